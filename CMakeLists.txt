@@ -1,0 +1,19 @@
+cmake_minimum_required(VERSION 3.25)
+project(Tornado VERSION 0.1.0 LANGUAGES C CXX)
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+# tornado-cc finds the plugin, the runtime and the headers from its own folder.
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+
+include(cmake/TargetDefaults.cmake)
+
+add_subdirectory(runtime)
+
+include(cmake/FindToolchain.cmake)
+add_subdirectory(include/tornado generated/tornado)
+add_subdirectory(lib)
+add_subdirectory(tools)

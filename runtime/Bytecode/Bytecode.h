@@ -1,0 +1,82 @@
+// The instructions that an interpreter executes on one device.
+//
+// An instruction is one opcode byte and that opcode's operands, each an
+// unsigned LEB128 number.
+
+#ifndef TORNADO_RUNTIME_BYTECODE_BYTECODE_H
+#define TORNADO_RUNTIME_BYTECODE_BYTECODE_H
+
+#include "Drivers/DeviceDriver.h"
+
+namespace tornado {
+
+enum class Opcode : std::uint8_t {
+  /// buffer, size: takes memory from the pool.
+  Alloc,
+  /// buffer, host, size, writable: makes host memory a buffer, with no copy.
+  AllocShared,
+  /// buffer, offset, host, size
+  TransferHostToDeviceAlways,
+  /// launch: an index into the program's launches.
+  Launch,
+  /// Waits for the device.
+  Barrier,
+  /// buffer, offset, host, size, staging: a download. `staging` says that the
+  /// host memory is the runtime's own.
+  TransferDeviceToHostAlways,
+  /// buffer, offset, host, size: stores only the bytes that differ.
+  TransferDeviceToHostChanges,
+  /// host, source, size: likewise, from memory that was downloaded.
+  StoreChanges,
+  /// buffer: makes the writes to a shared buffer visible.
+  Publish,
+  /// buffer: acts on the kernel's traps and printf records.
+  ReadLog,
+  /// buffer
+  Dealloc,
+  End,
+};
+
+struct Instruction {
+  Opcode opcode = Opcode::End;
+  std::array<std::uint64_t, 5> operands = {};
+  bool operator==(const Instruction &) const = default;
+};
+
+/// Like KernelArgument, with a buffer's number in place of the buffer.
+struct LaunchArgument {
+  bool isPointer = false;
+  abi::U32 buffer = abi::none;
+  std::uint64_t bits = 0;
+  unsigned size = 0;
+};
+
+struct KernelLaunch {
+  const Kernel *kernel = nullptr;
+  Geometry geometry;
+  std::vector<LaunchArgument> arguments;
+};
+
+struct Program {
+  const abi::Loop *loop = nullptr;
+  std::vector<std::uint8_t> code;
+  std::vector<KernelLaunch> launches;
+  abi::U32 bufferCount = 0;
+  /// Host memory that instructions refer to and the program owns.
+  std::vector<std::vector<std::byte>> staging;
+
+  void append(const Instruction &instruction);
+};
+
+/// Reads one instruction and advances `code`. Throws Error on malformed input.
+Instruction decode(std::span<const std::uint8_t> &code);
+
+std::string disassemble(const Instruction &instruction, const Program &program);
+
+/// Throws Error, naming the instruction, unless each buffer is allocated before
+/// use and freed once, copies stay in bounds, and END comes last.
+void verify(const Program &program);
+
+} // namespace tornado
+
+#endif // TORNADO_RUNTIME_BYTECODE_BYTECODE_H

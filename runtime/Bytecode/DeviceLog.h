@@ -1,0 +1,23 @@
+// What a kernel reports through its log buffer: a trap, and calls of printf.
+
+#ifndef TORNADO_RUNTIME_BYTECODE_DEVICELOG_H
+#define TORNADO_RUNTIME_BYTECODE_DEVICELOG_H
+
+#include "Drivers/DeviceDriver.h"
+#include "Support/Failure.h"
+
+namespace tornado {
+
+/// The kernel printed more than its log holds, and must run again.
+class LogOverflow : public Failure {
+public:
+  LogOverflow() : Failure("the loop prints more than the device can hold") {}
+};
+
+/// Prints the records in the order of their iterations, then stops the program
+/// if the kernel reached a trap. Returns whether it printed anything.
+bool readLog(const abi::Loop &loop, DeviceDriver &device, const Buffer &log);
+
+} // namespace tornado
+
+#endif // TORNADO_RUNTIME_BYTECODE_DEVICELOG_H

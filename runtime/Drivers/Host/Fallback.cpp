@@ -1,0 +1,28 @@
+#include "Drivers/Host/Fallback.h"
+
+#include "Support/Failure.h"
+#include "Support/Options.h"
+
+namespace tornado {
+
+std::string describeLoop(const abi::Loop &loop) {
+  return concat("the loop in ", loop.name, " at ", loop.location);
+}
+
+void fallBackToHost(const abi::Loop &loop, const std::string &cause,
+                    std::atomic<bool> &warned) {
+  switch (Options::get().fallback) {
+  case FallbackPolicy::Error:
+    stopProgram(concat(describeLoop(loop), " cannot run on a device, and ",
+                       "TORNADO_FALLBACK is 'error': ", cause));
+  case FallbackPolicy::Warn:
+    if (!warned.exchange(true))
+      printDiagnostic(concat("tornado: warning: ", describeLoop(loop),
+                             " runs on the host: ", cause, "\n"));
+    return;
+  case FallbackPolicy::Silent:
+    return;
+  }
+}
+
+} // namespace tornado

@@ -1,0 +1,19 @@
+// The states of a process in which drivers must not be called.
+
+#ifndef TORNADO_RUNTIME_DRIVERS_HOST_PROCESS_H
+#define TORNADO_RUNTIME_DRIVERS_HOST_PROCESS_H
+
+namespace tornado {
+
+/// Call before a driver is loaded, and after it first does any kind of work.
+/// Drivers register exit handlers lazily, and ours must run before theirs.
+void noteDriverInUse();
+
+bool isExiting();
+
+/// A forked child inherits a driver's locks and none of its threads.
+bool isForkedFromDriverUser();
+
+} // namespace tornado
+
+#endif // TORNADO_RUNTIME_DRIVERS_HOST_PROCESS_H

@@ -1,0 +1,77 @@
+#ifndef TORNADO_RUNTIME_DRIVERS_OPENCL_API_H
+#define TORNADO_RUNTIME_DRIVERS_OPENCL_API_H
+
+#define CL_TARGET_OPENCL_VERSION 120
+#include <CL/cl.h>
+
+#include <memory>
+#include <type_traits>
+
+#define TORNADO_OPENCL_SYMBOLS(X)                                              \
+  X(clBuildProgram)                                                            \
+  X(clCreateBuffer)                                                            \
+  X(clCreateCommandQueue)                                                      \
+  X(clCreateContext)                                                           \
+  X(clCreateKernel)                                                            \
+  X(clCreateProgramWithSource)                                                 \
+  X(clEnqueueMapBuffer)                                                        \
+  X(clEnqueueNDRangeKernel)                                                    \
+  X(clEnqueueReadBuffer)                                                       \
+  X(clEnqueueUnmapMemObject)                                                   \
+  X(clEnqueueWriteBuffer)                                                      \
+  X(clFinish)                                                                  \
+  X(clGetDeviceIDs)                                                            \
+  X(clGetDeviceInfo)                                                           \
+  X(clGetEventProfilingInfo)                                                   \
+  X(clGetKernelWorkGroupInfo)                                                  \
+  X(clGetPlatformIDs)                                                          \
+  X(clGetPlatformInfo)                                                         \
+  X(clGetProgramBuildInfo)                                                     \
+  X(clReleaseCommandQueue)                                                     \
+  X(clReleaseContext)                                                          \
+  X(clReleaseEvent)                                                            \
+  X(clReleaseKernel)                                                           \
+  X(clReleaseMemObject)                                                        \
+  X(clReleaseProgram)                                                          \
+  X(clSetKernelArg)
+
+namespace tornado::opencl {
+
+/// The ICD loader's entry points.
+struct Api {
+#define TORNADO_DECLARE(symbol) decltype(&::symbol) symbol = nullptr;
+  TORNADO_OPENCL_SYMBOLS(TORNADO_DECLARE)
+#undef TORNADO_DECLARE
+};
+
+/// Loads the library on first use; throws Failure if it is missing.
+const Api &api();
+
+/// Throws Failure, with the code's name, unless `status` is success.
+void check(cl_int status, const char *action);
+
+struct Release {
+  void operator()(cl_context p) const { api().clReleaseContext(p); }
+  void operator()(cl_command_queue p) const { api().clReleaseCommandQueue(p); }
+  void operator()(cl_event p) const { api().clReleaseEvent(p); }
+  void operator()(cl_kernel p) const { api().clReleaseKernel(p); }
+  void operator()(cl_mem p) const { api().clReleaseMemObject(p); }
+  void operator()(cl_program p) const { api().clReleaseProgram(p); }
+};
+
+template <typename Handle>
+using Owned = std::unique_ptr<std::remove_pointer_t<Handle>, Release>;
+
+/// Calls a function that returns a handle and reports through its last
+/// parameter.
+template <typename Function, typename... Arguments>
+auto create(const char *action, Function function, Arguments... arguments) {
+  cl_int status = CL_SUCCESS;
+  const auto handle = function(arguments..., &status);
+  check(status, action);
+  return Owned<std::remove_const_t<decltype(handle)>>(handle);
+}
+
+} // namespace tornado::opencl
+
+#endif // TORNADO_RUNTIME_DRIVERS_OPENCL_API_H

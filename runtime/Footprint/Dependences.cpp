@@ -1,0 +1,161 @@
+#include "Footprint/Dependences.h"
+
+#include "Support/Failure.h"
+
+namespace tornado {
+namespace {
+
+using abi::Mode;
+
+bool anyPair(const Point &, const Point &) { return true; }
+
+template <typename A, typename B>
+bool commute(const A &a, const B &b) {
+  return a.mode == b.mode && a.commutesAs && a.commutesAs == b.commutesAs;
+}
+
+const char *verb(Mode mode) { return mode == Mode::Read ? "reads" : "writes"; }
+
+class DependenceChecker {
+public:
+  DependenceChecker(const LoopCall &call, const Footprint &footprint)
+      : call(call), loop(call.loop), footprint(footprint) {}
+
+  Sharing run() const {
+    for (const abi::Cell &cell : loop.cells)
+      checkCell(cell);
+    checkSteering();
+    Sharing sharing = Sharing::Exclusive;
+    for (abi::U32 a = 0; a < loop.accesses.size; ++a) {
+      if (loop.accesses[a].mode == Mode::Read)
+        continue;
+      for (abi::U32 b = 0; b < loop.accesses.size; ++b)
+        if ((b >= a || loop.accesses[b].mode == Mode::Read) &&
+            checkPair(a, b) == Sharing::Shared)
+          sharing = Sharing::Shared;
+    }
+    return sharing;
+  }
+
+private:
+  /// The stub's copy of a cell is right only if nothing else in the loop
+  /// reaches the same bytes.
+  void checkCell(const abi::Cell &cell) const {
+    const Range range = call.rangeOf(cell);
+    auto check = [&](const auto &other, bool overlaps) {
+      if (overlaps && (cell.mode != Mode::Read || other.mode != Mode::Read))
+        throw Failure(concat(cell.name, " and ", other.name,
+                             " are the same memory, and the loop changes it"));
+    };
+    for (const abi::Cell &other : loop.cells)
+      if (&other != &cell &&
+          !(commute(cell, other) && range == call.rangeOf(other)))
+        check(other, range.overlaps(call.rangeOf(other)));
+    for (const Row &row : footprint.rows)
+      check(loop.accesses[row.access], range.overlaps(row.range));
+    const Lattice single{
+        static_cast<std::int64_t>(range.begin), cell.width, {}};
+    for (abi::U32 index = 0; index < loop.accesses.size; ++index) {
+      const AccessFootprint &found = footprint.accesses[index];
+      if (range.overlaps(found.range) && !commute(cell, loop.accesses[index]))
+        check(loop.accesses[index],
+              !found.lattice || findCollision(*found.lattice, single, {},
+                                              anyPair) != Verdict::No);
+    }
+  }
+
+  template <typename Visit>
+  void forEachRange(abi::AccessFlag flag, Visit visit) const {
+    for (abi::U32 index = 0; index < loop.accesses.size; ++index)
+      if (loop.accesses[index].flags & flag)
+        visit(loop.accesses[index], footprint.accesses[index].range);
+    for (const Row &row : footprint.rows)
+      if (loop.accesses[row.access].flags & flag)
+        visit(loop.accesses[row.access], row.range);
+  }
+
+  /// The inspector's answer is right only if it saw the indices that the loop
+  /// will see.
+  void checkSteering() const {
+    std::vector<Range> steering;
+    forEachRange(abi::Steers, [&](const abi::Access &, Range range) {
+      steering.push_back(range);
+    });
+    steering = coalesce(std::move(steering));
+    forEachRange(abi::Unreplayed, [&](const abi::Access &write, Range range) {
+      if (overlapsAny(steering, range))
+        throw Failure(concat("the loop writes ", write.name,
+                             ", and reads its indices or conditions from the "
+                             "same memory under another name"));
+    });
+  }
+
+  bool surelyRuns(abi::U32 access, const Point &point) const {
+    if (footprint.accesses[access].exact)
+      return true;
+    Box box;
+    for (const std::int64_t counter : point)
+      box.push_back({counter, counter});
+    return Bounds(loop, call.values, box)[loop.accesses[access].guardNode]
+        .isTrue();
+  }
+
+  bool storeSameValue(const abi::Access &store, const Point &first,
+                      const Point &second) const {
+    for (std::size_t counter = 0; counter < first.size(); ++counter)
+      if (first[counter] != second[counter] &&
+          (counter >= 64 || (store.variesWith >> counter & 1)))
+        return false;
+    return true;
+  }
+
+  std::string describe(const Point &point) const {
+    std::string text;
+    for (abi::U32 dimension = 0; dimension < loop.dimensions; ++dimension)
+      text += concat(dimension ? ", " : "", point[dimension]);
+    return loop.dimensions == 1 ? text : "(" + text + ")";
+  }
+
+  Sharing checkPair(abi::U32 a, abi::U32 b) const {
+    const abi::Access &write = loop.accesses[a], &other = loop.accesses[b];
+    const bool updates = write.mode == Mode::Update && commute(write, other);
+    if (updates && (write.flags & other.flags & abi::AlwaysAtomic))
+      return Sharing::Exclusive;
+    const AccessFootprint &p = footprint.accesses[a],
+                          &q = footprint.accesses[b];
+    const bool throughRow = write.root == abi::none || other.root == abi::none;
+    if (!throughRow && !p.range.overlaps(q.range))
+      return Sharing::Exclusive;
+    if (!p.lattice || !q.lattice)
+      return updates ? Sharing::Shared : Sharing::Exclusive;
+    if (commute(write, other))
+      return updates && findCollision(*p.lattice, *q.lattice, call.counts,
+                                      anyPair) != Verdict::No
+                 ? Sharing::Shared
+                 : Sharing::Exclusive;
+
+    findCollision(*p.lattice, *q.lattice, call.counts,
+                  [&](const Point &first, const Point &second) {
+                    if ((a == b && storeSameValue(write, first, second)) ||
+                        !surelyRuns(a, first) || !surelyRuns(b, second))
+                      return false;
+                    throw Failure(concat(
+                        "iteration ", describe(second), " ", verb(other.mode),
+                        " the element of ", other.name, " that iteration ",
+                        describe(first), " writes through ", write.name));
+                  });
+    return Sharing::Exclusive;
+  }
+
+  const LoopCall &call;
+  const abi::Loop &loop;
+  const Footprint &footprint;
+};
+
+} // namespace
+
+Sharing checkDependences(const LoopCall &call, const Footprint &footprint) {
+  return DependenceChecker(call, footprint).run();
+}
+
+} // namespace tornado

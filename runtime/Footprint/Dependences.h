@@ -1,0 +1,20 @@
+#ifndef TORNADO_RUNTIME_FOOTPRINT_DEPENDENCES_H
+#define TORNADO_RUNTIME_FOOTPRINT_DEPENDENCES_H
+
+#include "Footprint/Footprint.h"
+
+namespace tornado {
+
+enum class Sharing : std::uint8_t {
+  /// No two iterations update one element, apart from always-atomic updates.
+  Exclusive,
+  Shared,
+};
+
+/// The launch-time overlap check. Throws Failure when it can show that two
+/// iterations collide, or when an assumption of the stub does not hold.
+Sharing checkDependences(const LoopCall &call, const Footprint &footprint);
+
+} // namespace tornado
+
+#endif // TORNADO_RUNTIME_FOOTPRINT_DEPENDENCES_H

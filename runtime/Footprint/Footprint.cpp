@@ -1,0 +1,257 @@
+// The span between two addresses that the loop accesses through one root lies
+// inside one object, so it is safe to copy. An unguarded linear access gives
+// such addresses directly. For any other, interval arithmetic gives a range
+// that may be too wide, and the inspector runs just the iterations that could
+// reach beyond what is already known to be safe.
+
+#include "Footprint/Footprint.h"
+
+#include "Footprint/Inspector.h"
+#include "Support/Failure.h"
+
+#include <limits>
+
+namespace tornado {
+namespace {
+
+constexpr std::int64_t maxCount = std::numeric_limits<std::int64_t>::max();
+
+std::optional<Lattice> makeLattice(const LoopCall &call,
+                                   const abi::LinearForm &form,
+                                   std::uint64_t origin, std::uint32_t width) {
+  Lattice lattice{
+      static_cast<std::int64_t>(origin + call.values[form.baseValue]),
+      width,
+      {}};
+  for (const abi::Term &term : form.terms) {
+    const std::uint64_t count = call.bounds.maxCount(term.counter);
+    if (count > maxCount)
+      return std::nullopt;
+    lattice.axes.push_back(
+        {term.counter, static_cast<std::int64_t>(call.values[term.strideValue]),
+         std::max<std::int64_t>(static_cast<std::int64_t>(count), 1)});
+  }
+  return lattice;
+}
+
+bool holds(const LoopCall &call, const abi::NoWrap &noWrap) {
+  // The bias moves the type's least value to zero.
+  const std::uint64_t size = std::uint64_t{1} << noWrap.bits;
+  const auto lattice =
+      makeLattice(call, noWrap.form, noWrap.isSigned ? size / 2 : 0, 1);
+  const auto hull = lattice ? lattice->hull() : std::nullopt;
+  return hull && hull->end <= size;
+}
+
+std::optional<Lattice> latticeOf(const LoopCall &call,
+                                 const abi::Access &access) {
+  if (!(access.flags & abi::Linear))
+    return std::nullopt;
+  for (const abi::NoWrap &noWrap : access.noWraps)
+    if (!holds(call, noWrap))
+      return std::nullopt;
+  auto lattice = makeLattice(call, access.form, call.rootAddress(access.root),
+                             access.width);
+  return lattice && lattice->hull() ? lattice : std::nullopt;
+}
+
+/// Every address that the access can touch within `bounds`, and perhaps more.
+Range possibleRange(const LoopCall &call, const abi::Access &access,
+                    const Bounds &bounds) {
+  if (bounds[access.guardNode].isFalse())
+    return {};
+  const Interval offset = bounds[access.offsetNode];
+  const Wide root = static_cast<std::int64_t>(call.rootAddress(access.root));
+  const Wide begin = root + offset.low, end = root + offset.high + access.width;
+  if (begin < 0 || end > maxCount)
+    return {0, maxCount};
+  return {static_cast<std::uint64_t>(begin), static_cast<std::uint64_t>(end)};
+}
+
+class FootprintFinder {
+public:
+  explicit FootprintFinder(const LoopCall &call)
+      : call(call), loop(call.loop), safe(loop.roots.size) {
+    footprint.accesses.resize(loop.accesses.size);
+  }
+
+  Footprint run() && {
+    for (abi::U32 index = 0; index < loop.accesses.size; ++index)
+      bound(index);
+    for (abi::U32 root = 0; root < loop.roots.size; ++root)
+      if (const abi::U32 size = loop.roots[root].sizeValue; size != abi::none)
+        safe[root] =
+            safe[root].hull({call.rootAddress(root),
+                             call.rootAddress(root) + call.values[size]});
+
+    Box all;
+    for (const std::int64_t count : call.counts)
+      all.push_back({0, count - 1});
+    if (!hasRows && !inexact.empty())
+      establishSafeRanges(all);
+    for (const abi::U32 index : inexact) {
+      Range &range = footprint.accesses[index].range;
+      range = range.intersect(safe[loop.accesses[index].root]);
+    }
+    if (hasRows || mayHideCell())
+      inspectEverything(all);
+    return std::move(footprint);
+  }
+
+private:
+  /// Below this many iterations, inspecting a box is cheaper than splitting it.
+  static constexpr Wide leafIterations = 32;
+  static constexpr int maxSplits = 512;
+
+  void bound(abi::U32 index) {
+    const abi::Access &access = loop.accesses[index];
+    const Interval guard = call.bounds[access.guardNode];
+    if (guard.isFalse())
+      return;
+    if (access.root == abi::none) {
+      hasRows = true;
+      return;
+    }
+    AccessFootprint &found = footprint.accesses[index];
+    found.lattice = latticeOf(call, access);
+    found.range = found.lattice.has_value()
+                      ? found.lattice->hull().value_or(Range{})
+                      : Range{0, maxCount};
+    found.exact = found.lattice && guard.isTrue();
+    if (found.exact) {
+      safe[access.root] = safe[access.root].hull(found.range);
+      return;
+    }
+    if (!(access.flags & abi::Inspected))
+      throw Failure(
+          concat("the index into ", access.name, " wraps around its type"));
+    found.range =
+        found.range.intersect(possibleRange(call, access, call.bounds));
+    inexact.push_back(index);
+  }
+
+  bool isCovered(const Bounds &bounds) const {
+    return std::ranges::all_of(inexact, [&](abi::U32 index) {
+      const abi::Access &access = loop.accesses[index];
+      return safe[access.root].contains(
+          possibleRange(call, access, bounds)
+              .intersect(footprint.accesses[index].range));
+    });
+  }
+
+  Inspector &inspector() {
+    return lazyInspector ? *lazyInspector : lazyInspector.emplace(call);
+  }
+
+  void inspect(const Box &box) {
+    inspector().run(box);
+    for (const abi::U32 index : inexact) {
+      Range &range = safe[loop.accesses[index].root];
+      range = range.hull(inspector().seen(index));
+    }
+  }
+
+  void establishSafeRanges(const Box &all) {
+    // The first and last iterations usually touch the ends of each array.
+    for (const bool last : {false, true}) {
+      if (isCovered(call.bounds))
+        return;
+      Box corner = all;
+      for (Interval &counter : corner)
+        counter.low = counter.high = last ? counter.high : 0;
+      inspect(corner);
+    }
+    cover(all);
+  }
+
+  void cover(const Box &box) {
+    if (isCovered(Bounds(loop, call.values, box)))
+      return;
+    Wide iterations = 1;
+    for (const Interval counter : box)
+      iterations *= counter.high - counter.low + 1;
+    if (iterations <= leafIterations || ++splits > maxSplits)
+      return inspect(box);
+
+    Box lower = box, upper = box;
+    const auto axis =
+        std::ranges::find_if_not(box, &Interval::isPoint) - box.begin();
+    lower[axis].high = box[axis].low + (box[axis].high - box[axis].low) / 2;
+    upper[axis].low = lower[axis].high + 1;
+    cover(lower);
+    cover(upper);
+  }
+
+  /// A range that is only an estimate must not make a neighbouring scalar, such
+  /// as a struct's next field, look like part of the array.
+  bool mayHideCell() const {
+    for (const abi::U32 index : inexact)
+      for (const abi::Cell &cell : loop.cells)
+        if ((cell.mode != abi::Mode::Read ||
+             loop.accesses[index].mode != abi::Mode::Read) &&
+            call.rangeOf(cell).overlaps(footprint.accesses[index].range))
+          return true;
+    return false;
+  }
+
+  void inspectEverything(const Box &all) {
+    inspector().run(all);
+    for (const abi::U32 index : inexact)
+      footprint.accesses[index].range = inspector().seen(index);
+    footprint.rows = inspector().takeRows();
+  }
+
+  const LoopCall &call;
+  const abi::Loop &loop;
+  Footprint footprint;
+  /// For each root, addresses known to lie inside its object.
+  std::vector<Range> safe;
+  std::vector<abi::U32> inexact;
+  bool hasRows = false;
+  std::optional<Inspector> lazyInspector;
+  int splits = 0;
+};
+
+} // namespace
+
+LoopCall::LoopCall(const abi::Loop &loop, const abi::U64 *values)
+    : loop(loop), values(values), bounds(loop, values) {
+  bool tooMany = false;
+  for (abi::U32 dimension = 0; dimension < loop.dimensions; ++dimension) {
+    const std::uint64_t count = bounds.maxCount(dimension);
+    counts.push_back(static_cast<std::int64_t>(count));
+    tooMany |= __builtin_mul_overflow(iterations, count, &iterations);
+  }
+  if (tooMany && std::ranges::count(counts, 0) == 0)
+    throw Failure("the loop has 2^63 iterations or more");
+}
+
+Footprint findFootprint(const LoopCall &call) {
+  return FootprintFinder(call).run();
+}
+
+std::vector<Range> denseWrites(const LoopCall &call,
+                               const Footprint &footprint) {
+  std::vector<Lattice> writes;
+  for (abi::U32 index = 0; index < call.loop.accesses.size; ++index) {
+    const AccessFootprint &found = footprint.accesses[index];
+    if (found.exact && found.lattice &&
+        call.loop.accesses[index].mode != abi::Mode::Read)
+      writes.push_back(*found.lattice);
+  }
+  // Stores to the adjacent fields of a struct act as one wide store.
+  std::ranges::sort(writes, {}, &Lattice::base);
+  std::vector<Range> dense;
+  for (auto write = writes.begin(); write != writes.end(); ++write) {
+    for (auto next = write + 1; next != writes.end(); ++next)
+      if (next->axes == write->axes && next->base <= write->base + write->width)
+        write->width = std::max(
+            write->width,
+            static_cast<std::uint32_t>(next->base - write->base) + next->width);
+    if (write->isDense())
+      dense.push_back(write->hull().value_or(Range{}));
+  }
+  return coalesce(std::move(dense));
+}
+
+} // namespace tornado

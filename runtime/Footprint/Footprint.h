@@ -1,0 +1,64 @@
+// The host memory that one execution of a loop touches.
+
+#ifndef TORNADO_RUNTIME_FOOTPRINT_FOOTPRINT_H
+#define TORNADO_RUNTIME_FOOTPRINT_FOOTPRINT_H
+
+#include "Footprint/Lattice.h"
+
+namespace tornado {
+
+/// A loop with the values of one call.
+struct LoopCall {
+  const abi::Loop &loop;
+  const abi::U64 *values;
+  Bounds bounds;
+  /// The trip count of each dimension.
+  std::vector<std::int64_t> counts;
+  std::int64_t iterations = 1;
+
+  /// Throws Failure when the iterations cannot be numbered in 63 bits.
+  LoopCall(const abi::Loop &loop, const abi::U64 *values);
+
+  std::uint64_t rootAddress(abi::U32 root) const {
+    return values[loop.roots[root].addressValue];
+  }
+
+  /// Empty when the loop does not reach the cell.
+  Range rangeOf(const abi::Cell &cell) const {
+    const std::uint64_t address = values[cell.addressValue];
+    return {address, address ? address + cell.width : 0};
+  }
+};
+
+struct AccessFootprint {
+  /// Holds every byte touched, and lies inside the object that is accessed.
+  Range range;
+  std::optional<Lattice> lattice;
+  /// Every point of the lattice is accessed.
+  bool exact = false;
+};
+
+/// What an access touches through one pointer that the loop finds in data.
+struct Row {
+  abi::U32 access;
+  std::uint64_t pointer;
+  Range range;
+};
+
+struct Footprint {
+  /// One for each access of the loop.
+  std::vector<AccessFootprint> accesses;
+  std::vector<Row> rows;
+};
+
+/// Throws Failure when the extents cannot be found. Stops the program when the
+/// inspector reaches a trap.
+Footprint findFootprint(const LoopCall &call);
+
+/// The ranges that the loop is sure to overwrite completely, coalesced.
+std::vector<Range> denseWrites(const LoopCall &call,
+                               const Footprint &footprint);
+
+} // namespace tornado
+
+#endif // TORNADO_RUNTIME_FOOTPRINT_FOOTPRINT_H

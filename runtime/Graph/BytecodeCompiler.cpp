@@ -1,0 +1,210 @@
+// Everything that can fail without harm comes first in a program: allocations,
+// uploads, launches, and the reading of results. Only then is host data stored.
+
+#include "Graph/LaunchRecord.h"
+#include "Memory/Layout.h"
+
+#include <cstring>
+
+namespace tornado {
+namespace {
+
+class BytecodeCompiler {
+public:
+  BytecodeCompiler(const LaunchRecord &record, const DeviceInfo &device)
+      : record(record), loop(record.call.loop), memory(record.memory),
+        packed(std::ranges::count(loop.arguments, abi::Parameter::Rows,
+                                  &abi::Argument::kind) != 0),
+        // A loop that prints may have to run twice, if its log overflows.
+        inPlace(device.sharesHostMemory && !packed && !loop.print) {}
+
+  Program run() && {
+    program.loop = &loop;
+    placeData();
+    if (packed)
+      uploadPacked();
+    else if (!inPlace)
+      transfer(Opcode::TransferHostToDeviceAlways, memory.inputs);
+    allocateScratch();
+
+    launch(*record.kernel, record.geometry, /*withData=*/true);
+    if (record.finishKernel)
+      launch(*record.finishKernel, record.finishGeometry, /*withData=*/false);
+    for (const abi::U32 buffer : writtenInPlace)
+      program.append({Opcode::Publish, {buffer}});
+    program.append({Opcode::Barrier});
+
+    if (partials != abi::none)
+      program.append({Opcode::TransferDeviceToHostAlways,
+                      {partials, 0, hostAddress(record.results),
+                       loop.resultSlots * sizeof(abi::U64), true}});
+    if (log != abi::none)
+      program.append({Opcode::ReadLog, {log}});
+    if (packed) {
+      downloadPacked();
+    } else if (!inPlace) {
+      transfer(Opcode::TransferDeviceToHostChanges, memory.modified);
+      transfer(Opcode::TransferDeviceToHostAlways, memory.overwritten);
+    }
+
+    for (abi::U32 buffer = 0; buffer < program.bufferCount; ++buffer)
+      program.append({Opcode::Dealloc, {buffer}});
+    program.append({Opcode::End});
+    return std::move(program);
+  }
+
+private:
+  abi::U32 allocate(std::uint64_t size) {
+    program.append({Opcode::Alloc, {program.bufferCount, size}});
+    return program.bufferCount++;
+  }
+
+  std::byte *stage(std::uint64_t size) {
+    return program.staging.emplace_back(size).data();
+  }
+
+  void placeData() {
+    std::vector<Range> ranges = memory.roots;
+    for (const auto &[pointer, range] : memory.rows)
+      ranges.push_back(range);
+    // A search reads the first pair even if there is none.
+    const std::uint64_t tableSize =
+        (3 + 2 * memory.rows.size()) * sizeof(abi::U64);
+    layout = packed ? Layout::packed(std::move(ranges), tableSize)
+                    : Layout::separate(std::move(ranges));
+    if (!inPlace) {
+      for (const std::uint64_t size : layout.bufferSizes)
+        allocate(size);
+      return;
+    }
+    for (const Layout::Segment &segment : layout.segments) {
+      const bool written = overlapsAny(memory.modified, segment.host) ||
+                           overlapsAny(memory.overwritten, segment.host);
+      program.append(
+          {Opcode::AllocShared,
+           {program.bufferCount++, segment.host.begin - segment.offset,
+            layout.bufferSizes[segment.buffer], written}});
+      if (written)
+        writtenInPlace.push_back(segment.buffer);
+    }
+  }
+
+  void transfer(Opcode opcode, const std::vector<Range> &ranges) {
+    for (const Range range : ranges) {
+      const Layout::Segment &segment = layout.find(range);
+      program.append({opcode,
+                      {segment.buffer, segment.offsetOf(range.begin),
+                       range.begin, range.size()}});
+    }
+  }
+
+  std::uint64_t packedOffset(Range range) const {
+    return layout.find(range).offsetOf(range.begin);
+  }
+
+  /// Rows are many and small, so they travel together in one image.
+  void uploadPacked() {
+    image = stage(layout.bufferSizes[0]);
+    std::vector<abi::U64> table{memory.rows.size()};
+    for (const auto &[pointer, range] : memory.rows)
+      table.insert(table.end(),
+                   {pointer, layout.find(range).offsetOf(pointer)});
+    std::memcpy(image, table.data(), table.size() * sizeof(abi::U64));
+    for (const Range range : memory.inputs)
+      std::memcpy(image + packedOffset(range), hostPointer(range.begin),
+                  range.size());
+    program.append({Opcode::TransferHostToDeviceAlways,
+                    {0, 0, hostAddress(image), layout.bufferSizes[0]}});
+  }
+
+  void downloadPacked() {
+    std::vector<Range> written = memory.modified;
+    written.insert(written.end(), memory.overwritten.begin(),
+                   memory.overwritten.end());
+    written = coalesce(std::move(written));
+    if (written.empty())
+      return;
+    const std::uint64_t begin = packedOffset(written.front());
+    const std::uint64_t end =
+        packedOffset(written.back()) + written.back().size();
+    program.append({Opcode::TransferDeviceToHostAlways,
+                    {0, begin, hostAddress(image + begin), end - begin, true}});
+    for (const Range range : written)
+      program.append({Opcode::StoreChanges,
+                      {range.begin, hostAddress(image + packedOffset(range)),
+                       range.size()}});
+  }
+
+  void allocateScratch() {
+    if (loop.resultSlots)
+      partials = allocate((1 + record.geometry.groupCount()) *
+                          loop.resultSlots * sizeof(abi::U64));
+    if (!loop.print && loop.traps.size == 0)
+      return;
+    const abi::LogHeader header{0, record.logWords, 0, 0};
+    log = allocate(sizeof header + record.logWords * sizeof(abi::U64));
+    void *staged = std::memcpy(stage(sizeof header), &header, sizeof header);
+    program.append({Opcode::TransferHostToDeviceAlways,
+                    {log, 0, hostAddress(staged), sizeof header}});
+  }
+
+  LaunchArgument rootArgument(abi::U32 root) const {
+    if (memory.roots[root].empty())
+      return {.isPointer = true};
+    const Layout::Segment &segment = layout.find(memory.roots[root]);
+    return {true, segment.buffer,
+            segment.offsetOf(record.call.rootAddress(root))};
+  }
+
+  LaunchArgument resolve(const abi::Argument &argument, bool withData) const {
+    auto scalar = [&](std::uint64_t bits) {
+      return LaunchArgument{.bits = bits, .size = argument.size};
+    };
+    switch (argument.kind) {
+    case abi::Parameter::Root:
+      return withData ? rootArgument(argument.index) : LaunchArgument{true};
+    case abi::Parameter::Scalar:
+      return scalar(record.call.values[argument.index]);
+    case abi::Parameter::Chunk:
+      return scalar(record.chunk);
+    case abi::Parameter::Groups:
+      return scalar(record.geometry.groupCount());
+    case abi::Parameter::Partials:
+      return {true, partials};
+    case abi::Parameter::Log:
+      return {true, log};
+    case abi::Parameter::Rows:
+      return {true, packed && withData ? 0 : abi::none};
+    }
+    return {};
+  }
+
+  void launch(const Kernel &kernel, const Geometry &geometry, bool withData) {
+    KernelLaunch launch{&kernel, geometry, {}};
+    for (const abi::Argument &argument : loop.arguments)
+      launch.arguments.push_back(resolve(argument, withData));
+    program.append({Opcode::Launch, {program.launches.size()}});
+    program.launches.push_back(std::move(launch));
+  }
+
+  const LaunchRecord &record;
+  const abi::Loop &loop;
+  const MemoryUse &memory;
+  const bool packed;
+  const bool inPlace;
+  Program program;
+  Layout layout;
+  std::vector<abi::U32> writtenInPlace;
+  std::byte *image = nullptr;
+  abi::U32 partials = abi::none;
+  abi::U32 log = abi::none;
+};
+
+} // namespace
+
+Program compileToBytecode(const LaunchRecord &record,
+                          const DeviceInfo &device) {
+  return BytecodeCompiler(record, device).run();
+}
+
+} // namespace tornado

@@ -1,0 +1,50 @@
+#ifndef TORNADO_RUNTIME_MEMORY_BUFFERPOOL_H
+#define TORNADO_RUNTIME_MEMORY_BUFFERPOOL_H
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <vector>
+
+namespace tornado {
+
+/// Device memory, freed on destruction.
+class Buffer {
+public:
+  explicit Buffer(std::uint64_t size) : size(size) {}
+  virtual ~Buffer() = default;
+  const std::uint64_t size;
+};
+
+/// Keeps released buffers for reuse, since allocation is slow on a GPU.
+class BufferPool {
+public:
+  using Allocate = std::function<std::unique_ptr<Buffer>(std::uint64_t)>;
+
+  BufferPool(Allocate allocate, std::uint64_t maxAllocation,
+             std::uint64_t maxIdleBytes)
+      : allocate(std::move(allocate)), maxAllocation(maxAllocation),
+        maxIdleBytes(maxIdleBytes) {}
+
+  /// At least `size` bytes with any contents. Throws Failure when the device
+  /// has no room even after the idle buffers are freed.
+  std::unique_ptr<Buffer> acquire(std::uint64_t size);
+  void release(std::unique_ptr<Buffer> buffer);
+
+  /// Frees the idle buffers, and says whether there were any.
+  bool trim();
+
+private:
+  static constexpr std::size_t maxIdleBuffers = 64;
+
+  Allocate allocate;
+  std::uint64_t maxAllocation;
+  std::uint64_t maxIdleBytes;
+  std::uint64_t idleBytes = 0;
+  /// The least recently released comes first.
+  std::vector<std::unique_ptr<Buffer>> idle;
+};
+
+} // namespace tornado
+
+#endif // TORNADO_RUNTIME_MEMORY_BUFFERPOOL_H

@@ -1,0 +1,273 @@
+// The contract between a launch stub and the runtime.
+//
+// A stub describes its loop in constant tables, computes a flat array of 64-bit
+// *values* (trip counts, addresses, strides, scalars) on each call, and passes
+// both to tornado_launch. A table field whose name ends in `Value` is an index
+// into that array; one that ends in `Node` is an index into the loop's nodes.
+//
+// Objects that users have built hold these layouts and numbers. Never change or
+// renumber them: append, raise TORNADO_ABI_VERSION, and keep reading the old.
+//
+// The compiler parses this header with no include path, so it includes nothing.
+
+#ifndef TORNADO_ABI_H
+#define TORNADO_ABI_H
+
+#define TORNADO_ABI_VERSION 1
+
+namespace tornado::abi {
+
+using U8 = __UINT8_TYPE__;
+using U32 = __UINT32_TYPE__;
+using U64 = __UINT64_TYPE__;
+using I64 = __INT64_TYPE__;
+
+/// Stands for an absent index.
+inline constexpr U32 none = ~0U;
+
+/// A constant array.
+template <typename T>
+struct Table {
+  const T *data;
+  U32 size;
+
+  constexpr const T *begin() const { return data; }
+  constexpr const T *end() const { return data + size; }
+  constexpr const T &operator[](U64 index) const { return data[index]; }
+};
+
+/// What a node computes from its operands a, b and c, which are earlier nodes
+/// unless stated. Integers are held sign-extended, so a true condition is -1.
+enum class Op : U8 {
+  Value,   ///< values[a]
+  Counter, ///< loop counter a
+  Unknown, ///< depends on data
+  Add,
+  Sub,
+  Mul,
+  DivSigned,
+  DivUnsigned,
+  RemSigned,
+  RemUnsigned,
+  ShiftLeft,
+  ShiftRightSigned,
+  ShiftRightUnsigned,
+  And,
+  Or,
+  Xor,
+  MinSigned,
+  MaxSigned,
+  MinUnsigned,
+  MaxUnsigned,
+  Resize,     ///< a, sign-extended or truncated
+  ZeroExtend, ///< a, zero-extended
+  Select,     ///< a ? b : c
+  Compare,    ///< a against b, under the Relation c
+  Assume,     ///< a, given that it stands in the Relation c to b
+};
+
+enum class Relation : U8 {
+  Equal,
+  NotEqual,
+  Less,
+  LessOrEqual,
+  Greater,
+  GreaterOrEqual,
+  Below,
+  BelowOrEqual,
+  Above,
+  AboveOrEqual,
+};
+
+/// One step of an integer expression that the runtime bounds over a set of
+/// iterations.
+struct Node {
+  Op op;
+  U8 bits;
+  U32 a, b, c;
+};
+
+struct Term {
+  U32 counter;
+  U32 strideValue;
+};
+
+/// base + sum of stride * counter.
+struct LinearForm {
+  U32 baseValue;
+  Table<Term> terms;
+};
+
+/// A narrow integer that must not wrap for an access's linear form to hold.
+struct NoWrap {
+  LinearForm form;
+  U8 bits;
+  bool isSigned;
+};
+
+/// A pointer that is fixed while the loop runs.
+struct Root {
+  const char *name;
+  U32 addressValue;
+  /// The size of the object that starts at the address, or `none`.
+  U32 sizeValue;
+};
+
+enum class Mode : U8 { Read, Write, Update };
+
+enum AccessFlag : U8 {
+  /// `form` gives the offset.
+  Linear = 1,
+  /// The inspector reports this access.
+  Inspected = 2,
+  /// The inspector reads through this access to find other addresses.
+  Steers = 4,
+  /// A write that the inspector skips, though it may precede a steering read.
+  Unreplayed = 8,
+  /// A variant with several lanes needs this access aligned to its vector.
+  Vectorized = 16,
+  /// Done atomically in every variant.
+  AlwaysAtomic = 32,
+};
+
+/// One load, store or read-modify-write of host memory in the loop.
+struct Access {
+  const char *name;
+  /// `none` for a pointer that the loop finds in data: a row of a table.
+  U32 root;
+  U32 width;
+  Mode mode;
+  U8 flags;
+  /// Updates commute when their operators are equal and not zero. Stores of
+  /// one loop-invariant value likewise share a number.
+  U32 commutesAs;
+  U32 guardNode;
+  U32 offsetNode;
+  LinearForm form;
+  Table<NoWrap> noWraps;
+  /// Bit d is set when the stored value may depend on dimension d.
+  U64 variesWith;
+};
+
+/// A scalar that the stub reads before the loop or writes after it, in place of
+/// the loop's own accesses.
+struct Cell {
+  const char *name;
+  /// The address is null when the loop does not reach the cell.
+  U32 addressValue;
+  U32 width;
+  Mode mode;
+  U32 commutesAs;
+};
+
+enum class Parameter : U8 {
+  Root,     ///< the buffer of root `index`
+  Scalar,   ///< the low `size` bytes of values[index]
+  Chunk,    ///< iterations per work-item of a Chunked variant
+  Groups,   ///< the number of work-groups of the main kernel
+  Partials, ///< 8-byte slots: the results, then each group's share of them
+  Log,      ///< see LogHeader
+  Rows,     ///< a count, then sorted pairs of a host pointer and its offset
+            ///< from the start of this buffer, all of 8 bytes
+};
+
+struct Argument {
+  Parameter kind;
+  U8 size;
+  U32 index;
+};
+
+enum class Schedule : U8 {
+  /// Adjacent work-items run adjacent iterations and stride over the rest.
+  Grid,
+  /// Each work-item runs one run of consecutive iterations.
+  Chunked,
+};
+
+/// One compiled form of a loop. All take the loop's arguments.
+struct Variant {
+  const char *kernel;
+  /// Combines the work-groups' partial results; null without reductions.
+  const char *finishKernel;
+  const char *openclSource;
+  const char *ptxSource;
+  bool forCpu;
+  /// Every update is atomic, so iterations may collide.
+  bool shared;
+  Schedule schedule;
+  /// Consecutive iterations per work-item and step.
+  U32 lanes;
+  U32 maxGroupSize;
+  /// The dimensions on the grid's x and y; z takes the others.
+  U32 x, y;
+};
+
+enum Need : U32 {
+  Float64 = 1,
+  Atomics64 = 2,
+  Denormals = 4,
+  RoundedDivide = 8,
+};
+
+/// Starts the log buffer. Records of 8-byte words follow: the iteration, the
+/// print site, the number of arguments, and the arguments.
+struct LogHeader {
+  /// One more than the index of a trap that was reached.
+  U32 trap;
+  U32 capacityWords;
+  U32 usedWords;
+  U32 overflowed;
+};
+
+/// What an inspector reports to.
+struct Inspection {
+  /// The least and greatest offset seen, for each access with a root.
+  I64 (*offsets)[2];
+  void (*noteRow)(Inspection *, U32 access, U64 pointer, I64 offset);
+  /// Called before a store that later addresses depend on.
+  void (*save)(Inspection *, U64 address, U32 width);
+  /// Undoes the stores saved so far.
+  void (*restore)(Inspection *);
+};
+
+struct Loop {
+  U32 version;
+  /// Zeroed storage that the runtime owns.
+  void **state;
+  const char *name;
+  const char *location;
+  /// The first `dimensions` counters are parallel; the rest are inner loops.
+  U32 dimensions;
+  Table<U32> countNodes;
+  Table<Node> nodes;
+  Table<Root> roots;
+  Table<Access> accesses;
+  Table<Cell> cells;
+  Table<Argument> arguments;
+  Table<Variant> variants;
+  U32 resultSlots;
+  U32 needs;
+  U64 privateBytes;
+  /// Runs the loop's address arithmetic for begin[d] <= counter d < end[d].
+  /// Returns one more than the index of a trap that it reached, or 0.
+  U32 (*inspect)(const U64 *values, const I64 *begin, const I64 *end,
+                 Inspection *);
+  Table<const char *> traps;
+  void (*print)(U32 site, const U64 *arguments);
+};
+
+} // namespace tornado::abi
+
+extern "C" {
+/// Runs the loop and fills `results`. Returns false, with nothing changed, when
+/// the caller must run the original loop.
+__attribute__((visibility("default"))) bool
+tornado_launch(const tornado::abi::Loop *loop, const tornado::abi::U64 *values,
+               tornado::abi::U64 *results) noexcept;
+
+/// Reports that the stub itself found a reason to run the original loop.
+__attribute__((visibility("default"))) void
+tornado_decline(const tornado::abi::Loop *loop, const char *cause) noexcept;
+}
+
+#endif // TORNADO_ABI_H
