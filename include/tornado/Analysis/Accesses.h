@@ -1,0 +1,80 @@
+// The access analysis: what a nest does to host memory. Extents, dependence
+// errors, atomics, and the choice of grid axes and vectors all read it.
+
+#ifndef TORNADO_ANALYSIS_ACCESSES_H
+#define TORNADO_ANALYSIS_ACCESSES_H
+
+#include "tornado/Abi.h"
+#include "tornado/Analysis/Flow.h"
+#include "tornado/Analysis/LinearForm.h"
+
+namespace tornado {
+
+/// A load whose value only decides what is stored back to the same element.
+struct Update {
+  LoadOp load;
+  llvm::SmallVector<StoreOp, 1> stores;
+  /// The operations in the load's block that make up the rest, in order.
+  llvm::SmallVector<mlir::Operation *> steps;
+  /// Set when the updates of different iterations commute.
+  std::optional<Operator> kind;
+  /// Set when the update is just `element = element kind operand`.
+  mlir::Value operand;
+  bool subtracts = false;
+};
+
+struct Access {
+  /// A load, a store, or an update's load.
+  mlir::Operation *op;
+  mlir::Value buffer;
+  mlir::Value offset;
+  mlir::Type type;
+  abi::Mode mode;
+  std::optional<LinearValue> linear;
+  /// Conditions that hold whenever it runs.
+  llvm::SmallVector<Literal> guards;
+  /// The numbers of the counters around it.
+  llvm::SmallVector<unsigned> counters;
+  std::optional<Update> update;
+
+  /// Null for a row.
+  RootOp root() const { return buffer.getDefiningOp<RootOp>(); }
+  llvm::StringRef name() const { return nameOf(buffer.getLoc()); }
+  unsigned width() const { return byteWidth(type); }
+  /// No launch-time check can show that its iterations keep apart.
+  bool isAlwaysAtomic() const { return update && !linear; }
+  bool hasUnitStride(unsigned counter) const {
+    return linear && linear->form.stride(counter) == width();
+  }
+};
+
+class AccessAnalysis {
+public:
+  /// `scope` is a nest, or an annotated loop before nests are formed.
+  explicit AccessAnalysis(mlir::Operation *scope);
+
+  /// Whether the runtime can find the access's extent without an inspector.
+  bool isExact(const Access &access) const;
+
+  /// Whether a value may change from one iteration to the next of a counter.
+  bool variesWith(mlir::Value value, unsigned counter) const;
+
+  mlir::Operation *scope;
+  Linearizer linearizer;
+  /// In program order.
+  llvm::SmallVector<Access, 0> accesses;
+};
+
+/// The conditions of the branches around an operation, and of the traps before.
+llvm::SmallVector<Literal> guardsOf(mlir::Operation *op,
+                                    mlir::Operation *scope);
+
+std::optional<Update> matchUpdate(LoadOp load, Linearizer &linearizer);
+
+/// Whether a float decides an address or a condition around an access that is
+/// inspected, so that host and device must round it alike.
+bool isSteeredByFloats(const AccessAnalysis &analysis);
+
+} // namespace tornado
+
+#endif // TORNADO_ANALYSIS_ACCESSES_H

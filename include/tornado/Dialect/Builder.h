@@ -1,0 +1,105 @@
+#ifndef TORNADO_DIALECT_BUILDER_H
+#define TORNADO_DIALECT_BUILDER_H
+
+#include "tornado/Dialect/Tornado.h"
+
+namespace tornado {
+
+/// Short spellings for the IR that passes build most. Arithmetic is folded.
+class Builder : public mlir::ImplicitLocOpBuilder {
+public:
+  using ImplicitLocOpBuilder::ImplicitLocOpBuilder;
+  using Value = mlir::Value;
+  using Predicate = mlir::arith::CmpIPredicate;
+
+  /// Inserts before `op`, with its location.
+  explicit Builder(mlir::Operation *op)
+      : ImplicitLocOpBuilder(op->getLoc(), op) {}
+
+  template <typename Op, typename... Arguments>
+  Op make(Arguments &&...arguments) {
+    return Op::create(*this, getLoc(), std::forward<Arguments>(arguments)...);
+  }
+
+  template <typename Op, typename... Arguments>
+  Value fold(Arguments &&...arguments) {
+    return createOrFold<Op>(std::forward<Arguments>(arguments)...);
+  }
+
+  Value constant(mlir::TypedAttr value);
+  Value integer(mlir::Type type, std::int64_t value);
+  Value i64(std::int64_t value) { return integer(getI64Type(), value); }
+  Value boolean(bool value) { return constant(getBoolAttr(value)); }
+
+  /// For counts and offsets, which do not overflow. `apply` wraps around.
+  Value add(Value a, Value b) { return fold<mlir::arith::AddIOp>(a, b, exact); }
+  Value sub(Value a, Value b) { return fold<mlir::arith::SubIOp>(a, b, exact); }
+  Value mul(Value a, Value b) { return fold<mlir::arith::MulIOp>(a, b, exact); }
+
+  Value udiv(Value a, Value b) { return fold<mlir::arith::DivUIOp>(a, b); }
+  Value urem(Value a, Value b) { return fold<mlir::arith::RemUIOp>(a, b); }
+  Value min(Value a, Value b) { return fold<mlir::arith::MinSIOp>(a, b); }
+  Value bitAnd(Value a, Value b) { return fold<mlir::arith::AndIOp>(a, b); }
+  Value bitOr(Value a, Value b) { return fold<mlir::arith::OrIOp>(a, b); }
+  Value bitNot(Value a);
+  Value compare(Predicate predicate, Value a, Value b) {
+    return fold<mlir::arith::CmpIOp>(predicate, a, b);
+  }
+  Value select(Value condition, Value a, Value b) {
+    return fold<mlir::arith::SelectOp>(condition, a, b);
+  }
+  Value apply(Operator kind, Value a, Value b);
+
+  /// Truncates or extends an integer.
+  Value resize(Value value, mlir::Type type, bool isSigned);
+  /// The bits of a scalar as an integer of the same width, and back.
+  Value toBits(Value value);
+  Value fromBits(Value bits, mlir::Type type);
+
+  Value load(mlir::Type type, Value buffer, Value offset) {
+    return make<LoadOp>(type, buffer, offset);
+  }
+  void store(Value value, Value buffer, Value offset) {
+    make<StoreOp>(value, buffer, offset);
+  }
+  Value allocate(std::uint64_t size, Space space, llvm::StringRef name);
+
+  /// Gives a value a name in the printed code.
+  Value named(Value value, const llvm::Twine &name);
+
+  void ifThen(Value condition, llvm::function_ref<void()> body,
+              llvm::function_ref<void()> otherwise = {});
+  mlir::scf::ForOp forRange(Value begin, Value end, Value step,
+                            llvm::function_ref<void(Value)> body);
+  /// Runs `body` once, and again for as long as it returns true.
+  void repeat(llvm::function_ref<Value()> body);
+
+private:
+  static constexpr auto exact = mlir::arith::IntegerOverflowFlags::nsw;
+};
+
+/// A scalar in private memory. Device compilers keep it in a register, and it
+/// spares a pass from threading a value through every enclosing operation.
+class Variable {
+public:
+  Variable(Builder &builder, mlir::Type type, llvm::StringRef name);
+  Variable(Builder &builder, mlir::Value initial, llvm::StringRef name)
+      : Variable(builder, initial.getType(), name) {
+    set(builder, initial);
+  }
+
+  mlir::Value get(Builder &builder) const {
+    return builder.load(type, buffer, builder.i64(0));
+  }
+  void set(Builder &builder, mlir::Value value) const {
+    builder.store(value, buffer, builder.i64(0));
+  }
+
+private:
+  mlir::Type type;
+  mlir::Value buffer;
+};
+
+} // namespace tornado
+
+#endif // TORNADO_DIALECT_BUILDER_H

@@ -1,0 +1,68 @@
+#ifndef TORNADO_DIALECT_TORNADO_H
+#define TORNADO_DIALECT_TORNADO_H
+
+#include "mlir/Bytecode/BytecodeOpInterface.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/IR/Builders.h"
+#include "mlir/IR/BuiltinOps.h"
+#include "mlir/IR/OpImplementation.h"
+#include "mlir/Interfaces/ControlFlowInterfaces.h"
+#include "mlir/Interfaces/InferTypeOpInterface.h"
+#include "mlir/Interfaces/SideEffectInterfaces.h"
+
+#include "tornado/Dialect/TornadoDialect.h.inc"
+#include "tornado/Dialect/TornadoEnums.h.inc"
+#define GET_TYPEDEF_CLASSES
+#include "tornado/Dialect/TornadoTypes.h.inc"
+#define GET_OP_CLASSES
+#include "tornado/Dialect/TornadoOps.h.inc"
+
+namespace tornado {
+
+/// Marks an `scf.for` that the user annotated. Its bounds are 0, a count and 1.
+inline constexpr llvm::StringLiteral parallelAttrName = "tornado.parallel";
+
+/// On a function: no floating-point operations may be fused.
+inline constexpr llvm::StringLiteral unfusedAttrName = "tornado.unfused";
+
+/// On a function: maths functions may be approximate.
+inline constexpr llvm::StringLiteral approximateAttrName =
+    "tornado.approximate";
+
+/// On a nest's function: the name of the user's function around the loop.
+inline constexpr llvm::StringLiteral sourceNameAttrName = "tornado.source_name";
+
+/// The dialects that a nest or a kernel can hold.
+void registerDialects(mlir::DialectRegistry &registry);
+
+/// The size in memory of a scalar or vector.
+unsigned byteWidth(mlir::Type type);
+
+/// The user's name for the value at a location, or an empty string.
+llvm::StringRef nameOf(mlir::Location location);
+
+/// The source lines of a location, from the innermost call outwards.
+llvm::SmallVector<mlir::FileLineColLoc> framesOf(mlir::Location location);
+
+/// "file:line" of the innermost frame of a location.
+std::string describeLocation(mlir::Location location);
+
+/// The one nest of a function.
+NestOp nestOf(mlir::func::FuncOp function);
+
+/// Whether a value is computed outside an operation's regions.
+bool isInvariant(mlir::Value value, mlir::Operation *scope);
+
+std::optional<std::int64_t> constantOf(mlir::Value value);
+
+/// The operator that an operation applies to its two operands, if any.
+std::optional<Operator> operatorOf(mlir::Operation *op);
+
+mlir::TypedAttr identityOf(Operator kind, mlir::Type type);
+
+} // namespace tornado
+
+#endif // TORNADO_DIALECT_TORNADO_H

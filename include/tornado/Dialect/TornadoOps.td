@@ -1,0 +1,471 @@
+#ifndef TORNADO_OPS_TD
+#define TORNADO_OPS_TD
+
+include "mlir/IR/AttrTypeBase.td"
+include "mlir/IR/EnumAttr.td"
+include "mlir/IR/OpBase.td"
+include "mlir/Interfaces/ControlFlowInterfaces.td"
+include "mlir/Interfaces/InferTypeOpInterface.td"
+include "mlir/Interfaces/SideEffectInterfaces.td"
+
+def Tornado_Dialect : Dialect {
+  let name = "tornado";
+  let cppNamespace = "::tornado";
+  let summary = "Annotated loop nests, the memory they touch, and kernels";
+  let description = [{
+    A `func.func` holds one nest and the host code around it. Pointers are
+    64-bit host addresses, and memory is reached as a buffer plus a byte offset.
+    `docs/architecture.md` gives the reasons.
+  }];
+  let useDefaultTypePrinterParser = 1;
+}
+
+//===----------------------------------------------------------------------===//
+// Types and enumerations
+//===----------------------------------------------------------------------===//
+
+class Tornado_Enum<string name, string summary, list<I32EnumAttrCase> cases>
+    : I32EnumAttr<name, summary, cases> {
+  let cppNamespace = "::tornado";
+}
+
+def Tornado_Space : Tornado_Enum<"Space", "address space", [
+  I32EnumAttrCase<"Global", 0, "global">,
+  I32EnumAttrCase<"Local", 1, "local">,
+  I32EnumAttrCase<"Private", 2, "private">]>;
+
+def Tornado_Operator : Tornado_Enum<"Operator",
+    "associative and commutative operator", [
+  I32EnumAttrCase<"Add", 1, "add">,
+  I32EnumAttrCase<"Mul", 2, "mul">,
+  I32EnumAttrCase<"And", 3, "and">,
+  I32EnumAttrCase<"Or", 4, "or">,
+  I32EnumAttrCase<"Xor", 5, "xor">,
+  I32EnumAttrCase<"MinSigned", 6, "minsi">,
+  I32EnumAttrCase<"MaxSigned", 7, "maxsi">,
+  I32EnumAttrCase<"MinUnsigned", 8, "minui">,
+  I32EnumAttrCase<"MaxUnsigned", 9, "maxui">,
+  I32EnumAttrCase<"AddFloat", 10, "addf">,
+  I32EnumAttrCase<"MulFloat", 11, "mulf">,
+  I32EnumAttrCase<"MinFloat", 12, "minnumf">,
+  I32EnumAttrCase<"MaxFloat", 13, "maxnumf">]>;
+
+def Tornado_GridQuery : Tornado_Enum<"GridQuery", "property of the grid", [
+  I32EnumAttrCase<"LocalId", 0, "local_id">,
+  I32EnumAttrCase<"LocalSize", 1, "local_size">,
+  I32EnumAttrCase<"GroupId", 2, "group_id">,
+  I32EnumAttrCase<"GroupCount", 3, "num_groups">]>;
+
+def Tornado_Buffer : TypeDef<Tornado_Dialect, "Buffer"> {
+  let mnemonic = "buffer";
+  let summary = "untyped bytes in one address space";
+  let parameters = (ins EnumParameter<Tornado_Space>:$space);
+  let assemblyFormat = "`<` $space `>`";
+}
+
+def Tornado_GlobalBuffer : Type<
+    And<[Tornado_Buffer.predicate,
+         CPred<"::llvm::cast<::tornado::BufferType>($_self).getSpace() == "
+               "::tornado::Space::Global">]>,
+    "global buffer", "::tornado::BufferType">,
+  BuildableType<"::tornado::BufferType::get($_builder.getContext(), "
+                "::tornado::Space::Global)">;
+
+def Tornado_Accumulator : TypeDef<Tornado_Dialect, "Accumulator"> {
+  let mnemonic = "accumulator";
+  let summary = "the state of a reduction";
+  let builderCall = "::tornado::AccumulatorType::get($_builder.getContext())";
+}
+
+class Tornado_Op<string mnemonic, list<Trait> traits = []>
+    : Op<Tornado_Dialect, mnemonic, traits>;
+
+//===----------------------------------------------------------------------===//
+// Memory
+//===----------------------------------------------------------------------===//
+
+def Tornado_RootOp : Tornado_Op<"root", [Pure]> {
+  let summary = "the memory at an address that is fixed while the nest runs";
+  let description = [{
+    `size` is given when the address starts an object of known size.
+    `scratch` says that nothing reads the object after the nest.
+
+    ```mlir
+    %a = tornado.root %address "a" {size = 4096 : i64}
+    ```
+  }];
+  let arguments = (ins I64:$address, StrAttr:$name,
+                       OptionalAttr<I64Attr>:$size, UnitAttr:$scratch);
+  let results = (outs Tornado_GlobalBuffer:$buffer);
+  let assemblyFormat = "$address $name attr-dict";
+}
+
+def Tornado_RowOp : Tornado_Op<"row", [Pure]> {
+  let summary = "the memory at an address that the nest finds in data";
+  let description = [{
+    ```mlir
+    %pointer = tornado.load %table[%offset] : <global>, i64
+    %row = tornado.row %pointer
+    ```
+  }];
+  let arguments = (ins I64:$address);
+  let results = (outs Tornado_GlobalBuffer:$buffer);
+  let assemblyFormat = "$address attr-dict";
+}
+
+def Tornado_AllocaOp : Tornado_Op<"alloca"> {
+  let summary = "uninitialised private or work-group memory, aligned to 16";
+  let description = [{
+    ```mlir
+    %scratch = tornado.alloca 64 : <private>
+    ```
+  }];
+  let arguments = (ins I64Attr:$size);
+  let results = (outs Res<Tornado_Buffer, "", [MemAlloc]>:$buffer);
+  let assemblyFormat = "$size attr-dict `:` type($buffer)";
+  let hasVerifier = 1;
+}
+
+def Tornado_LoadOp : Tornado_Op<"load"> {
+  let summary = "a naturally aligned load at a byte offset";
+  let description = [{
+    ```mlir
+    %x = tornado.load %a[%offset] : <global>, f32
+    ```
+  }];
+  let arguments = (ins Arg<Tornado_Buffer, "", [MemRead]>:$buffer, I64:$offset);
+  let results = (outs AnyType:$value);
+  let assemblyFormat =
+      "$buffer `[` $offset `]` attr-dict `:` type($buffer) `,` type($value)";
+  let hasVerifier = 1;
+}
+
+def Tornado_StoreOp : Tornado_Op<"store"> {
+  let summary = "a naturally aligned store at a byte offset";
+  let description = [{
+    ```mlir
+    tornado.store %x, %a[%offset] : <global>, f32
+    ```
+  }];
+  let arguments = (ins AnyType:$value,
+                       Arg<Tornado_Buffer, "", [MemWrite]>:$buffer, I64:$offset);
+  let assemblyFormat = [{
+    $value `,` $buffer `[` $offset `]` attr-dict
+    `:` type($buffer) `,` type($value)
+  }];
+  let hasVerifier = 1;
+}
+
+def Tornado_AtomicOp : Tornado_Op<"atomic", [AllTypesMatch<["value", "old"]>]> {
+  let summary = "a relaxed atomic update that every target has natively";
+  let description = [{
+    ```mlir
+    %old = tornado.atomic add %one, %bins[%offset] : i32
+    ```
+  }];
+  let arguments = (ins Tornado_Operator:$kind, AnyType:$value,
+      Arg<Tornado_GlobalBuffer, "", [MemRead, MemWrite]>:$buffer, I64:$offset);
+  let results = (outs AnyType:$old);
+  let assemblyFormat =
+      "$kind $value `,` $buffer `[` $offset `]` attr-dict `:` type($value)";
+  let hasVerifier = 1;
+}
+
+def Tornado_CompareExchangeOp : Tornado_Op<"compare_exchange",
+    [AllTypesMatch<["expected", "value", "old"]>]> {
+  let summary = "atomically stores `value` where `expected` is found";
+  let description = [{
+    ```mlir
+    %old = tornado.compare_exchange %expected, %new, %a[%offset] : i32
+    ```
+  }];
+  let arguments = (ins AnyTypeOf<[I32, I64]>:$expected,
+      AnyTypeOf<[I32, I64]>:$value,
+      Arg<Tornado_GlobalBuffer, "", [MemRead, MemWrite]>:$buffer, I64:$offset);
+  let results = (outs AnyTypeOf<[I32, I64]>:$old);
+  let assemblyFormat = [{
+    $expected `,` $value `,` $buffer `[` $offset `]` attr-dict `:` type($value)
+  }];
+}
+
+def Tornado_DisplaceOp : Tornado_Op<"displace", [Pure]> {
+  let summary = "a view that starts some bytes into a buffer";
+  let description = [{
+    ```mlir
+    %row = tornado.displace %rows[%offset]
+    ```
+  }];
+  let arguments = (ins Tornado_GlobalBuffer:$base, I64:$offset);
+  let results = (outs Tornado_GlobalBuffer:$buffer);
+  let assemblyFormat = "$base `[` $offset `]` attr-dict";
+}
+
+def Tornado_AddressOp : Tornado_Op<"address", [Pure]> {
+  let summary = "a buffer's device address, of use only for its alignment";
+  let description = [{
+    ```mlir
+    %address = tornado.address %a
+    ```
+  }];
+  let arguments = (ins Tornado_GlobalBuffer:$buffer);
+  let results = (outs I64:$address);
+  let assemblyFormat = "$buffer attr-dict";
+}
+
+//===----------------------------------------------------------------------===//
+// Host code
+//===----------------------------------------------------------------------===//
+
+def Tornado_HostLoadOp : Tornado_Op<"host_load", [MemoryEffects<[MemRead]>]> {
+  let summary = "reads a scalar on the nest's behalf; zero if not `guard`";
+  let description = [{
+    The launch checks that the nest touches the scalar in no other way, unless
+    the load is `unchecked` because a `tornado.host_store` stands for it.
+
+    ```mlir
+    %n = tornado.host_load %address if %guard "n" : i32
+    ```
+  }];
+  let arguments = (ins I64:$address, I1:$guard, StrAttr:$name,
+                       OptionalAttr<Tornado_Operator>:$update,
+                       UnitAttr:$unchecked);
+  let results = (outs AnyType:$value);
+  let assemblyFormat = "$address `if` $guard $name attr-dict `:` type($value)";
+}
+
+def Tornado_HostStoreOp : Tornado_Op<"host_store", [MemoryEffects<[MemWrite]>]> {
+  let summary = "after the nest, stores a scalar unless it has that value";
+  let description = [{
+    `update` is set, on the store and its load, when the two only fold in a
+    reduction, so that two reductions may share one variable. `unchecked`
+    exempts the store from the launch check.
+
+    ```mlir
+    tornado.host_store %sum, %address if %guard "sum" : f32
+    ```
+  }];
+  let arguments = (ins AnyType:$value, I64:$address, I1:$guard, StrAttr:$name,
+                       OptionalAttr<Tornado_Operator>:$update,
+                       UnitAttr:$unchecked);
+  let assemblyFormat =
+      "$value `,` $address `if` $guard $name attr-dict `:` type($value)";
+}
+
+def Tornado_RequireOp : Tornado_Op<"require", [MemoryEffects<[MemWrite]>]> {
+  let summary = "leaves the loop to the host unless the condition holds";
+  let description = [{
+    ```mlir
+    tornado.require %positive, "the step is not positive"
+    ```
+  }];
+  let arguments = (ins I1:$condition, StrAttr:$cause);
+  let assemblyFormat = "$condition `,` $cause attr-dict";
+}
+
+def Tornado_LaunchOp : Tornado_Op<"launch", [MemoryEffects<[MemWrite]>]> {
+  let summary = "in a stub, hands the nest and its values to the runtime";
+  let description = [{
+    ```mlir
+    tornado.launch %count, %address, %alpha : i64, i64, f32
+    ```
+  }];
+  let arguments = (ins Variadic<AnyType>:$values);
+  let assemblyFormat = "$values attr-dict `:` type($values)";
+}
+
+//===----------------------------------------------------------------------===//
+// Nests and reductions
+//===----------------------------------------------------------------------===//
+
+def Tornado_YieldOp : Tornado_Op<"yield", [Pure, Terminator, ReturnLike,
+    ParentOneOf<["AccumulatorOp"]>]> {
+  let summary = "gives the result of an accumulator's combiner";
+  let arguments = (ins Variadic<AnyType>:$values);
+  let assemblyFormat = "$values attr-dict `:` type($values)";
+}
+
+def Tornado_NestOp : Tornado_Op<"nest",
+    [SingleBlock, NoTerminator, AutomaticAllocationScope]> {
+  let summary = "independent iterations, numbered from zero in each dimension";
+  let description = [{
+    The host code after a nest runs only if it had at least one iteration.
+
+    ```mlir
+    tornado.nest (%rows, %columns) {
+    ^bb0(%r: i64, %c: i64):
+      ...
+    }
+    ```
+  }];
+  let arguments = (ins Variadic<I64>:$counts);
+  let regions = (region SizedRegion<1>:$region);
+  let assemblyFormat = "` ` `(` $counts `)` $region attr-dict";
+  let hasVerifier = 1;
+}
+
+def Tornado_AccumulatorOp : Tornado_Op<"accumulator",
+    [IsolatedFromAbove, MemoryEffects<[MemAlloc]>]> {
+  let summary = "a monoid that iterations contribute to";
+  let description = [{
+    The region combines an earlier state with a later one. It must be
+    associative, and commutative too unless `ordered` is set.
+
+    ```mlir
+    %sum = tornado.accumulator "sum" [-0.0 : f32] {
+    ^bb0(%a: f32, %b: f32):
+      %c = arith.addf %a, %b : f32
+      tornado.yield %c : f32
+    } {kind = "sum"}
+    ```
+  }];
+  let arguments = (ins StrAttr:$name, StrAttr:$kind, ArrayAttr:$identity,
+                       UnitAttr:$ordered);
+  let results = (outs Tornado_Accumulator:$accumulator);
+  let regions = (region SizedRegion<1>:$combiner);
+  let assemblyFormat = "$name $identity $combiner attr-dict";
+  let hasVerifier = 1;
+  let extraClassDeclaration = [{
+    ::llvm::SmallVector<::mlir::Type> getStateTypes();
+    ::llvm::SmallVector<::mlir::Value> buildIdentity(::mlir::OpBuilder &builder);
+    /// Inlines the combiner at the builder's position.
+    ::llvm::SmallVector<::mlir::Value> buildCombine(::mlir::OpBuilder &builder,
+        ::mlir::ValueRange earlier, ::mlir::ValueRange later);
+  }];
+}
+
+def Tornado_ContributeOp : Tornado_Op<"contribute"> {
+  let summary = "combines an iteration's share into an accumulator";
+  let description = [{
+    ```mlir
+    tornado.contribute %sum(%product) : f32
+    ```
+  }];
+  let arguments = (ins Arg<Tornado_Accumulator, "", [MemWrite]>:$accumulator,
+                       Variadic<AnyType>:$values);
+  let assemblyFormat = "$accumulator `(` $values `)` attr-dict `:` type($values)";
+  let hasVerifier = 1;
+}
+
+def Tornado_ResultOp : Tornado_Op<"result"> {
+  let summary = "all contributions combined, in the host code after the nest";
+  let description = [{
+    ```mlir
+    %total = tornado.result %sum : f32
+    ```
+  }];
+  let arguments = (ins Arg<Tornado_Accumulator, "", [MemRead]>:$accumulator);
+  let results = (outs Variadic<AnyType>:$values);
+  let assemblyFormat = "$accumulator attr-dict `:` type($values)";
+  let hasVerifier = 1;
+}
+
+//===----------------------------------------------------------------------===//
+// Loop bodies
+//===----------------------------------------------------------------------===//
+
+def Tornado_UndefinedOp : Tornado_Op<"undefined", [Pure]> {
+  let summary = "a value that no execution depends on";
+  let description = [{
+    ```mlir
+    %unused = tornado.undefined : f32
+    ```
+  }];
+  let results = (outs AnyType:$value);
+  let assemblyFormat = "attr-dict `:` type($value)";
+}
+
+def Tornado_LibmOp : Tornado_Op<"libm", [Pure]> {
+  let summary = "a function of the C maths library, without errno";
+  let description = [{
+    ```mlir
+    %y = tornado.libm "exp"(%x) : (f32) -> f32
+    ```
+  }];
+  let arguments = (ins StrAttr:$function, Variadic<AnyType>:$arguments);
+  let results = (outs AnyType:$value);
+  let assemblyFormat = [{
+    $function `(` $arguments `)` attr-dict
+    `:` functional-type($arguments, $value)
+  }];
+  let hasVerifier = 1;
+}
+
+def Tornado_TrapOp : Tornado_Op<"trap", [MemoryEffects<[MemWrite]>]> {
+  let summary = "abandons the iteration, and stops the program afterwards";
+  let description = [{
+    ```mlir
+    tornado.trap "main.cpp:12: assertion 'i < n' failed"
+    ```
+  }];
+  let arguments = (ins StrAttr:$message);
+  let assemblyFormat = "$message attr-dict";
+}
+
+def Tornado_PrintOp : Tornado_Op<"print", [MemoryEffects<[MemWrite]>]> {
+  let summary = "a call of printf, which the host makes after the nest";
+  let description = [{
+    ```mlir
+    tornado.print "%d\0A"(%i) : (i32)
+    ```
+  }];
+  let arguments = (ins StrAttr:$format, Variadic<AnyType>:$arguments);
+  let assemblyFormat =
+      "$format `(` $arguments `)` attr-dict `:` `(` type($arguments) `)`";
+}
+
+def Tornado_NoteOp : Tornado_Op<"note", [MemoryEffects<[MemWrite]>]> {
+  let summary = "in an inspector, reports that an access would happen";
+  let description = [{
+    ```mlir
+    tornado.note 3, %x[%offset]
+    ```
+  }];
+  let arguments = (ins I32Attr:$access, Tornado_GlobalBuffer:$buffer,
+                       I64:$offset);
+  let assemblyFormat = "$access `,` $buffer `[` $offset `]` attr-dict";
+}
+
+//===----------------------------------------------------------------------===//
+// Kernels
+//===----------------------------------------------------------------------===//
+
+def Tornado_GridOp : Tornado_Op<"grid", [Pure]> {
+  let summary = "a work-item's place in the grid, along one axis";
+  let description = [{
+    ```mlir
+    %lane = tornado.grid local_id 0
+    ```
+  }];
+  let arguments = (ins Tornado_GridQuery:$query,
+                       ConfinedAttr<I32Attr, [IntNonNegative, IntMaxValue<2>]>:$axis);
+  let results = (outs I64:$value);
+  let assemblyFormat = "$query $axis attr-dict";
+}
+
+def Tornado_BarrierOp : Tornado_Op<"barrier"> {
+  let summary = "waits for the work-group, and orders its local memory";
+  let assemblyFormat = "attr-dict";
+}
+
+def Tornado_ScopeOp : Tornado_Op<"scope", [SingleBlock, NoTerminator]> {
+  let summary = "code that `tornado.leave` can jump out of";
+  let description = [{
+    A work-item that traps must still reach the barriers that follow.
+
+    ```mlir
+    tornado.scope {
+      scf.if %failed { tornado.leave }
+    }
+    ```
+  }];
+  let regions = (region SizedRegion<1>:$region);
+  let assemblyFormat = "$region attr-dict";
+}
+
+def Tornado_LeaveOp : Tornado_Op<"leave", [MemoryEffects<[MemWrite]>]> {
+  let summary = "continues after the enclosing `tornado.scope`";
+  let assemblyFormat = "attr-dict";
+  let hasVerifier = 1;
+}
+
+#endif // TORNADO_OPS_TD

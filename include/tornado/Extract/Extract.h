@@ -1,0 +1,58 @@
+// Finds the annotated nests in Clang's output and translates each to MLIR.
+
+#ifndef TORNADO_EXTRACT_EXTRACT_H
+#define TORNADO_EXTRACT_EXTRACT_H
+
+#include "tornado/Dialect/Tornado.h"
+
+#include "llvm/IR/DebugLoc.h"
+#include "llvm/IR/Module.h"
+
+namespace tornado {
+
+/// An annotated loop in the host code, which stays there as the fallback.
+struct LoopSite {
+  enum class Passing : std::uint8_t {
+    /// The value itself.
+    Direct,
+    /// What a scalar local variable holds.
+    Content,
+    /// The address of a copy of a scalar local, which is copied back. The
+    /// variable's own address never escapes, so it can stay in a register.
+    Copy,
+  };
+  struct Input {
+    llvm::Value *value;
+    Passing passing;
+  };
+
+  llvm::BasicBlock *header = nullptr;
+  /// The block that tests the condition, and where it goes when that fails.
+  llvm::BasicBlock *test = nullptr;
+  llvm::BasicBlock *exit = nullptr;
+  llvm::SmallVector<llvm::BasicBlock *> entries;
+  llvm::DebugLoc location;
+  /// One for each parameter of the nest's function.
+  llvm::SmallVector<Input> inputs;
+};
+
+struct ExtractedNest {
+  LoopSite site;
+  mlir::func::FuncOp function;
+};
+
+/// Compiles C++ text for the host module's target. Null on failure.
+using CompileSource =
+    llvm::function_ref<std::unique_ptr<llvm::Module>(llvm::StringRef)>;
+
+/// Adds a function to `nests` for each outermost annotated loop. A loop that
+/// cannot be translated gets diagnostics instead. The host code is unchanged.
+llvm::SmallVector<ExtractedNest>
+extractNests(llvm::Module &host, mlir::ModuleOp nests, CompileSource compile);
+
+/// Makes the host code call `stub` and skip the loop when it returns true.
+void callStub(const LoopSite &site, llvm::Function &stub);
+
+} // namespace tornado
+
+#endif // TORNADO_EXTRACT_EXTRACT_H

@@ -1,0 +1,75 @@
+#ifndef TORNADO_PASSES_TD
+#define TORNADO_PASSES_TD
+
+include "mlir/Pass/PassBase.td"
+
+class Tornado_FunctionPass<string name> : Pass<name, "::mlir::func::FuncOp"> {
+  let dependentDialects = ["::tornado::TornadoDialect",
+                           "::mlir::arith::ArithDialect",
+                           "::mlir::scf::SCFDialect"];
+}
+
+def InferReductions : Tornado_FunctionPass<"tornado-infer-reductions"> {
+  let summary = "Turns values carried between iterations into accumulators";
+  let description = [{
+    Reports a dependence for a value that is no reduction and not private.
+
+    ```
+    s = s0; for i: s = s + f(i)   ==>   for i: contribute f(i); s = s0 + result
+    ```
+  }];
+}
+
+def PrivatizeArrays : Tornado_FunctionPass<"tornado-privatize-arrays"> {
+  let summary = "Gives each iteration its own copy of an outside scratch array";
+  let description = [{
+    ```
+    float t[8]; for i: { t[k] = ...; use(t) }   ==>   for i: { float t[8]; ... }
+    ```
+  }];
+}
+
+def FormNest : Tornado_FunctionPass<"tornado-form-nest"> {
+  let summary = "Joins directly nested annotated loops into one nest";
+  let description = [{
+    ```
+    for i: { p = f(i); for j: body }   ==>   nest (i, j): { p = f(i); body }
+    ```
+  }];
+}
+
+def AccumulateFixedUpdates
+    : Tornado_FunctionPass<"tornado-accumulate-fixed-updates"> {
+  let summary = "Turns updates of one fixed element into a reduction";
+  let description = [{
+    ```
+    nest i: if (c) *p += x   ==>   nest i: if (c) contribute x; *p += result
+    ```
+  }];
+}
+
+def CheckDependences : Tornado_FunctionPass<"tornado-check-dependences"> {
+  let summary = "Reports two iterations that provably collide in memory";
+  let description = [{
+    ```
+    nest i: a[i + 1] = a[i]   ==>   iteration 1 reads 'a[1]', which iteration 0 writes
+    ```
+  }];
+}
+
+def ScheduleKernels : Pass<"tornado-schedule-kernels", "::mlir::ModuleOp"> {
+  let summary = "Builds the GPU and CPU kernels of each nest";
+  let description = [{
+    Each variant becomes a function, in a module named after the nest's.
+
+    ```
+    nest (n) { body(i) }   ==>   for (i = global id; i < n; i += global size) body(i)
+    ```
+  }];
+  let dependentDialects = ["::tornado::TornadoDialect",
+                           "::mlir::arith::ArithDialect",
+                           "::mlir::scf::SCFDialect",
+                           "::mlir::vector::VectorDialect"];
+}
+
+#endif // TORNADO_PASSES_TD

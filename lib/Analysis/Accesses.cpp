@@ -1,0 +1,108 @@
+#include "tornado/Analysis/Accesses.h"
+
+using namespace mlir;
+
+namespace tornado {
+
+/// The condition under which an operation does not trap, if it may trap.
+static std::optional<Literal> survival(Operation &op) {
+  auto branch = dyn_cast<scf::IfOp>(op);
+  if (!branch)
+    return std::nullopt;
+  for (const unsigned side : {0, 1})
+    if (!branch->getRegion(side).getOps<TrapOp>().empty())
+      return Literal{branch.getCondition(), side == 1};
+  return std::nullopt;
+}
+
+SmallVector<Literal> guardsOf(Operation *op, Operation *scope) {
+  SmallVector<Literal> guards;
+  for (; op != scope; op = op->getParentOp()) {
+    if (auto branch = dyn_cast<scf::IfOp>(op->getParentOp()))
+      guards.push_back(
+          {branch.getCondition(), op->getBlock() == branch.thenBlock()});
+    if (auto loop = dyn_cast<scf::WhileOp>(op->getParentOp());
+        loop && op->getBlock() == loop.getAfterBody())
+      guards.push_back({controlOf(loop), true});
+    for (Operation &earlier :
+         llvm::make_range(op->getBlock()->begin(), op->getIterator()))
+      if (const std::optional<Literal> literal = survival(earlier))
+        guards.push_back(*literal);
+  }
+  return guards;
+}
+
+AccessAnalysis::AccessAnalysis(Operation *scope)
+    : scope(scope), linearizer(scope) {
+  DenseSet<Operation *> partOfUpdate;
+  scope->walk<WalkOrder::PreOrder>([&](Operation *op) {
+    Access access{op};
+    if (auto load = dyn_cast<LoadOp>(op))
+      access = {op, load.getBuffer(), load.getOffset(), load.getType(),
+                abi::Mode::Read};
+    else if (auto store = dyn_cast<StoreOp>(op);
+             store && !partOfUpdate.contains(op))
+      access = {op, store.getBuffer(), store.getOffset(),
+                store.getValue().getType(), abi::Mode::Write};
+    if (!access.buffer ||
+        cast<BufferType>(access.buffer.getType()).getSpace() != Space::Global)
+      return;
+    if (access.root())
+      access.linear = linearizer.linearize(access.offset);
+    access.guards = guardsOf(op, scope);
+    for (auto [number, counter] : llvm::enumerate(linearizer.counters))
+      if (counter.loop->isAncestor(op))
+        access.counters.push_back(number);
+
+    if (auto load = dyn_cast<LoadOp>(op))
+      access.update = matchUpdate(load, linearizer);
+    // Where collisions can be found, one that does not commute is a dependence.
+    if (access.update &&
+        ((access.linear && !access.update->kind) ||
+         llvm::any_of(access.update->stores, [&](StoreOp store) {
+           return partOfUpdate.contains(store);
+         })))
+      access.update.reset();
+    if (access.update) {
+      access.mode = abi::Mode::Update;
+      partOfUpdate.insert_range(access.update->stores);
+    }
+    accesses.push_back(std::move(access));
+  });
+}
+
+bool AccessAnalysis::isExact(const Access &access) const {
+  return access.linear && !access.linear->mayWrap &&
+         llvm::all_of(access.guards,
+                      [&](Literal guard) {
+                        return isInvariant(guard.condition, scope);
+                      }) &&
+         llvm::all_of(access.counters, [&](unsigned counter) {
+           return isInvariant(linearizer.counters[counter].count, scope);
+         });
+}
+
+bool AccessAnalysis::variesWith(Value value, unsigned counter) const {
+  const ValueSet slice = backwardSlice(value, scope);
+  return slice.contains(linearizer.counters[counter].value) ||
+         llvm::any_of(
+             slice, [](Value part) { return part.getDefiningOp<AllocaOp>(); });
+}
+
+bool isSteeredByFloats(const AccessAnalysis &analysis) {
+  SmallVector<Value> steering;
+  for (const Access &access : analysis.accesses) {
+    if (analysis.isExact(access))
+      continue;
+    steering.append({access.offset, access.buffer});
+    for (Operation *op = access.op; op != analysis.scope;
+         op = op->getParentOp())
+      steering.push_back(controlOf(op));
+  }
+  return llvm::any_of(backwardSlice(steering, analysis.scope), [](Value value) {
+    return isa_and_nonnull<arith::AddFOp, arith::SubFOp, AllocaOp>(
+        value.getDefiningOp());
+  });
+}
+
+} // namespace tornado

@@ -1,0 +1,135 @@
+#include "tornado/Analysis/Reductions.h"
+
+#include "llvm/ADT/BitVector.h"
+
+using namespace mlir;
+
+namespace tornado {
+
+ValueSet mergeClosure(Value source, Operation *loop) {
+  ValueSet closure;
+  closure.insert(source);
+  for (std::size_t next = 0; next < closure.size(); ++next)
+    for (OpOperand &use : Value(closure[next]).getUses())
+      if (use.getOwner() != loop->getRegion(0).front().getTerminator())
+        closure.insert_range(mergedInto(use));
+  return closure;
+}
+
+static bool isOwnYield(OpOperand &use, scf::ForOp loop, unsigned position) {
+  return use.getOwner() == loop.getBody()->getTerminator() &&
+         use.getOperandNumber() == position;
+}
+
+bool isRead(Value value, scf::ForOp loop, unsigned position) {
+  return llvm::any_of(value.getUses(), [&](OpOperand &use) {
+    if (use.getOwner() == loop.getBody()->getTerminator())
+      return !isOwnYield(use, loop, position);
+    return mergedInto(use).empty();
+  });
+}
+
+static bool isOnlyAssigned(scf::ForOp loop, unsigned position) {
+  return llvm::none_of(
+      mergeClosure(loop.getRegionIterArg(position), loop),
+      [&](Value value) { return isRead(value, loop, position); });
+}
+
+static std::optional<Reduction> classify(scf::ForOp loop,
+                                         ArrayRef<unsigned> positions,
+                                         const ForwardSlice &slice) {
+  const unsigned position = positions.front();
+  const Value carried = loop.getRegionIterArg(position);
+  Reduction reduction{Reduction::Kind::Last,
+                      SmallVector<unsigned, 2>(positions)};
+  if (positions.size() == 1 && isOnlyAssigned(loop, position))
+    return reduction;
+  if (llvm::any_of(slice.operations, hasOwnEffect) ||
+      !slice.values.contains(loop.getYieldedValues()[position]))
+    return std::nullopt;
+
+  auto chain = [&](unsigned bits) {
+    return chainOperator(carried, slice.values, bits, [&](OpOperand &use) {
+      return isOwnYield(use, loop, position);
+    });
+  };
+  if (positions.size() == 1) {
+    if (const auto op = chain(carried.getType().getIntOrFloatBitWidth()))
+      return Reduction{Reduction::Kind::Simple, {position}, *op};
+    if (const auto op = matchLogical(loop, position, slice))
+      return Reduction{Reduction::Kind::Logical, {position}, *op};
+    if (carried.getType().isInteger(8) && chain(1) == Operator::Xor)
+      return Reduction{Reduction::Kind::Logical, {position}, Operator::Xor};
+  }
+  const std::optional<Preference> preference =
+      matchBest(loop, positions, slice);
+  if (!preference || !llvm::all_of(positions.drop_front(), [&](unsigned other) {
+        return isOnlyAssigned(loop, other);
+      }))
+    return std::nullopt;
+  reduction.kind = Reduction::Kind::Best;
+  reduction.preference = *preference;
+  return reduction;
+}
+
+static void reportCarried(scf::ForOp loop, unsigned position) {
+  const Value carried = loop.getRegionIterArg(position);
+  Location place = loop.getLoc();
+  for (const Value value : llvm::reverse(mergeClosure(carried, loop)))
+    for (OpOperand &use : value.getUses())
+      if (mergedInto(use).empty())
+        place = use.getOwner()->getLoc();
+  const StringRef name = nameOf(carried.getLoc());
+  InFlightDiagnostic error = emitError(place);
+  error << "iteration 1 reads "
+        << (name.empty() ? "a variable" : "'" + name.str() + "'")
+        << ", which iteration 0 writes";
+  error.attachNote(loop.getLoc()) << "in this parallel loop";
+  error.attachNote(place)
+      << "assign it before use in every iteration, make it a plain "
+         "reduction, or remove [[tornado::parallel]]";
+}
+
+FailureOr<SmallVector<Reduction>> findReductions(scf::ForOp loop) {
+  const unsigned count = loop.getNumRegionIterArgs();
+  SmallVector<ForwardSlice> slices;
+  for (const Value carried : loop.getRegionIterArgs())
+    slices.emplace_back(carried, loop);
+  auto steers = [&](unsigned key, unsigned other) {
+    return key != other &&
+           slices[key].values.contains(loop.getYieldedValues()[other]);
+  };
+
+  SmallVector<Reduction> reductions;
+  llvm::BitVector done(count);
+  bool valid = true;
+  // A value that steers others goes first, and takes them as its companions.
+  for (const bool leaders : {true, false})
+    for (unsigned position = 0; position < count; ++position) {
+      SmallVector<unsigned> positions{position};
+      for (unsigned other = 0; other < count; ++other)
+        if (steers(position, other))
+          positions.push_back(other);
+      const Value carried = loop.getRegionIterArg(position);
+      if (done[position] || leaders != (positions.size() > 1) ||
+          loop.getYieldedValues()[position] == carried)
+        continue;
+      std::optional<Reduction> reduction =
+          classify(loop, positions, slices[position]);
+      for (const unsigned member : positions) {
+        if (done[member])
+          reduction.reset();
+        done.set(member);
+      }
+      if (reduction)
+        reductions.push_back(*reduction);
+      else
+        reportCarried(loop, position);
+      valid &= reduction.has_value();
+    }
+  if (!valid)
+    return failure();
+  return reductions;
+}
+
+} // namespace tornado

@@ -1,0 +1,152 @@
+// Recognises read-modify-write sequences on one element.
+
+#include "tornado/Analysis/Accesses.h"
+#include "tornado/Analysis/Reductions.h"
+
+using namespace mlir;
+
+namespace tornado {
+
+static bool isSameElement(LoadOp load, StoreOp store) {
+  return store.getBuffer() == load.getBuffer() &&
+         store.getOffset() == load.getOffset() &&
+         store.getValue().getType() == load.getType();
+}
+
+static bool isApart(LoadOp load, StoreOp store, Linearizer &linearizer) {
+  if (store.getBuffer() != load.getBuffer())
+    return true;
+  // Fields of one computed element differ by a constant.
+  auto split = [](Value offset) {
+    std::int64_t constant = 0;
+    for (auto sum = offset.getDefiningOp<arith::AddIOp>();
+         sum && constantOf(sum.getRhs());
+         sum = offset.getDefiningOp<arith::AddIOp>()) {
+      constant += constantOf(sum.getRhs()).value_or(0);
+      offset = sum.getLhs();
+    }
+    return std::pair(offset, constant);
+  };
+  const auto [first, a] = split(load.getOffset());
+  const auto [second, b] = split(store.getOffset());
+  std::optional<std::int64_t> distance;
+  const auto p = linearizer.linearize(load.getOffset()),
+             q = linearizer.linearize(store.getOffset());
+  if (first == second)
+    distance = b - a;
+  else if (p && q && p->form.strides == q->form.strides)
+    distance = (q->form.base - p->form.base).constant();
+  return distance && (*distance >= byteWidth(load.getType()) ||
+                      -*distance >= byteWidth(store.getValue().getType()));
+}
+
+/// Recognises `if (x > element) element = x` and its select and mirror forms.
+static std::optional<Operator> matchExtremum(const Update &update,
+                                             const ForwardSlice &slice) {
+  LoadOp load = update.load;
+  StoreOp store = update.stores.front();
+  SmallVector<Literal> literals;
+  Value taken = store.getValue();
+  if (const std::optional<Choice> choice = asChoice(taken);
+      choice && slice.values.contains(taken)) {
+    const bool side = choice->onFalse == load.getResult();
+    if (!side && choice->onTrue != load.getResult())
+      return std::nullopt;
+    taken = side ? choice->onTrue : choice->onFalse;
+    addImplied({choice->condition, side}, literals);
+  }
+  for (Operation *op = store; op->getBlock() != load->getBlock();
+       op = op->getParentOp())
+    if (auto branch = dyn_cast<scf::IfOp>(op->getParentOp()))
+      addImplied({branch.getCondition(), op->getBlock() == branch.thenBlock()},
+                 literals);
+  llvm::erase_if(literals, [&](Literal literal) {
+    return !slice.values.contains(literal.condition);
+  });
+  if (update.stores.size() != 1 || literals.size() != 1)
+    return std::nullopt;
+  const std::optional<Preference> preference = preferenceOf(literals[0], taken);
+  if (!preference ||
+      !llvm::is_contained(literals[0].condition.getDefiningOp()->getOperands(),
+                          load.getResult()))
+    return std::nullopt;
+  if (!taken.getType().isInteger())
+    return preference->greater ? Operator::MaxFloat : Operator::MinFloat;
+  if (preference->isUnsigned)
+    return preference->greater ? Operator::MaxUnsigned : Operator::MinUnsigned;
+  return preference->greater ? Operator::MaxSigned : Operator::MinSigned;
+}
+
+static void classify(Update &update, const ForwardSlice &slice) {
+  const bool storesChain = llvm::all_of(update.stores, [&](StoreOp store) {
+    return slice.values.contains(store.getValue());
+  });
+  if (storesChain)
+    update.kind = chainOperator(
+        update.load, slice.values,
+        update.load.getType().getIntOrFloatBitWidth(), [](OpOperand &use) {
+          return isa<StoreOp>(use.getOwner()) && use.getOperandNumber() == 0;
+        });
+  if (!update.kind) {
+    update.kind = matchExtremum(update, slice);
+    return;
+  }
+  Operation *step = update.steps.front();
+  if (update.steps.size() == 2 && step->getNumRegions() == 0 &&
+      !isa<arith::ShLIOp>(step) && isa<StoreOp>(update.steps.back())) {
+    update.operand =
+        step->getOperand(step->getOperand(0) == update.load.getResult());
+    update.subtracts = isa<arith::SubIOp, arith::SubFOp>(step);
+  }
+}
+
+std::optional<Update> matchUpdate(LoadOp load, Linearizer &linearizer) {
+  Block *block = load->getBlock();
+  const ForwardSlice slice(load, block->getParentOp());
+  Update update{load};
+  llvm::SetVector<Operation *> steps;
+  for (Operation *op : slice.operations)
+    steps.insert(block->findAncestorOpInBlock(*op));
+  for (Operation *step : steps) {
+    const WalkResult result = step->walk([&](Operation *op) {
+      auto store = dyn_cast<StoreOp>(op);
+      if (store && isSameElement(load, store))
+        update.stores.push_back(store);
+      else if (hasOwnEffect(op) || isa<scf::ForOp, scf::WhileOp>(op) ||
+               (isa<LoadOp>(op) && (slice.values.contains(op->getOperand(1)) ||
+                                    op->getOperand(0) == load.getBuffer())))
+        return WalkResult::interrupt();
+      return WalkResult::advance();
+    });
+    if (result.wasInterrupted() || step->hasTrait<OpTrait::IsTerminator>())
+      return std::nullopt;
+  }
+  if (update.stores.empty())
+    return std::nullopt;
+  update.steps = steps.takeVector();
+  llvm::sort(update.steps,
+             [](Operation *a, Operation *b) { return a->isBeforeInBlock(b); });
+
+  // The whole update will happen at its last step.
+  for (Operation *between = load->getNextNode(); between != update.steps.back();
+       between = between->getNextNode()) {
+    if (llvm::is_contained(update.steps, between))
+      continue;
+    const WalkResult result = between->walk([&](StoreOp store) {
+      return isApart(load, store, linearizer) ? WalkResult::advance()
+                                              : WalkResult::interrupt();
+    });
+    if (result.wasInterrupted())
+      return std::nullopt;
+  }
+  // A step's other results would be needed before then.
+  for (Operation *step : update.steps)
+    for (Operation *user : step->getUsers())
+      if (!llvm::is_contained(update.steps,
+                              block->findAncestorOpInBlock(*user)))
+        return std::nullopt;
+  classify(update, slice);
+  return update;
+}
+
+} // namespace tornado

@@ -1,0 +1,120 @@
+#include "tornado/Dialect/Builder.h"
+
+using namespace mlir;
+
+namespace tornado {
+
+Value Builder::constant(TypedAttr value) {
+  return make<arith::ConstantOp>(value);
+}
+
+Value Builder::integer(Type type, std::int64_t value) {
+  return constant(getIntegerAttr(
+      type, APInt(64, value, true).trunc(type.getIntOrFloatBitWidth())));
+}
+
+Value Builder::bitNot(Value a) {
+  return fold<arith::XOrIOp>(a, integer(a.getType(), -1));
+}
+
+Value Builder::apply(Operator kind, Value a, Value b) {
+  switch (kind) {
+  case Operator::Add:
+    return fold<arith::AddIOp>(a, b);
+  case Operator::Mul:
+    return fold<arith::MulIOp>(a, b);
+  case Operator::And:
+    return bitAnd(a, b);
+  case Operator::Or:
+    return bitOr(a, b);
+  case Operator::Xor:
+    return fold<arith::XOrIOp>(a, b);
+  case Operator::MinSigned:
+    return fold<arith::MinSIOp>(a, b);
+  case Operator::MaxSigned:
+    return fold<arith::MaxSIOp>(a, b);
+  case Operator::MinUnsigned:
+    return fold<arith::MinUIOp>(a, b);
+  case Operator::MaxUnsigned:
+    return fold<arith::MaxUIOp>(a, b);
+  case Operator::AddFloat:
+    return fold<arith::AddFOp>(a, b);
+  case Operator::MulFloat:
+    return fold<arith::MulFOp>(a, b);
+  case Operator::MinFloat:
+    return fold<arith::MinNumFOp>(a, b);
+  case Operator::MaxFloat:
+    return fold<arith::MaxNumFOp>(a, b);
+  }
+  llvm_unreachable("covered switch");
+}
+
+Value Builder::resize(Value value, Type type, bool isSigned) {
+  const unsigned from = value.getType().getIntOrFloatBitWidth();
+  const unsigned to = type.getIntOrFloatBitWidth();
+  if (from == to)
+    return value;
+  if (from > to)
+    return fold<arith::TruncIOp>(type, value);
+  return isSigned ? fold<arith::ExtSIOp>(type, value)
+                  : fold<arith::ExtUIOp>(type, value);
+}
+
+Value Builder::toBits(Value value) {
+  if (value.getType().isInteger())
+    return value;
+  return fold<arith::BitcastOp>(
+      getIntegerType(value.getType().getIntOrFloatBitWidth()), value);
+}
+
+Value Builder::fromBits(Value bits, Type type) {
+  bits = resize(bits, getIntegerType(type.getIntOrFloatBitWidth()), false);
+  return type.isInteger() ? bits : fold<arith::BitcastOp>(type, bits);
+}
+
+Value Builder::allocate(std::uint64_t size, Space space, StringRef name) {
+  return named(make<AllocaOp>(BufferType::get(getContext(), space), size),
+               name);
+}
+
+Value Builder::named(Value value, const Twine &name) {
+  value.setLoc(NameLoc::get(getStringAttr(name), value.getLoc()));
+  return value;
+}
+
+void Builder::ifThen(Value condition, function_ref<void()> body,
+                     function_ref<void()> otherwise) {
+  auto branch = make<scf::IfOp>(condition, static_cast<bool>(otherwise));
+  const InsertionGuard guard(*this);
+  setInsertionPointToStart(branch.thenBlock());
+  body();
+  if (otherwise) {
+    setInsertionPointToStart(branch.elseBlock());
+    otherwise();
+  }
+}
+
+scf::ForOp Builder::forRange(Value begin, Value end, Value step,
+                             function_ref<void(Value)> body) {
+  auto loop = make<scf::ForOp>(begin, end, step);
+  const InsertionGuard guard(*this);
+  setInsertionPointToStart(loop.getBody());
+  body(loop.getInductionVar());
+  return loop;
+}
+
+void Builder::repeat(function_ref<Value()> body) {
+  auto loop = make<scf::WhileOp>(TypeRange(), ValueRange());
+  const InsertionGuard guard(*this);
+  createBlock(&loop.getAfter());
+  make<scf::YieldOp>();
+  createBlock(&loop.getBefore());
+  const Value again = body();
+  make<scf::ConditionOp>(again, ValueRange());
+}
+
+Variable::Variable(Builder &builder, Type type, StringRef name)
+    : type(type),
+      buffer(builder.allocate(byteWidth(type), Space::Private, name)) {}
+
+} // namespace tornado

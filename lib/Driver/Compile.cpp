@@ -1,0 +1,193 @@
+// The compiler from end to end: extract, transform, print, link.
+
+#include "tornado/Driver/Compile.h"
+#include "Remarks.h"
+#include "tornado/Extract/Extract.h"
+#include "tornado/Target/Targets.h"
+#include "tornado/Transforms/KernelPlan.h"
+#include "tornado/Transforms/Passes.h"
+
+#include "mlir/IR/Verifier.h"
+#include "mlir/Pass/PassManager.h"
+#include "mlir/Transforms/Passes.h"
+#include "llvm/Linker/Linker.h"
+
+using namespace mlir;
+
+namespace tornado {
+namespace {
+
+Message toMessage(const Diagnostic &diagnostic) {
+  Message message{diagnostic.str(), {}};
+  for (const FileLineColLoc frame : framesOf(diagnostic.getLocation()))
+    message.frames.push_back(
+        {frame.getFilename().str(), frame.getLine(), frame.getColumn()});
+  return message;
+}
+
+class Compiler {
+public:
+  explicit Compiler(Compilation &compilation)
+      : compilation(compilation), options(compilation.options),
+        context(MLIRContext::Threading::DISABLED) {
+    DialectRegistry registry;
+    registerDialects(registry);
+    context.appendDialectRegistry(registry);
+    context.loadAllAvailableDialects();
+    context.printOpOnDiagnostic(false);
+    context.getDiagEngine().registerHandler(
+        [this](Diagnostic &diagnostic) { report(diagnostic); });
+  }
+
+  void run() {
+    if (!options.cudaArchitecture.empty() &&
+        !isKnownCudaArchitecture(options.cudaArchitecture)) {
+      emitError(UnknownLoc::get(&context))
+          << "--cuda-arch: '" << options.cudaArchitecture
+          << "' is no known architecture; use one such as sm_80 or sm_90";
+      return;
+    }
+    const OwningOpRef<ModuleOp> module =
+        ModuleOp::create(UnknownLoc::get(&context));
+    const auto nests =
+        extractNests(compilation.host, *module, compilation.compileSource);
+    for (const ExtractedNest &nest : nests)
+      analyze(nest.function);
+    if (hasFailed || nests.empty() || failed(schedule(*module)))
+      return;
+    if (options.emit == Stage::Mlir) {
+      llvm::raw_string_ostream stream(compilation.emitted);
+      return module.get()->print(stream,
+                                 OpPrintingFlags().printNameLocAsPrefix());
+    }
+
+    std::string stubs = stubPrelude().str();
+    for (const ExtractedNest &nest : nests) {
+      const KernelTexts kernels = printKernels(nest.function);
+      if (options.emit == Stage::OpenCL)
+        compilation.emitted += kernels.openclForGpu + kernels.openclForCpu;
+      if (options.emit == Stage::Ptx)
+        compilation.emitted += kernels.ptx;
+      stubs += printStub(nest.function, kernels);
+    }
+    if (options.emit == Stage::Stub)
+      compilation.emitted = stubs;
+    if (options.emit == Stage::Object && !hasFailed)
+      link(stubs, nests);
+  }
+
+private:
+  void report(const Diagnostic &diagnostic) {
+    Report report{Report::Severity::Error, toMessage(diagnostic)};
+    if (diagnostic.getSeverity() == DiagnosticSeverity::Remark)
+      report.severity = Report::Severity::Remark;
+    else if (diagnostic.getSeverity() == DiagnosticSeverity::Warning)
+      report.severity = Report::Severity::Warning;
+    else
+      hasFailed = true;
+    for (const Diagnostic &note : diagnostic.getNotes())
+      report.notes.push_back(toMessage(note));
+    // MLIR's own messages name an operation, and mean that a pass is wrong.
+    const StringRef text = report.message.text;
+    if (options.emit != Stage::Mlir && (isVerifying || text.contains("' op ") ||
+                                        text.starts_with("failed to"))) {
+      report.message.text =
+          "internal error: tornado-cc cannot translate this code; --emit=mlir "
+          "shows the details for a bug report";
+      report.notes.clear();
+    }
+    compilation.reports.push_back(std::move(report));
+  }
+
+  LogicalResult check(Operation *op) {
+    isVerifying = true;
+    const LogicalResult result = verify(op);
+    isVerifying = false;
+    return result;
+  }
+
+  LogicalResult runPasses(Operation *op,
+                          function_ref<void(PassManager &)> add) {
+    PassManager passes(op->getName());
+    passes.enableVerifier(false);
+    add(passes);
+    return failure(failed(passes.run(op)) || failed(check(op)));
+  }
+
+  /// Canonical form would hide reductions, and unroll an annotated loop that
+  /// has one iteration, so it comes after the nest is formed.
+  void analyze(func::FuncOp function) {
+    if (options.strictFp)
+      function->setAttr(unfusedAttrName, UnitAttr::get(&context));
+    else if (options.fastMath)
+      function->setAttr(approximateAttrName, UnitAttr::get(&context));
+    if (failed(check(function)) ||
+        failed(runPasses(function, [](PassManager &passes) {
+          passes.addPass(createLoopInvariantCodeMotionPass());
+          passes.addPass(createCSEPass());
+          passes.addPass(createInferReductions());
+          passes.addPass(createPrivatizeArrays());
+          passes.addPass(createFormNest());
+          passes.addPass(createCanonicalizerPass());
+          passes.addPass(createCSEPass());
+          passes.addPass(createCheckDependences());
+          passes.addPass(createAccumulateFixedUpdates());
+        })))
+      return;
+    if (options.remarks)
+      explain(nestOf(function));
+  }
+
+  LogicalResult schedule(ModuleOp module) {
+    return runPasses(module, [](PassManager &passes) {
+      passes.addPass(createScheduleKernels());
+      OpPassManager &kernels = passes.nest<ModuleOp>();
+      kernels.addPass(createLoopInvariantCodeMotionPass());
+      kernels.addPass(createCSEPass());
+    });
+  }
+
+  KernelTexts printKernels(func::FuncOp function) {
+    KernelTexts texts;
+    if (options.opencl) {
+      texts.openclForGpu = printOpenCL(kernelsOf(function, /*forCpu=*/false));
+      texts.openclForCpu = printOpenCL(kernelsOf(function, /*forCpu=*/true));
+    }
+    if (options.ptx)
+      texts.ptx = compileToPtx(kernelsOf(function, /*forCpu=*/false),
+                               options.cudaArchitecture)
+                      .value_or("");
+    return texts;
+  }
+
+  void link(StringRef source, ArrayRef<ExtractedNest> nests) {
+    llvm::Module &host = compilation.host;
+    std::unique_ptr<llvm::Module> stubs = compilation.compileSource(source);
+    if (!stubs || llvm::Linker::linkModules(host, std::move(stubs))) {
+      emitError(nests.front().function->getLoc())
+          << "internal error: a launch stub does not compile; --emit=stub "
+             "shows it for a bug report";
+      return;
+    }
+    for (const ExtractedNest &nest : nests) {
+      llvm::Function *stub = host.getFunction(stubSymbol(nest.function));
+      stub->setLinkage(llvm::GlobalValue::InternalLinkage);
+      // Its arrays and addresses would only burden the user's function.
+      stub->addFnAttr(llvm::Attribute::NoInline);
+      callStub(nest.site, *stub);
+    }
+  }
+
+  Compilation &compilation;
+  const CompileOptions &options;
+  MLIRContext context;
+  bool hasFailed = false;
+  bool isVerifying = false;
+};
+
+} // namespace
+} // namespace tornado
+
+void tornadoCompile(tornado::Compilation &compilation) {
+  tornado::Compiler(compilation).run();
+}

@@ -1,0 +1,249 @@
+#include "Steps.h"
+#include "tornado/Extract/LoopMark.h"
+
+#include "llvm/Demangle/Demangle.h"
+#include "llvm/IR/DebugInfoMetadata.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/Passes/PassBuilder.h"
+
+using namespace llvm;
+
+namespace tornado {
+namespace extract {
+
+Loops::Loops(Function &function) : dominators(function), info(dominators) {
+  for (Loop *loop : info)
+    if (findMarker(*loop->getHeader(), Marker::Parallel) &&
+        loop->getLoopPreheader() == &function.getEntryBlock() &&
+        loop->getExitBlock())
+      outer = loop;
+}
+
+bool Loops::isInvariant(const Value *value) const {
+  return !isa<AllocaInst>(value) && outer->isLoopInvariant(value);
+}
+
+namespace {
+
+// Loops are never rotated, and GVN inserts no phis of its own: both would hide
+// the shapes of counters and reductions.
+#define TORNADO_SIMPLIFY_CFG "simplifycfg<keep-loops;no-switch-range-to-icmp>,"
+
+/// Keeps the types and field structure that the steps look at.
+constexpr StringLiteral gentleCleanup =
+    "lower-expect,sroa<modify-cfg>,lower-constant-intrinsics,"
+    "scalarizer<load-store>,early-cse<memssa>," TORNADO_SIMPLIFY_CFG
+    "sroa<modify-cfg>,early-cse<memssa>,adce,loop-simplify";
+
+constexpr StringLiteral thoroughCleanup =
+    "instcombine<no-verify-fixpoint>,jump-threading," TORNADO_SIMPLIFY_CFG
+    "gvn<no-pre;no-load-pre>,sroa<modify-cfg>,scalarizer<load-store>,"
+    "instcombine<no-verify-fixpoint>,adce," TORNADO_SIMPLIFY_CFG
+    "loop-simplify";
+
+/// Leaves only two-way branches, natural loops, and no work for the steps.
+constexpr StringLiteral finalCleanup =
+    "scalarizer<load-store>,early-cse<memssa>,adce,lower-switch,"
+    "fix-irreducible,lower-switch,loop-simplify";
+
+/// Runs LLVM's passes, with no target, so that kernels do not depend on the
+/// host's instruction set or optimisation level.
+class Optimizer {
+public:
+  Optimizer() {
+    builder.registerModuleAnalyses(modules);
+    builder.registerCGSCCAnalyses(components);
+    builder.registerFunctionAnalyses(functions);
+    builder.registerLoopAnalyses(loops);
+    builder.crossRegisterProxies(loops, functions, components, modules);
+  }
+
+  void run(Function &function, StringRef pipeline) {
+    FunctionPassManager passes;
+    cantFail(builder.parsePassPipeline(passes, pipeline));
+    functions.clear();
+    passes.run(function, functions);
+  }
+
+  AAResults &aliases(Function &function) {
+    functions.clear();
+    return functions.getResult<AAManager>(function);
+  }
+
+private:
+  LoopAnalysisManager loops;
+  FunctionAnalysisManager functions;
+  CGSCCAnalysisManager components;
+  ModuleAnalysisManager modules;
+  PassBuilder builder;
+};
+
+class Extractor {
+public:
+  Extractor(Module &host, mlir::ModuleOp nests, CompileSource compile)
+      : nests(nests), library(host, compile) {}
+
+  std::optional<ExtractedNest> extract(Loop &loop, const DebugLoc &start) {
+    LoopSite site;
+    site.location = start;
+    const mlir::Location location = toLocation(nests.getContext(), start);
+    Function *function = outline(loop, site, nests.getContext());
+    if (!function || failed(inlineAll(*function, location)))
+      return std::nullopt;
+    simplify(*function);
+    function = passGlobals(function, site);
+    optimizer.run(*function, "lcssa");
+
+    Loops loops(*function);
+    // A loop that cannot finish its first iteration is left to the host.
+    if (!loops.outer || failed(checkRefusals(loops, location)))
+      return std::nullopt;
+    const std::string name =
+        start ? start->getScope()->getSubprogram()->getName().str()
+              : demangle(site.header->getParent()->getName());
+    mlir::func::FuncOp result =
+        translate(loops, nests, symbolFor(name, start), location);
+    if (!result)
+      return std::nullopt;
+    result->setAttr(sourceNameAttrName,
+                    mlir::StringAttr::get(nests.getContext(), name));
+    return ExtractedNest{std::move(site), result};
+  }
+
+private:
+  /// Far more rounds than any chain of pointers or depth of nest needs.
+  static constexpr int maxRounds = 64;
+
+  std::string symbolFor(StringRef function, const DebugLoc &start) const {
+    std::string stem =
+        function.take_while([](char c) { return isAlnum(c) || c == '_'; })
+            .ltrim('_')
+            .str();
+    stem = (stem.empty() || isDigit(stem[0]) ? "loop" : stem) + "_line" +
+           utostr(start ? start.getLine() : 0);
+    std::string symbol = stem;
+    for (unsigned copy = 2; mlir::ModuleOp(nests).lookupSymbol(symbol); ++copy)
+      symbol = stem + "_" + utostr(copy);
+    return symbol;
+  }
+
+  /// Cleaning up can turn a call through a pointer into a direct call.
+  LogicalResult inlineAll(Function &function, mlir::Location location) {
+    for (bool first = true;; first = false) {
+      const FailureOr<bool> inlined = inlineCalls(function, library, location);
+      if (failed(inlined))
+        return failure();
+      if (!first && !inlined.value_or(false))
+        return success();
+      optimizer.run(function, "sroa<modify-cfg>");
+      nameLoadedPointers(function);
+      optimizer.run(function, gentleCleanup);
+    }
+  }
+
+  /// Each step exposes work for the others: a hoisted pointer makes a bound
+  /// invariant, and a counted loop makes the loads inside it safe to hoist.
+  bool takeStep(Function &function) {
+    Loops loops(function);
+    if (!loops.outer)
+      return false;
+    bool changed = hoistInvariants(loops, optimizer.aliases(function));
+    while (hoistLoads(loops)) {
+      changed = true;
+      hoistInvariants(loops, optimizer.aliases(function));
+    }
+    return countLoops(loops) || changed ||
+           splitPointerChoices(loops, /*final=*/false) ||
+           expandMemoryIntrinsics(function, /*all=*/false) ||
+           promoteCells(loops);
+  }
+
+  void settle(Function &function) {
+    for (int round = 0; round < maxRounds && takeStep(function); ++round)
+      optimizer.run(function, gentleCleanup);
+  }
+
+  void simplify(Function &function) {
+    settle(function);
+    optimizer.run(function, thoroughCleanup);
+    if (expandMemoryIntrinsics(function, /*all=*/true))
+      optimizer.run(function, gentleCleanup);
+    settle(function);
+    optimizer.run(function, thoroughCleanup);
+    while (expandOperations(function) ||
+           expandMemoryIntrinsics(function, /*all=*/true))
+      optimizer.run(function, finalCleanup);
+    optimizer.run(function, finalCleanup);
+    if (Loops loops(function); loops.outer)
+      hoistInvariants(loops, optimizer.aliases(function));
+    for (bool again = true; again;) {
+      Loops loops(function);
+      again = loops.outer && splitPointerChoices(loops, /*final=*/true);
+    }
+  }
+
+  mlir::ModuleOp nests;
+  DeviceLibrary library;
+  Optimizer optimizer;
+};
+
+void collectOutermost(Loop &loop,
+                      SmallVectorImpl<std::pair<Loop *, DebugLoc>> &found) {
+  SmallVector<BasicBlock *> latches;
+  loop.getLoopLatches(latches);
+  for (BasicBlock *latch : latches)
+    if (hasLoopMark(*latch->getTerminator())) {
+      found.emplace_back(&loop, loopLocation(*latch->getTerminator()));
+      return;
+    }
+  for (Loop *inner : loop)
+    collectOutermost(*inner, found);
+}
+
+/// Removes the copies, markers and library functions that extraction added.
+void removeAdditions(Module &host,
+                     const SmallPtrSetImpl<GlobalValue *> &original) {
+  SmallVector<GlobalValue *> added;
+  for (Function &function : host)
+    if (!original.contains(&function)) {
+      function.deleteBody();
+      added.push_back(&function);
+    }
+  for (GlobalValue *value : added)
+    if (value->use_empty())
+      value->eraseFromParent();
+}
+
+} // namespace
+} // namespace extract
+
+SmallVector<ExtractedNest> extractNests(Module &host, mlir::ModuleOp nests,
+                                        CompileSource compile) {
+  SmallPtrSet<GlobalValue *, 32> original;
+  SmallVector<Function *> annotated;
+  for (Function &function : host) {
+    original.insert(&function);
+    if (any_of(function, [](BasicBlock &block) {
+          return hasLoopMark(*block.getTerminator());
+        }))
+      annotated.push_back(&function);
+  }
+
+  SmallVector<ExtractedNest> extracted;
+  {
+    extract::Extractor extractor(host, nests, compile);
+    for (Function *function : annotated) {
+      const LoopInfo loops{DominatorTree(*function)};
+      SmallVector<std::pair<Loop *, DebugLoc>> found;
+      for (Loop *loop : reverse(loops))
+        extract::collectOutermost(*loop, found);
+      for (const auto &[loop, start] : found)
+        if (auto nest = extractor.extract(*loop, start))
+          extracted.push_back(std::move(*nest));
+    }
+  }
+  extract::removeAdditions(host, original);
+  return extracted;
+}
+
+} // namespace tornado

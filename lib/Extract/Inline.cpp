@@ -1,0 +1,182 @@
+// Inlines a nest's callees, one level of the call tree at a time, and gives the
+// calls that remain the form in which later steps expect them.
+
+#include "Steps.h"
+#include "tornado/Dialect/Libm.h"
+#include "tornado/Extract/LoopMark.h"
+
+#include "llvm/ADT/StringSwitch.h"
+#include "llvm/Analysis/ValueTracking.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/IntrinsicInst.h"
+#include "llvm/Transforms/Utils/Cloning.h"
+
+using namespace llvm;
+
+namespace tornado::extract {
+namespace {
+
+/// Counted in Clang's unoptimised instructions, about ten to a line of code.
+constexpr unsigned maxInstructions = 200000;
+
+/// On a call: the functions through which inlining brought it here.
+constexpr StringLiteral callersKind = "tornado.callers";
+
+void convertPrintf(CallBase &call) {
+  const StringRef callee = call.getCalledOperand()->getName();
+  const unsigned first = callee == "__printf_chk";
+  StringRef format;
+  if ((callee != "printf" && callee != "__printf_chk") || !call.use_empty() ||
+      !getConstantStringInfo(call.getArgOperand(first), format))
+    return;
+  IRBuilder<> builder(&call);
+  const SmallVector<Value *> arguments(drop_begin(call.args(), first + 1));
+  createMarker(builder, Marker::Print, builder.getVoidTy(), arguments, format);
+  call.eraseFromParent();
+}
+
+/// Without this, a variable that some path leaves unset would seem to carry
+/// the previous iteration's value.
+void clearAtDeclaration(IntrinsicInst &start) {
+  auto *variable = dyn_cast<AllocaInst>(start.getArgOperand(0));
+  if (!variable || start.getMetadata(callersKind))
+    return;
+  start.setMetadata(callersKind, MDNode::get(start.getContext(), {}));
+  IRBuilder<> builder(start.getNextNode());
+  Type *type = variable->getAllocatedType();
+  if (type->isSingleValueType())
+    builder.CreateStore(UndefValue::get(type), variable);
+  else if (const auto size = variable->getAllocationSize(start.getDataLayout()))
+    builder.CreateMemSet(variable, UndefValue::get(builder.getInt8Ty()),
+                         size->getFixedValue(), variable->getAlign());
+}
+
+void markAnnotatedLoops(Function &function) {
+  const DominatorTree dominators(function);
+  for (BasicBlock &block : function) {
+    Instruction *backEdge = block.getTerminator();
+    if (!hasLoopMark(*backEdge))
+      continue;
+    for (BasicBlock *header : successors(backEdge))
+      if (dominators.dominates(header, &block) &&
+          !findMarker(*header, Marker::Parallel)) {
+        IRBuilder<> builder(header, header->getFirstInsertionPt());
+        builder.SetCurrentDebugLocation(loopLocation(*backEdge));
+        createMarker(builder, Marker::Parallel, builder.getVoidTy(), {});
+      }
+    backEdge->setMetadata(LLVMContext::MD_loop, nullptr);
+  }
+}
+
+Function *definitionOf(CallBase &call, DeviceLibrary &library) {
+  auto *callee = dyn_cast<Function>(
+      call.getCalledOperand()->stripPointerCastsAndAliases());
+  if (!callee || callee->isIntrinsic() || markerOf(&call))
+    return nullptr;
+  if (callee->isDeclaration())
+    callee = library.find(callee->getName());
+  if (!callee || callee->isInterposable() ||
+      callee->getFunctionType() != call.getFunctionType())
+    return nullptr;
+  return callee;
+}
+
+bool inlineCall(CallBase &call, Function &callee) {
+  SmallVector<Metadata *> callers;
+  if (const MDNode *known = call.getMetadata(callersKind))
+    callers.append(known->op_begin(), known->op_end());
+  Metadata *self = MDString::get(call.getContext(), callee.getName());
+  if (is_contained(callers, self)) {
+    call.addFnAttr(Attribute::get(call.getContext(), recursiveAttr));
+    return false;
+  }
+  callers.push_back(self);
+  MDNode *chain = MDNode::get(call.getContext(), callers);
+  call.setCalledFunction(&callee);
+  InlineFunctionInfo info;
+  if (!InlineFunction(call, info).isSuccess())
+    return false;
+  for (CallBase *inlined : info.InlinedCallSites)
+    inlined->setMetadata(callersKind, chain);
+  return true;
+}
+
+void normalizeCalls(Function &function) {
+  for (Instruction &instruction :
+       make_early_inc_range(instructions(function))) {
+    instruction.dropDbgRecords();
+    auto *call = dyn_cast<CallBase>(&instruction);
+    if (!call)
+      continue;
+    if (call->getIntrinsicID() == Intrinsic::lifetime_start) {
+      clearAtDeclaration(*cast<IntrinsicInst>(call));
+    } else if (libmNameOf(*call)) {
+      // A device has no errno.
+      call->setDoesNotAccessMemory();
+      call->setDoesNotThrow();
+      call->addFnAttr(Attribute::WillReturn);
+    } else {
+      convertPrintf(*call);
+    }
+  }
+}
+
+} // namespace
+
+std::optional<StringRef> libmNameOf(const CallBase &call) {
+  const Function *callee = call.getCalledFunction();
+  if (!callee || !callee->isDeclaration() || call.arg_empty())
+    return std::nullopt;
+  Type *type = call.getArgOperand(0)->getType();
+  StringRef name = callee->getName();
+  if (name.consume_front("llvm."))
+    name = name.split('.').first;
+  else if (type->isFloatTy() && !name.consume_back("f"))
+    return std::nullopt;
+  name = StringSwitch<StringRef>(name)
+             .Cases({"nearbyint", "roundeven"}, "rint")
+             .Case("scalbn", "ldexp")
+             .Default(name);
+  const LibmFunction *function = findLibmFunction(name);
+  if (!function || function->signature.size() != call.arg_size() + 1 ||
+      !(type->isHalfTy() || type->isFloatTy() || type->isDoubleTy()))
+    return std::nullopt;
+  return function->name;
+}
+
+FailureOr<bool> inlineCalls(Function &function, DeviceLibrary &library,
+                            mlir::Location location) {
+  bool changed = false;
+  for (bool again = true; again; changed |= again) {
+    again = false;
+    markAnnotatedLoops(function);
+    stripInstrumentation(function);
+    convertTraps(function);
+    SmallVector<CallBase *> calls;
+    for (Instruction &instruction : instructions(function))
+      if (auto *call = dyn_cast<CallBase>(&instruction))
+        calls.push_back(call);
+    unsigned size = function.getInstructionCount();
+    // From the last call, each split of a block moves few instructions.
+    for (CallBase *call : reverse(calls)) {
+      Function *callee = definitionOf(*call, library);
+      if (!callee || !inlineCall(*call, *callee))
+        continue;
+      again = true;
+      size += callee->getInstructionCount();
+      if (size <= maxInstructions)
+        continue;
+      mlir::InFlightDiagnostic error = mlir::emitError(location);
+      error << "this parallel loop is too large: with its calls inlined it "
+               "exceeds the limit of "
+            << maxInstructions << " instructions";
+      error.attachNote(location)
+          << "split the loop, or call large functions from fewer places";
+      return failure();
+    }
+  }
+  normalizeCalls(function);
+  return changed;
+}
+
+} // namespace tornado::extract

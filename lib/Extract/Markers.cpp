@@ -1,0 +1,66 @@
+#include "Markers.h"
+
+#include "llvm/IR/Module.h"
+
+using namespace llvm;
+
+namespace tornado::extract {
+
+static constexpr StringLiteral kindAttr = "tornado-marker";
+static constexpr StringLiteral textAttr = "tornado-text";
+
+static Function *declare(Module &module, Marker marker, FunctionType *type) {
+  const std::string kind(1, static_cast<char>('a' + static_cast<int>(marker)));
+  std::string name = "tornado.marker." + kind + ".";
+  raw_string_ostream(name) << *type;
+  if (Function *known = module.getFunction(name))
+    return known;
+  Function *function =
+      Function::Create(type, GlobalValue::ExternalLinkage, name, module);
+  function->addFnAttr(kindAttr, kind);
+  function->setDoesNotThrow();
+  if (marker != Marker::Check)
+    function->setWillReturn();
+  if (marker == Marker::Narrow || marker == Marker::HostLoad) {
+    function->setDoesNotAccessMemory();
+    function->setSpeculatable();
+  } else {
+    function->setOnlyAccessesInaccessibleMemory();
+    function->addFnAttr(Attribute::NoMerge);
+  }
+  return function;
+}
+
+CallInst *createMarker(IRBuilderBase &builder, Marker marker, Type *result,
+                       ArrayRef<Value *> arguments, StringRef text) {
+  const auto types =
+      map_to_vector(arguments, [](Value *value) { return value->getType(); });
+  CallInst *call =
+      builder.CreateCall(declare(*builder.GetInsertBlock()->getModule(), marker,
+                                 FunctionType::get(result, types, false)),
+                         arguments);
+  if (!text.empty())
+    call->addFnAttr(Attribute::get(call->getContext(), textAttr, text));
+  return call;
+}
+
+std::optional<Marker> markerOf(const Value *value) {
+  const auto *call = dyn_cast<CallInst>(value);
+  if (!call || !call->hasFnAttr(kindAttr))
+    return std::nullopt;
+  return static_cast<Marker>(call->getFnAttr(kindAttr).getValueAsString()[0] -
+                             'a');
+}
+
+StringRef textOf(const CallBase &marker) {
+  return marker.getFnAttr(textAttr).getValueAsString();
+}
+
+CallInst *findMarker(BasicBlock &block, Marker marker) {
+  for (Instruction &instruction : block)
+    if (markerOf(&instruction) == marker)
+      return cast<CallInst>(&instruction);
+  return nullptr;
+}
+
+} // namespace tornado::extract

@@ -1,0 +1,45 @@
+// Calls that stand for tornado operations while LLVM's passes run. The passes
+// cannot see through them, so what they mark keeps its shape.
+
+#ifndef TORNADO_LIB_EXTRACT_MARKERS_H
+#define TORNADO_LIB_EXTRACT_MARKERS_H
+
+#include "llvm/IR/IRBuilder.h"
+
+namespace tornado::extract {
+
+enum class Marker : std::uint8_t {
+  /// (): in the header of an annotated loop.
+  Parallel,
+  /// (count) -> i64: in the header of a counted loop.
+  Counter,
+  /// () -> i1: the test of a counted loop.
+  More,
+  /// (i64, exact) -> iN: a truncation; `exact` if it keeps the signed value.
+  Narrow,
+  /// (condition): a trap unless the condition holds. Its text is the reason.
+  Check,
+  /// (condition): see tornado.require.
+  Require,
+  /// (pointer, guard, unchecked) -> T
+  HostLoad,
+  /// (value, pointer, guard)
+  HostStore,
+  /// (arguments...): its text is the format.
+  Print,
+};
+
+llvm::CallInst *createMarker(llvm::IRBuilderBase &builder, Marker marker,
+                             llvm::Type *result,
+                             llvm::ArrayRef<llvm::Value *> arguments,
+                             llvm::StringRef text = {});
+
+std::optional<Marker> markerOf(const llvm::Value *value);
+
+llvm::StringRef textOf(const llvm::CallBase &marker);
+
+llvm::CallInst *findMarker(llvm::BasicBlock &block, Marker marker);
+
+} // namespace tornado::extract
+
+#endif // TORNADO_LIB_EXTRACT_MARKERS_H

@@ -1,0 +1,198 @@
+// Where pointers come from. A device addresses each root through its own
+// buffer, and OpenCL 1.2 has no pointer that is either private or global, so an
+// access through a choice of pointers becomes a choice of accesses.
+//
+//   *(c ? p : q)   ==>   c ? *p : *q
+
+#include "Steps.h"
+
+#include "llvm/ADT/SetVector.h"
+#include "llvm/Analysis/CaptureTracking.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/Transforms/Utils/BasicBlockUtils.h"
+
+using namespace llvm;
+
+namespace tornado::extract {
+namespace {
+
+/// The pointers that a value is chosen from or offset from, within the loop.
+SmallVector<Value *, 2> sourcesOf(Value *pointer, const Loops &loops) {
+  if (auto *offset = dyn_cast<GEPOperator>(pointer))
+    return {offset->getPointerOperand()};
+  if (loops.isInvariant(pointer))
+    return {};
+  if (auto *choice = dyn_cast<SelectInst>(pointer))
+    return {choice->getTrueValue(), choice->getFalseValue()};
+  if (auto *phi = dyn_cast<PHINode>(pointer))
+    return SmallVector<Value *, 2>(phi->incoming_values());
+  if (auto *frozen = dyn_cast<FreezeInst>(pointer))
+    return {frozen->getOperand(0)};
+  return {};
+}
+
+/// Null and undefined pointers are left out: no access goes through them.
+SmallSetVector<Value *, 4> leavesOf(Value *pointer, const Loops &loops) {
+  SmallSetVector<Value *, 8> seen;
+  SmallSetVector<Value *, 4> leaves;
+  seen.insert(pointer);
+  for (std::size_t index = 0; index < seen.size(); ++index) {
+    Value *value = seen[index];
+    const auto sources = sourcesOf(value, loops);
+    if (sources.empty() && !isa<ConstantPointerNull, UndefValue>(value))
+      leaves.insert(value);
+    seen.insert_range(sources);
+  }
+  return leaves;
+}
+
+/// A leaf's root, or null for all pointers that come from data.
+Value *originOf(Value *leaf, const Loops &loops) {
+  return isa<AllocaInst>(leaf) || loops.isInvariant(leaf) ? leaf : nullptr;
+}
+
+/// Set on an access through data once it is known not to reach a local.
+constexpr StringLiteral notLocalKind = "tornado.not_local";
+
+class ChoiceSplitter {
+public:
+  ChoiceSplitter(Loops &loops, bool final) : loops(loops), final(final) {}
+
+  bool run() {
+    // Block splitting leaves `loops` stale, so all analysis comes first.
+    SmallVector<std::pair<Instruction *, Options>> plans;
+    for (BasicBlock *block : loops.outer->blocks())
+      for (Instruction &access : make_early_inc_range(*block))
+        if (Value *pointer = getLoadStorePointerOperand(&access))
+          if (Options options = optionsFor(access, pointer); options.size() > 1)
+            plans.push_back({&access, std::move(options)});
+    for (auto &[access, options] : plans)
+      split(access, options);
+    return !plans.empty();
+  }
+
+private:
+  /// A condition and the pointer to use under it. The last needs no condition.
+  /// The pointer may be the result of another access that gets split.
+  using Options = SmallVector<std::pair<Value *, WeakTrackingVH>>;
+
+  Options optionsFor(Instruction &access, Value *pointer) {
+    SmallSetVector<Value *, 4> origins;
+    for (Value *leaf : leavesOf(pointer, loops))
+      origins.insert(originOf(leaf, loops));
+    Options options;
+    if (origins.size() > 1)
+      for (Value *origin : origins)
+        options.push_back(
+            {shadow(pointer, origin, true), shadow(pointer, origin, false)});
+    else if (final && origins.contains(nullptr) &&
+             !access.getMetadata(notLocalKind))
+      options = optionsThroughData(access, pointer);
+    return options;
+  }
+
+  /// A pointer that was stored and loaded again may point to a local variable.
+  Options optionsThroughData(Instruction &access, Value *pointer) {
+    Options options;
+    IRBuilder<> builder(&access);
+    for (Instruction &entry : access.getFunction()->getEntryBlock()) {
+      auto *local = dyn_cast<AllocaInst>(&entry);
+      if (!local || !capturesAnyProvenance(PointerMayBeCaptured(
+                        local, false, CaptureComponents::Provenance)))
+        continue;
+      Value *offset =
+          builder.CreatePtrDiff(builder.getInt8Ty(), pointer, local);
+      const std::uint64_t size =
+          local->getAllocationSize(access.getDataLayout())
+              .value_or(TypeSize::getZero());
+      options.push_back({builder.CreateICmpULT(offset, builder.getInt64(size)),
+                         builder.CreatePtrAdd(local, offset)});
+    }
+    access.setMetadata(notLocalKind, MDNode::get(access.getContext(), {}));
+    options.push_back({nullptr, pointer});
+    return options;
+  }
+
+  /// Follows the same choices as `pointer`, and gives either whether it comes
+  /// from `origin` or what it is in that case.
+  Value *shadow(Value *pointer, Value *origin, bool asFlag) {
+    const auto key = std::tuple(pointer, origin, static_cast<unsigned>(asFlag));
+    if (Value *known = shadows.lookup(key))
+      return known;
+    LLVMContext &context = pointer->getContext();
+    const auto leaves = leavesOf(pointer, loops);
+    const auto matching = count_if(
+        leaves, [&](Value *leaf) { return originOf(leaf, loops) == origin; });
+    if (matching == 0 || static_cast<std::size_t>(matching) == leaves.size()) {
+      if (asFlag)
+        return ConstantInt::getBool(context, matching);
+      return matching ? pointer : PoisonValue::get(pointer->getType());
+    }
+    auto *original = cast<Instruction>(pointer);
+    if (asFlag && !isa<PHINode, SelectInst>(original))
+      return shadow(original->getOperand(0), origin, true);
+    Instruction *copy = original->clone();
+    if (asFlag)
+      copy->mutateType(Type::getInt1Ty(context));
+    copy->insertBefore(original->getIterator());
+    shadows[key] = copy;
+    for (Use &operand : copy->operands())
+      if (operand->getType()->isPointerTy())
+        operand = shadow(operand, origin, asFlag);
+    return copy;
+  }
+
+  static void split(Instruction *access, const Options &options) {
+    const unsigned position = isa<StoreInst>(access);
+    for (const auto &[condition, pointer] : drop_end(options)) {
+      Instruction *chosen = nullptr, *otherwise = nullptr;
+      SplitBlockAndInsertIfThenElse(condition, access->getIterator(), &chosen,
+                                    &otherwise);
+      BasicBlock *join = access->getParent();
+      Instruction *copy = access->clone();
+      copy->setOperand(position, pointer);
+      copy->insertBefore(chosen->getIterator());
+      access->moveBefore(otherwise->getIterator());
+      if (position)
+        continue;
+      PHINode *loaded =
+          PHINode::Create(access->getType(), 2, "", join->begin());
+      access->replaceAllUsesWith(loaded);
+      loaded->addIncoming(copy, copy->getParent());
+      loaded->addIncoming(access, access->getParent());
+    }
+    access->setOperand(position, options.back().second);
+  }
+
+  Loops &loops;
+  const bool final;
+  DenseMap<std::tuple<Value *, Value *, unsigned>, Value *> shadows;
+};
+
+} // namespace
+
+bool splitPointerChoices(Loops &loops, bool final) {
+  return ChoiceSplitter(loops, final).run();
+}
+
+Value *findRoot(Value *pointer, const Loops &loops) {
+  const auto leaves = leavesOf(pointer, loops);
+  return leaves.size() == 1 ? originOf(leaves.front(), loops) : nullptr;
+}
+
+Value *findRow(Instruction &access, const Loops &loops) {
+  Value *pointer = getLoadStorePointerOperand(&access);
+  const auto leaves = leavesOf(pointer, loops);
+  if (leaves.size() == 1 &&
+      loops.dominators.dominates(leaves.front(), &access)) {
+    const Loop *home =
+        loops.info.getLoopFor(cast<Instruction>(leaves.front())->getParent());
+    if (home->contains(&access))
+      return leaves.front();
+  }
+  while (auto *offset = dyn_cast<GEPOperator>(pointer))
+    pointer = offset->getPointerOperand();
+  return pointer;
+}
+
+} // namespace tornado::extract

@@ -1,0 +1,163 @@
+// What the language refuses. This looks at optimised code, so that a construct
+// which folds away, or sits in a branch that is never taken, costs nothing.
+
+#include "Steps.h"
+
+#include "llvm/Demangle/Demangle.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/IntrinsicInst.h"
+
+using namespace llvm;
+
+namespace tornado::extract {
+namespace {
+
+struct Refusal {
+  std::string problem;
+  StringRef advice;
+};
+
+Refusal refuse(const Twine &what, StringRef advice) {
+  return {("a parallel loop cannot " + what).str(), advice};
+}
+
+Refusal refuseAllocation() {
+  return refuse("allocate or free memory",
+                "allocate before the loop, or use a local array of fixed size");
+}
+
+bool isAllocation(StringRef name) {
+  return name.starts_with("operator new") ||
+         name.starts_with("operator delete") ||
+         is_contained({"malloc", "calloc", "realloc", "free", "aligned_alloc",
+                       "posix_memalign", "strdup"},
+                      name) ||
+         name.contains("basic_string<");
+}
+
+bool isInputOutput(StringRef name) {
+  return name.contains("stream") || name.contains("ios_base") ||
+         name.contains("basic_ios") || name.contains("scanf") ||
+         name.contains("std::ctype") ||
+         is_contained({"fprintf", "__fprintf_chk", "vprintf", "vfprintf",
+                       "puts",    "fputs",         "putchar", "putc",
+                       "fputc",   "fwrite",        "fread",   "fopen",
+                       "fclose",  "fflush",        "fgets",   "getchar",
+                       "getc",    "perror",        "read",    "write"},
+                      name);
+}
+
+std::optional<Refusal> checkCall(CallBase &call) {
+  if (call.isInlineAsm())
+    return refuse("contain inline assembly", "write the operation in C or C++");
+  if (call.getIntrinsicID() == Intrinsic::threadlocal_address)
+    return refuse("use a thread_local variable",
+                  "copy it to a local variable before the loop");
+  if (markerOf(&call) || libmNameOf(call) || isa<IntrinsicInst>(call))
+    return std::nullopt;
+  auto *callee = dyn_cast<Function>(
+      call.getCalledOperand()->stripPointerCastsAndAliases());
+  if (!callee)
+    return refuse("make a virtual or indirect call",
+                  "call the function by name, or pass a lambda to a template");
+  const std::string name = demangle(callee->getName());
+  if (call.hasFnAttr(recursiveAttr))
+    return refuse("call '" + name + "', which is recursive",
+                  "use a loop instead of recursion");
+  if (name == "printf" || name == "__printf_chk")
+    return refuse("use the result of printf, or a format that is not a literal",
+                  "call printf as a statement, with a string literal");
+  if (isInputOutput(name))
+    return refuse(
+        "do I/O other than printf, and '" + name + "' does",
+        "use printf, or store the values and print them after the loop");
+  if (isAllocation(name))
+    return refuseAllocation();
+  if (StringRef(name).starts_with("__cxa_guard"))
+    return refuse("initialise a static local variable",
+                  "make it constexpr, or move it out of the function");
+  if (name == "__errno_location")
+    return refuse("use errno, which is thread_local",
+                  "test the result instead");
+  return refuse("call '" + name + "', whose body is not visible in this file",
+                "define the function in this file or in a header");
+}
+
+bool usesType(const Instruction &instruction,
+              function_ref<bool(Type *)> matches) {
+  return matches(instruction.getType()->getScalarType()) ||
+         any_of(instruction.operands(), [&](const Value *operand) {
+           return matches(operand->getType()->getScalarType());
+         });
+}
+
+std::optional<Refusal> check(Instruction &instruction) {
+  if (usesType(instruction, [](Type *type) {
+        return type->isFloatingPointTy() && type->getPrimitiveSizeInBits() > 64;
+      }))
+    return refuse("compute in long double, which no device has", "use double");
+  if (auto *call = dyn_cast<CallBase>(&instruction))
+    if (auto refusal = checkCall(*call))
+      return refusal;
+  if (auto *local = dyn_cast<AllocaInst>(&instruction);
+      local && !local->isStaticAlloca())
+    return refuse("allocate a variable-length array",
+                  "give the array a fixed size");
+  if (instruction.isVolatile())
+    return refuse("access a volatile object",
+                  "copy it to an ordinary variable before the loop");
+  if (instruction.isAtomic())
+    return refuse(
+        "use an atomic object or initialise a static local variable",
+        "use an ordinary variable; sums and histograms need no atomics");
+  return std::nullopt;
+}
+
+/// The nearest line for an instruction that optimisation left without one.
+DebugLoc placeOf(Instruction &instruction) {
+  for (Instruction *next = &instruction; next; next = next->getNextNode())
+    if (next->getDebugLoc() && next->getDebugLoc().getLine())
+      return next->getDebugLoc();
+  return {};
+}
+
+} // namespace
+
+void reportUnknownCount(mlir::Location loop) {
+  mlir::emitError(
+      loop, "the trip count of this parallel loop is not known when it starts")
+          .attachNote(loop)
+      << "step an integer or pointer counter by a fixed amount towards a "
+         "bound that the loop does not change";
+}
+
+LogicalResult checkRefusals(Loops &loops, mlir::Location location) {
+  mlir::MLIRContext *context = location.getContext();
+  bool refused = false;
+  for (Instruction &instruction :
+       instructions(loops.outer->getHeader()->getParent()))
+    if (const std::optional<Refusal> refusal = check(instruction)) {
+      const DebugLoc place = placeOf(instruction);
+      const mlir::Location at = place ? toLocation(context, place) : location;
+      mlir::InFlightDiagnostic error = mlir::emitError(at, refusal->problem);
+      error.attachNote(location) << "in this parallel loop";
+      error.attachNote(at) << refusal->advice;
+      refused = true;
+    }
+  // Such constructs often hide the count, and would be the real cause.
+  if (refused)
+    return failure();
+
+  for (Loop *loop : loops.outer->getLoopsInPreorder()) {
+    CallInst *mark = findMarker(*loop->getHeader(), Marker::Parallel);
+    // An inner loop whose bound might alias its stores just runs in order.
+    if (!mark || findMarker(*loop->getHeader(), Marker::Counter) ||
+        (loop != loops.outer && testsInduction(*loop)))
+      continue;
+    reportUnknownCount(toLocation(context, mark->getDebugLoc()));
+    refused = true;
+  }
+  return failure(refused);
+}
+
+} // namespace tornado::extract

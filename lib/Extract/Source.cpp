@@ -1,0 +1,87 @@
+// What LLVM IR remembers of the source: places and names.
+
+#include "Steps.h"
+
+#include "llvm/Demangle/Demangle.h"
+#include "llvm/IR/DebugInfoMetadata.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/Support/Path.h"
+
+using namespace llvm;
+
+namespace tornado::extract {
+
+mlir::Location toLocation(mlir::MLIRContext *context,
+                          const DebugLoc &location) {
+  if (!location)
+    return mlir::UnknownLoc::get(context);
+  if (location.getLine() == 0)
+    return toLocation(context, location.getInlinedAt());
+  // Clang splits an absolute path where it departs from the working directory.
+  SmallString<128> file = location->getFilename();
+  const DICompileUnit *unit = location->getScope()->getSubprogram()->getUnit();
+  if (unit && location->getDirectory() != unit->getDirectory())
+    sys::path::make_absolute(location->getDirectory(), file);
+  const mlir::Location place = mlir::FileLineColLoc::get(
+      context, file, location.getLine(), location.getCol());
+  if (!location.getInlinedAt())
+    return place;
+  return mlir::CallSiteLoc::get(place,
+                                toLocation(context, location.getInlinedAt()));
+}
+
+DebugLoc loopLocation(const Instruction &backEdge) {
+  for (const MDOperand &operand :
+       backEdge.getMetadata(LLVMContext::MD_loop)->operands())
+    if (auto *start = dyn_cast_or_null<DILocation>(operand.get()))
+      return start;
+  return backEdge.getDebugLoc();
+}
+
+/// Clang names a temporary after the operation that made it.
+static bool isGenerated(StringRef name) {
+  static constexpr StringLiteral stems[] = {
+      "add",     "agg",     "and",    "arraydecay", "arrayidx", "bf",
+      "call",    "cmp",     "coerce", "cond",       "conv",     "dec",
+      "div",     "fneg",    "idx",    "idxprom",    "inc",      "incdec",
+      "lnot",    "loadedv", "mul",    "neg",        "not",      "or",
+      "ref",     "rem",     "retval", "shl",        "shr",      "spec",
+      "sub",     "storedv", "tobool", "xor",        "cleanup",  "storemerge",
+      "sh_prom", "narrow",  "reass",  "sext",       "vla"};
+  return name.starts_with("_") || is_contained(stems, name.rtrim("0123456789"));
+}
+
+std::string sourceName(const Value *value) {
+  if (markerOf(value) == Marker::HostLoad)
+    return textOf(*cast<CallBase>(value)).str();
+  std::string name = value->getName().str();
+  if (isa<GlobalValue>(value)) {
+    name = demangle(name);
+    name = name.substr(name.find_last_of(":.") + 1);
+    if (name.empty() || name == "str" || isDigit(name.front()))
+      return "text";
+  }
+  const StringRef stem = StringRef(name).split('.').first;
+  if (stem == "this1")
+    return "this";
+  return isGenerated(stem) ? "" : stem.str();
+}
+
+void nameLoadedPointers(Function &function) {
+  for (Instruction &instruction : instructions(function)) {
+    auto *load = dyn_cast<LoadInst>(&instruction);
+    if (!load || load->hasName())
+      continue;
+    for (Value *part = load->getPointerOperand(); part && !load->hasName();) {
+      auto *step = dyn_cast<GetElementPtrInst>(part);
+      const bool isField = !step || step->hasAllConstantIndices();
+      if (!isField && !load->getType()->isPointerTy())
+        break;
+      if (const std::string name = sourceName(part); !name.empty())
+        load->setName(name + ".");
+      part = step ? step->getPointerOperand() : nullptr;
+    }
+  }
+}
+
+} // namespace tornado::extract

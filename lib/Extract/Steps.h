@@ -1,0 +1,145 @@
+// The steps that turn a copy of a nest into a form that translates to MLIR.
+//
+// The copy is a function: host code, then one outermost loop, then host code.
+
+#ifndef TORNADO_LIB_EXTRACT_STEPS_H
+#define TORNADO_LIB_EXTRACT_STEPS_H
+
+#include "Markers.h"
+#include "tornado/Extract/Extract.h"
+
+#include "llvm/Analysis/AliasAnalysis.h"
+#include "llvm/Analysis/LoopInfo.h"
+#include "llvm/IR/Dominators.h"
+
+namespace tornado::extract {
+
+/// Attributes of the copy's pointer parameters. An object is safe to read.
+inline constexpr llvm::StringLiteral objectAttr = "tornado-object";
+inline constexpr llvm::StringLiteral sizeAttr = "tornado-size";
+inline constexpr llvm::StringLiteral scratchAttr = "tornado-scratch";
+
+/// Says which parameter a lambda's closure points to at an offset.
+inline std::string captureAttr(std::int64_t offset) {
+  return "tornado-capture-" + std::to_string(offset);
+}
+
+/// Set on a call that would recurse.
+inline constexpr llvm::StringLiteral recursiveAttr = "tornado-recursive";
+
+/// A copy's loops, valid until its control flow changes.
+struct Loops {
+  explicit Loops(llvm::Function &function);
+
+  /// Whether a value is the same in every iteration of the outermost loop.
+  /// Each iteration has its own local variables.
+  bool isInvariant(const llvm::Value *value) const;
+
+  /// The end of the host code before the loop.
+  llvm::Instruction *prologueEnd() const {
+    return outer->getLoopPreheader()->getTerminator();
+  }
+
+  llvm::DominatorTree dominators;
+  llvm::LoopInfo info;
+  /// Null if the loop cannot complete an iteration, and so is gone.
+  llvm::Loop *outer = nullptr;
+};
+
+mlir::Location toLocation(mlir::MLIRContext *context,
+                          const llvm::DebugLoc &location);
+
+/// The user's name for a value, or an empty string.
+std::string sourceName(const llvm::Value *value);
+
+/// The line of the `for` whose back edge this is.
+llvm::DebugLoc loopLocation(const llvm::Instruction &backEdge);
+
+/// Copies a loop into a new function and fills in `site`. Null, after a
+/// diagnostic, when the loop has no test or can be left in another way.
+llvm::Function *outline(llvm::Loop &loop, LoopSite &site,
+                        mlir::MLIRContext *context);
+
+/// Replaces the function by one that takes the globals it uses as parameters.
+llvm::Function *passGlobals(llvm::Function *function, LoopSite &site);
+
+/// Definitions of the C functions that have no counterpart on a device.
+class DeviceLibrary {
+public:
+  DeviceLibrary(llvm::Module &host, CompileSource compile)
+      : host(host), compile(compile) {}
+
+  /// Links the library into the host module on first use. Null if it lacks
+  /// the function.
+  llvm::Function *find(llvm::StringRef name);
+
+private:
+  llvm::Module &host;
+  CompileSource compile;
+  bool linked = false;
+};
+
+/// Inlines every call that it can, and turns paths that never return into
+/// checks. Fails, after a diagnostic, beyond the size limit.
+llvm::FailureOr<bool> inlineCalls(llvm::Function &function,
+                                  DeviceLibrary &library,
+                                  mlir::Location location);
+
+/// Replaces each branch to code that cannot return by a check.
+void convertTraps(llvm::Function &function);
+
+/// Removes the instrumentation of sanitizers and coverage.
+void stripInstrumentation(llvm::Function &function);
+
+/// Names loaded pointers after the fields they come from.
+void nameLoadedPointers(llvm::Function &function);
+
+/// Moves invariant arithmetic out of loops.
+bool hoistInvariants(Loops &loops, llvm::AAResults &aliases);
+
+/// Has the stub read the scalars that the loop only reads.
+bool hoistLoads(Loops &loops);
+
+/// Turns scalars that the loop writes into local variables, which the stub
+/// copies in and out.
+bool promoteCells(Loops &loops);
+
+/// Gives each countable loop a fresh counter from zero.
+bool countLoops(Loops &loops);
+
+/// Whether a loop's test involves something that steps by a fixed amount.
+bool testsInduction(const llvm::Loop &loop);
+
+/// Makes each access go through one kind of pointer, by branching. Until
+/// `final`, clean-up may still resolve a pointer that is loaded from a local.
+bool splitPointerChoices(Loops &loops, bool final);
+
+/// The parameter, host value or local variable that a pointer is derived from,
+/// or null if it may come from data or from several of those.
+llvm::Value *findRoot(llvm::Value *pointer, const Loops &loops);
+
+/// For an access with no root: the pointer in data that it is an offset from.
+llvm::Value *findRow(llvm::Instruction &access, const Loops &loops);
+
+/// Turns memcpy, memmove and memset into loads and stores. Those that involve a
+/// local variable are left to SROA unless `all` is set.
+bool expandMemoryIntrinsics(llvm::Function &function, bool all);
+
+/// Turns intrinsics and casts that MLIR or a target lacks into arithmetic.
+bool expandOperations(llvm::Function &function);
+
+/// The maths function that a call stands for, without its type suffix.
+std::optional<llvm::StringRef> libmNameOf(const llvm::CallBase &call);
+
+void reportUnknownCount(mlir::Location loop);
+
+/// Reports everything that the language refuses.
+llvm::LogicalResult checkRefusals(Loops &loops, mlir::Location location);
+
+/// Null, after a diagnostic, on anything that has no translation.
+mlir::func::FuncOp translate(Loops &loops, mlir::ModuleOp module,
+                             llvm::StringRef name, mlir::Location location);
+
+} // namespace tornado::extract
+
+#endif // TORNADO_LIB_EXTRACT_STEPS_H

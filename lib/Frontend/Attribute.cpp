@@ -1,0 +1,62 @@
+// Registers [[tornado::parallel]], and marks the loops that pass the checks.
+
+#include "Frontend.h"
+#include "tornado/Extract/LoopMark.h"
+
+#include "clang/AST/Attr.h"
+#include "clang/Sema/ParsedAttr.h"
+#include "clang/Sema/Sema.h"
+
+using namespace clang;
+
+namespace tornado::frontend {
+namespace {
+
+class ParallelAttribute : public ParsedAttrInfo {
+public:
+  ParallelAttribute() {
+    static constexpr Spelling spellings[] = {
+        {ParsedAttr::AS_CXX11, "tornado::parallel"},
+        {ParsedAttr::AS_C23, "tornado::parallel"}};
+    Spellings = spellings;
+  }
+
+  AttrHandling handleDeclAttribute(Sema &, Decl *,
+                                   const ParsedAttr &attribute) const override {
+    pendingFaults().push_back(
+        {attribute.getLoc(),
+         "[[tornado::parallel]] applies only to a 'for' loop",
+         {},
+         "put it directly before the loop"});
+    return AttributeApplied;
+  }
+
+  AttrHandling handleStmtAttribute(Sema &sema, Stmt *statement,
+                                   const ParsedAttr &attribute,
+                                   class Attr *&result) const override {
+    const std::vector<Fault> faults = checkLoop(*statement);
+    llvm::append_range(pendingFaults(), faults);
+    if (!faults.empty())
+      return AttributeApplied;
+    ASTContext &context = sema.getASTContext();
+    result = LoopHintAttr::CreateImplicit(
+        context, LoopHintAttr::PipelineInitiationInterval,
+        LoopHintAttr::Numeric,
+        IntegerLiteral::Create(context, llvm::APInt(32, loopMark),
+                               context.IntTy, attribute.getLoc()),
+        attribute.getRange());
+    return AttributeApplied;
+  }
+};
+
+const ParsedAttrInfoRegistry::Add<ParallelAttribute>
+    registration("tornado-parallel", "runs a loop on a device");
+
+} // namespace
+
+std::vector<Fault> &pendingFaults() {
+  thread_local std::vector<Fault> faults;
+  return faults;
+}
+
+} // namespace tornado::frontend

@@ -1,0 +1,42 @@
+// The parts of the Clang plugin.
+
+#ifndef TORNADO_LIB_FRONTEND_FRONTEND_H
+#define TORNADO_LIB_FRONTEND_FRONTEND_H
+
+#include "tornado/Driver/Compile.h"
+
+#include "clang/AST/Stmt.h"
+#include "clang/Frontend/CompilerInstance.h"
+
+namespace tornado::frontend {
+
+/// A fault that the AST shows. Clang generates no code after an error, so these
+/// wait until the faults that only the code shows have been found too.
+struct Fault {
+  clang::SourceLocation place;
+  std::string problem;
+  /// Invalid unless the fault is inside the loop.
+  clang::SourceLocation loop;
+  std::string advice;
+};
+
+/// Checks the statement that an attribute stands before.
+std::vector<Fault> checkLoop(const clang::Stmt &statement);
+
+/// The faults of the file that this thread is parsing.
+std::vector<Fault> &pendingFaults();
+
+/// Emits the pending faults and the reports, in the order of their lines.
+void emitDiagnostics(clang::CompilerInstance &compiler,
+                     llvm::ArrayRef<Report> reports);
+
+/// Compiles self-contained C++ text to unoptimised IR that links into `host`.
+std::unique_ptr<llvm::Module> compileSource(llvm::StringRef source,
+                                            llvm::Module &host);
+
+/// Whether `compileSource` is running, in which case the plugin stands aside.
+bool isCompilingSource();
+
+} // namespace tornado::frontend
+
+#endif // TORNADO_LIB_FRONTEND_FRONTEND_H

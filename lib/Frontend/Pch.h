@@ -1,0 +1,6 @@
+// The headers that most of the plugin includes, precompiled.
+
+#include "clang/AST/Attr.h"
+#include "clang/AST/ExprCXX.h"
+#include "clang/Frontend/CompilerInstance.h"
+#include "llvm/IR/Module.h"

@@ -1,0 +1,189 @@
+// The plugin's action: it reads the flags, and puts the compiler at the start
+// of LLVM's pipeline.
+
+#include "Frontend.h"
+#include "tornado/Extract/LoopMark.h"
+
+#include "clang/AST/ASTConsumer.h"
+#include "clang/AST/Attr.h"
+#include "clang/Basic/DiagnosticFrontend.h"
+#include "clang/Frontend/FrontendPluginRegistry.h"
+#include "llvm/Passes/PassBuilder.h"
+#include "llvm/Support/Path.h"
+
+#include <dlfcn.h>
+
+using namespace clang;
+
+namespace tornado::frontend {
+namespace {
+
+struct Settings {
+  CompileOptions options;
+  std::string output = "-";
+};
+
+void fail(CompilerInstance &compiler, const Twine &message) {
+  compiler.getDiagnostics().Report(diag::err_fe_backend_plugin)
+      << message.str();
+}
+
+/// The library lies beside the plugin.
+decltype(&tornadoCompile) loadCompiler() {
+  Dl_info plugin{};
+  dladdr(reinterpret_cast<void *>(&loadCompiler), &plugin);
+  SmallString<128> path = llvm::sys::path::parent_path(plugin.dli_fname);
+  llvm::sys::path::append(path, TORNADO_COMPILER_LIBRARY);
+  void *library = dlopen(path.c_str(), RTLD_LAZY);
+  return library ? reinterpret_cast<decltype(&tornadoCompile)>(
+                       dlsym(library, "tornadoCompile"))
+                 : nullptr;
+}
+
+bool hasAnnotatedLoop(const llvm::Module &module) {
+  return llvm::any_of(module, [](const llvm::Function &function) {
+    return llvm::any_of(function, [](const llvm::BasicBlock &block) {
+      return hasLoopMark(*block.getTerminator());
+    });
+  });
+}
+
+struct OffloadPass : llvm::PassInfoMixin<OffloadPass> {
+  OffloadPass(CompilerInstance &compiler, Settings settings)
+      : compiler(compiler), settings(std::move(settings)) {}
+
+  static bool isRequired() { return true; }
+
+  llvm::PreservedAnalyses run(llvm::Module &module,
+                              llvm::ModuleAnalysisManager &) {
+    Compilation compilation{module, settings.options, [&](StringRef source) {
+                              return compileSource(source, module);
+                            }};
+    if (hasAnnotatedLoop(module)) {
+      if (const auto compile = loadCompiler())
+        compile(compilation);
+      else
+        fail(compiler, Twine("cannot load the Tornado compiler: ") + dlerror());
+    }
+    emitDiagnostics(compiler, compilation.reports);
+    if (settings.options.emit != Stage::Object &&
+        !compiler.getDiagnostics().hasErrorOccurred())
+      if (llvm::Error error =
+              llvm::writeToOutput(settings.output, [&](raw_ostream &stream) {
+                stream << compilation.emitted;
+                return llvm::Error::success();
+              }))
+        fail(compiler, "cannot write " + toString(std::move(error)));
+    return llvm::PreservedAnalyses::none();
+  }
+
+  CompilerInstance &compiler;
+  Settings settings;
+};
+
+class Consumer : public ASTConsumer {
+public:
+  explicit Consumer(CompilerInstance &compiler) : compiler(compiler) {}
+
+  /// Without optimisation Clang emits no body for the members of an extern
+  /// template, such as std::string, unless they are always inlined.
+  bool HandleTopLevelDecl(DeclGroupRef group) override {
+    for (Decl *declaration : group) {
+      auto *function = dyn_cast<FunctionDecl>(declaration);
+      if (function && compiler.getCodeGenOpts().OptimizationLevel == 0 &&
+          function->isInlined() &&
+          function->getTemplateSpecializationKind() ==
+              TSK_ExplicitInstantiationDeclaration &&
+          isa<CXXMethodDecl>(function) &&
+          !isa<CXXConstructorDecl, CXXDestructorDecl>(function) &&
+          !function->hasAttr<NoInlineAttr>())
+        function->addAttr(
+            AlwaysInlineAttr::CreateImplicit(function->getASTContext()));
+    }
+    return true;
+  }
+
+  void HandleTranslationUnit(ASTContext &) override {
+    using namespace clang::frontend;
+    const bool generatesCode =
+        llvm::is_contained({EmitAssembly, EmitBC, EmitLLVM, EmitLLVMOnly,
+                            EmitCodeGenOnly, EmitObj},
+                           compiler.getFrontendOpts().ProgramAction);
+    if (!generatesCode || compiler.getDiagnostics().hasErrorOccurred())
+      emitDiagnostics(compiler, {});
+  }
+
+private:
+  CompilerInstance &compiler;
+};
+
+class Action : public PluginASTAction {
+  ActionType getActionType() override { return AddBeforeMainAction; }
+
+  bool ParseArgs(const CompilerInstance &compiler,
+                 const std::vector<std::string> &arguments) override {
+    CompileOptions &options = settings.options;
+    const bool namesBackend = llvm::is_contained(arguments, "opencl") ||
+                              llvm::is_contained(arguments, "ptx");
+    options.opencl = options.ptx = !namesBackend;
+    for (const StringRef argument : arguments) {
+      const auto [name, value] = argument.split('=');
+      const auto stage = llvm::StringSwitch<Stage>(value)
+                             .Case("mlir", Stage::Mlir)
+                             .Case("opencl", Stage::OpenCL)
+                             .Case("ptx", Stage::Ptx)
+                             .Case("stub", Stage::Stub)
+                             .Default(Stage::Object);
+      if (argument == "opencl" || argument == "ptx")
+        (argument == "ptx" ? options.ptx : options.opencl) = true;
+      else if (argument == "strict-fp")
+        options.strictFp = true;
+      else if (name == "cuda-arch")
+        options.cudaArchitecture = value;
+      else if (name == "output")
+        settings.output = value;
+      else if (name == "emit" && stage != Stage::Object)
+        options.emit = stage;
+      else
+        compiler.getDiagnostics().Report(diag::err_fe_backend_plugin)
+            << ("the Tornado plugin has no option '" + argument + "'").str();
+    }
+    return !isCompilingSource();
+  }
+
+  std::unique_ptr<ASTConsumer> CreateASTConsumer(CompilerInstance &compiler,
+                                                 StringRef) override {
+    CodeGenOptions &codegen = compiler.getCodeGenOpts();
+    settings.options.fastMath =
+        compiler.getLangOpts().FastMath || compiler.getLangOpts().ApproxFunc;
+    settings.options.remarks =
+        codegen.OptimizationRemark.patternMatches("tornado");
+    // Messages need lines. This adds nothing to the object file.
+    if (codegen.getDebugInfo() == llvm::codegenoptions::NoDebugInfo)
+      codegen.setDebugInfo(llvm::codegenoptions::LocTrackingOnly);
+    // Lifetime markers say which variables belong to one iteration. Without
+    // optimisation, only this option makes Clang emit them.
+    if (!compiler.getLangOpts().Sanitize.has(SanitizerKind::Address))
+      codegen.SanitizeAddressUseAfterScope = true;
+    // The later steps of -save-temps start from IR, where no plugin runs.
+    if (!codegen.SaveTempsFilePrefix.empty())
+      codegen.DisableLLVMPasses = false;
+    codegen.PassBuilderCallbacks.emplace_back(
+        [&compiler, settings = settings](llvm::PassBuilder &builder) {
+          builder.registerPipelineStartEPCallback(
+              [&compiler, settings](llvm::ModulePassManager &passes,
+                                    llvm::OptimizationLevel) {
+                passes.addPass(OffloadPass(compiler, settings));
+              });
+        });
+    return std::make_unique<Consumer>(compiler);
+  }
+
+  Settings settings;
+};
+
+const FrontendPluginRegistry::Add<Action>
+    registration("tornado", "runs annotated loops on a device");
+
+} // namespace
+} // namespace tornado::frontend

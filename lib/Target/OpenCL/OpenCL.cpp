@@ -1,0 +1,388 @@
+// Prints kernels as OpenCL C 1.2.
+
+#include "../C/Printer.h"
+#include "tornado/Dialect/Builder.h"
+#include "tornado/Target/Targets.h"
+
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
+#include "mlir/IR/Dominance.h"
+#include "mlir/IR/Iterators.h"
+#include "mlir/Transforms/CSE.h"
+#include "llvm/ADT/TypeSwitch.h"
+#include "llvm/Support/FormatVariadic.h"
+
+#include <set>
+
+using namespace mlir;
+
+namespace tornado {
+namespace {
+
+using c::Expression;
+using c::Precedence;
+using c::typeName;
+
+/// On an access whose offset has become an index.
+constexpr llvm::StringLiteral indexedAttrName = "indexed";
+
+/// The scalar type of all that a buffer's users access, or null if they differ.
+Type elementTypeOf(Value buffer) {
+  Type common;
+  for (Operation *user : buffer.getUsers()) {
+    if (isa<AddressOp, DisplaceOp>(user))
+      continue;
+    const Type type = getElementTypeOrSelf(
+        isa<LoadOp>(user) ? user->getResult(0) : user->getOperand(0));
+    if (common && common != type)
+      return nullptr;
+    common = type;
+  }
+  return common;
+}
+
+/// `offset / width`, if the offset is visibly a multiple.
+Value toIndex(Builder &builder, Value offset, std::int64_t width) {
+  if (width == 1)
+    return offset;
+  if (const auto constant = constantOf(offset))
+    return *constant % width ? nullptr : builder.i64(*constant / width);
+  if (auto sum = offset.getDefiningOp<arith::AddIOp>()) {
+    const Value a = toIndex(builder, sum.getLhs(), width),
+                b = toIndex(builder, sum.getRhs(), width);
+    return a && b ? builder.add(a, b) : nullptr;
+  }
+  auto product = offset.getDefiningOp<arith::MulIOp>();
+  const Value factor =
+      product ? toIndex(builder, product.getRhs(), width) : nullptr;
+  return factor ? builder.mul(product.getLhs(), factor) : nullptr;
+}
+
+/// Lets accesses read as `a[i]`.
+void convertOffsetsToIndices(ModuleOp kernels) {
+  kernels.walk([](Operation *op) {
+    if (!isa<LoadOp, StoreOp>(op))
+      return;
+    OpOperand &offset = op->getOpOperands().back();
+    const Type type = isa<LoadOp>(op) ? op->getResult(0).getType()
+                                      : op->getOperand(0).getType();
+    if (elementTypeOf(op->getOperand(offset.getOperandNumber() - 1)) != type)
+      return;
+    Builder builder(op);
+    if (const Value index = toIndex(builder, offset.get(), byteWidth(type))) {
+      offset.set(index);
+      op->setAttr(indexedAttrName, builder.getUnitAttr());
+    }
+  });
+  IRRewriter rewriter(kernels.getContext());
+  DominanceInfo dominance;
+  eliminateCommonSubExpressions(rewriter, dominance, kernels);
+  kernels.walk<WalkOrder::PostOrder, ReverseIterator>([](Operation *op) {
+    if (op->getNumResults() && isOpTriviallyDead(op))
+      op->erase();
+  });
+}
+
+class OpenCLPrinter : c::Printer {
+public:
+  explicit OpenCLPrinter(ModuleOp kernels) : kernels(kernels) {}
+
+  std::string run() {
+    for (auto kernel : kernels.getOps<func::FuncOp>())
+      printKernel(kernel);
+    std::string program =
+        "// The parallel loop at " + describeLocation(kernels.getLoc()) + "\n";
+    if (kernels->hasAttr(unfusedAttrName))
+      program += "#pragma OPENCL FP_CONTRACT OFF\n";
+    const auto usesDouble = [](Operation *op) {
+      return llvm::any_of(op->getOperandTypes(),
+                          [](Type type) { return type.isF64(); })
+                 ? WalkResult::interrupt()
+                 : WalkResult::advance();
+    };
+    if (kernels.walk(usesDouble).wasInterrupted())
+      program += "#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n";
+    for (const std::string &declaration : declarations)
+      program += declaration + "\n";
+    return program + takeText();
+  }
+
+private:
+  static StringRef spaceOf(Value buffer) {
+    switch (cast<BufferType>(buffer.getType()).getSpace()) {
+    case Space::Global:
+      return "__global ";
+    case Space::Local:
+      return "__local ";
+    case Space::Private:
+      return "";
+    }
+    llvm_unreachable("covered switch");
+  }
+
+  /// The user's program may reach one object through several types.
+  std::string aliasingName(Type type) {
+    const std::string name = typeName(type);
+    declarations.insert("typedef " + name + " __attribute__((may_alias)) any_" +
+                        name + ";");
+    return "any_" + name;
+  }
+
+  std::string pointerType(Value buffer) {
+    const Type element = elementTypeOf(buffer);
+    if (!element)
+      return "__global char *";
+    return "__global " +
+           (typesDiffer ? aliasingName(element) : typeName(element)) + " *";
+  }
+
+  void printKernel(func::FuncOp kernel) {
+    startFunction();
+    DenseSet<Type> types;
+    kernel.walk([&](Operation *op) {
+      for (const Value operand : op->getOperands())
+        if (isa<BufferType>(operand.getType()) &&
+            spaceOf(operand) == "__global " &&
+            nameOf(operand.getLoc()) != "partials")
+          types.insert(elementTypeOf(operand));
+    });
+    typesDiffer = types.size() > 1;
+
+    SmallVector<std::string> parameters, views;
+    for (const Value argument : kernel.getArguments()) {
+      const std::string name = declare(argument);
+      if (!isa<BufferType>(argument.getType())) {
+        parameters.push_back(typeName(argument.getType()) + " " + name);
+        continue;
+      }
+      const std::string buffer = freshName(name + "_buffer"),
+                        offset = freshName(name + "_offset");
+      parameters.push_back(
+          llvm::formatv("__global char *{0}, long {1}", buffer, offset));
+      if (!argument.use_empty())
+        views.push_back(llvm::formatv("{0}{1} = ({0})({2} + {3});",
+                                      pointerType(argument), name, buffer,
+                                      offset));
+    }
+    line(Twine());
+    open("__kernel void " + kernel.getName() + "(\n    " +
+         llvm::join(parameters, ",\n    ") + ")");
+    for (const std::string &view : views)
+      line(view);
+    printBlock(kernel.front());
+    close();
+  }
+
+  std::string pointerTo(Value buffer, Value offset,
+                        const std::string &pointee) {
+    const std::string space = spaceOf(buffer).str();
+    return "(" + space + pointee + " *)((" + space + "char *)" +
+           use(buffer, Precedence::Unary) + " + " +
+           use(offset, Precedence::Product) + ")";
+  }
+
+  Expression element(Operation *access, Value buffer, Value offset, Type type) {
+    if (scalars.contains(buffer))
+      return {use(buffer), Precedence::Atom, true};
+    if (access->hasAttr(indexedAttrName))
+      return {use(buffer) + "[" + use(offset) + "]", Precedence::Atom, true};
+    return {"*" + pointerTo(buffer, offset, aliasingName(type)),
+            Precedence::Unary, true};
+  }
+
+  Expression expressLibm(LibmOp op) {
+    const bool isNative =
+        kernels->hasAttr(approximateAttrName) && op.getType().isF32() &&
+        llvm::is_contained({"cos", "exp", "exp2", "exp10", "log", "log2",
+                            "log10", "sin", "tan"},
+                           op.getFunction());
+    return call((isNative ? "native_" : "") + op.getFunction(),
+                op.getArguments());
+  }
+
+  void declareHalfHelper(Operation *op) {
+    if (isa<arith::ExtFOp>(op) && op->getOperand(0).getType().isF16())
+      declarations.insert("float half_to_float(short h) { return vload_half(0, "
+                          "(const half *)&h); }");
+    if (isa<arith::TruncFOp>(op) && op->getResult(0).getType().isF16())
+      declarations.insert(
+          llvm::formatv("short half_from_{0}({0} x) {{ short h; "
+                        "vstore_half_rte(x, 0, (half *)&h); return h; }",
+                        typeName(op->getOperand(0).getType())));
+  }
+
+  static bool isReassociable(Operation *op) {
+    auto flagged = dyn_cast<arith::ArithFastMathInterface>(op);
+    return flagged && flagged.getFastMathFlagsAttr() &&
+           flagged.getFastMathFlagsAttr().getValue() ==
+               arith::FastMathFlags::reassoc;
+  }
+
+  /// Only this one operation may be reassociated, so it gets its own block.
+  Expression expressReassociable(Operation *op) {
+    const std::string type = typeName(op->getResult(0).getType());
+    const std::string total = freshName("total"), term = freshName("term");
+    statement(type + " " + total + " = " + use(op->getOperand(0)) + ", " +
+              term + " = " + use(op->getOperand(1)) + ";");
+    open(Twine());
+    line("#pragma clang fp reassociate(on)");
+    line(total + (isa<arith::AddFOp>(op) ? " += " : " *= ") + term + ";");
+    close();
+    return {total};
+  }
+
+  std::optional<Expression> express(Operation *op) override {
+    declareHalfHelper(op);
+    if (isReassociable(op))
+      return expressReassociable(op);
+    return TypeSwitch<Operation *, std::optional<Expression>>(op)
+        .Case([&](LoadOp load) {
+          return element(op, load.getBuffer(), load.getOffset(),
+                         load.getType());
+        })
+        .Case([&](LibmOp libm) { return expressLibm(libm); })
+        .Case([&](AddressOp address) {
+          return Expression{"(long)(size_t)" + use(address.getBuffer()),
+                            Precedence::Unary};
+        })
+        .Case([&](GridOp grid) {
+          return Expression{llvm::formatv("(long)get_{0}({1})",
+                                          stringifyEnum(grid.getQuery()),
+                                          grid.getAxis()),
+                            Precedence::Unary};
+        })
+        .Case([&](vector::ExtractOp extract) {
+          return Expression{
+              use(extract.getSource(), Precedence::Atom) + ".s" +
+              llvm::utohexstr(extract.getStaticPosition()[0], true)};
+        })
+        .Case([&](vector::FromElementsOp vector) {
+          return Expression{
+              call("(" + typeName(vector.getType()) + ")", vector.getElements())
+                  .text,
+              Precedence::Unary};
+        })
+        .Default(std::nullopt);
+  }
+
+  void printAlloca(AllocaOp alloca) {
+    const Type element = elementTypeOf(alloca);
+    const std::string name = declare(alloca);
+    const bool isTyped =
+        element && llvm::all_of(alloca->getUsers(), [](Operation *user) {
+          return user->hasAttr(indexedAttrName);
+        });
+    if (isTyped && alloca.getSize() == byteWidth(element) &&
+        spaceOf(alloca).empty()) {
+      scalars.insert(alloca);
+      return statement(typeName(element) + " " + name + ";");
+    }
+    statement(llvm::formatv(
+        "{0}{1} {2}[{3}]{4};", spaceOf(alloca),
+        element ? typeName(element) : "char", name,
+        llvm::divideCeil(alloca.getSize(), element ? byteWidth(element) : 1),
+        isTyped ? "" : " __attribute__((aligned(16)))"));
+  }
+
+  std::string atomicPrefix(Type type) {
+    if (byteWidth(type) == 4)
+      return "atomic_";
+    declarations.insert(
+        "#pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable");
+    return "atom_";
+  }
+
+  std::string floatAdder(Type type) {
+    const std::string name = "atomic_add_" + typeName(type);
+    declarations.insert(
+        llvm::formatv("void {0}(volatile __global {1} *p, {1} x) {{\n"
+                      "  {2} seen = 0, old;\n"
+                      "  do {{\n"
+                      "    old = seen;\n"
+                      "    seen = {3}cmpxchg((volatile __global {2} *)p, old, "
+                      "as_{2}(as_{1}(old) + x));\n"
+                      "  } while (seen != old);\n"
+                      "}",
+                      name, typeName(type), type.isF32() ? "int" : "long",
+                      atomicPrefix(type)));
+    return name;
+  }
+
+  void printAtomic(AtomicOp atomic) {
+    const Type type = atomic.getType();
+    const StringRef kind = stringifyEnum(atomic.getKind());
+    const bool isUnsigned = kind.ends_with("ui");
+    const std::string function =
+        type.isInteger() ? atomicPrefix(type) + kind.take_front(3).str()
+                         : floatAdder(type);
+    printAtomicCall(
+        atomic, function + "(" +
+                    pointerTo(atomic.getBuffer(), atomic.getOffset(),
+                              "volatile " + std::string(isUnsigned ? "u" : "") +
+                                  typeName(type)) +
+                    ", " +
+                    (isUnsigned ? useUnsigned(atomic.getValue())
+                                : use(atomic.getValue())) +
+                    ")");
+  }
+
+  void printAtomicCall(Value old, const std::string &code) {
+    if (old.use_empty())
+      statement(code + ";");
+    else
+      statement("const " + typeName(old.getType()) + " " + declare(old) +
+                " = " + code + ";");
+  }
+
+  void printStatement(Operation *op) override {
+    TypeSwitch<Operation *>(op)
+        .Case([&](AllocaOp alloca) { printAlloca(alloca); })
+        .Case([&](StoreOp store) {
+          statement(element(op, store.getBuffer(), store.getOffset(),
+                            store.getValue().getType())
+                        .text +
+                    " = " + use(store.getValue()) + ";");
+        })
+        .Case([&](DisplaceOp view) {
+          const std::string type = pointerType(view);
+          statement(type + declare(view) + " = (" + type + ")" +
+                    pointerTo(view.getBase(), view.getOffset(), "char") + ";");
+        })
+        .Case([&](AtomicOp atomic) { printAtomic(atomic); })
+        .Case([&](CompareExchangeOp exchange) {
+          printAtomicCall(
+              exchange,
+              atomicPrefix(exchange.getType()) + "cmpxchg(" +
+                  pointerTo(exchange.getBuffer(), exchange.getOffset(),
+                            "volatile " + typeName(exchange.getType())) +
+                  ", " + use(exchange.getExpected()) + ", " +
+                  use(exchange.getValue()) + ")");
+        })
+        .Case([&](BarrierOp) { statement("barrier(CLK_LOCAL_MEM_FENCE);"); })
+        .Case([&](LeaveOp) { statement("goto done;"); })
+        .Case([&](ScopeOp scope) {
+          open(Twine());
+          printBlock(*scope.getBody());
+          close();
+          line("done:;");
+        })
+        .Default([](Operation *other) {
+          other->emitOpError("has no OpenCL C form");
+        });
+  }
+
+  ModuleOp kernels;
+  /// Sorted, which puts pragmas before the code that needs them.
+  std::set<std::string> declarations;
+  DenseSet<Value> scalars;
+  bool typesDiffer = false;
+};
+
+} // namespace
+
+std::string printOpenCL(ModuleOp kernels) {
+  const OwningOpRef<ModuleOp> copy = kernels.clone();
+  convertOffsetsToIndices(*copy);
+  return OpenCLPrinter(*copy).run();
+}
+
+} // namespace tornado

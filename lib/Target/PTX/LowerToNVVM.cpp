@@ -1,0 +1,285 @@
+#include "Lowering.h"
+#include "tornado/Dialect/Builder.h"
+#include "tornado/Dialect/Libm.h"
+
+#include "mlir/Conversion/ArithToLLVM/ArithToLLVM.h"
+#include "mlir/Conversion/ControlFlowToLLVM/ControlFlowToLLVM.h"
+#include "mlir/Conversion/FuncToLLVM/ConvertFuncToLLVM.h"
+#include "mlir/Conversion/LLVMCommon/Pattern.h"
+#include "mlir/Conversion/MathToLLVM/MathToLLVM.h"
+#include "mlir/Conversion/SCFToControlFlow/SCFToControlFlow.h"
+#include "mlir/Conversion/VectorToLLVM/ConvertVectorToLLVM.h"
+#include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
+#include "mlir/Dialect/LLVMIR/NVVMDialect.h"
+#include "mlir/Transforms/RegionUtils.h"
+
+using namespace mlir;
+
+namespace tornado::ptx {
+namespace {
+
+constexpr unsigned bufferAlignment = 16;
+
+unsigned addressSpace(Space space) {
+  switch (space) {
+  case Space::Global:
+    return 1;
+  case Space::Local:
+    return 3;
+  case Space::Private:
+    return 0;
+  }
+  llvm_unreachable("covered switch");
+}
+
+LLVM::AtomicBinOp atomicKind(Operator kind) {
+  switch (kind) {
+  case Operator::Add:
+    return LLVM::AtomicBinOp::add;
+  case Operator::And:
+    return LLVM::AtomicBinOp::_and;
+  case Operator::Or:
+    return LLVM::AtomicBinOp::_or;
+  case Operator::Xor:
+    return LLVM::AtomicBinOp::_xor;
+  case Operator::MinSigned:
+    return LLVM::AtomicBinOp::min;
+  case Operator::MaxSigned:
+    return LLVM::AtomicBinOp::max;
+  case Operator::MinUnsigned:
+    return LLVM::AtomicBinOp::umin;
+  case Operator::MaxUnsigned:
+    return LLVM::AtomicBinOp::umax;
+  case Operator::AddFloat:
+    return LLVM::AtomicBinOp::fadd;
+  case Operator::Mul:
+  case Operator::MulFloat:
+  case Operator::MinFloat:
+  case Operator::MaxFloat:
+    break;
+  }
+  llvm_unreachable("the verifier allows only native operators");
+}
+
+/// Converts every `tornado` operation that a kernel can hold.
+class KernelOpLowering : public ConversionPattern {
+public:
+  KernelOpLowering(const LLVMTypeConverter &types, ModuleOp kernels,
+                   MathLibrary library)
+      : ConversionPattern(types, MatchAnyOpTypeTag(), 1, kernels.getContext()),
+        kernels(kernels), library(library) {}
+
+  using ConversionPattern::matchAndRewrite;
+  LogicalResult
+  matchAndRewrite(Operation *op, ArrayRef<Value> operands,
+                  ConversionPatternRewriter &rewriter) const override {
+    if (!isa<TornadoDialect>(op->getDialect()))
+      return failure();
+    Builder builder(op->getLoc(), rewriter);
+    Operation *lowered = lower(op, operands, builder);
+    if (!lowered)
+      return failure();
+    rewriter.replaceOp(op, lowered);
+    return success();
+  }
+
+private:
+  Operation *lower(Operation *op, ArrayRef<Value> operands,
+                   Builder &builder) const {
+    // Accesses end with a buffer and an offset.
+    auto address = [&] {
+      const Value buffer = operands[operands.size() - 2];
+      return builder.make<LLVM::GEPOp>(buffer.getType(), builder.getI8Type(),
+                                       buffer, operands.back());
+    };
+    constexpr auto relaxed = LLVM::AtomicOrdering::monotonic;
+    return TypeSwitch<Operation *, Operation *>(op)
+        .Case([&](AllocaOp alloca) { return allocate(alloca, builder); })
+        .Case([&](LoadOp load) {
+          return builder.make<LLVM::LoadOp>(load.getType(), address(),
+                                            byteWidth(load.getType()));
+        })
+        .Case([&](StoreOp) {
+          return builder.make<LLVM::StoreOp>(operands[0], address(),
+                                             byteWidth(operands[0].getType()));
+        })
+        .Case([&](AtomicOp atomic) {
+          return builder.make<LLVM::AtomicRMWOp>(atomicKind(atomic.getKind()),
+                                                 address(), operands[0],
+                                                 relaxed, "device");
+        })
+        .Case([&](CompareExchangeOp) {
+          return builder.make<LLVM::ExtractValueOp>(
+              builder.make<LLVM::AtomicCmpXchgOp>(address(), operands[0],
+                                                  operands[1], relaxed, relaxed,
+                                                  "device"),
+              0);
+        })
+        .Case([&](DisplaceOp) { return address(); })
+        .Case([&](AddressOp) {
+          return builder.make<LLVM::PtrToIntOp>(builder.getI64Type(),
+                                                operands[0]);
+        })
+        .Case([&](UndefinedOp undefined) {
+          return builder.make<LLVM::ZeroOp>(undefined.getType());
+        })
+        .Case([&](GridOp grid) {
+          return builder.make<LLVM::ZExtOp>(builder.getI64Type(),
+                                            readGrid(grid, builder));
+        })
+        .Case([&](BarrierOp) { return builder.make<NVVM::Barrier0Op>(); })
+        .Case([&](LibmOp libm) { return callLibm(libm, operands, builder); })
+        .Default(nullptr);
+  }
+
+  Operation *allocate(AllocaOp alloca, Builder &builder) const {
+    const Type pointer = getTypeConverter()->convertType(alloca.getType());
+    const Type bytes =
+        LLVM::LLVMArrayType::get(builder.getI8Type(), alloca.getSize());
+    if (alloca.getType().getSpace() == Space::Private)
+      return builder.make<LLVM::AllocaOp>(
+          pointer, bytes,
+          builder.make<LLVM::ConstantOp>(builder.getI32Type(), 1),
+          bufferAlignment);
+    Builder top = builder;
+    top.setInsertionPointToStart(ModuleOp(kernels).getBody());
+    return builder.make<LLVM::AddressOfOp>(top.make<LLVM::GlobalOp>(
+        bytes, false, LLVM::Linkage::Internal,
+        "shared" + std::to_string(sharedArrays++), Attribute(), bufferAlignment,
+        addressSpace(Space::Local)));
+  }
+
+  template <typename X, typename Y, typename Z>
+  static Value readAxis(unsigned axis, Builder &builder) {
+    if (axis == 0)
+      return builder.make<X>(builder.getI32Type());
+    if (axis == 1)
+      return builder.make<Y>(builder.getI32Type());
+    return builder.make<Z>(builder.getI32Type());
+  }
+
+  static Value readGrid(GridOp grid, Builder &builder) {
+    using namespace NVVM;
+    switch (grid.getQuery()) {
+    case GridQuery::LocalId:
+      return readAxis<ThreadIdXOp, ThreadIdYOp, ThreadIdZOp>(grid.getAxis(),
+                                                             builder);
+    case GridQuery::LocalSize:
+      return readAxis<BlockDimXOp, BlockDimYOp, BlockDimZOp>(grid.getAxis(),
+                                                             builder);
+    case GridQuery::GroupId:
+      return readAxis<BlockIdXOp, BlockIdYOp, BlockIdZOp>(grid.getAxis(),
+                                                          builder);
+    case GridQuery::GroupCount:
+      return readAxis<GridDimXOp, GridDimYOp, GridDimZOp>(grid.getAxis(),
+                                                          builder);
+    }
+    llvm_unreachable("covered switch");
+  }
+
+  std::string libraryName(LibmOp op) const {
+    const std::string name = op.getFunction().str();
+    const bool isSingle = op.getArguments()[0].getType().isF32();
+    if (library == MathLibrary::Libclc) {
+      std::string mangled = "_Z" + std::to_string(name.size()) + name;
+      for (const char parameter :
+           findLibmFunction(name)->signature.drop_front())
+        mangled += parameter == 'f' && !isSingle ? 'd' : parameter;
+      return mangled;
+    }
+    const bool isFast = isSingle && kernels->hasAttr(approximateAttrName) &&
+                        llvm::is_contained({"cos", "exp", "exp10", "log",
+                                            "log10", "log2", "sin", "tan"},
+                                           op.getFunction());
+    return (isFast ? "__nv_fast_" : "__nv_") + name + (isSingle ? "f" : "");
+  }
+
+  Operation *callLibm(LibmOp op, ValueRange arguments, Builder &builder) const {
+    if (llvm::is_contained({"ceil", "copysign", "fabs", "floor", "fma", "rint",
+                            "round", "sqrt", "trunc"},
+                           op.getFunction()))
+      return builder.make<LLVM::CallIntrinsicOp>(
+          op.getType(), builder.getStringAttr("llvm." + op.getFunction()),
+          arguments);
+    ModuleOp module = kernels;
+    const std::string name = libraryName(op);
+    auto callee = module.lookupSymbol<LLVM::LLVMFuncOp>(name);
+    if (!callee) {
+      Builder top = builder;
+      top.setInsertionPointToStart(module.getBody());
+      callee = top.make<LLVM::LLVMFuncOp>(
+          name, LLVM::LLVMFunctionType::get(
+                    op.getType(), llvm::to_vector(arguments.getTypes())));
+    }
+    return builder.make<LLVM::CallOp>(callee, arguments);
+  }
+
+  ModuleOp kernels;
+  MathLibrary library;
+  mutable unsigned sharedArrays = 0;
+};
+
+/// Turns structured control flow, and jumps out of it, into branches.
+LogicalResult flatten(func::FuncOp kernel) {
+  IRRewriter rewriter(kernel.getContext());
+  Block &entry = kernel.front();
+  // LLVM keeps only the entry block's variables in registers.
+  kernel.walk(
+      [&](AllocaOp alloca) { alloca->moveBefore(&entry, entry.begin()); });
+  Block *done = nullptr;
+  if (auto scopes = kernel.getOps<ScopeOp>(); !scopes.empty()) {
+    ScopeOp scope = *scopes.begin();
+    done = entry.splitBlock(scope);
+    rewriter.mergeBlocks(scope.getBody(), &entry);
+    rewriter.setInsertionPointToEnd(&entry);
+    cf::BranchOp::create(rewriter, scope.getLoc(), done);
+    scope.erase();
+  }
+
+  RewritePatternSet patterns(kernel.getContext());
+  populateSCFToControlFlowConversionPatterns(patterns);
+  ConversionTarget target(*kernel.getContext());
+  target.addIllegalDialect<scf::SCFDialect>();
+  target.markUnknownOpDynamicallyLegal([](Operation *) { return true; });
+  if (failed(applyPartialConversion(kernel, target, std::move(patterns))))
+    return failure();
+
+  for (LeaveOp leave : llvm::to_vector(kernel.getOps<LeaveOp>())) {
+    leave->getBlock()->splitBlock(std::next(leave->getIterator()));
+    rewriter.setInsertionPoint(leave);
+    rewriter.replaceOpWithNewOp<cf::BranchOp>(leave, done);
+  }
+  (void)eraseUnreachableBlocks(rewriter, kernel->getRegions());
+  kernel->setAttr(NVVM::NVVMDialect::getKernelFuncAttrName(),
+                  rewriter.getUnitAttr());
+  return success();
+}
+
+} // namespace
+
+LogicalResult lowerToNVVM(ModuleOp kernels, MathLibrary library) {
+  MLIRContext *context = kernels.getContext();
+  context->loadDialect<cf::ControlFlowDialect, LLVM::LLVMDialect,
+                       NVVM::NVVMDialect>();
+  for (auto kernel : kernels.getOps<func::FuncOp>())
+    if (failed(flatten(kernel)))
+      return failure();
+
+  LLVMTypeConverter types(context);
+  types.addConversion([&](BufferType buffer) {
+    return LLVM::LLVMPointerType::get(context, addressSpace(buffer.getSpace()));
+  });
+  RewritePatternSet patterns(context);
+  patterns.add<KernelOpLowering>(types, kernels, library);
+  arith::populateArithToLLVMConversionPatterns(types, patterns);
+  cf::populateControlFlowToLLVMConversionPatterns(types, patterns);
+  populateFuncToLLVMConversionPatterns(types, patterns);
+  populateMathToLLVMConversionPatterns(types, patterns);
+  populateVectorToLLVMConversionPatterns(types, patterns);
+  ConversionTarget target(*context);
+  target.addLegalDialect<LLVM::LLVMDialect, NVVM::NVVMDialect>();
+  target.addLegalOp<ModuleOp>();
+  return applyFullConversion(kernels, target, std::move(patterns));
+}
+
+} // namespace tornado::ptx

@@ -1,0 +1,45 @@
+// What stubs use of OpenCL C's vocabulary, so that one printer writes both.
+
+using uchar = unsigned char;
+using ushort = unsigned short;
+using uint = unsigned;
+using ulong = unsigned long;
+
+namespace {
+inline int as_int(float x) { return __builtin_bit_cast(int, x); }
+inline long as_long(double x) { return __builtin_bit_cast(long, x); }
+inline float as_float(int x) { return __builtin_bit_cast(float, x); }
+inline double as_double(long x) { return __builtin_bit_cast(double, x); }
+template <class T> T min(T a, T b) { return b < a ? b : a; }
+template <class T> T max(T a, T b) { return a < b ? b : a; }
+template <class T> T fmin(T a, T b) { return b < a || a != a ? b : a; }
+template <class T> T fmax(T a, T b) { return a < b || a != a ? b : a; }
+template <class T> int popcount(T x) { return __builtin_popcountg(x); }
+template <class T> int clz(T x) { return __builtin_clzg(x, int(8 * sizeof x)); }
+inline float half_to_float(short h) { return __builtin_bit_cast(_Float16, h); }
+inline short half_from_double(double x) {
+  return __builtin_bit_cast(short, _Float16(x));
+}
+inline short half_from_float(float x) { return half_from_double(x); }
+
+template <class T> T read_at(long address) {
+  T value;
+  __builtin_memcpy(&value, (const void *)address, sizeof value);
+  return value;
+}
+
+template <class T> void write_at(long address, T value) {
+  __builtin_memcpy((void *)address, &value, sizeof value);
+}
+
+// A variable that the loop did not change may lie in read-only memory.
+template <class T> void write_changed(long address, T value) {
+  if (__builtin_memcmp((const void *)address, &value, sizeof value))
+    write_at(address, value);
+}
+
+inline void write_extent(long *extent, long offset) {
+  extent[0] = min(extent[0], offset);
+  extent[1] = max(extent[1], offset);
+}
+} // namespace

@@ -1,0 +1,264 @@
+// Prints the host's side of a nest as C++: the code around it, its inspector,
+// and its calls of printf. A buffer is printed as its address.
+
+#include "../C/Printer.h"
+#include "Tables.h"
+
+#include "mlir/Transforms/RegionUtils.h"
+#include "llvm/ADT/TypeSwitch.h"
+#include "llvm/Support/FormatVariadic.h"
+
+using namespace mlir;
+using llvm::formatv;
+
+namespace tornado {
+namespace stub {
+namespace {
+
+using c::Expression;
+using c::Precedence;
+using c::typeName;
+
+/// A value of a type, from the 64-bit word that holds its bits.
+std::string fromWord(Type type, const Twine &word) {
+  if (type.isF32())
+    return ("as_float((int)" + word + ")").str();
+  if (type.isF64())
+    return ("as_double((long)" + word + ")").str();
+  return ("(" + typeName(type) + ")" + word).str();
+}
+
+class StubPrinter : c::Printer {
+public:
+  StubPrinter(const KernelPlan &plan, std::string tables)
+      : plan(plan), tables(std::move(tables)) {}
+  using Printer::takeText;
+
+  void printInspector(NestOp inspector, Values &values) {
+    startFunction();
+    open("U32 inspect(const U64 *values, const I64 *lower, const I64 *upper, "
+         "Inspection *inspection)");
+    ValueSet captures;
+    getUsedValuesDefinedAbove(inspector.getRegion(), captures);
+    for (const Value value : captures) {
+      auto root = value.getDefiningOp<RootOp>();
+      if (Operation *op = value.getDefiningOp();
+          op && op->getNumOperands() == 0)
+        print(op);
+      else
+        define(value, fromWord(value.getType(),
+                               "values[" +
+                                   Twine(values.indexOf(root ? root.getAddress()
+                                                             : value)) +
+                                   "]"));
+    }
+    for (const BlockArgument counter : inspector.getBody()->getArguments())
+      open(formatv("for (long {0} = lower[{1}]; {0} < upper[{1}]; ++{0})",
+                   declare(counter), counter.getArgNumber()));
+    printBlock(*inspector.getBody());
+    if (writesHost)
+      statement("inspection->restore(inspection);");
+    for (unsigned open = inspector.getBody()->getNumArguments(); open > 0;
+         --open)
+      close();
+    line("return 0;");
+    close();
+  }
+
+  void printPrints() {
+    open("void print(U32 site, const U64 *words)");
+    for (auto [site, original] : llvm::enumerate(plan.prints)) {
+      PrintOp print = original;
+      std::string arguments = c::quote(print.getFormat());
+      for (auto [index, type] :
+           llvm::enumerate(print.getArguments().getTypes()))
+        arguments += ", " + fromWord(type, "words[" + Twine(index) + "]");
+      line("if (site == " + Twine(site) + ") __builtin_printf(" + arguments +
+           ");");
+    }
+    close();
+  }
+
+  void printEntry(func::FuncOp function) {
+    startFunction();
+    SmallVector<std::string> parameters;
+    for (const Value parameter : function.getArguments()) {
+      const Type type = parameter.getType();
+      const std::string name = declare(parameter);
+      parameters.push_back(
+          (type.isF32() || type.isF64() ? typeName(type) : "long") + " " +
+          name);
+      if (byteWidth(type) < 8 && !type.isF32())
+        bind(parameter, {"(" + typeName(type) + ")" + name, Precedence::Unary});
+    }
+    open("extern \"C\" bool " + stubSymbol(function) + "(" +
+         llvm::join(parameters, ", ") + ")");
+    printBlock(function.front());
+    statement("return true;");
+    close();
+  }
+
+private:
+  std::string address(Value buffer, Value offset) {
+    return use(buffer, Precedence::Sum) + " + " +
+           use(offset, Precedence::Product);
+  }
+
+  static Expression read(Type type, const std::string &address) {
+    return {"read_at<" + typeName(type) + ">(" + address + ")",
+            Precedence::Atom, true};
+  }
+
+  std::optional<Expression> express(Operation *op) override {
+    return TypeSwitch<Operation *, std::optional<Expression>>(op)
+        .Case([&](RowOp row) {
+          return Expression{use(row.getAddress(), Precedence::Atom)};
+        })
+        .Case([&](LoadOp load) {
+          return read(load.getType(),
+                      address(load.getBuffer(), load.getOffset()));
+        })
+        .Case([&](HostLoadOp load) {
+          const Expression value = read(load.getType(), use(load.getAddress()));
+          if (constantOf(load.getGuard()) == -1)
+            return value;
+          return Expression{"(" + typeName(load.getType()) + ")(" +
+                                use(load.getGuard(), Precedence::Comparison) +
+                                " ? " + value.text + " : 0)",
+                            Precedence::Unary, true};
+        })
+        .Case([&](LibmOp libm) {
+          return call("__builtin_" + libm.getFunction() +
+                          (libm.getArguments()[0].getType().isF32() ? "f" : ""),
+                      libm.getArguments());
+        })
+        .Default(std::nullopt);
+  }
+
+  void printStore(StoreOp store) {
+    const Type type = store.getValue().getType();
+    const std::string at = freshName("address");
+    statement("const long " + at + " = " +
+              address(store.getBuffer(), store.getOffset()) + ";");
+    if (store.getBuffer().getType().getSpace() == Space::Global) {
+      writesHost = true;
+      statement(formatv("inspection->save(inspection, {0}, {1});", at,
+                        byteWidth(type)));
+    }
+    statement(formatv("write_at<{0}>({1}, {2});", typeName(type), at,
+                      use(store.getValue())));
+  }
+
+  void printNote(NoteOp note) {
+    if (note.getBuffer().getDefiningOp<RowOp>())
+      statement(formatv("inspection->noteRow(inspection, {0}, {1}, {2});",
+                        note.getAccess(), use(note.getBuffer()),
+                        use(note.getOffset())));
+    else
+      statement(formatv("write_extent(inspection->offsets[{0}], {1});",
+                        note.getAccess(), use(note.getOffset())));
+  }
+
+  void printLaunch(LaunchOp launch) {
+    const auto words = llvm::map_to_vector(
+        launch.getValues(), [&](Value value) { return use(value); });
+    statement("const long values[] = {" + llvm::join(words, ", ") + "};");
+    if (plan.resultSlots)
+      line("ulong results[" + Twine(plan.resultSlots) + "];");
+    line("if (!tornado_launch(&" + tables + "::loop, (const ulong *)values, " +
+         (plan.resultSlots ? "results" : "nullptr") + ")) return false;");
+  }
+
+  void printStatement(Operation *op) override {
+    TypeSwitch<Operation *>(op)
+        .Case([&](AllocaOp alloca) {
+          const std::string name = declare(alloca);
+          statement(
+              formatv("alignas(16) char {0}[{1}];", name, alloca.getSize()));
+          bind(alloca, {"(long)" + name, Precedence::Unary});
+        })
+        .Case([&](StoreOp store) { printStore(store); })
+        .Case([&](NoteOp note) { printNote(note); })
+        .Case([&](TrapOp trap) {
+          const auto *original = llvm::find_if(plan.traps, [&](TrapOp other) {
+            return other.getLoc() == trap.getLoc() &&
+                   other.getMessage() == trap.getMessage();
+          });
+          statement("return " + Twine(original - plan.traps.begin() + 1) + ";");
+        })
+        .Case([&](RequireOp require) {
+          statement("if (!" + use(require.getCondition(), Precedence::Unary) +
+                    ") return tornado_decline(&" + tables + "::loop, " +
+                    c::quote(require.getCause()) + "), false;");
+        })
+        .Case([&](LaunchOp launch) { printLaunch(launch); })
+        .Case([&](ResultOp result) {
+          unsigned slot = plan.slotOf(result.getAccumulator());
+          for (const Value value : result.getValues())
+            define(value,
+                   fromWord(value.getType(), "results[" + Twine(slot++) + "]"));
+        })
+        .Case([&](HostStoreOp store) {
+          const std::string guard = constantOf(store.getGuard()) == -1
+                                        ? ""
+                                        : "if (" + use(store.getGuard()) + ") ";
+          statement(formatv("{0}write_changed<{1}>({2}, {3});", guard,
+                            typeName(store.getValue().getType()),
+                            use(store.getAddress()), use(store.getValue())));
+        })
+        .Case([](AccumulatorOp) {})
+        .Default(
+            [](Operation *other) { other->emitOpError("has no C++ form"); });
+  }
+
+  const KernelPlan &plan;
+  std::string tables;
+  bool writesHost = false;
+};
+
+} // namespace
+} // namespace stub
+
+StringRef stubPrelude() {
+  return
+#include "tornado/Abi.text"
+      "\n"
+#include "tornado/Prelude.text"
+      ;
+}
+
+std::string stubSymbol(func::FuncOp function) {
+  return "tornado_stub_" + function.getName().str();
+}
+
+std::string printStub(func::FuncOp function, const KernelTexts &kernels) {
+  const KernelPlan plan(nestOf(function));
+  const stub::Inspector inspector(plan.analysis);
+  stub::Values values(plan.nest);
+  const std::string tables =
+      stub::printTables(plan, inspector, kernels, values);
+  const std::string space = function.getName().str();
+  stub::StubPrinter printer(plan, space);
+  if (NestOp copy = inspector.build()) {
+    printer.printInspector(copy, values);
+    copy.erase();
+  }
+  if (!plan.prints.empty())
+    printer.printPrints();
+  const std::string helpers = printer.takeText();
+
+  values.builder.make<LaunchOp>(values.widen());
+  plan.nest->erase();
+  for (Operation &op :
+       llvm::make_early_inc_range(llvm::reverse(function.front())))
+    if (!isa<AccumulatorOp>(op) && isOpTriviallyDead(&op))
+      op.erase();
+  printer.printEntry(function);
+  return formatv("\n// The parallel loop at {0}\nnamespace {{\nnamespace {1} "
+                 "{{\nusing namespace tornado::abi;\n{2}{3}} // namespace "
+                 "{1}\n} // namespace\n\n{4}",
+                 c::quote(describeLocation(function.getLoc())), space, helpers,
+                 tables, printer.takeText());
+}
+
+} // namespace tornado

@@ -1,0 +1,319 @@
+// Describes a nest to the runtime, in the tables of tornado/Abi.h.
+
+#include "Tables.h"
+#include "../C/Printer.h"
+#include "Nodes.h"
+
+#include "llvm/Support/FormatVariadic.h"
+
+using namespace mlir;
+using llvm::formatv;
+
+namespace tornado::stub {
+namespace {
+
+using c::quote;
+using Rows = SmallVector<std::string>;
+
+/// Spells an enumerator, given the names of all of them in order.
+template <typename Enum>
+std::string spell(StringRef type, Enum value, StringRef names) {
+  SmallVector<StringRef> words;
+  names.split(words, ' ');
+  return (type + "::" + words[static_cast<unsigned>(value)]).str();
+}
+
+std::string spell(abi::Op op) {
+  return spell(
+      "Op", op,
+      "Value Counter Unknown Add Sub Mul DivSigned DivUnsigned RemSigned "
+      "RemUnsigned ShiftLeft ShiftRightSigned ShiftRightUnsigned And Or Xor "
+      "MinSigned MaxSigned MinUnsigned MaxUnsigned Resize ZeroExtend Select "
+      "Compare Assume");
+}
+
+std::string spell(abi::Mode mode) {
+  return spell("Mode", mode, "Read Write Update");
+}
+
+std::string spellFlags(unsigned flags, StringRef names) {
+  Rows set;
+  for (const StringRef name : llvm::split(names, ' ')) {
+    if (flags & 1)
+      set.push_back(name.str());
+    flags >>= 1;
+  }
+  return set.empty() ? "0" : llvm::join(set, " | ");
+}
+
+std::string quoteName(StringRef name) {
+  return quote(("'" + name + "'").str());
+}
+
+/// A trap's line, and the calls that lead to it from the loop.
+std::string describeTrap(TrapOp trap) {
+  std::string message;
+  for (const FileLineColLoc frame : framesOf(trap.getLoc()))
+    message += message.empty()
+                   ? describeLocation(frame) + ": " + trap.getMessage().str() +
+                         " in a parallel loop"
+                   : "\n  called from " + describeLocation(frame);
+  return message.empty() ? trap.getMessage().str() : message;
+}
+
+class TablePrinter {
+public:
+  TablePrinter(const KernelPlan &plan, const Inspector &inspector,
+               Values &values)
+      : plan(plan), nest(plan.nest),
+        function(nest->getParentOfType<func::FuncOp>()),
+        analysis(plan.analysis), inspector(inspector), values(values),
+        nodes(analysis, values) {}
+
+  std::string run(const KernelTexts &kernels) {
+    const std::string accesses =
+        table("Access", "accesses",
+              llvm::map_to_vector(analysis.accesses, [&](const Access &access) {
+                return describe(access);
+              }));
+    const std::string arguments =
+        table("Argument", "arguments",
+              llvm::map_to_vector(plan.parameters,
+                                  [&](const KernelParameter &parameter) {
+                                    return describe(parameter);
+                                  }));
+    const bool inspects =
+        llvm::any_of(analysis.accesses, [&](const Access &access) {
+          return !analysis.isExact(access);
+        });
+    auto name = function->getAttrOfType<StringAttr>(sourceNameAttrName);
+    const std::pair<StringRef, std::string> fields[] = {
+        {"version", "TORNADO_ABI_VERSION"},
+        {"state", "&state"},
+        {"name", quote(name ? name.getValue() : function.getName())},
+        {"location", quote(describeLocation(function.getLoc()))},
+        {"dimensions", std::to_string(plan.order.size())},
+        {"countNodes", table("U32", "countNodes",
+                             llvm::map_to_vector(nodes.counts,
+                                                 [](unsigned node) {
+                                                   return std::to_string(node);
+                                                 }))},
+        {"nodes", table("Node", "nodes", describeNodes())},
+        {"roots", table("Root", "roots", describeRoots())},
+        {"accesses", accesses},
+        {"cells", table("Cell", "cells", describeCells())},
+        {"arguments", arguments},
+        {"variants", table("Variant", "variants", describeVariants(kernels))},
+        {"resultSlots", std::to_string(plan.resultSlots)},
+        {"needs",
+         spellFlags(plan.needs(), "Float64 Atomics64 Denormals RoundedDivide")},
+        {"privateBytes", std::to_string(plan.privateBytes())},
+        {"inspect", inspects ? "inspect" : "nullptr"},
+        {"traps", table("char *const", "traps",
+                        llvm::map_to_vector(plan.traps,
+                                            [](TrapOp trap) {
+                                              return quote(describeTrap(trap));
+                                            }))},
+        {"print", plan.prints.empty() ? "nullptr" : "print"}};
+    text += "void *state;\nconst Loop loop = {\n";
+    for (const auto &[field, value] : fields)
+      text += formatv("    .{0} = {1},\n", field, value);
+    return text + "};\n";
+  }
+
+private:
+  /// Defines an array, and gives the initialiser of a Table that refers to it.
+  std::string table(StringRef type, const Twine &name,
+                    ArrayRef<std::string> rows) {
+    if (rows.empty())
+      return "{}";
+    const StringRef gap = rows.size() > 1 ? "\n    " : "";
+    text += ("const " + type + " " + name + "[] = {" + gap +
+             llvm::join(rows, ",\n    ") + "};\n")
+                .str();
+    return ("{" + name + ", " + Twine(rows.size()) + "}").str();
+  }
+
+  std::string indexOf(const Polynomial &polynomial) {
+    Value &value = polynomials[polynomial.terms];
+    value = value ? value
+                  : analysis.linearizer.materialize(values.builder, polynomial);
+    return std::to_string(values.indexOf(value));
+  }
+
+  std::string describe(const LinearForm &form) {
+    Rows terms;
+    for (const auto &[counter, stride] : form.strides)
+      terms.push_back("{" + std::to_string(counter) + ", " + indexOf(stride) +
+                      "}");
+    const auto [entry, isNew] = termTables.try_emplace(llvm::join(terms, ""));
+    if (isNew)
+      entry->second = table("Term", "terms" + Twine(termTables.size()), terms);
+    return "{" + indexOf(form.base) + ", " + entry->second + "}";
+  }
+
+  unsigned rootNumber(Value buffer) {
+    return roots.try_emplace(buffer.getDefiningOp<RootOp>(), roots.size())
+        .first->second;
+  }
+
+  /// Stores of one invariant value commute, under numbers beyond any operator.
+  unsigned commutesAs(Value stored) {
+    return getMaxEnumValForOperator() + 1 + values.indexOf(stored) * 8 +
+           byteWidth(stored.getType());
+  }
+
+  std::string describe(const Access &access) {
+    unsigned flags = inspector.flagsOf(access), commutes = 0;
+    flags |= (access.linear ? abi::Linear : 0) |
+             (access.isAlwaysAtomic() ? abi::AlwaysAtomic : 0) |
+             (plan.vectorized.contains(access.op) ? abi::Vectorized : 0);
+    std::uint64_t variesWith = 0;
+    if (access.update && access.update->kind)
+      commutes = static_cast<unsigned>(*access.update->kind);
+    if (auto store = dyn_cast<StoreOp>(access.op)) {
+      if (isInvariant(store.getValue(), nest))
+        commutes = commutesAs(store.getValue());
+      for (const unsigned counter : access.counters)
+        if (counter < 64 && analysis.variesWith(store.getValue(), counter))
+          variesWith |= std::uint64_t{1} << counter;
+    }
+    const LinearValue linear = access.linear.value_or(LinearValue());
+    const Rows noWraps = llvm::map_to_vector(
+        linear.noWraps, [&](const NoWrap &noWrap) -> std::string {
+          return formatv("{{{0}, {1}, {2}}", describe(noWrap.form), noWrap.bits,
+                         noWrap.isSigned);
+        });
+    const unsigned guard = nodes.guardOf(access),
+                   offset = nodes.offsetOf(access);
+    const std::string form = describe(linear.form);
+    return formatv(
+        "{{{0}, {1}, {2}, {3}, {4}, {5}, {6}, {7}, {8}, {9}, {10}U}",
+        quoteName(access.name()),
+        access.root() ? std::to_string(rootNumber(access.buffer)) : "none",
+        access.width(), spell(access.mode),
+        spellFlags(
+            flags,
+            "Linear Inspected Steers Unreplayed Vectorized AlwaysAtomic"),
+        commutes, guard, offset, form,
+        table("NoWrap", "noWraps" + Twine(&access - analysis.accesses.data()),
+              noWraps),
+        variesWith);
+  }
+
+  std::string describe(const KernelParameter &parameter) {
+    unsigned size = sizeof(abi::U64), index = 0;
+    if (parameter.kind == abi::Parameter::Root)
+      index = rootNumber(parameter.value);
+    if (parameter.kind == abi::Parameter::Scalar) {
+      size = byteWidth(parameterType(parameter.value.getType()));
+      index = values.indexOf(parameter.value);
+    }
+    return formatv("{{{0}, {1}, {2}}",
+                   spell("Parameter", parameter.kind,
+                         "Root Scalar Chunk Groups Partials Log Rows"),
+                   size, index);
+  }
+
+  Rows describeNodes() const {
+    Rows rows;
+    for (auto [number, node] : llvm::enumerate(nodes.nodes))
+      rows.push_back(formatv("/*{0}*/ {{{1}, {2}, {3}, {4}, {5}}", number,
+                             spell(node.op), unsigned{node.bits}, node.a,
+                             node.b, node.c));
+    return rows;
+  }
+
+  Rows describeRoots() {
+    return llvm::map_to_vector(roots.keys(), [&](RootOp root) -> std::string {
+      const unsigned address = values.indexOf(root.getAddress());
+      return formatv("{{{0}, {1}, {2}}", quoteName(root.getName()), address,
+                     root.getSizeAttr() ? std::to_string(values.indexOf(
+                                              root.getSizeAttr().getInt()))
+                                        : "none");
+    });
+  }
+
+  bool precedesNest(Value value) const {
+    Operation *op = value.getDefiningOp();
+    return !op || constantOf(value) || op->isBeforeInBlock(nest);
+  }
+
+  template <typename Op>
+  std::string describeCell(Op op, abi::Mode mode, unsigned commutes) {
+    Builder &builder = values.builder;
+    Value address = op.getAddress();
+    if (precedesNest(op.getGuard()) && constantOf(op.getGuard()) != -1)
+      address = builder.select(op.getGuard(), address, builder.i64(0));
+    return formatv("{{{0}, {1}, {2}, {3}, {4}}", quoteName(op.getName()),
+                   values.indexOf(address), byteWidth(op.getValue().getType()),
+                   spell(mode), commutes);
+  }
+
+  Rows describeCells() {
+    Rows rows;
+    for (auto load : llvm::to_vector(function.getOps<HostLoadOp>()))
+      if (!load.getUnchecked() && !load.getUpdate())
+        rows.push_back(describeCell(load, abi::Mode::Read, 0));
+    for (auto store : llvm::to_vector(function.getOps<HostStoreOp>())) {
+      if (store.getUnchecked())
+        continue;
+      if (const std::optional<Operator> update = store.getUpdate())
+        rows.push_back(describeCell(store, abi::Mode::Update,
+                                    static_cast<unsigned>(*update)));
+      else
+        rows.push_back(describeCell(
+            store, abi::Mode::Write,
+            precedesNest(store.getValue()) ? commutesAs(store.getValue()) : 0));
+    }
+    return rows;
+  }
+
+  std::string embed(StringRef name, StringRef source) {
+    if (source.empty())
+      return "nullptr";
+    text += ("const char " + name + "[] = R\"kernel(" + source + ")kernel\";\n")
+                .str();
+    return name.str();
+  }
+
+  Rows describeVariants(const KernelTexts &kernels) {
+    const std::string gpu = embed("openclForGpu", kernels.openclForGpu);
+    const std::string cpu = embed("openclForCpu", kernels.openclForCpu);
+    const std::string ptx = embed("ptx", kernels.ptx);
+    return llvm::map_to_vector(
+        plan.variants, [&](const VariantPlan &variant) -> std::string {
+          return formatv(
+              "{{{0}, {1}, {2}, {3}, {4}, {5}, {6}, {7}, {8}, {9}, {10}}",
+              quote(variant.kernel),
+              variant.finishKernel.empty() ? "nullptr"
+                                           : quote(variant.finishKernel),
+              variant.forCpu ? cpu : gpu, variant.forCpu ? "nullptr" : ptx,
+              variant.forCpu, variant.shared,
+              spell("Schedule", variant.schedule, "Grid Chunked"),
+              variant.lanes, variant.maxGroupSize, plan.order[0],
+              plan.order.size() > 1 ? std::to_string(plan.order[1]) : "none");
+        });
+  }
+
+  const KernelPlan &plan;
+  NestOp nest;
+  func::FuncOp function;
+  const AccessAnalysis &analysis;
+  const Inspector &inspector;
+  Values &values;
+  Nodes nodes;
+  llvm::MapVector<RootOp, unsigned> roots;
+  std::map<decltype(Polynomial::terms), Value> polynomials;
+  llvm::StringMap<std::string> termTables;
+  std::string text;
+};
+
+} // namespace
+
+std::string printTables(const KernelPlan &plan, const Inspector &inspector,
+                        const KernelTexts &kernels, Values &values) {
+  return TablePrinter(plan, inspector, values).run(kernels);
+}
+
+} // namespace tornado::stub

@@ -1,0 +1,33 @@
+// The monoids that reductions use.
+
+#ifndef TORNADO_LIB_TRANSFORMS_ACCUMULATORS_H
+#define TORNADO_LIB_TRANSFORMS_ACCUMULATORS_H
+
+#include "tornado/Analysis/Reductions.h"
+#include "tornado/Dialect/Builder.h"
+
+namespace tornado {
+
+/// Its state is one value.
+AccumulatorOp buildOperatorAccumulator(Builder &builder, llvm::StringRef name,
+                                       Operator kind, mlir::TypedAttr identity);
+
+/// Its state is whether a value was assigned, and the value. The order does not
+/// matter if every iteration assigns the same one.
+AccumulatorOp buildLastAccumulator(Builder &builder, llvm::StringRef name,
+                                   mlir::Type type, bool ordered);
+
+/// Its state is whether a candidate was taken, whether one of those was a NaN
+/// that displaced all before it, the key, and the key's companions.
+AccumulatorOp buildBestAccumulator(Builder &builder, llvm::StringRef name,
+                                   Preference preference,
+                                   mlir::TypeRange types);
+
+/// The accumulator's result, combined after the state that came before it.
+llvm::SmallVector<mlir::Value> buildFinalState(Builder &builder,
+                                               AccumulatorOp accumulator,
+                                               mlir::ValueRange initial);
+
+} // namespace tornado
+
+#endif // TORNADO_LIB_TRANSFORMS_ACCUMULATORS_H

@@ -1,0 +1,137 @@
+// Makes updates safe for iterations that reach the same element: with a native
+// atomic where every target has one, and otherwise by running the user's own
+// code in a compare-and-exchange loop.
+
+#include "Kernel.h"
+
+#include <cmath>
+
+using namespace mlir;
+
+namespace tornado {
+namespace {
+
+class AtomicRewriter {
+public:
+  AtomicRewriter(Kernel &kernel, const Update &update)
+      : update(update), forCpu(kernel.variant.forCpu),
+        load(cast<LoadOp>(kernel.mapping.lookup(update.load.operator->()))),
+        steps(llvm::map_to_vector(
+            update.steps,
+            [&](Operation *op) { return kernel.mapping.lookup(op); })),
+        builder(steps.back()), type(load.getType()) {}
+
+  void run() {
+    const bool isNative =
+        update.operand && (type.isInteger(32) ? update.kind != Operator::Mul
+                                              : update.kind == Operator::Add &&
+                                                    type.isInteger(64));
+    const bool isFloatSum = update.operand && update.kind == Operator::AddFloat;
+    if (isNative || (isFloatSum && type.isF64()))
+      emitNative();
+    else if (isFloatSum && type.isF32())
+      builder.ifThen(
+          isFarFromDenormal(), [&] { emitNative(); },
+          [&] { emitExchangeLoop(); });
+    else
+      emitExchangeLoop();
+    for (Operation *step : llvm::reverse(steps))
+      step->erase();
+    load.erase();
+  }
+
+private:
+  Value operand() {
+    return steps.front()->getOperand(steps.front()->getOperand(0) ==
+                                     load.getResult());
+  }
+
+  /// NVIDIA's atomic float addition flushes denormals, which cannot change a
+  /// sum with a term this large.
+  Value isFarFromDenormal() {
+    return builder.make<arith::CmpFOp>(
+        arith::CmpFPredicate::OGE,
+        builder.make<LibmOp>(type, "fabs", operand()),
+        builder.constant(builder.getFloatAttr(type, std::ldexp(1.0, -100))));
+  }
+
+  void emitNative() {
+    Value value = operand();
+    if (update.subtracts && type.isInteger())
+      value = builder.fold<arith::SubIOp>(builder.integer(type, 0), value);
+    else if (update.subtracts)
+      value = builder.make<arith::NegFOp>(value);
+    builder.make<AtomicOp>(update.kind.value_or(Operator::Add), value,
+                           load.getBuffer(), load.getOffset());
+  }
+
+  /// What the user's code leaves in an element that held `old`.
+  Value computeNext(Value old) {
+    const Variable next(builder, old, "next");
+    IRMapping mapping;
+    mapping.map(load.getResult(), old);
+    for (Operation *step : steps)
+      builder.clone(*step, mapping)->walk([&](StoreOp store) {
+        Builder at(store);
+        next.set(at, store.getValue());
+        store.erase();
+      });
+    return next.get(builder);
+  }
+
+  /// An element narrower than 32 bits is exchanged within its aligned word.
+  void emitExchangeLoop() {
+    const Value buffer = load.getBuffer();
+    const Type word =
+        builder.getIntegerType(std::max(32U, type.getIntOrFloatBitWidth()));
+    Value offset = load.getOffset(), shift = builder.integer(word, 0);
+    if (byteWidth(type) < 4) {
+      const Value excess = builder.bitAnd(
+          builder.add(builder.make<AddressOp>(buffer), offset), builder.i64(3));
+      offset = builder.sub(offset, excess);
+      shift = builder.resize(builder.mul(excess, builder.i64(8)), word, false);
+    }
+    // A CPU works on host memory, where an exchange faults if it is read-only.
+    const Value zero = builder.integer(word, 0);
+    const Variable seen(
+        builder,
+        forCpu ? builder.load(word, buffer, offset)
+               : builder.make<CompareExchangeOp>(zero, zero, buffer, offset),
+        "seen");
+    builder.repeat([&] {
+      const Value expected = seen.get(builder);
+      const Value old =
+          builder.fromBits(builder.fold<arith::ShRUIOp>(expected, shift), type);
+      const Value flipped = builder.apply(Operator::Xor, builder.toBits(old),
+                                          builder.toBits(computeNext(old)));
+      const Value wanted =
+          builder.apply(Operator::Xor, expected,
+                        builder.fold<arith::ShLIOp>(
+                            builder.resize(flipped, word, false), shift));
+      builder.ifThen(
+          builder.compare(arith::CmpIPredicate::ne, wanted, expected), [&] {
+            seen.set(builder, builder.make<CompareExchangeOp>(expected, wanted,
+                                                              buffer, offset));
+          });
+      return builder.compare(arith::CmpIPredicate::ne, seen.get(builder),
+                             expected);
+    });
+  }
+
+  const Update &update;
+  bool forCpu;
+  LoadOp load;
+  SmallVector<Operation *> steps;
+  Builder builder;
+  Type type;
+};
+
+} // namespace
+
+void makeUpdatesAtomic(Kernel &kernel) {
+  for (const Access &access : kernel.plan.analysis.accesses)
+    if (access.update && (kernel.variant.shared || access.isAlwaysAtomic()))
+      AtomicRewriter(kernel, *access.update).run();
+}
+
+} // namespace tornado

@@ -1,0 +1,102 @@
+// What a kernel does through buffers that the runtime provides: finding the
+// device's copy of a row, and reporting traps and calls of printf.
+
+#include "Kernel.h"
+
+#include <cstddef>
+
+using namespace mlir;
+
+namespace tornado {
+
+void lowerRows(Kernel &kernel, NestOp nest) {
+  nest.walk([&](RowOp row) {
+    Builder builder(row);
+    const Value table = kernel.parameter(abi::Parameter::Rows);
+    auto field = [&](Value entry, std::int64_t offset) {
+      return builder.load(builder.getI64Type(), table,
+                          builder.add(builder.mul(entry, builder.i64(16)),
+                                      builder.i64(offset)));
+    };
+    const Variable first(builder, builder.i64(0), "first");
+    const Variable length(builder, field(builder.i64(0), 0), "length");
+    builder.repeat([&] {
+      const Value half = builder.udiv(length.get(builder), builder.i64(2));
+      const Value middle = builder.add(first.get(builder), half);
+      first.set(builder, builder.select(builder.compare(
+                                            arith::CmpIPredicate::ule,
+                                            field(middle, 8), row.getAddress()),
+                                        middle, first.get(builder)));
+      length.set(builder, builder.sub(length.get(builder), half));
+      return builder.compare(arith::CmpIPredicate::ugt, length.get(builder),
+                             builder.i64(1));
+    });
+    row.replaceAllUsesWith(
+        builder.make<DisplaceOp>(table, field(first.get(builder), 16))
+            .getResult());
+    row.erase();
+  });
+}
+
+static void lowerPrint(PrintOp print, unsigned site, Value log, NestOp nest) {
+  Builder builder(print);
+  const Type i32 = builder.getI32Type();
+  Value iteration = builder.i64(0);
+  for (auto [counter, count] :
+       llvm::zip(nest.getBody()->getArguments(), nest.getCounts()))
+    iteration = builder.add(builder.mul(iteration, count), counter);
+  SmallVector<Value> words{
+      iteration, builder.i64(site),
+      builder.i64(static_cast<std::int64_t>(print.getArguments().size()))};
+  for (const Value argument : print.getArguments())
+    words.push_back(
+        builder.resize(builder.toBits(argument), builder.getI64Type(), false));
+
+  const Value size =
+      builder.integer(i32, static_cast<std::int64_t>(words.size()));
+  const Value start = builder.resize(
+      builder.make<AtomicOp>(Operator::Add, size, log,
+                             builder.i64(offsetof(abi::LogHeader, usedWords))),
+      builder.getI64Type(), false);
+  const Value capacity = builder.load(
+      i32, log, builder.i64(offsetof(abi::LogHeader, capacityWords)));
+  auto wide = [&](Value value) {
+    return builder.resize(value, builder.getI64Type(), false);
+  };
+  builder.ifThen(
+      builder.compare(arith::CmpIPredicate::sle, builder.add(start, wide(size)),
+                      wide(capacity)),
+      [&] {
+        for (auto [index, word] : llvm::enumerate(words))
+          builder.store(word, log,
+                        builder.add(builder.mul(start, builder.i64(8)),
+                                    builder.i64(static_cast<std::int64_t>(
+                                        sizeof(abi::LogHeader) + 8 * index))));
+      },
+      [&] {
+        builder.make<AtomicOp>(
+            Operator::Or, builder.integer(i32, 1), log,
+            builder.i64(offsetof(abi::LogHeader, overflowed)));
+      });
+  print.erase();
+}
+
+void lowerLogging(Kernel &kernel, NestOp nest) {
+  for (auto [site, print] : llvm::enumerate(kernel.plan.prints))
+    lowerPrint(cast<PrintOp>(kernel.mapping.lookup(print.operator->())), site,
+               kernel.parameter(abi::Parameter::Log), nest);
+  for (auto [index, original] : llvm::enumerate(kernel.plan.traps)) {
+    Operation *trap = kernel.mapping.lookup(original.operator->());
+    Builder builder(trap);
+    builder.make<AtomicOp>(
+        Operator::MaxUnsigned,
+        builder.integer(builder.getI32Type(),
+                        static_cast<std::int64_t>(index) + 1),
+        kernel.parameter(abi::Parameter::Log),
+        builder.i64(offsetof(abi::LogHeader, trap)));
+    builder.make<LeaveOp>();
+    trap->erase();
+  }
+}
+
+} // namespace tornado

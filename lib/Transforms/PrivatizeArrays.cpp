@@ -1,0 +1,231 @@
+// Gives each iteration its own copy of a small array that is declared outside
+// the loop and assigned before use.
+//
+//   float t[8]; for i: { t[k] = ...; use(t) }   ==>   for i: { float t[8]; ...
+//   }
+//
+// "Before use" is checked as the loop runs, by a state for each element. An
+// element that an iteration reads first comes from the host's array, and then
+// must not be written, because the next iteration would have had to see that.
+
+#include "Accumulators.h"
+#include "tornado/Analysis/Accesses.h"
+#include "tornado/Transforms/Passes.h"
+
+using namespace mlir;
+
+namespace tornado {
+#define GEN_PASS_DEF_PRIVATIZEARRAYS
+#include "tornado/Transforms/Passes.h.inc"
+
+namespace {
+
+constexpr std::int64_t maxBytes = 16384;
+
+/// If iterations write different elements, each element needs a reduction.
+constexpr std::int64_t maxElementsWithOwnLastValue = 64;
+
+enum State : std::uint8_t { Untouched, Fetched, Written };
+
+struct Candidate {
+  RootOp root;
+  Type type;
+  std::int64_t elements;
+  /// The innermost annotated loop around all its accesses.
+  scf::ForOp loop;
+  /// Every iteration writes the same elements.
+  bool isUniform;
+};
+
+scf::ForOp loopAroundAll(RootOp root) {
+  for (Operation *op = *root->user_begin(); (op = op->getParentOp());)
+    if (op->hasAttr(parallelAttrName) &&
+        llvm::all_of(root->getUsers(),
+                     [&](Operation *user) { return op->isAncestor(user); }))
+      return cast<scf::ForOp>(op);
+  return nullptr;
+}
+
+std::optional<Candidate> match(RootOp root, const AccessAnalysis &analysis) {
+  SmallVector<const Access *> accesses;
+  for (const Access &access : analysis.accesses)
+    if (access.buffer == root.getBuffer())
+      accesses.push_back(&access);
+  const auto size = static_cast<std::int64_t>(root.getSize().value_or(0));
+  if (accesses.empty() || size == 0 || size > maxBytes ||
+      accesses[0]->mode != abi::Mode::Write)
+    return std::nullopt;
+  const Access &first = *accesses[0];
+  Candidate candidate{root, first.type, size / first.width(),
+                      loopAroundAll(root), true};
+  SmallVector<unsigned> around;
+  for (const unsigned counter : first.counters)
+    if (analysis.linearizer.counters[counter].loop->isAncestor(candidate.loop))
+      around.push_back(counter);
+  auto varies = [&](Value value) {
+    return llvm::any_of(around, [&](unsigned counter) {
+      return analysis.variesWith(value, counter);
+    });
+  };
+  if (varies(first.offset) ||
+      (accesses.size() == 1 && !varies(first.op->getOperand(0))))
+    return std::nullopt;
+
+  bool coversAll = false;
+  for (const Access *access : accesses) {
+    if (access->type != first.type ||
+        (access->linear && llvm::any_of(around, [&](unsigned counter) {
+           return access->linear->form.strides.contains(counter) &&
+                  access->mode != abi::Mode::Read;
+         })))
+      return std::nullopt;
+    const bool isFixed = analysis.isExact(*access) && access->guards.empty() &&
+                         !varies(access->offset);
+    candidate.isUniform &= isFixed || access->mode == abi::Mode::Read;
+    coversAll |=
+        isFixed && access->mode == abi::Mode::Write &&
+        llvm::any_of(access->counters, [&](unsigned counter) {
+          return access->hasUnitStride(counter) &&
+                 constantOf(analysis.linearizer.counters[counter].count) ==
+                     candidate.elements;
+        });
+  }
+  candidate.isUniform |= coversAll;
+  if (!root.getScratch() && !candidate.isUniform &&
+      candidate.elements > maxElementsWithOwnLastValue)
+    return std::nullopt;
+  return candidate;
+}
+
+class Privatizer {
+public:
+  Privatizer(const Candidate &candidate, scf::ForOp outermost)
+      : array(candidate), outermost(outermost), builder(array.loop),
+        width(byteWidth(array.type)) {}
+
+  void run() {
+    const SmallVector<Operation *> users(array.root->getUsers());
+    builder.setInsertionPointToStart(array.loop.getBody());
+    copy = builder.allocate(array.elements * width, Space::Private,
+                            array.root.getName());
+    states = builder.allocate(array.elements, Space::Private,
+                              (array.root.getName() + "_state").str());
+    forEachElement([&](Value offset) { setState(offset, Untouched); });
+    for (Operation *user : users) {
+      builder = Builder(user);
+      if (auto load = dyn_cast<LoadOp>(user))
+        redirect(load);
+      else
+        redirect(cast<StoreOp>(user));
+    }
+    builder = Builder(array.loop.getBody()->getTerminator());
+    if (array.root.getScratch())
+      return;
+    if (array.isUniform)
+      copyOutLastIteration();
+    else
+      copyOutEachElement();
+  }
+
+private:
+  void forEachElement(function_ref<void(Value)> body) {
+    builder.forRange(
+        builder.i64(0), builder.i64(array.elements), builder.i64(1),
+        [&](Value index) { body(builder.mul(index, builder.i64(width))); });
+  }
+
+  Value hasState(Value offset, State state) {
+    const Type type = builder.getI8Type();
+    return builder.compare(
+        arith::CmpIPredicate::eq,
+        builder.load(type, states, builder.udiv(offset, builder.i64(width))),
+        builder.integer(type, state));
+  }
+
+  void setState(Value offset, State state) {
+    builder.store(builder.integer(builder.getI8Type(), state), states,
+                  builder.udiv(offset, builder.i64(width)));
+  }
+
+  void redirect(LoadOp load) {
+    const Value offset = load.getOffset();
+    builder.ifThen(hasState(offset, Untouched), [&] {
+      builder.store(builder.load(array.type, array.root, offset), copy, offset);
+      setState(offset, Fetched);
+    });
+    load.getBufferMutable().assign(copy);
+  }
+
+  void redirect(StoreOp store) {
+    builder.ifThen(hasState(store.getOffset(), Fetched), [&] {
+      builder.make<TrapOp>(("an iteration overwrote an element of '" +
+                            array.root.getName() +
+                            "' that it had read before assigning it")
+                               .str());
+    });
+    setState(store.getOffset(), Written);
+    store.getBufferMutable().assign(copy);
+  }
+
+  void copyOutLastIteration() {
+    Value isLast = builder.boolean(true);
+    for (scf::ForOp loop = array.loop; loop;
+         loop = loop->getParentOfType<scf::ForOp>())
+      isLast = builder.bitAnd(
+          builder.compare(arith::CmpIPredicate::eq, loop.getInductionVar(),
+                          builder.sub(loop.getUpperBound(), builder.i64(1))),
+          isLast);
+    builder.ifThen(isLast, [&] {
+      forEachElement([&](Value offset) {
+        builder.ifThen(hasState(offset, Written), [&] {
+          builder.store(builder.load(array.type, copy, offset), array.root,
+                        offset);
+        });
+      });
+    });
+  }
+
+  void copyOutEachElement() {
+    Builder before(outermost), after(outermost);
+    after.setInsertionPointAfter(outermost);
+    for (std::int64_t offset = 0; offset < array.elements * width;
+         offset += width) {
+      AccumulatorOp last =
+          buildLastAccumulator(before, array.root.getName(), array.type, true);
+      const Value at = before.i64(offset);
+      builder.make<ContributeOp>(
+          last, ValueRange{hasState(at, Written),
+                           builder.load(array.type, copy, at)});
+      auto result = after.make<ResultOp>(last.getStateTypes(), last);
+      auto store = after.make<HostStoreOp>(
+          result.getResult(1), before.add(array.root.getAddress(), at),
+          result.getResult(0), array.root.getName(), nullptr);
+      store.setUnchecked(true);
+    }
+  }
+
+  Candidate array;
+  scf::ForOp outermost;
+  Builder builder;
+  std::int64_t width;
+  Value copy;
+  Value states;
+};
+
+struct PrivatizeArrays : impl::PrivatizeArraysBase<PrivatizeArrays> {
+  void runOnOperation() override {
+    for (auto outermost :
+         llvm::to_vector(getOperation().getOps<scf::ForOp>())) {
+      SmallVector<Candidate> candidates;
+      const AccessAnalysis analysis(outermost);
+      for (auto root : getOperation().getOps<RootOp>())
+        if (const std::optional<Candidate> candidate = match(root, analysis))
+          candidates.push_back(*candidate);
+      for (const Candidate &candidate : candidates)
+        Privatizer(candidate, outermost).run();
+    }
+  }
+};
+
+} // namespace
+} // namespace tornado

@@ -1,0 +1,21 @@
+add_library(TornadoCommand STATIC Command.cpp)
+tornado_target_defaults(TornadoCommand)
+target_include_directories(TornadoCommand PUBLIC .)
+target_compile_definitions(TornadoCommand PUBLIC
+  TORNADO_VERSION="${PROJECT_VERSION}")
+
+add_executable(tornado-cc tornado-cc/Arguments.cpp tornado-cc/Main.cpp)
+tornado_target_defaults(tornado-cc)
+target_compile_definitions(tornado-cc PRIVATE
+  TORNADO_CLANG="${TORNADO_CLANG}"
+  TORNADO_PLUGIN="$<TARGET_FILE_NAME:TornadoPlugin>")
+target_link_libraries(tornado-cc PRIVATE TornadoCommand)
+
+add_executable(tornado tornado/Main.cpp)
+tornado_target_defaults(tornado)
+target_include_directories(tornado PRIVATE ${PROJECT_SOURCE_DIR}/runtime)
+target_link_libraries(tornado PRIVATE TornadoCommand TornadoRuntime)
+
+add_executable(tornado-opt tornado-opt/Main.cpp)
+tornado_target_defaults(tornado-opt)
+target_link_libraries(tornado-opt PRIVATE TornadoCompiler)

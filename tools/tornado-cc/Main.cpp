@@ -1,0 +1,67 @@
+// Runs Clang with the plugin loaded and the runtime on the link line. It links
+// no LLVM itself, so that it starts at once.
+
+#include "Arguments.h"
+
+#include <algorithm>
+#include <filesystem>
+#include <iostream>
+
+using namespace tornado;
+
+static constexpr const char *usage = R"(usage: tornado-cc [options] file...
+
+A C and C++ compiler that runs loops marked [[tornado::parallel]] on a device.
+It takes every Clang option (see 'clang-22 --help'), and these:
+
+  --opencl, --ptx      Embed only the named back ends (default: both).
+  --cuda-arch=sm_NN    Use a newer GPU's instructions (default: sm_60).
+  --emit=STAGE         Write mlir, opencl, ptx or stub as text, to stdout or -o.
+  -Rpass=tornado       Explain how each loop runs and what is copied.
+  --strict-fp          Fuse no floating-point operations.
+  --show-command       Print the Clang command and stop.
+  --help, --version
+)";
+
+static Command commandFor(const Arguments &arguments) {
+  const auto prefix =
+      std::filesystem::canonical("/proc/self/exe").parent_path().parent_path();
+  const std::string libraries = prefix / "lib";
+  Words words{TORNADO_CLANG,
+              "--driver-mode=g++",
+              "--start-no-unused-arguments",
+              "-fplugin=" + libraries + "/" TORNADO_PLUGIN,
+              "-fno-discard-value-names",
+              "-idirafter",
+              prefix / "include"};
+  for (const std::string &flag : arguments.forPlugin)
+    words.push_back("-fplugin-arg-tornado-" + flag);
+  if (std::ranges::count(arguments.forPlugin, "strict-fp"))
+    words.emplace_back("-ffp-contract=off");
+  words.emplace_back("--end-no-unused-arguments");
+  words.insert(words.end(), arguments.forClang.begin(),
+               arguments.forClang.end());
+  if (arguments.mayLink &&
+      std::ranges::count(arguments.forClang, "-static") == 0)
+    words.insert(words.end(), {"--start-no-unused-arguments", "-L" + libraries,
+                               "-Xlinker", "-rpath", "-Xlinker", libraries,
+                               "-Wl,--push-state,--as-needed", "-ltornado",
+                               "-Wl,--pop-state", "--end-no-unused-arguments"});
+  return {{}, words};
+}
+
+int main(int count, char **words) try {
+  const Arguments arguments(Words(words + 1, words + count));
+  if (arguments.version)
+    std::cout << "tornado-cc " TORNADO_VERSION "\n" << std::flush;
+  if (arguments.help)
+    std::cout << usage;
+  else if (arguments.showCommand)
+    std::cout << commandFor(arguments).text() << '\n';
+  else
+    commandFor(arguments).execute();
+  return 0;
+} catch (const std::exception &error) {
+  std::cerr << "tornado-cc: error: " << error.what() << '\n';
+  return 1;
+}
