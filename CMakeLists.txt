@@ -9,11 +9,23 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 
+option(TORNADO_BUILD_COMPILER "Build more than the runtime; needs LLVM 22" ON)
+option(TORNADO_BUILD_TESTS "Build the tests; needs GoogleTest" ON)
+
 include(cmake/TargetDefaults.cmake)
 
 add_subdirectory(runtime)
 
-include(cmake/FindToolchain.cmake)
-add_subdirectory(include/tornado generated/tornado)
-add_subdirectory(lib)
-add_subdirectory(tools)
+if(TORNADO_BUILD_COMPILER)
+  include(cmake/FindToolchain.cmake)
+  add_subdirectory(include/tornado generated/tornado)
+  add_subdirectory(lib)
+  add_subdirectory(tools)
+  add_subdirectory(examples)
+  add_subdirectory(benchmarks)
+endif()
+
+if(TORNADO_BUILD_TESTS)
+  enable_testing()
+  add_subdirectory(test)
+endif()

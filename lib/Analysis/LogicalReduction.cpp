@@ -86,8 +86,13 @@ bool isBoolean(Value value, DenseSet<Value> &assumed) {
     return *constant == 0 || *constant == 1;
   SmallVector<Value, 2> sources = mergedFrom(value);
   Operation *op = value.getDefiningOp();
-  if (isa_and_nonnull<arith::AndIOp>(op) && constantOf(op->getOperand(1)) == 1)
+  if (isa_and_nonnull<arith::AndIOp, arith::MinUIOp>(op) &&
+      constantOf(op->getOperand(1)) == 1)
     return true;
+  // LLVM spells `x < 0` as a shift of the sign bit.
+  if (isa_and_nonnull<arith::ShRUIOp>(op))
+    return constantOf(op->getOperand(1)) ==
+           value.getType().getIntOrFloatBitWidth() - 1;
   if (isa_and_nonnull<arith::ExtUIOp, arith::TruncIOp, arith::AndIOp,
                       arith::OrIOp, arith::XOrIOp>(op))
     sources = op->getOperands();

@@ -75,7 +75,8 @@ static std::optional<Reduction> classify(scf::ForOp loop,
 static void reportCarried(scf::ForOp loop, unsigned position) {
   const Value carried = loop.getRegionIterArg(position);
   Location place = loop.getLoc();
-  for (const Value value : llvm::reverse(mergeClosure(carried, loop)))
+  const ValueSet closure = mergeClosure(carried, loop);
+  for (const Value value : llvm::reverse(closure))
     for (OpOperand &use : value.getUses())
       if (mergedInto(use).empty())
         place = use.getOwner()->getLoc();

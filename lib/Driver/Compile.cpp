@@ -51,15 +51,14 @@ public:
         ModuleOp::create(UnknownLoc::get(&context));
     const auto nests =
         extractNests(compilation.host, *module, compilation.compileSource);
+    if (options.emit == Stage::Extracted)
+      return emitText(*module);
     for (const ExtractedNest &nest : nests)
       analyze(nest.function);
     if (hasFailed || nests.empty() || failed(schedule(*module)))
       return;
-    if (options.emit == Stage::Mlir) {
-      llvm::raw_string_ostream stream(compilation.emitted);
-      return module.get()->print(stream,
-                                 OpPrintingFlags().printNameLocAsPrefix());
-    }
+    if (options.emit == Stage::Mlir)
+      return emitText(*module);
 
     std::string stubs = stubPrelude().str();
     for (const ExtractedNest &nest : nests) {
@@ -77,6 +76,11 @@ public:
   }
 
 private:
+  void emitText(ModuleOp module) {
+    llvm::raw_string_ostream stream(compilation.emitted);
+    module.print(stream, OpPrintingFlags().printNameLocAsPrefix());
+  }
+
   void report(const Diagnostic &diagnostic) {
     Report report{Report::Severity::Error, toMessage(diagnostic)};
     if (diagnostic.getSeverity() == DiagnosticSeverity::Remark)

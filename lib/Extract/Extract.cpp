@@ -95,8 +95,12 @@ public:
     optimizer.run(*function, "lcssa");
 
     Loops loops(*function);
-    // A loop that cannot finish its first iteration is left to the host.
-    if (!loops.outer || failed(checkRefusals(loops, location)))
+    if (!loops.outer) {
+      mlir::emitWarning(location, "this parallel loop never reaches a second "
+                                  "iteration, so it stays on the host");
+      return std::nullopt;
+    }
+    if (failed(checkRefusals(loops, location)))
       return std::nullopt;
     const std::string name =
         start ? start->getScope()->getSubprogram()->getName().str()

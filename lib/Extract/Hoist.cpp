@@ -109,7 +109,8 @@ void pullFromEpilogue(Loops &loops) {
 
 bool hoistInvariants(Loops &loops, AAResults &aliases) {
   bool changed = hoistFrom(*loops.outer, loops, aliases);
-  for (Loop *loop : reverse(loops.outer->getLoopsInPreorder()))
+  const auto all = loops.outer->getLoopsInPreorder();
+  for (Loop *loop : reverse(all))
     changed |= hoistFrom(*loop, loops, aliases);
   pullFromEpilogue(loops);
   return changed;

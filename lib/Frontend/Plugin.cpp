@@ -129,6 +129,7 @@ class Action : public PluginASTAction {
     for (const StringRef argument : arguments) {
       const auto [name, value] = argument.split('=');
       const auto stage = llvm::StringSwitch<Stage>(value)
+                             .Case("extracted", Stage::Extracted)
                              .Case("mlir", Stage::Mlir)
                              .Case("opencl", Stage::OpenCL)
                              .Case("ptx", Stage::Ptx)

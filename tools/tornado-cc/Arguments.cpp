@@ -126,7 +126,7 @@ bool Arguments::hasPluginFlag(std::string_view flag) const {
 bool Arguments::takeOwnFlag(const std::string &word) {
   if (word == "--emit" || word.starts_with("--emit=")) {
     stage = word.substr(std::min<std::size_t>(word.size(), 7));
-    if (!isOneOf(stage, {"mlir", "opencl", "ptx", "stub"}))
+    if (!isOneOf(stage, {"extracted", "mlir", "opencl", "ptx", "stub"}))
       throw std::invalid_argument(
           "'" + word +
           "' names no stage; use --emit=mlir, opencl, ptx or stub");

@@ -10,7 +10,7 @@
 
 namespace tornado {
 
-enum class Stage : std::uint8_t { Object, Mlir, OpenCL, Ptx, Stub };
+enum class Stage : std::uint8_t { Object, Extracted, Mlir, OpenCL, Ptx, Stub };
 
 struct CompileOptions {
   bool opencl = true;
