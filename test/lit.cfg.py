@@ -1,0 +1,55 @@
+"""Run as `lit test`, or on any file or folder below it.
+
+Parameters, given as -DNAME=VALUE:
+  build    the folder with bin/ and lib/ (default: build/ beside test/)
+  llvm     the folder with clang, FileCheck and not (default: /usr/lib/llvm-22/bin)
+  scratch  where tests write (default: test/lit in the build folder)
+"""
+
+import os
+import shlex
+import shutil
+import sys
+from pathlib import Path
+
+import lit.formats
+
+source = Path(__file__).resolve().parent
+build = Path(lit_config.params.get("build", source.parent / "build")).resolve()
+llvm = Path(lit_config.params.get("llvm", "/usr/lib/llvm-22/bin"))
+scratch = Path(lit_config.params.get("scratch", build / "test" / "lit")).resolve()
+probe = build / "lib" / "libTornadoProbe.so"
+for needed in (build / "bin" / "tornado-cc", probe, llvm / "FileCheck"):
+    if not needed.exists():
+        lit_config.fatal(f"{needed} is missing; run 'utils/dev build'")
+
+config.name = "Tornado"
+config.test_format = lit.formats.ShTest()
+config.suffixes = [".c", ".cpp", ".mlir", ".test"]
+config.excludes = ["Inputs", "Support", "Unit"]
+config.test_source_root = str(source)
+config.test_exec_root = str(scratch)
+
+config.environment.update(
+    PATH=os.pathsep.join([str(build / "bin"), str(llvm), os.environ["PATH"]]),
+    OCL_ICD_VENDORS="pocl.icd",
+    POCL_CACHE_DIR=str(scratch / "pocl-cache"),
+    # Tests must give the same results on a machine with an NVIDIA GPU.
+    CUDA_VISIBLE_DEVICES="",
+    TORNADO_FALLBACK="error",
+)
+
+
+def substitute(name, *words):
+    config.substitutions.append((name + r"\b", shlex.join(map(str, words))))
+
+
+substitute("%check", sys.executable, source / "Support" / "check.py", "--probe", probe)
+substitute("%discrete", "env", f"OPENCL_LAYERS={probe}", "PROBE_DISCRETE=1")
+substitute("%cxx", llvm / "clang++")
+substitute("%cc", llvm / "clang")
+substitute("%lib", build / "lib")
+
+for tool in ("ptxas", "g++"):
+    if shutil.which(tool):
+        config.available_features.add(tool)
