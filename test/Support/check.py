@@ -28,7 +28,15 @@ MODES = {
     },
     "faults": {"PROBE_DISCRETE": "1", "TORNADO_FALLBACK": "silent"},
 }
-FAULTS = "build:1 alloc:1 alloc:3 upload:2 launch:1 launch:2 launch:7".split()
+FAULTS = [
+    "build:1",
+    "alloc:1",
+    "alloc:3",
+    "upload:2",
+    "launch:1",
+    "launch:2",
+    "launch:7",
+]
 OWN_FLAGS = ("--opencl", "--ptx", "--strict-fp", "--cuda-arch=")
 OCLGRIND_COMPLAINT = re.compile(
     "Invalid (read|write|memory)|Unaligned|exceeds static array|data race|divergence"
