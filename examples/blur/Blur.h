@@ -1,0 +1,24 @@
+#ifndef TORNADO_EXAMPLES_BLUR_BLUR_H
+#define TORNADO_EXAMPLES_BLUR_BLUR_H
+
+#include "Picture.h"
+
+namespace blur {
+
+/// A square of weights, row by row, that sum to one.
+struct Filter {
+  int radius = 0;
+  std::vector<float> weights;
+};
+
+/// `radius` must be positive.
+Filter gaussian(int radius);
+
+/// Each writes the blurred red, green and blue of `in` to `out`, which must be
+/// another picture of the same size.
+void blurInParallel(Picture &out, const Picture &in, const Filter &filter);
+void blurSequentially(Picture &out, const Picture &in, const Filter &filter);
+
+} // namespace blur
+
+#endif // TORNADO_EXAMPLES_BLUR_BLUR_H

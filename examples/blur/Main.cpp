@@ -1,0 +1,106 @@
+// Blurs a picture on a device and on one core, and compares the two.
+
+#include "Blur.h"
+#include "Bytecode/Interpreter.h"
+#include "tornado/Tornado.h"
+
+#include <algorithm>
+#include <chrono>
+#include <cstdlib>
+#include <iomanip>
+#include <iostream>
+
+using namespace blur;
+
+static constexpr const char *usage = R"(usage: blur [input [output]]
+
+Blurs a picture with loops marked [[tornado::parallel]], and again with the same
+loops unmarked. Prints both times, and checks that the results agree.
+
+  input    A PNG or JPEG (default: a picture that the program draws).
+  output   The PNG to write (default: blurred.png). Transparency is kept.
+  --help
+
+To choose a device: tornado --device 0:0 blur ('tornado --devices' lists them).
+)";
+
+static constexpr int radius = 7;
+
+template <typename Work>
+static double millisecondsOf(Work work) {
+  const auto start = std::chrono::steady_clock::now();
+  work();
+  const auto stop = std::chrono::steady_clock::now();
+  return std::chrono::duration<double, std::milli>(stop - start).count();
+}
+
+/// A loop can fall back to the host even though there is a device.
+static std::string describeWhereLoopsRan(const tornado::KernelTimer &kernels) {
+  if (kernels.elapsed.count() == 0)
+    return "none; the loops ran on the host";
+  const tornado::Device device = tornado::defaultDevice();
+  const bool isPtx = device.backend() == tornado::Backend::PTX;
+  return device.name() + " (" + (isPtx ? "PTX " : "OpenCL ") + device.id() +
+         ")";
+}
+
+/// A device may fuse a multiply and an add, and so round to the next level.
+static bool agree(const Picture &first, const Picture &second) {
+  return std::ranges::all_of(colors, [&](Component color) {
+    return std::ranges::equal(
+        first.channels[color], second.channels[color],
+        [](int a, int b) { return std::abs(a - b) <= 1; });
+  });
+}
+
+static Picture blurAndCompare(const Picture &picture) {
+  const Filter filter = gaussian(radius);
+  Picture result = picture, expected = picture;
+  const auto inParallel = [&] { blurInParallel(result, picture, filter); };
+
+  const double first = millisecondsOf(inParallel);
+  const tornado::KernelTimer kernels;
+  const double parallel = millisecondsOf(inParallel);
+  const double sequential =
+      millisecondsOf([&] { blurSequentially(expected, picture, filter); });
+
+  std::cout << std::fixed << std::setprecision(1)
+            << "Picture:     " << picture.width << " x " << picture.height
+            << '\n'
+            << "Device:      " << describeWhereLoopsRan(kernels) << '\n';
+  if (kernels.elapsed.count() != 0)
+    std::cout << "First call:  " << first
+              << " ms, with the driver's start and the kernel's build\n";
+  std::cout << "Parallel:    " << parallel << " ms\n"
+            << "Sequential:  " << sequential << " ms\n"
+            << "Speed-up:    " << sequential / parallel << "x\n";
+  if (!agree(result, expected))
+    throw std::runtime_error("the parallel and sequential pictures differ");
+  return result;
+}
+
+int main(int count, char **words) try {
+  const std::vector<std::string> arguments(words + 1, words + count);
+  for (const std::string &argument : arguments) {
+    if (argument == "--help" || argument == "-h") {
+      std::cout << usage;
+      return 0;
+    }
+    if (argument.starts_with('-'))
+      throw std::invalid_argument("unknown option '" + argument +
+                                  "'; see 'blur --help'");
+  }
+  if (arguments.size() > 2)
+    throw std::invalid_argument("too many arguments; see 'blur --help'");
+
+  const std::string output =
+      arguments.size() == 2 ? arguments[1] : "blurred.png";
+  const Picture picture =
+      arguments.empty() ? drawPicture() : readPicture(arguments[0]);
+  writePng(blurAndCompare(picture), output);
+  std::cout << "The two pictures agree. Wrote " << output << ".\n";
+  return 0;
+} catch (const std::exception &error) {
+  std::cerr << "blur: error: " << error.what() << '\n';
+  return 1;
+}
