@@ -1,0 +1,56 @@
+include(${PROJECT_SOURCE_DIR}/cmake/AnnotatedSources.cmake)
+
+add_executable(tornado-bench
+  Benchmarks.cpp Contenders.cpp Main.cpp Report.cpp Trial.cpp)
+tornado_target_defaults(tornado-bench)
+tornado_add_annotated_sources(tornado-bench Ours.cpp)
+target_include_directories(tornado-bench PRIVATE ${PROJECT_SOURCE_DIR}/runtime)
+target_link_libraries(tornado-bench PRIVATE ${CMAKE_DL_LIBS})
+
+# A peer is a module, so that tornado-bench starts without the peer's libraries.
+function(tornado_add_peer target)
+  add_library(${target} MODULE ${ARGN})
+  tornado_target_defaults(${target})
+  target_include_directories(${target} PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+  add_dependencies(tornado-bench ${target})
+endfunction()
+
+find_library(TORNADO_OPENMP_LIBRARY omp
+  PATHS ${LLVM_LIBRARY_DIR} NO_DEFAULT_PATH)
+if(TORNADO_OPENMP_LIBRARY)
+  tornado_add_peer(TornadoBenchOpenMP)
+  tornado_add_sources_built_by(TornadoBenchOpenMP
+    COMPILER ${TORNADO_CLANG} --driver-mode=g++
+    SOURCES Peers/OpenMP.cpp
+    FLAGS -O3 -march=native -fopenmp)
+  target_link_libraries(TornadoBenchOpenMP PRIVATE ${TORNADO_OPENMP_LIBRARY})
+else()
+  message(STATUS "tornado-bench has no peers on a CPU: they need libomp-22-dev")
+endif()
+
+find_package(CUDAToolkit 12 QUIET)
+# nvcc does not accept Clang 22 as its host compiler.
+find_program(TORNADO_CUDA_HOST_COMPILER g++)
+if(CUDAToolkit_FOUND AND TARGET CUDA::cublas AND TORNADO_CUDA_HOST_COMPILER)
+  # Enabling the CUDA language would slow every configure, and would put nvcc's
+  # flags, which clang-tidy rejects, in compile_commands.json.
+  set(kernels ${CMAKE_CURRENT_BINARY_DIR}/CudaKernels.o)
+  add_custom_command(OUTPUT ${kernels}
+    COMMAND ${CUDAToolkit_NVCC_EXECUTABLE} -ccbin ${TORNADO_CUDA_HOST_COMPILER}
+      -O2 -std=c++20 -Xcompiler=-fPIC,-Wall,-Wextra
+      $<$<BOOL:${TORNADO_WERROR}>:-Werror=all-warnings>
+      -gencode=arch=compute_75,code=compute_75
+      -gencode=arch=compute_90,code=sm_90
+      -MD -MF ${kernels}.d
+      -c ${CMAKE_CURRENT_SOURCE_DIR}/Peers/CudaKernels.cu -o ${kernels}
+    DEPENDS Peers/CudaKernels.cu
+    DEPFILE ${kernels}.d
+    COMMENT "Building CUDA object benchmarks/Peers/CudaKernels.cu.o"
+    COMMAND_EXPAND_LISTS VERBATIM)
+  tornado_add_peer(TornadoBenchCuda Peers/Cuda.cpp ${kernels})
+  target_link_libraries(TornadoBenchCuda PRIVATE
+    CUDA::cudart_static CUDA::cublas)
+else()
+  message(STATUS
+    "tornado-bench has no peers on a GPU: they need the CUDA Toolkit and g++")
+endif()

@@ -1,0 +1,130 @@
+#include "Benchmarks.h"
+#include "Contenders.h"
+#include "Report.h"
+#include "Support/Failure.h"
+
+#include <algorithm>
+#include <charconv>
+#include <iostream>
+
+using namespace tornado;
+using namespace tornado::bench;
+
+static constexpr const char *usage = R"(usage: tornado-bench [options]
+
+Times annotated loops against peers: CUDA and cuBLAS on an NVIDIA GPU, OpenMP on
+a CPU. Each result is first checked against a reference in double. A time is the
+median of 15 runs, and the ratio is the peer's time over ours: higher is better.
+
+  --format text|json   JSON is a list of {name, backend, device, ms, peer,
+                       peer_ms, ratio}; the last three are null with no peer.
+  --filter NAME        Run only this loop. Repeat it to run several.
+  --scale FRACTION     Shrink the data for a quick test, such as by 0.01.
+  --help
+
+To choose a device: tornado --ptx tornado-bench, or tornado --device 0:1 ...
+)";
+
+static std::string benchmarkNames() {
+  std::string names;
+  for (const Benchmark &benchmark : allBenchmarks())
+    names += concat(names.empty() ? "" : ", ", benchmark.name);
+  return names;
+}
+
+namespace {
+
+struct Settings {
+  bool help = false;
+  bool json = false;
+  double scale = 1;
+  std::vector<std::string_view> filters;
+
+  void setFormat(std::string_view value) {
+    if (value != "text" && value != "json")
+      throw Error(concat("--format is '", value, "'; use text or json"));
+    json = value == "json";
+  }
+
+  void addFilter(std::string_view value) {
+    if (std::ranges::count(allBenchmarks(), value, &Benchmark::name) == 0)
+      throw Error(
+          concat("--filter is '", value, "'; use one of ", benchmarkNames()));
+    filters.push_back(value);
+  }
+
+  void setScale(std::string_view value) {
+    const char *end = value.data() + value.size();
+    const auto [stop, status] = std::from_chars(value.data(), end, scale);
+    const bool isInRange = scale > 0 && scale <= 1;
+    if (status != std::errc() || stop != end || !isInRange)
+      throw Error(concat("--scale is '", value,
+                         "'; use a number above 0 and at most 1"));
+  }
+
+  bool selects(const Benchmark &benchmark) const {
+    return filters.empty() || std::ranges::count(filters, benchmark.name) != 0;
+  }
+};
+
+} // namespace
+
+static Settings parseArguments(std::span<char *> words) {
+  Settings settings;
+  for (std::size_t at = 0; at < words.size(); ++at) {
+    const std::string_view word = words[at];
+    const std::string_view option = word.substr(0, word.find('='));
+    const auto takeValue = [&]() -> std::string_view {
+      if (option != word)
+        return word.substr(option.size() + 1);
+      if (++at == words.size())
+        throw Error(
+            concat(option, " needs a value; see 'tornado-bench --help'"));
+      return words[at];
+    };
+    if (word == "--help" || word == "-h")
+      settings.help = true;
+    else if (option == "--format")
+      settings.setFormat(takeValue());
+    else if (option == "--filter")
+      settings.addFilter(takeValue());
+    else if (option == "--scale")
+      settings.setScale(takeValue());
+    else
+      throw Error(
+          concat("unknown option '", word, "'; see 'tornado-bench --help'"));
+  }
+  return settings;
+}
+
+static Report::Row runBenchmark(const Benchmark &benchmark,
+                                const Target &target, double scale) try {
+  Trial trial(target, scale);
+  return {benchmark.name, target.isCpu ? "OpenMP" : benchmark.gpuPeer,
+          benchmark.run(trial)};
+} catch (const std::bad_alloc &) {
+  throw Error(concat(benchmark.name, ": out of memory; try a smaller --scale"));
+} catch (const std::exception &error) {
+  throw Error(concat(benchmark.name, ": ", error.what()));
+}
+
+int main(int count, char **words) try {
+  const Settings settings = parseArguments({words + 1, words + count});
+  if (settings.help) {
+    std::cout << usage << "The loops: " << benchmarkNames() << ".\n";
+    return 0;
+  }
+  prepareEnvironment();
+  const Device device = defaultDevice();
+  Report report{.backend = device.backend() == Backend::PTX ? "ptx" : "opencl",
+                .target = describeTarget(device)};
+  for (const Benchmark &benchmark : allBenchmarks())
+    if (settings.selects(benchmark))
+      report.rows.push_back(
+          runBenchmark(benchmark, report.target, settings.scale));
+  (settings.json ? printJson : printText)(std::cout, report);
+  return 0;
+} catch (const std::exception &error) {
+  std::cerr << "tornado-bench: error: " << error.what() << '\n';
+  return 1;
+}
