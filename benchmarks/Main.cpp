@@ -53,7 +53,7 @@ struct Settings {
     filters.push_back(value);
   }
 
-  void setScale(std::string_view value) {
+  void setScale(const std::string &value) {
     const char *end = value.data() + value.size();
     const auto [stop, status] = std::from_chars(value.data(), end, scale);
     const bool isInRange = scale > 0 && scale <= 1;
@@ -89,7 +89,7 @@ static Settings parseArguments(std::span<char *> words) {
     else if (option == "--filter")
       settings.addFilter(takeValue());
     else if (option == "--scale")
-      settings.setScale(takeValue());
+      settings.setScale(std::string(takeValue()));
     else
       throw Error(
           concat("unknown option '", word, "'; see 'tornado-bench --help'"));
