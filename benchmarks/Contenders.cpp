@@ -1,8 +1,5 @@
 #include "Contenders.h"
 
-#include "Drivers/DeviceDriver.h"
-
-#include <bit>
 #include <cstdlib>
 #include <dlfcn.h>
 #include <filesystem>
@@ -16,13 +13,8 @@ void prepareEnvironment() {
   setenv("KMP_BLOCKTIME", "0", /*replace=*/1);
 }
 
-/// Device does not tell its kind, but is only a pointer to a driver that does.
-static bool isCpu(Device device) {
-  return std::bit_cast<const DeviceDriver *>(device)->info.isCpu;
-}
-
 Target describeTarget(Device device) {
-  Target target{.name = device.name(), .isCpu = isCpu(device)};
+  Target target{.name = device.name(), .isCpu = device.isCpu()};
   for (const Device other : devices()) {
     if (other == device)
       break;

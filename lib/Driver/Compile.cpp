@@ -129,6 +129,7 @@ private:
         failed(runPasses(function, [](PassManager &passes) {
           passes.addPass(createLoopInvariantCodeMotionPass());
           passes.addPass(createCSEPass());
+          passes.addPass(createCarryKeys());
           passes.addPass(createInferReductions());
           passes.addPass(createPrivatizeArrays());
           passes.addPass(createFormNest());

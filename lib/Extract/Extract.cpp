@@ -168,6 +168,8 @@ private:
   }
 
   void simplify(Function &function) {
+    if (expandWideDivisions(function))
+      optimizer.run(function, gentleCleanup);
     settle(function);
     optimizer.run(function, thoroughCleanup);
     if (expandMemoryIntrinsics(function, /*all=*/true))
@@ -177,6 +179,8 @@ private:
     while (expandOperations(function) ||
            expandMemoryIntrinsics(function, /*all=*/true))
       optimizer.run(function, finalCleanup);
+    optimizer.run(function, "lower-switch");
+    splitWideIntegers(function);
     optimizer.run(function, finalCleanup);
     if (Loops loops(function); loops.outer)
       hoistInvariants(loops, optimizer.aliases(function));

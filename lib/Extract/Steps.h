@@ -128,6 +128,13 @@ bool expandMemoryIntrinsics(llvm::Function &function, bool all);
 /// Turns intrinsics and casts that MLIR or a target lacks into arithmetic.
 bool expandOperations(llvm::Function &function);
 
+/// Turns divisions of more than 64 bits into loops. It must precede hoisting,
+/// since the host code around a nest has no control flow.
+bool expandWideDivisions(llvm::Function &function);
+
+/// Computes integers of 65 to 128 bits in halves, leaving dead code behind.
+void splitWideIntegers(llvm::Function &function);
+
 /// The maths function that a call stands for, without its type suffix.
 std::optional<llvm::StringRef> libmNameOf(const llvm::CallBase &call);
 

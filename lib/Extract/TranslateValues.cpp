@@ -379,9 +379,10 @@ void ValueTranslator::reject(llvm::Instruction &instruction) {
   const bool wide =
       isWide(&instruction) || llvm::any_of(instruction.operands(), isWide);
   InFlightDiagnostic error = emitError(locationOf(instruction));
-  error
-      << (wide ? "a parallel loop cannot compute in integers wider than 64 bits"
-               : "a parallel loop cannot use this built-in operation or type");
+  error << (wide
+                ? "a parallel loop cannot do this with an integer wider than "
+                  "64 bits"
+                : "a parallel loop cannot use this built-in operation or type");
   error.attachNote(fallback) << "in this parallel loop";
   error.attachNote(locationOf(instruction))
       << "write it with standard arithmetic on standard types";

@@ -106,6 +106,8 @@ Backend Device::backend() const { return driver->info.backend; }
 std::string Device::id() const { return driver->info.id(); }
 std::string Device::name() const { return driver->info.name; }
 
+bool Device::isCpu() const { return driver->info.isCpu; }
+
 std::vector<Device> devices() {
   std::vector<Device> all;
   for (const Backend backend : allowedBackends())

@@ -9,6 +9,15 @@ class Tornado_FunctionPass<string name> : Pass<name, "::mlir::func::FuncOp"> {
                            "::mlir::scf::SCFDialect"];
 }
 
+def CarryKeys : Tornado_FunctionPass<"tornado-carry-keys"> {
+  let summary = "Gives an argmin that keeps only its index a key";
+  let description = [{
+    ```
+    if (a[i] < a[best]) best = i   ==>   if (a[i] < key) { key = a[i]; best = i; }
+    ```
+  }];
+}
+
 def InferReductions : Tornado_FunctionPass<"tornado-infer-reductions"> {
   let summary = "Turns values carried between iterations into accumulators";
   let description = [{

@@ -32,6 +32,7 @@ public:
   /// `backend:device`, as `tornado --device` takes it.
   std::string id() const;
   std::string name() const;
+  bool isCpu() const;
 
   bool operator==(const Device &other) const { return driver == other.driver; }
   bool operator!=(const Device &other) const { return driver != other.driver; }
