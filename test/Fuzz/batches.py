@@ -1,0 +1,180 @@
+"""Builds and runs many seeds as one executable, and pins each failure on its seed."""
+
+from __future__ import annotations
+
+import os
+import re
+import select
+import signal
+import subprocess
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from generator import source
+
+# A process that prints nothing for this long has hung. A batch prints at every seed.
+SILENCE_S = 60
+TIMED_OUT = 124
+
+MODES: dict[str, dict[str, str]] = {
+    "cpu": {"TORNADO_BACKEND": "opencl", "OCL_ICD_VENDORS": "pocl.icd"},
+    "discrete": {
+        "TORNADO_BACKEND": "opencl",
+        "OCL_ICD_VENDORS": "pocl.icd",
+        "PROBE_DISCRETE": "1",
+    },
+    "opencl": {"TORNADO_BACKEND": "opencl"},
+    "ptx": {"TORNADO_BACKEND": "ptx"},
+    "sanitize": {},
+}
+
+# Random code draws many of Clang's own warnings. Each has a flag, which tells it from
+# the plugin's.
+CLANG_WARNING = re.compile(
+    r"warning: .*\[-W(?!.*(tornado|plugin|pass-failed|unknown-attributes))[^]]*\]$"
+)
+DIAGNOSTIC = re.compile(r"\b(error|warning): ")
+SEED_LOCATION = re.compile(r"seed(\d+)\.cpp:\d+")
+
+
+@dataclass
+class Executable:
+    path: Path
+    level: str
+    seeds: list[int]
+
+
+@dataclass
+class Build:
+    executables: list[Executable] = field(default_factory=list)
+    failures: dict[int, str] = field(default_factory=dict)
+
+
+def build(compiler: Sequence[str], level: str, seeds: list[int], folder: Path) -> Build:
+    """Drops the seeds that diagnostics name. Halves the batch if they name none."""
+    result, pending = Build(), [seeds]
+    while pending:
+        batch = pending.pop()
+        path = folder / f"seeds-{batch[0]}-{batch[-1]}"
+        file = path.with_suffix(".cpp")
+        file.write_text(source(batch))
+        flags = [
+            f"-O{level}",
+            "-std=c++20",
+            "-ferror-limit=0",
+            "-fno-caret-diagnostics",
+            "-fno-crash-diagnostics",
+        ]
+        status, output = _call(
+            [*compiler, *flags, str(file), "-o", str(path)], os.environ
+        )
+        file.unlink()
+        complaints = [
+            line
+            for line in output.splitlines()
+            if DIAGNOSTIC.search(line) and not CLANG_WARNING.search(line)
+        ]
+        named = {
+            int(found[1]): line
+            for line in reversed(complaints)
+            if (found := SEED_LOCATION.search(line))
+        }
+        if not status and not complaints:
+            result.executables.append(Executable(path, level, batch))
+        elif named:
+            result.failures.update(named)
+            rest = [seed for seed in batch if seed not in named]
+            pending += [rest] if rest else []
+        elif len(batch) == 1:
+            result.failures[batch[0]] = (
+                f"the compiler {_ending(status)}: {_telling_line(output)}"
+            )
+        else:
+            pending += [batch[len(batch) // 2 :], batch[: len(batch) // 2]]
+    return result
+
+
+def run(
+    executable: Executable, mode: str, settings: Mapping[str, str]
+) -> dict[int, str]:
+    """Returns the failures. After a crash, a new process takes the seeds that are
+    left."""
+    environment = {
+        **os.environ,
+        **MODES[mode],
+        **settings,
+        "TORNADO_FALLBACK": "error",
+        "TORNADO_PRINT_BYTECODES": "1",
+    }
+    failures: dict[int, str] = {}
+    pending = executable.seeds
+    while pending:
+        status, output = _call([str(executable.path), *map(str, pending)], environment)
+        reports = re.split(r"^seed \d+: begin\n", output, flags=re.MULTILINE)[1:] or [
+            output
+        ]
+        for seed, report in zip(pending, reports, strict=False):
+            if failure := _judge(report, status, must_launch=mode != "sanitize"):
+                failures[seed] = failure
+        if status and not failures.keys() & pending[: len(reports)]:
+            failures[pending[len(reports) - 1]] = (
+                f"the batch {_ending(status)} after this, its last seed"
+            )
+        pending = pending[len(reports) :]
+    return failures
+
+
+def _judge(report: str, status: int, must_launch: bool) -> str | None:
+    verdict = re.search(r"^seed \d+: (.*)", report, re.MULTILINE)
+    if not verdict:
+        return f"the program {_ending(status)}: {_telling_line(report)}"
+    if verdict[1] not in ("ok", "empty"):
+        return verdict[1]
+    if (
+        verdict[1] == "ok"
+        and must_launch
+        and not re.search(r"^bc: +LAUNCH\b", report, re.MULTILINE)
+    ):
+        return "the loop has iterations, but nothing was launched"
+    return None
+
+
+def _call(command: list[str], environment: Mapping[str, str]) -> tuple[int, str]:
+    """Returns the exit status, and stdout and stderr in the order of writing."""
+    output = b""
+    with subprocess.Popen(
+        command, env=environment, stdout=subprocess.PIPE, stderr=subprocess.STDOUT
+    ) as process:
+        assert process.stdout
+        while select.select([process.stdout], [], [], SILENCE_S)[0]:
+            chunk = os.read(process.stdout.fileno(), 1 << 16)
+            if not chunk:
+                return process.wait(), output.decode(errors="replace")
+            output += chunk
+        process.kill()
+    return TIMED_OUT, output.decode(errors="replace")
+
+
+def _ending(status: int) -> str:
+    if status == TIMED_OUT:
+        return f"hung for {SILENCE_S} s"
+    return (
+        f"died of {signal.Signals(-status).name}"
+        if status < 0
+        else f"exited with {status}"
+    )
+
+
+def _telling_line(output: str) -> str:
+    lines = [
+        line
+        for line in output.splitlines()
+        if line.strip() and not line.startswith("bc:")
+    ]
+    telling = [
+        line
+        for line in lines
+        if re.search(r"error|assert|unreachable|tornado:", line, re.IGNORECASE)
+    ]
+    return (telling[0] if telling else lines[-1] if lines else "no message")[:400]

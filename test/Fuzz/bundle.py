@@ -1,0 +1,34 @@
+"""A folder of built batches, which runs on a machine that has a GPU and Python but no
+Clang."""
+
+from __future__ import annotations
+
+import json
+import shutil
+from pathlib import Path
+
+from batches import Executable
+
+MANIFEST = "manifest.json"
+
+
+def write(folder: Path, executables: list[Executable], compiler: Path) -> None:
+    """Adds the runtime, this fuzzer and a list of the executables to the folder that
+    holds them."""
+    for library in (compiler.resolve().parent.parent / "lib").glob("libtornado.so.*"):
+        shutil.copy(library, folder)
+    for script in Path(__file__).parent.glob("*.py"):
+        shutil.copy(script, folder)
+    entries = [
+        {"file": each.path.name, "level": each.level, "seeds": each.seeds}
+        for each in executables
+    ]
+    (folder / MANIFEST).write_text(json.dumps(entries))
+
+
+def read(folder: Path) -> list[Executable]:
+    entries = json.loads((folder / MANIFEST).read_text())
+    return [
+        Executable(folder / entry["file"], entry["level"], entry["seeds"])
+        for entry in entries
+    ]

@@ -1,0 +1,244 @@
+#!/usr/bin/env python3
+"""Generate annotated loops, and compare a device's results with the sequential ones.
+
+Run seeds on PoCL, as a CPU and as a GPU with its own memory:
+  fuzz.py --seeds 0..99 --modes cpu,discrete --layer build/lib/libTornadoProbe.so
+Print one seed, as a program that checks itself:
+  fuzz.py --show 17 > seed17.cpp
+Build here, and run on a machine with a GPU:
+  fuzz.py --seeds 0..299 --export DIR
+  python3 DIR/fuzz.py --replay DIR
+Check the generator itself for undefined behaviour:
+  fuzz.py --modes sanitize --cc clang++-22
+
+Batches take the optimisation levels and the modes in turn. With the same options, a
+seed gets the same level and mode in any range of seeds.
+"""
+
+from __future__ import annotations
+
+import argparse
+import os
+import re
+import shutil
+import sys
+import tempfile
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from itertools import groupby
+from pathlib import Path
+from typing import TypeVar
+
+import batches
+import bundle
+from generator import source
+
+T = TypeVar("T")
+
+SANITIZE = [
+    "-fsanitize=undefined,address",
+    "-fno-sanitize-recover=all",
+    "-Wno-unknown-attributes",
+]
+
+
+class Campaign:
+    """Builds and runs batches as the options say, and reports each failure at once."""
+
+    def __init__(self, options: argparse.Namespace) -> None:
+        self.options = options
+        self.batch_size: int = options.batch
+        self.levels: list[str] = options.opt
+        self.modes: list[str] = options.modes
+        self.failed: set[int] = set()
+
+    def fuzz(self) -> int:
+        with tempfile.TemporaryDirectory(prefix="tornado-fuzz-") as scratch:
+
+            def check(seeds: list[int]) -> None:
+                for executable in self._build(
+                    seeds, [self._mode(seeds[0])], Path(scratch)
+                ):
+                    self._run(executable)
+                    executable.path.unlink()
+
+            self._each(check, self._batches())
+        return len(self.options.seeds)
+
+    def export(self, folder: Path) -> int:
+        folder.mkdir(parents=True, exist_ok=True)
+        built: list[batches.Executable] = []
+        self._each(
+            lambda seeds: built.extend(self._build(seeds, self.modes, folder)),
+            self._batches(),
+        )
+        bundle.write(
+            folder, sorted(built, key=lambda each: each.seeds), Path(self.options.cc)
+        )
+        return len(self.options.seeds)
+
+    def replay(self, folder: Path) -> int:
+        executables = bundle.read(folder)
+        self._each(self._run, executables)
+        return sum(len(executable.seeds) for executable in executables)
+
+    def _each(self, action: Callable[[T], None], items: Iterable[T]) -> None:
+        with ThreadPoolExecutor(self.options.jobs) as pool:
+            list(pool.map(action, items))
+
+    def _batches(self) -> list[list[int]]:
+        return [
+            list(seeds)
+            for _, seeds in groupby(
+                self.options.seeds, lambda seed: seed // self.batch_size
+            )
+        ]
+
+    def _level(self, seed: int) -> str:
+        return self.levels[seed // self.batch_size % len(self.levels)]
+
+    def _mode(self, seed: int) -> str:
+        return self.modes[seed // self.batch_size // len(self.levels) % len(self.modes)]
+
+    def _build(
+        self, seeds: list[int], modes: list[str], folder: Path
+    ) -> list[batches.Executable]:
+        flags = (
+            SANITIZE
+            if "sanitize" in modes
+            else sorted({f"--{batches.MODES[m]['TORNADO_BACKEND']}" for m in modes})
+        )
+        level, strip = self._level(seeds[0]), ["-s"] if self.options.export else []
+        built = batches.build([self.options.cc, *flags, *strip], level, seeds, folder)
+        self._report(built.failures, f"-O{level}")
+        return built.executables
+
+    def _run(self, executable: batches.Executable) -> None:
+        mode, settings = self._mode(executable.seeds[0]), {}
+        if mode == "discrete":
+            settings["OPENCL_LAYERS"] = str(self.options.layer.resolve())
+        if self.options.replay:
+            paths = [str(executable.path.parent), os.environ.get("LD_LIBRARY_PATH")]
+            settings["LD_LIBRARY_PATH"] = os.pathsep.join(filter(None, paths))
+        self._report(
+            batches.run(executable, mode, settings), f"-O{executable.level} {mode}"
+        )
+
+    def _report(self, failures: dict[int, str], setting: str) -> None:
+        self.failed.update(failures)
+        for seed, failure in sorted(failures.items()):
+            print(f"FAIL seed {seed} [{setting}]: {failure}", flush=True)
+
+
+def seed_list(text: str) -> list[int]:
+    seeds: set[int] = set()
+    for part in text.split(","):
+        found = re.fullmatch(r"(\d+)(?:\.\.(\d+))?", part)
+        if not found or int(found[2] or found[1]) < int(found[1]):
+            raise argparse.ArgumentTypeError(
+                f"'{part}' is neither a seed nor a range such as 0..99"
+            )
+        seeds.update(range(int(found[1]), int(found[2] or found[1]) + 1))
+    return sorted(seeds)
+
+
+def positive(text: str) -> int:
+    if int(text) < 1:
+        raise argparse.ArgumentTypeError("must be at least 1")
+    return int(text)
+
+
+def comma_separated(text: str) -> list[str]:
+    return text.split(",")
+
+
+def parse_options() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    add = parser.add_argument
+    add(
+        "--cc",
+        default="build/bin/tornado-cc",
+        help="the compiler (default: %(default)s)",
+    )
+    add(
+        "--seeds",
+        type=seed_list,
+        default="0..39",
+        help="seeds and inclusive ranges (default: %(default)s)",
+    )
+    add(
+        "--jobs",
+        type=positive,
+        default=1,
+        help="batches at once (default: %(default)s)",
+    )
+    add(
+        "--batch",
+        type=positive,
+        default=10,
+        help="seeds in one executable (default: %(default)s)",
+    )
+    add(
+        "--opt",
+        type=comma_separated,
+        default="2,0",
+        help="optimisation levels (default: %(default)s)",
+    )
+    add(
+        "--modes",
+        type=comma_separated,
+        help=f"of {', '.join(batches.MODES)} (default: cpu; ptx to export or replay)",
+    )
+    add(
+        "--layer",
+        type=Path,
+        help="the OpenCL layer that presents PoCL as a GPU, for the discrete mode",
+    )
+    action = parser.add_mutually_exclusive_group().add_argument
+    action("--show", type=int, metavar="SEED", help="print the source of one seed")
+    action("--export", type=Path, metavar="DIR", help="build into DIR, and run nothing")
+    action("--replay", type=Path, metavar="DIR", help="run what --export built")
+
+    options = parser.parse_args()
+    options.modes = options.modes or [
+        "ptx" if options.export or options.replay else "cpu"
+    ]
+    if unknown := [mode for mode in options.modes if mode not in batches.MODES]:
+        parser.error(f"there is no mode '{unknown[0]}'")
+    if (
+        "discrete" in options.modes
+        and not options.export
+        and not (options.layer and options.layer.is_file())
+    ):
+        parser.error(
+            "the discrete mode needs --layer with the path of libTornadoProbe.so"
+        )
+    if options.replay and not (options.replay / bundle.MANIFEST).is_file():
+        parser.error(f"{options.replay} was not made by --export")
+    if options.show is None and not options.replay:
+        options.cc = shutil.which(options.cc) or parser.error(
+            f"no compiler at {options.cc}"
+        )
+    return options
+
+
+def main() -> int:
+    options = parse_options()
+    if options.show is not None:
+        print(source([options.show]), end="")
+        return 0
+    campaign = Campaign(options)
+    if options.export:
+        total = campaign.export(options.export)
+    elif options.replay:
+        total = campaign.replay(options.replay.resolve())
+    else:
+        total = campaign.fuzz()
+    print(f"{total - len(campaign.failed)} passed, {len(campaign.failed)} failed")
+    return 1 if campaign.failed else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
