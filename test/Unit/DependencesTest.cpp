@@ -1,0 +1,157 @@
+#include "Footprint/Dependences.h"
+
+#include "Expectations.h"
+#include "LoopTables.h"
+
+namespace tornado {
+namespace {
+
+using abi::Relation;
+using enum abi::Mode;
+
+constexpr std::uint64_t base = 0x10000;
+constexpr abi::U32 sum = 1, product = 2;
+
+Sharing check(LoopTables &tables) {
+  const LoopCall call = tables.call();
+  return checkDependences(call, findFootprint(call));
+}
+
+testing::AssertionResult refuses(LoopTables &tables, std::string_view words) {
+  return throws<Failure>(words, [&] { check(tables); });
+}
+
+/// dst[i] = src[i], with dst some elements after src.
+void addCopy(LoopTables &tables, std::int64_t distance) {
+  tables.access(Read, tables.root("src", base), 0, {1});
+  tables.access(Write, tables.root("dst", base + distance * LoopTables::width),
+                0, {1});
+}
+
+TEST(Dependences, ACopyInPlaceOrToANeighbourIsParallel) {
+  for (const std::int64_t distance : {0, 100, -100}) {
+    LoopTables tables({100});
+    addCopy(tables, distance);
+    EXPECT_EQ(check(tables), Sharing::Exclusive) << distance;
+  }
+}
+
+TEST(Dependences, AShiftedCopyNamesTwoIterations) {
+  LoopTables tables({100});
+  addCopy(tables, 99);
+  EXPECT_TRUE(refuses(tables, "iteration 99 reads the element of src that "
+                              "iteration 0 writes through dst"));
+}
+
+TEST(Dependences, AnIterationMustNotOverwriteWhatAnEarlierOneReads) {
+  LoopTables tables({100});
+  addCopy(tables, -1);
+  EXPECT_TRUE(refuses(tables, "iteration 0 reads"));
+}
+
+TEST(Dependences, OverlappingRowsNameBothCounters) {
+  LoopTables tables({2, 11});
+  tables.access(Write, tables.root("a", base), 0, {10, 1});
+  EXPECT_TRUE(refuses(tables, "(0, 10)"));
+  EXPECT_TRUE(refuses(tables, "(1, 0)"));
+}
+
+TEST(Dependences, InterleavedAccessesAreParallel) {
+  LoopTables tables({100});
+  const abi::U32 a = tables.root("a", base);
+  tables.access(Read, a, 1, {2});
+  tables.access(Write, a, 0, {2});
+  EXPECT_EQ(check(tables), Sharing::Exclusive);
+}
+
+TEST(Dependences, AGuardCanKeepIterationsApart) {
+  const auto run = [](std::int64_t writers) {
+    // use(a[i + 50]); if (i < writers) a[i] = ...
+    LoopTables tables({100});
+    const abi::U32 a = tables.root("a", base, 1000);
+    tables.access(Read, a, 50, {1});
+    tables.guard(tables.access(Write, a, 0, {1}), Relation::Less, writers);
+    return check(tables);
+  };
+  EXPECT_EQ(run(50), Sharing::Exclusive);
+  EXPECT_TRUE(throws<Failure>("iteration 50 writes", [&] { run(51); }));
+}
+
+TEST(Dependences, IterationsMayStoreOneValueButNotTwo) {
+  for (const abi::U64 variesWith : {1, 3}) {
+    LoopTables tables({10, 10});
+    tables.access(Write, tables.root("a", base), 0, {1, 0}).variesWith =
+        variesWith;
+    if (variesWith == 1)
+      EXPECT_EQ(check(tables), Sharing::Exclusive);
+    else
+      EXPECT_TRUE(refuses(tables, "writes the element of a"));
+  }
+}
+
+TEST(Dependences, UpdatesAreSharedOnlyIfTheyCollide) {
+  for (const std::int64_t stride : {0, 1}) {
+    LoopTables tables({100});
+    tables.access(Update, tables.root("a", base), 0, {stride}).commutesAs = sum;
+    EXPECT_EQ(check(tables), stride ? Sharing::Exclusive : Sharing::Shared);
+  }
+}
+
+TEST(Dependences, AScatterIsSharedUnlessItIsAlwaysAtomic) {
+  LoopTables tables({100});
+  abi::Access &scatter = tables.indirect(Update, tables.root("bins", base));
+  scatter.commutesAs = sum;
+  tables.inspect = [](std::int64_t i, abi::Inspection &seen) {
+    LoopTables::touch(seen, 0, i % 7);
+  };
+  EXPECT_EQ(check(tables), Sharing::Shared);
+  scatter.flags |= abi::AlwaysAtomic;
+  EXPECT_EQ(check(tables), Sharing::Exclusive);
+}
+
+TEST(Dependences, DifferentOperatorsDoNotCommute) {
+  LoopTables tables({100});
+  const abi::U32 a = tables.root("a", base);
+  tables.access(Update, a, 0, {1}).commutesAs = sum;
+  tables.access(Update, a, 1, {1}).commutesAs = product;
+  EXPECT_TRUE(refuses(tables, "writes the element of a"));
+}
+
+TEST(Dependences, AHoistedScalarMustNotBeWritten) {
+  LoopTables tables({100});
+  tables.access(Write, tables.root("a", base), 0, {2});
+  tables.cell("gap", base + 4, Read);
+  tables.cell("unreached", 0, Write);
+  EXPECT_EQ(check(tables), Sharing::Exclusive);
+  tables.cell("scale", base + 8, Read);
+  EXPECT_TRUE(refuses(tables, "scale and a are the same memory"));
+}
+
+TEST(Dependences, AResultMustNotBeReadAsAnElement) {
+  LoopTables tables({100});
+  tables.access(Read, tables.root("a", base), 0, {1});
+  tables.cell("first", base, Read);
+  EXPECT_EQ(check(tables), Sharing::Exclusive);
+  tables.cell("total", base + 40, Update, sum);
+  EXPECT_TRUE(refuses(tables, "total and a are the same memory"));
+}
+
+TEST(Dependences, ReductionsShareAVariableOnlyIfTheyCommute) {
+  LoopTables tables({100});
+  tables.cell("p", base, Update, sum);
+  tables.cell("q", base, Update, sum);
+  EXPECT_EQ(check(tables), Sharing::Exclusive);
+  tables.cell("r", base, Update, product);
+  EXPECT_TRUE(refuses(tables, "p and r are the same memory"));
+}
+
+TEST(Dependences, IndicesMustNotChangeBehindTheInspector) {
+  LoopTables tables({100});
+  tables.access(Read, tables.root("index", base), 0, {1}).flags |= abi::Steers;
+  tables.access(Write, tables.root("out", base), 0, {1}).flags |=
+      abi::Unreplayed;
+  EXPECT_TRUE(refuses(tables, "writes out, and reads its indices"));
+}
+
+} // namespace
+} // namespace tornado
