@@ -49,6 +49,9 @@ substitute("%discrete", "env", f"OPENCL_LAYERS={probe}", "PROBE_DISCRETE=1")
 substitute("%cxx", llvm / "clang++")
 substitute("%cc", llvm / "clang")
 substitute("%lib", build / "lib")
+substitute("%inputs", source / "Inputs")
+# Compares diagnostics with the file's expected-error and expected-note comments.
+substitute("%verify", "tornado-cc", "-c", "-o", os.devnull, "-Xclang", "-verify")
 
 for tool in ("ptxas", "g++"):
     if shutil.which(tool):

@@ -1,0 +1,12 @@
+// RUN: %verify -O0 %s
+// RUN: %verify -O2 %s
+
+void f(int (*map)(int), int *a, int n) {
+  // expected-note@+2 {{in this parallel loop}}
+  [[tornado::parallel]]
+  for (int i = 0; i < n; ++i) {
+    // expected-error@+2 {{cannot make a virtual or indirect call}}
+    // expected-note@+1 {{call the function by name}}
+    a[i] = map(i);
+  }
+}

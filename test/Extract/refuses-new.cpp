@@ -1,0 +1,12 @@
+// RUN: %verify -O0 %s
+// RUN: %verify -O2 %s
+
+void f(int **rows, int n) {
+  // expected-note@+2 {{in this parallel loop}}
+  [[tornado::parallel]]
+  for (int i = 0; i < n; ++i) {
+    // expected-error@+2 {{cannot allocate or free memory}}
+    // expected-note@+1 {{allocate before the loop}}
+    rows[i] = new int[i];
+  }
+}
