@@ -175,6 +175,6 @@ def _telling_line(output: str) -> str:
     telling = [
         line
         for line in lines
-        if re.search(r"error|assert|unreachable|tornado:", line, re.IGNORECASE)
+        if re.search(r"error:|assert|unreachable", line, re.IGNORECASE)
     ]
     return (telling[0] if telling else lines[-1] if lines else "no message")[:400]
