@@ -4,6 +4,11 @@ using namespace mlir;
 
 namespace tornado {
 
+Builder::Builder(Operation *op) : ImplicitLocOpBuilder(op->getLoc(), op) {
+  while (auto named = dyn_cast<NameLoc>(getLoc()))
+    setLoc(named.getChildLoc());
+}
+
 Value Builder::constant(TypedAttr value) {
   return make<arith::ConstantOp>(value);
 }

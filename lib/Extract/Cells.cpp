@@ -271,8 +271,9 @@ private:
         any = builder.CreateLogicalOr(guard, any);
     }
     const bool covered = all_of(unknown, [&](Instruction *access) {
-      return any_of(known, [&](Instruction *earlier) {
-        return loops.dominators.dominates(earlier, access);
+      return any_of(known, [&](Instruction *other) {
+        return loops.dominators.dominates(other, access) ||
+               postDominators.dominates(other, access);
       });
     });
     return covered ? any : nullptr;

@@ -207,6 +207,8 @@ private:
     if (auto *phi = dyn_cast<PHINode>(value)) {
       const Induction induction = inductions.lookup(phi);
       exact &= induction.noSignedWrap || bitsOf(phi) == 64;
+      if (!induction.noSignedWrap)
+        wrapBits = std::min(wrapBits, bitsOf(phi));
       return induction.step;
     }
     if (isa<SExtInst, ZExtInst, PtrToIntInst>(value))
@@ -264,6 +266,7 @@ private:
       predicate = CmpInst::getSwappedPredicate(predicate);
     }
     bool exact = true;
+    wrapBits = bitsOf(a);
     Value *slopeA = slopeOf(a, exact), *slopeB = slopeOf(b, exact);
     if (!slopeA || !slopeB)
       return nullptr;
@@ -275,6 +278,11 @@ private:
     if (predicate == CmpInst::ICMP_NE)
       return countToEquality(low, high, closing, exact, isBare);
 
+    // A bound that runs from the counter might wrap around before they meet.
+    if (!exact && !loop.isLoopInvariant(a) && !loop.isLoopInvariant(b))
+      assume(builder.CreateAnd(
+          builder.CreateIsNotNeg(slopeA),
+          builder.CreateICmpSLE(slopeB, builder.getInt64(0))));
     Value *enters = builder.CreateICmp(predicate, low, high);
     const bool isSigned = CmpInst::isSigned(predicate);
     const bool isStrict = CmpInst::isStrictPredicate(predicate);
@@ -309,9 +317,11 @@ private:
       assume(builder.getTrue());
     Value *falls = builder.CreateICmpSLT(closing, builder.getInt64(0));
     Value *gap = builder.CreateSub(wide(high), wide(low));
-    gap = wide(
-        narrowed(builder.CreateSelect(falls, builder.CreateNeg(gap), gap), low),
-        false);
+    // Within one period of the counter, the first match is the only one.
+    gap = wide(builder.CreateTrunc(
+                   builder.CreateSelect(falls, builder.CreateNeg(gap), gap),
+                   builder.getIntNTy(wrapBits)),
+               false);
     Value *size =
         builder.CreateSelect(falls, builder.CreateNeg(closing), closing);
     return builder.CreateUDiv(gap,
@@ -343,6 +353,8 @@ private:
   IRBuilder<> builder;
   const DataLayout &layout;
   MapVector<PHINode *, Induction> inductions;
+  /// The width at which the test that is being read can wrap around.
+  unsigned wrapBits = 64;
   Value *count = nullptr;
   /// Null when the count needs no check.
   Value *valid = nullptr;

@@ -162,20 +162,22 @@ private:
            promoteCells(loops);
   }
 
-  void settle(Function &function) {
+  void settleAndClean(Function &function) {
     for (int round = 0; round < maxRounds && takeStep(function); ++round)
       optimizer.run(function, gentleCleanup);
+    if (Loops loops(function); loops.outer)
+      shieldCarriedValues(loops);
+    optimizer.run(function, thoroughCleanup);
   }
 
   void simplify(Function &function) {
     if (expandWideDivisions(function))
       optimizer.run(function, gentleCleanup);
-    settle(function);
-    optimizer.run(function, thoroughCleanup);
+    settleAndClean(function);
     if (expandMemoryIntrinsics(function, /*all=*/true))
       optimizer.run(function, gentleCleanup);
-    settle(function);
-    optimizer.run(function, thoroughCleanup);
+    settleAndClean(function);
+    unshield(function);
     while (expandOperations(function) ||
            expandMemoryIntrinsics(function, /*all=*/true))
       optimizer.run(function, finalCleanup);

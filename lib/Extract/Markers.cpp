@@ -21,7 +21,8 @@ static Function *declare(Module &module, Marker marker, FunctionType *type) {
   function->setDoesNotThrow();
   if (marker != Marker::Check)
     function->setWillReturn();
-  if (marker == Marker::Narrow || marker == Marker::HostLoad) {
+  if (marker == Marker::Narrow || marker == Marker::Opaque ||
+      marker == Marker::HostLoad) {
     function->setDoesNotAccessMemory();
     function->setSpeculatable();
   } else {

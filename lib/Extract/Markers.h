@@ -17,6 +17,8 @@ enum class Marker : std::uint8_t {
   More,
   /// (i64, exact) -> iN: a truncation; `exact` if it keeps the signed value.
   Narrow,
+  /// (T) -> T: the same value.
+  Opaque,
   /// (condition): a trap unless the condition holds. Its text is the reason.
   Check,
   /// (condition): see tornado.require.

@@ -104,6 +104,10 @@ bool hoistLoads(Loops &loops);
 /// copies in and out.
 bool promoteCells(Loops &loops);
 
+/// Keeps LLVM from reshaping reductions beyond recognition.
+void shieldCarriedValues(Loops &loops);
+void unshield(llvm::Function &function);
+
 /// Gives each countable loop a fresh counter from zero.
 bool countLoops(Loops &loops);
 

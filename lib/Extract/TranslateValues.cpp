@@ -33,7 +33,10 @@ ValueTranslator::locationOf(const llvm::Instruction &instruction) const {
 
 void ValueTranslator::bind(llvm::Value *source, Value value) {
   const std::string name = sourceName(source);
-  if (!name.empty() && nameOf(value.getLoc()).empty() && !constantOf(value))
+  // The results of an operation share one location.
+  Operation *op = value.getDefiningOp();
+  if (!name.empty() && nameOf(value.getLoc()).empty() && !constantOf(value) &&
+      (!op || (op->getNumResults() == 1 && !isa<scf::ForOp>(op))))
     builder.named(value, name);
   values[source] = value;
 }
@@ -322,7 +325,9 @@ bool ValueTranslator::translateMarker(llvm::CallInst &call, Marker marker) {
   case Marker::Parallel:
   case Marker::Counter:
   case Marker::More:
+  case Marker::Opaque:
     return true;
+
   case Marker::Narrow: {
     const Type type = typeOf(call.getType());
     Value narrow = builder.resize(argument(0), type, true);

@@ -39,7 +39,9 @@ struct Access {
 
   /// Null for a row.
   RootOp root() const { return buffer.getDefiningOp<RootOp>(); }
-  llvm::StringRef name() const { return nameOf(buffer.getLoc()); }
+  llvm::StringRef name() const {
+    return root() ? root().getName() : nameOf(buffer.getLoc());
+  }
   unsigned width() const { return byteWidth(type); }
   /// No launch-time check can show that its iterations keep apart.
   bool isAlwaysAtomic() const { return update && !linear; }

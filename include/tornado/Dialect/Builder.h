@@ -12,9 +12,8 @@ public:
   using Value = mlir::Value;
   using Predicate = mlir::arith::CmpIPredicate;
 
-  /// Inserts before `op`, with its location.
-  explicit Builder(mlir::Operation *op)
-      : ImplicitLocOpBuilder(op->getLoc(), op) {}
+  /// Inserts before `op`, with its location but not its name.
+  explicit Builder(mlir::Operation *op);
 
   template <typename Op, typename... Arguments>
   Op make(Arguments &&...arguments) {
