@@ -22,12 +22,17 @@ set(sources
   Graph/KernelCache.cpp
   Graph/Launch.cpp
   Graph/LaunchRecord.cpp
+  Graph/Plan.cpp
   Graph/Scheduler.cpp
   Memory/BufferPool.cpp
   Memory/Layout.cpp
+  Memory/Transfer.cpp
+  Residency/Holdings.cpp
+  Residency/MirrorTable.cpp
   Support/Failure.cpp
   Support/Options.cpp
-  Support/Range.cpp)
+  Support/Range.cpp
+  Support/RangeSet.cpp)
 
 # Unit tests link the objects, since the library hides its internals.
 add_library(TornadoRuntimeObjects OBJECT ${sources})
@@ -47,7 +52,7 @@ target_include_directories(TornadoRuntime PUBLIC include)
 target_link_options(TornadoRuntime PRIVATE LINKER:-z,nodelete)
 set_target_properties(TornadoRuntime PROPERTIES OUTPUT_NAME tornado SOVERSION 1)
 
-foreach(header Abi.h Tornado.h)
+foreach(header Abi.h DataRegion.h Tornado.h)
   configure_file(include/tornado/${header}
     ${PROJECT_BINARY_DIR}/include/tornado/${header} COPYONLY)
 endforeach()

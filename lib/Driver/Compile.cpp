@@ -3,6 +3,7 @@
 #include "tornado/Driver/Compile.h"
 #include "Remarks.h"
 #include "tornado/Extract/Extract.h"
+#include "tornado/Residency/Residency.h"
 #include "tornado/Target/Targets.h"
 #include "tornado/Transforms/KernelPlan.h"
 #include "tornado/Transforms/Passes.h"
@@ -125,10 +126,15 @@ private:
       function->setAttr(unfusedAttrName, UnitAttr::get(&context));
     else if (options.fastMath)
       function->setAttr(approximateAttrName, UnitAttr::get(&context));
+    // CSE would remove a loop that LLVM has reduced to a formula.
+    const bool hasEffect =
+        !isOpTriviallyDead(*function.getOps<scf::ForOp>().begin());
     if (failed(check(function)) ||
-        failed(runPasses(function, [](PassManager &passes) {
-          passes.addPass(createLoopInvariantCodeMotionPass());
-          passes.addPass(createCSEPass());
+        failed(runPasses(function, [&](PassManager &passes) {
+          if (hasEffect) {
+            passes.addPass(createLoopInvariantCodeMotionPass());
+            passes.addPass(createCSEPass());
+          }
           passes.addPass(createCarryKeys());
           passes.addPass(createInferReductions());
           passes.addPass(createPrivatizeArrays());
@@ -168,6 +174,10 @@ private:
   void link(StringRef source, ArrayRef<ExtractedNest> nests) {
     llvm::Module &host = compilation.host;
     std::unique_ptr<llvm::Module> stubs = compilation.compileSource(source);
+    if (stubs)
+      for (llvm::Function &function : *stubs)
+        if (!function.isDeclaration())
+          function.addFnAttr(generatedAttr);
     if (!stubs || llvm::Linker::linkModules(host, std::move(stubs))) {
       emitError(nests.front().function->getLoc())
           << "internal error: a launch stub does not compile; --emit=stub "

@@ -1,11 +1,11 @@
 // What LLVM IR remembers of the source: places and names.
 
 #include "Steps.h"
+#include "tornado/Extract/SourcePath.h"
 
 #include "llvm/Demangle/Demangle.h"
 #include "llvm/IR/DebugInfoMetadata.h"
 #include "llvm/IR/InstIterator.h"
-#include "llvm/Support/Path.h"
 
 using namespace llvm;
 
@@ -17,13 +17,9 @@ mlir::Location toLocation(mlir::MLIRContext *context,
     return mlir::UnknownLoc::get(context);
   if (location.getLine() == 0)
     return toLocation(context, location.getInlinedAt());
-  // Clang splits an absolute path where it departs from the working directory.
-  SmallString<128> file = location->getFilename();
-  const DICompileUnit *unit = location->getScope()->getSubprogram()->getUnit();
-  if (unit && location->getDirectory() != unit->getDirectory())
-    sys::path::make_absolute(location->getDirectory(), file);
+
   const mlir::Location place = mlir::FileLineColLoc::get(
-      context, file, location.getLine(), location.getCol());
+      context, sourcePath(*location), location.getLine(), location.getCol());
   if (!location.getInlinedAt())
     return place;
   return mlir::CallSiteLoc::get(place,

@@ -1,5 +1,8 @@
-add_library(TornadoPlugin MODULE
-  Attribute.cpp CompileSource.cpp Diagnostics.cpp LoopChecks.cpp Plugin.cpp)
+# Residency is here because it also runs on files that have no annotated loop.
+file(GLOB sources CONFIGURE_DEPENDS *.cpp ../Residency/*.cpp)
+add_library(TornadoPlugin MODULE ${sources})
+target_include_directories(TornadoPlugin PRIVATE
+  ${PROJECT_SOURCE_DIR}/runtime/include)
 tornado_llvm_target_defaults(TornadoPlugin)
 target_compile_definitions(TornadoPlugin PRIVATE
   TORNADO_COMPILER_LIBRARY="$<TARGET_FILE_NAME:TornadoCompiler>")

@@ -1,8 +1,9 @@
-// The plugin's action: it reads the flags, and puts the compiler at the start
-// of LLVM's pipeline.
+// The plugin's action: it reads the flags, puts the compiler at the start of
+// LLVM's pipeline, and the instrumentation of host code at its end.
 
 #include "Frontend.h"
 #include "tornado/Extract/LoopMark.h"
+#include "tornado/Residency/Residency.h"
 
 #include "clang/AST/ASTConsumer.h"
 #include "clang/AST/Attr.h"
@@ -79,6 +80,25 @@ struct OffloadPass : llvm::PassInfoMixin<OffloadPass> {
 
   CompilerInstance &compiler;
   Settings settings;
+};
+
+struct ResidencyPass : llvm::PassInfoMixin<ResidencyPass> {
+  ResidencyPass(CompilerInstance &compiler, bool remarks)
+      : compiler(compiler), remarks(remarks) {}
+
+  static bool isRequired() { return true; }
+
+  llvm::PreservedAnalyses run(llvm::Module &module,
+                              llvm::ModuleAnalysisManager &analyses) {
+    auto &functions =
+        analyses.getResult<llvm::FunctionAnalysisManagerModuleProxy>(module)
+            .getManager();
+    emitDiagnostics(compiler, instrumentHostCode(module, functions, remarks));
+    return llvm::PreservedAnalyses::none();
+  }
+
+  CompilerInstance &compiler;
+  bool remarks;
 };
 
 class Consumer : public ASTConsumer {
@@ -169,14 +189,20 @@ class Action : public PluginASTAction {
     // The later steps of -save-temps start from IR, where no plugin runs.
     if (!codegen.SaveTempsFilePrefix.empty())
       codegen.DisableLLVMPasses = false;
-    codegen.PassBuilderCallbacks.emplace_back(
-        [&compiler, settings = settings](llvm::PassBuilder &builder) {
-          builder.registerPipelineStartEPCallback(
-              [&compiler, settings](llvm::ModulePassManager &passes,
-                                    llvm::OptimizationLevel) {
-                passes.addPass(OffloadPass(compiler, settings));
-              });
-        });
+    codegen.PassBuilderCallbacks.emplace_back([&compiler, settings = settings](
+                                                  llvm::PassBuilder &builder) {
+      builder.registerPipelineStartEPCallback(
+          [&compiler, settings](llvm::ModulePassManager &passes,
+                                llvm::OptimizationLevel) {
+            passes.addPass(OffloadPass(compiler, settings));
+          });
+      builder.registerOptimizerLastEPCallback(
+          [&compiler, settings](llvm::ModulePassManager &passes,
+                                llvm::OptimizationLevel,
+                                llvm::ThinOrFullLTOPhase) {
+            passes.addPass(ResidencyPass(compiler, settings.options.remarks));
+          });
+    });
     return std::make_unique<Consumer>(compiler);
   }
 

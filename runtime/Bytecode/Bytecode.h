@@ -34,6 +34,12 @@ enum class Opcode : std::uint8_t {
   ReadLog,
   /// buffer
   Dealloc,
+  /// buffer, offset, host, size: an upload into a buffer that stays resident.
+  TransferHostToDeviceOnce,
+  /// buffer, offset, from, size, fromOffset: a copy between two buffers.
+  Copy,
+  /// buffer, groups: downloads the results of the loop's reductions.
+  ReadResults,
   End,
 };
 
@@ -55,6 +61,8 @@ struct KernelLaunch {
   const Kernel *kernel = nullptr;
   Geometry geometry;
   std::vector<LaunchArgument> arguments;
+  /// If it fails, the host combines the work-groups' results instead.
+  bool onlyCombines = false;
 };
 
 struct Program {
@@ -64,6 +72,12 @@ struct Program {
   abi::U32 bufferCount = 0;
   /// Host memory that instructions refer to and the program owns.
   std::vector<std::vector<std::byte>> staging;
+
+  /// The first buffers outlive the program. Those that are null need an ALLOC.
+  std::vector<std::unique_ptr<Buffer> *> resident;
+  /// A kernel writes data of which the host has no current copy.
+  bool changesOnlyCopy = false;
+  abi::U64 *results = nullptr;
 
   void append(const Instruction &instruction);
 };

@@ -16,7 +16,7 @@ struct Signature {
   }
 };
 
-constexpr std::array<Signature, 12> signatures = {{
+constexpr std::array<Signature, 15> signatures = {{
     {"ALLOC", {"buffer", "size"}},
     {"ALLOC_SHARED", {"buffer", "host", "size", "writable"}},
     {"TRANSFER_HOST_TO_DEVICE_ALWAYS", {"buffer", "offset", "host", "size"}},
@@ -29,6 +29,9 @@ constexpr std::array<Signature, 12> signatures = {{
     {"PUBLISH", {"buffer"}},
     {"READ_LOG", {"buffer"}},
     {"DEALLOC", {"buffer"}},
+    {"TRANSFER_HOST_TO_DEVICE_ONCE", {"buffer", "offset", "host", "size"}},
+    {"COPY", {"buffer", "offset", "from", "size", "fromOffset"}},
+    {"READ_RESULTS", {"buffer", "groups"}},
     {"END", {}},
 }};
 static_assert(signatures.size() == static_cast<std::size_t>(Opcode::End) + 1);

@@ -2,9 +2,10 @@
 
 #include "Bytecode/DeviceLog.h"
 #include "Drivers/Host/Fallback.h"
+#include "Memory/Transfer.h"
+#include "Support/Failure.h"
 #include "Support/Options.h"
 
-#include <cstring>
 #include <thread>
 #include <utility>
 
@@ -13,19 +14,6 @@ namespace {
 
 thread_local KernelTimer *activeTimer = nullptr;
 
-/// Never stores a byte that already has its value: it may be read-only.
-void storeChanges(std::byte *host, const std::byte *source, std::size_t size) {
-  constexpr std::size_t block = 256;
-  for (std::size_t start = 0; start < size; start += block) {
-    const std::size_t end = std::min(start + block, size);
-    if (std::memcmp(host + start, source + start, end - start) == 0)
-      continue;
-    for (std::size_t at = start; at < end; ++at)
-      if (host[at] != source[at])
-        static_cast<volatile std::byte *>(host)[at] = source[at];
-  }
-}
-
 std::string describeSizes(const Size3 &size) {
   return concat("[", size[0], ", ", size[1], ", ", size[2], "]");
 }
@@ -33,7 +21,8 @@ std::string describeSizes(const Size3 &size) {
 class Interpreter {
 public:
   Interpreter(const Program &program, DeviceDriver &device)
-      : program(program), device(device), slots(program.bufferCount) {}
+      : program(program), device(device),
+        slots(program.bufferCount - program.resident.size()) {}
 
   void run() {
     const bool print = Options::get().printBytecodes;
@@ -49,6 +38,10 @@ public:
         execute(instruction);
       }
     } catch (const std::exception &failure) {
+      if (hostChanged && !program.loop)
+        stopProgram(
+            concat("the device lost the only current copy of some data: ",
+                   failure.what()));
       if (hostChanged)
         stopProgram(concat(describeLoop(*program.loop),
                            " had changed some of its data when ",
@@ -69,55 +62,75 @@ private:
     const Range host{operands[2], operands[2] + operands[3]};
     switch (instruction.opcode) {
     case Opcode::Alloc:
-      slots[operands[0]] = {device.pool.acquire(operands[1])};
+      owner(operands[0]) = device.pool.acquire(operands[1]);
       return;
     case Opcode::AllocShared:
-      slots[operands[0]] = {
+      slots[operands[0] - program.resident.size()] = {
           device.share({operands[1], operands[1] + operands[2]}, operands[3]),
           true, operands[3] != 0};
       return;
     case Opcode::TransferHostToDeviceAlways:
-      return device.upload(buffer(operands[0]), operands[1], host);
+    case Opcode::TransferHostToDeviceOnce:
+      return upload(device, buffer(operands[0]), operands[1], host);
+    case Opcode::Copy:
+      return device.copy(buffer(operands[0]), operands[1], buffer(operands[2]),
+                         operands[4], operands[3]);
+    case Opcode::ReadResults:
+      stopTimer();
+      return readResults(buffer(operands[0]), operands[1]);
     case Opcode::Launch:
       return launch(program.launches[operands[0]]);
     case Opcode::Barrier:
-      if (std::exchange(timing, false))
-        activeTimer->elapsed += device.stopTimer();
+      stopTimer();
       return device.wait();
     case Opcode::TransferDeviceToHostAlways:
       hostChanged |= !operands[4];
-      return device.download(buffer(operands[0]), operands[1], host);
+      return download(device, buffer(operands[0]), operands[1], host);
     case Opcode::TransferDeviceToHostChanges:
-      return downloadChanges(buffer(operands[0]), operands[1], host);
+      hostChanged = true;
+      return downloadChanges(device, buffer(operands[0]), operands[1], host);
     case Opcode::StoreChanges:
       hostChanged = true;
-      return storeChanges(hostPointer(operands[0]), hostPointer(operands[1]),
-                          operands[2]);
+      return storeChanges({operands[0], operands[0] + operands[2]},
+                          hostPointer(operands[1]));
     case Opcode::Publish:
       return device.publish(buffer(operands[0]));
     case Opcode::ReadLog:
       hostChanged |= readLog(*program.loop, device, buffer(operands[0]));
       return;
     case Opcode::Dealloc:
-      if (Slot slot = std::move(slots[operands[0]]); !slot.shared)
-        device.pool.release(std::move(slot.buffer));
+      if (const Slot *slot = slotOf(operands[0]); slot && slot->shared)
+        slots[operands[0] - program.resident.size()] = {};
+      else
+        device.pool.release(std::move(owner(operands[0])));
       return;
     case Opcode::End:
-      return;
+      return stopTimer();
     }
   }
 
-  const Buffer &buffer(std::uint64_t number) const {
-    return *slots[number].buffer;
+  /// Null for a resident buffer.
+  Slot *slotOf(std::uint64_t number) {
+    return number < program.resident.size()
+               ? nullptr
+               : &slots[number - program.resident.size()];
   }
 
+  std::unique_ptr<Buffer> &owner(std::uint64_t number) {
+    Slot *slot = slotOf(number);
+    return slot ? slot->buffer : *program.resident[number];
+  }
+
+  const Buffer &buffer(std::uint64_t number) { return *owner(number); }
+
   void launch(const KernelLaunch &launch) {
-    std::vector<KernelArgument> arguments;
-    arguments.reserve(launch.arguments.size());
-    bool writesHost = false;
+    std::vector<KernelArgument> &arguments = device.arguments;
+    arguments.clear();
+    bool writesHost = program.changesOnlyCopy;
     for (const LaunchArgument &argument : launch.arguments) {
       const bool hasBuffer = argument.buffer != abi::none;
-      writesHost |= hasBuffer && slots[argument.buffer].writesHost;
+      const Slot *slot = hasBuffer ? slotOf(argument.buffer) : nullptr;
+      writesHost |= slot && slot->writesHost;
       arguments.push_back({argument.isPointer,
                            hasBuffer ? &buffer(argument.buffer) : nullptr,
                            argument.bits, argument.size});
@@ -126,20 +139,35 @@ private:
       printThreadInfo(launch);
     if (activeTimer && !std::exchange(timing, true))
       device.startTimer();
-    device.launch(*launch.kernel, launch.geometry, arguments);
+    try {
+      device.launch(*launch.kernel, launch.geometry, arguments);
+    } catch (const Failure &) {
+      // The loop has had its effects, so it cannot simply be run again.
+      if (!launch.onlyCombines || !hostChanged)
+        throw;
+      mustCombine = true;
+    }
     hostChanged |= writesHost;
   }
 
-  void downloadChanges(const Buffer &from, std::uint64_t offset, Range host) {
-    constexpr std::uint64_t maxPiece = std::uint64_t{8} << 20;
-    std::vector<std::byte> staging(std::min(host.size(), maxPiece));
-    const std::uint64_t address = hostAddress(staging.data());
-    for (std::uint64_t done = 0; done < host.size(); done += maxPiece) {
-      const std::uint64_t size = std::min(host.size() - done, maxPiece);
-      device.download(from, offset + done, {address, address + size});
-      hostChanged = true;
-      storeChanges(hostPointer(host.begin + done), staging.data(), size);
-    }
+  void readResults(const Buffer &partials, std::uint64_t groups) {
+    const abi::Loop &loop = *program.loop;
+    if (!mustCombine)
+      return device.download(partials, 0,
+                             {hostAddress(program.results),
+                              hostAddress(program.results + loop.resultSlots)});
+    std::vector<abi::U64> records(groups * loop.resultSlots);
+    device.download(partials, loop.resultSlots * sizeof(abi::U64),
+                    {hostAddress(records.data()),
+                     hostAddress(records.data() + records.size())});
+    std::copy_n(records.data(), loop.resultSlots, program.results);
+    for (std::uint64_t group = 1; group < groups; ++group)
+      loop.combine(program.results, &records[group * loop.resultSlots]);
+  }
+
+  void stopTimer() {
+    if (std::exchange(timing, false))
+      activeTimer->elapsed += device.stopTimer();
   }
 
   void printThreadInfo(const KernelLaunch &launch) const {
@@ -163,6 +191,7 @@ private:
   std::vector<Slot> slots;
   /// Once set, running the loop on the host would repeat some of its effects.
   bool hostChanged = false;
+  bool mustCombine = false;
   bool timing = false;
 };
 

@@ -10,7 +10,11 @@ namespace {
 class Verifier {
 public:
   explicit Verifier(const Program &program)
-      : program(program), live(program.bufferCount) {}
+      : program(program), live(program.bufferCount) {
+    for (std::size_t buffer = 0; buffer < program.resident.size(); ++buffer)
+      if (const Buffer *kept = program.resident[buffer]->get())
+        slot(buffer) = {kept->size, false};
+  }
 
   void run() {
     std::span<const std::uint8_t> code = program.code;
@@ -52,6 +56,13 @@ private:
     live[buffer] = allocation;
   }
 
+  void checkCopy(std::uint64_t buffer, std::uint64_t offset,
+                 std::uint64_t bytes) {
+    const std::uint64_t size = use(buffer).size;
+    require(offset <= size && bytes <= size - offset,
+            "copies outside its buffer");
+  }
+
   void checkCurrent() {
     const auto &operands = current.operands;
     switch (current.opcode) {
@@ -61,11 +72,18 @@ private:
       return define(operands[0], {operands[2], true});
     case Opcode::TransferHostToDeviceAlways:
     case Opcode::TransferDeviceToHostAlways:
-    case Opcode::TransferDeviceToHostChanges: {
-      const std::uint64_t size = use(operands[0]).size;
-      return require(operands[1] <= size && operands[3] <= size - operands[1],
-                     "copies outside its buffer");
-    }
+    case Opcode::TransferDeviceToHostChanges:
+    case Opcode::TransferHostToDeviceOnce:
+      return checkCopy(operands[0], operands[1], operands[3]);
+    case Opcode::Copy:
+      checkCopy(operands[0], operands[1], operands[3]);
+      return checkCopy(operands[2], operands[4], operands[3]);
+    case Opcode::ReadResults:
+      require(program.loop && program.loop->resultSlots,
+              "needs a loop with reductions");
+      return checkCopy(operands[0], 0,
+                       (operands[1] + 1) * program.loop->resultSlots *
+                           sizeof(abi::U64));
     case Opcode::Launch:
       require(operands[0] < program.launches.size(), "names an unknown launch");
       for (const LaunchArgument &argument :
@@ -85,7 +103,8 @@ private:
     case Opcode::StoreChanges:
       return;
     case Opcode::End:
-      for (const std::optional<LiveBuffer> &buffer : live)
+      for (const std::optional<LiveBuffer> &buffer :
+           std::span(live).subspan(program.resident.size()))
         require(!buffer, "leaves a buffer allocated");
       return;
     }

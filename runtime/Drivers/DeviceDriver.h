@@ -72,6 +72,21 @@ struct Geometry {
   std::uint64_t groupCount() const { return groups[0] * groups[1] * groups[2]; }
 };
 
+/// Pinned host memory. Any thread may use one while another holds the device's
+/// lock for it. Copies are ordered after earlier launches, and done on return.
+class Staging {
+public:
+  virtual ~Staging() = default;
+  virtual void upload(const Buffer &to, std::uint64_t offset,
+                      std::uint64_t size) = 0;
+  virtual void download(const Buffer &from, std::uint64_t offset,
+                        std::uint64_t size) = 0;
+
+  std::byte *data = nullptr;
+};
+
+class MirrorTable;
+
 class DeviceDriver {
 public:
   explicit DeviceDriver(DeviceInfo info)
@@ -86,6 +101,7 @@ public:
 
   virtual std::unique_ptr<Module> build(const char *source) = 0;
   virtual std::unique_ptr<Buffer> allocate(std::uint64_t size) = 0;
+  virtual std::unique_ptr<Staging> allocateStaging(std::uint64_t size) = 0;
   /// A buffer that is the given host memory, if `info.sharesHostMemory`.
   virtual std::unique_ptr<Buffer> share(Range host, bool writable) = 0;
   /// Makes what kernels wrote to a shared buffer visible to the host.
@@ -94,6 +110,9 @@ public:
   /// Copies are ordered with launches, and the host side is done on return.
   virtual void upload(const Buffer &to, std::uint64_t offset, Range from) = 0;
   virtual void download(const Buffer &from, std::uint64_t offset, Range to) = 0;
+  virtual void copy(const Buffer &to, std::uint64_t toOffset,
+                    const Buffer &from, std::uint64_t fromOffset,
+                    std::uint64_t size) = 0;
   virtual void launch(const Kernel &kernel, const Geometry &geometry,
                       std::span<const KernelArgument> arguments) = 0;
   virtual void wait() = 0;
@@ -105,6 +124,10 @@ public:
   const DeviceInfo info;
   std::mutex mutex;
   BufferPool pool;
+  std::vector<std::unique_ptr<Staging>> staging;
+  std::shared_ptr<MirrorTable> mirrors;
+  /// Reused, so that a launch allocates nothing.
+  std::vector<KernelArgument> arguments;
 };
 
 /// Exclusive use of a device by the calling thread.

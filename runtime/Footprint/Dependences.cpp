@@ -2,6 +2,8 @@
 
 #include "Support/Failure.h"
 
+#include <map>
+
 namespace tornado {
 namespace {
 
@@ -77,16 +79,19 @@ private:
   /// The inspector's answer is right only if it saw the indices that the loop
   /// will see.
   void checkSteering() const {
-    std::vector<Range> steering;
-    forEachRange(abi::Steers, [&](const abi::Access &, Range range) {
-      steering.push_back(range);
+    // It replays a write before a read through the same root, or through rows.
+    std::map<abi::U32, std::vector<Range>> steering;
+    forEachRange(abi::Steers, [&](const abi::Access &read, Range range) {
+      steering[read.root].push_back(range);
     });
-    steering = coalesce(std::move(steering));
+    for (auto &[root, ranges] : steering)
+      ranges = coalesce(std::move(ranges));
     forEachRange(abi::Unreplayed, [&](const abi::Access &write, Range range) {
-      if (overlapsAny(steering, range))
-        throw Failure(concat("the loop writes ", write.name,
-                             ", and reads its indices or conditions from the "
-                             "same memory under another name"));
+      for (const auto &[root, ranges] : steering)
+        if (root != write.root && overlapsAny(ranges, range))
+          throw Failure(concat("the loop writes ", write.name,
+                               ", and reads its indices or conditions from the "
+                               "same memory under another name"));
     });
   }
 

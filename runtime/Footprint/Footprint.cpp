@@ -70,8 +70,8 @@ Range possibleRange(const LoopCall &call, const abi::Access &access,
 
 class FootprintFinder {
 public:
-  explicit FootprintFinder(const LoopCall &call)
-      : call(call), loop(call.loop), safe(loop.roots.size) {
+  FootprintFinder(const LoopCall &call, const HostMemory &memory)
+      : call(call), memory(memory), loop(call.loop), safe(loop.roots.size) {
     footprint.accesses.resize(loop.accesses.size);
   }
 
@@ -87,9 +87,17 @@ public:
     Box all;
     for (const std::int64_t count : call.counts)
       all.push_back({0, count - 1});
-    if (!hasRows && !inexact.empty())
-      establishSafeRanges(all);
     for (const abi::U32 index : inexact) {
+      const Range range = footprint.accesses[index].range;
+      if (safe[loop.accesses[index].root].contains(range))
+        continue;
+      footprint.dependsOnData = true;
+      if (!memory.isAlive(range))
+        doubtful.push_back(index);
+    }
+    if (!hasRows && !doubtful.empty())
+      establishSafeRanges(all);
+    for (const abi::U32 index : doubtful) {
       Range &range = footprint.accesses[index].range;
       range = range.intersect(safe[loop.accesses[index].root]);
     }
@@ -131,7 +139,7 @@ private:
   }
 
   bool isCovered(const Bounds &bounds) const {
-    return std::ranges::all_of(inexact, [&](abi::U32 index) {
+    return std::ranges::all_of(doubtful, [&](abi::U32 index) {
       const abi::Access &access = loop.accesses[index];
       return safe[access.root].contains(
           possibleRange(call, access, bounds)
@@ -140,7 +148,8 @@ private:
   }
 
   Inspector &inspector() {
-    return lazyInspector ? *lazyInspector : lazyInspector.emplace(call);
+    footprint.dependsOnData = true;
+    return lazyInspector ? *lazyInspector : lazyInspector.emplace(call, memory);
   }
 
   void inspect(const Box &box) {
@@ -202,11 +211,14 @@ private:
   }
 
   const LoopCall &call;
+  const HostMemory &memory;
   const abi::Loop &loop;
   Footprint footprint;
   /// For each root, addresses known to lie inside its object.
   std::vector<Range> safe;
   std::vector<abi::U32> inexact;
+  /// Those of them that may reach beyond what is safe to copy.
+  std::vector<abi::U32> doubtful;
   bool hasRows = false;
   std::optional<Inspector> lazyInspector;
   int splits = 0;
@@ -226,8 +238,8 @@ LoopCall::LoopCall(const abi::Loop &loop, const abi::U64 *values)
     throw Failure("the loop has 2^63 iterations or more");
 }
 
-Footprint findFootprint(const LoopCall &call) {
-  return FootprintFinder(call).run();
+Footprint findFootprint(const LoopCall &call, const HostMemory &memory) {
+  return FootprintFinder(call, memory).run();
 }
 
 std::vector<Range> denseWrites(const LoopCall &call,

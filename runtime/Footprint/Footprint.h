@@ -49,11 +49,21 @@ struct Footprint {
   /// One for each access of the loop.
   std::vector<AccessFootprint> accesses;
   std::vector<Row> rows;
+  /// The same values may give another footprint when memory has changed.
+  bool dependsOnData = false;
+};
+
+/// What the search needs of residency. By default nothing is on a device.
+struct HostMemory {
+  /// Whether the range is known to be safe to copy.
+  bool (*isAlive)(Range) = [](Range) { return false; };
+  void (*beforeInspector)(const void *function) = [](const void *) {};
+  void (*beforeStore)(Range) = [](Range) {};
 };
 
 /// Throws Failure when the extents cannot be found. Stops the program when the
 /// inspector reaches a trap.
-Footprint findFootprint(const LoopCall &call);
+Footprint findFootprint(const LoopCall &call, const HostMemory &memory = {});
 
 /// The ranges that the loop is sure to overwrite completely, coalesced.
 std::vector<Range> denseWrites(const LoopCall &call,

@@ -7,8 +7,8 @@
 
 namespace tornado {
 
-Inspector::Inspector(const LoopCall &call)
-    : abi::Inspection(), call(call),
+Inspector::Inspector(const LoopCall &call, const HostMemory &memory)
+    : abi::Inspection(), call(call), memory(memory),
       extremes(call.loop.accesses.size, {std::numeric_limits<abi::I64>::max(),
                                          std::numeric_limits<abi::I64>::min()}),
       lastRow(call.loop.accesses.size, SIZE_MAX) {
@@ -18,6 +18,8 @@ Inspector::Inspector(const LoopCall &call)
     static_cast<Inspector *>(self)->addRow(access, pointer, offset);
   };
   save = [](abi::Inspection *self, abi::U64 address, abi::U32 width) {
+    static_cast<Inspector *>(self)->memory.beforeStore(
+        {address, address + width});
     SavedBytes saved{address, width, {}};
     std::memcpy(saved.bytes.data(), hostPointer(address), width);
     static_cast<Inspector *>(self)->undoLog.push_back(saved);
@@ -33,6 +35,7 @@ void Inspector::run(const Box &box) {
     begin.push_back(counter.low);
     end.push_back(counter.high + 1);
   }
+  memory.beforeInspector(reinterpret_cast<const void *>(call.loop.inspect));
   if (const abi::U32 trap =
           call.loop.inspect(call.values, begin.data(), end.data(), this))
     stopProgram(call.loop.traps[trap - 1]);

@@ -11,7 +11,7 @@ namespace tornado {
 /// Runs a loop's address arithmetic on the host and collects what it touches.
 class Inspector : private abi::Inspection {
 public:
-  explicit Inspector(const LoopCall &call);
+  Inspector(const LoopCall &call, const HostMemory &memory);
 
   /// Stops the program if one of these iterations reaches a trap.
   void run(const Box &box);
@@ -32,6 +32,7 @@ private:
   void undoStores();
 
   const LoopCall &call;
+  const HostMemory &memory;
   std::vector<std::array<abi::I64, 2>> extremes;
   std::vector<Row> rows;
   /// For each access, the index of the row that it touched last.

@@ -11,20 +11,12 @@ namespace {
 
 class BytecodeCompiler {
 public:
-  BytecodeCompiler(const LaunchRecord &record, const DeviceInfo &device)
-      : record(record), loop(record.call.loop), memory(record.memory),
-        packed(std::ranges::count(loop.arguments, abi::Parameter::Rows,
-                                  &abi::Argument::kind) != 0),
-        // A loop that prints may have to run twice, if its log overflows.
-        inPlace(device.sharesHostMemory && !packed && !loop.print) {}
+  explicit BytecodeCompiler(const LaunchRecord &record)
+      : record(record), loop(record.call.loop), memory(record.memory) {}
 
   Program run() && {
     program.loop = &loop;
-    placeData();
-    if (packed)
-      uploadPacked();
-    else if (!inPlace)
-      transfer(Opcode::TransferHostToDeviceAlways, memory.inputs);
+    bringData();
     allocateScratch();
 
     launch(*record.kernel, record.geometry, /*withData=*/true);
@@ -32,22 +24,23 @@ public:
       launch(*record.finishKernel, record.finishGeometry, /*withData=*/false);
     for (const abi::U32 buffer : writtenInPlace)
       program.append({Opcode::Publish, {buffer}});
-    program.append({Opcode::Barrier});
+    if (record.placement != Placement::Resident)
+      program.append({Opcode::Barrier});
 
     if (partials != abi::none)
-      program.append({Opcode::TransferDeviceToHostAlways,
-                      {partials, 0, hostAddress(record.results),
-                       loop.resultSlots * sizeof(abi::U64), true}});
+      program.append(
+          {Opcode::ReadResults, {partials, record.geometry.groupCount()}});
     if (log != abi::none)
       program.append({Opcode::ReadLog, {log}});
-    if (packed) {
+    if (record.placement == Placement::Packed)
       downloadPacked();
-    } else if (!inPlace) {
+    if (record.placement == Placement::Copied) {
       transfer(Opcode::TransferDeviceToHostChanges, memory.modified);
       transfer(Opcode::TransferDeviceToHostAlways, memory.overwritten);
     }
 
-    for (abi::U32 buffer = 0; buffer < program.bufferCount; ++buffer)
+    for (abi::U32 buffer = program.resident.size();
+         buffer < program.bufferCount; ++buffer)
       program.append({Opcode::Dealloc, {buffer}});
     program.append({Opcode::End});
     return std::move(program);
@@ -63,20 +56,43 @@ private:
     return program.staging.emplace_back(size).data();
   }
 
-  void placeData() {
-    std::vector<Range> ranges = memory.roots;
-    for (const auto &[pointer, range] : memory.rows)
-      ranges.push_back(range);
-    // A search reads the first pair even if there is none.
-    const std::uint64_t tableSize =
-        (3 + 2 * memory.rows.size()) * sizeof(abi::U64);
-    layout = packed ? Layout::packed(std::move(ranges), tableSize)
-                    : Layout::separate(std::move(ranges));
-    if (!inPlace) {
+  void bringData() {
+    switch (record.placement) {
+    case Placement::InPlace:
+      return share();
+    case Placement::Resident:
+      return useMirrors();
+    case Placement::Copied:
+      layout = Layout::separate(memory.placed());
       for (const std::uint64_t size : layout.bufferSizes)
         allocate(size);
-      return;
+      return transfer(Opcode::TransferHostToDeviceAlways, memory.inputs);
+    case Placement::Packed:
+      // A search reads the first pair even if there is none.
+      layout = Layout::packed(memory.placed(),
+                              (3 + 2 * memory.rows.size()) * sizeof(abi::U64));
+      allocate(layout.bufferSizes[0]);
+      return uploadPacked();
     }
+  }
+
+  void useMirrors() {
+    for (Mirror *mirror : record.mirrors) {
+      layout.segments.push_back({mirror->span, program.bufferCount++,
+                                 mirror->offsetOf(mirror->span.begin)});
+      program.resident.push_back(&mirror->buffer);
+      for (const Range input : memory.inputs)
+        if (input.overlaps(mirror->span))
+          transfer(Opcode::TransferHostToDeviceOnce,
+                   mirror->valid.missing(input.intersect(mirror->span)));
+      for (const Range dirty : mirror->dirty)
+        program.changesOnlyCopy |= overlapsAny(memory.modified, dirty) ||
+                                   overlapsAny(memory.overwritten, dirty);
+    }
+  }
+
+  void share() {
+    layout = Layout::separate(memory.placed());
     for (const Layout::Segment &segment : layout.segments) {
       const bool written = overlapsAny(memory.modified, segment.host) ||
                            overlapsAny(memory.overwritten, segment.host);
@@ -164,7 +180,7 @@ private:
     case abi::Parameter::Root:
       return withData ? rootArgument(argument.index) : LaunchArgument{true};
     case abi::Parameter::Scalar:
-      return scalar(record.call.values[argument.index]);
+      return scalar(0);
     case abi::Parameter::Chunk:
       return scalar(record.chunk);
     case abi::Parameter::Groups:
@@ -174,13 +190,13 @@ private:
     case abi::Parameter::Log:
       return {true, log};
     case abi::Parameter::Rows:
-      return {true, packed && withData ? 0 : abi::none};
+      return {true, withData ? 0 : abi::none};
     }
     return {};
   }
 
   void launch(const Kernel &kernel, const Geometry &geometry, bool withData) {
-    KernelLaunch launch{&kernel, geometry, {}};
+    KernelLaunch launch{&kernel, geometry, {}, /*onlyCombines=*/!withData};
     for (const abi::Argument &argument : loop.arguments)
       launch.arguments.push_back(resolve(argument, withData));
     program.append({Opcode::Launch, {program.launches.size()}});
@@ -190,8 +206,6 @@ private:
   const LaunchRecord &record;
   const abi::Loop &loop;
   const MemoryUse &memory;
-  const bool packed;
-  const bool inPlace;
   Program program;
   Layout layout;
   std::vector<abi::U32> writtenInPlace;
@@ -202,9 +216,17 @@ private:
 
 } // namespace
 
-Program compileToBytecode(const LaunchRecord &record,
-                          const DeviceInfo &device) {
-  return BytecodeCompiler(record, device).run();
+Program compileToBytecode(const LaunchRecord &record) {
+  return BytecodeCompiler(record).run();
+}
+
+void bindCall(Program &program, const abi::U64 *values, abi::U64 *results) {
+  program.results = results;
+  for (KernelLaunch &launch : program.launches)
+    for (abi::U32 index = 0; index < launch.arguments.size(); ++index)
+      if (const abi::Argument &argument = program.loop->arguments[index];
+          argument.kind == abi::Parameter::Scalar)
+        launch.arguments[index].bits = values[argument.index];
 }
 
 } // namespace tornado

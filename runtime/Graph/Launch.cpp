@@ -1,27 +1,27 @@
 // The entry points that stubs call.
 
-#include "Bytecode/DeviceLog.h"
-#include "Bytecode/Interpreter.h"
 #include "Drivers/Host/Fallback.h"
 #include "Drivers/Host/Process.h"
 #include "Drivers/Registry.h"
-#include "Graph/KernelCache.h"
-#include "Graph/Scheduler.h"
+#include "Graph/Plan.h"
+#include "Residency/Holdings.h"
+#include "Support/Failure.h"
 
-#include <cerrno>
-#include <cfenv>
+#include <deque>
 
 namespace tornado {
 namespace {
 
-constexpr abi::U32 firstLogWords = 1 << 17;
-constexpr abi::U32 maxLogWords = 1 << 29;
+/// Enough for a helper that a time step calls on many sets of arrays.
+constexpr std::size_t maxPlans = 32;
 
 struct LoopState {
   KernelCache kernels;
+  std::atomic<DeviceDriver *> device = nullptr;
   std::atomic<bool> warned = false;
-  std::atomic<bool> hasRun = false;
-  std::atomic<abi::U32> logWords = firstLogWords;
+  /// These two are guarded by the device's lock. The newest plan is first.
+  std::deque<std::unique_ptr<Plan>> plans;
+  bool hasRun = false;
 };
 
 /// Kept in the stub's storage, not in a table keyed by address, because another
@@ -36,22 +36,6 @@ LoopState &stateOf(const abi::Loop &loop) {
   }
   return *static_cast<LoopState *>(state);
 }
-
-/// Drivers set errno and the floating-point environment; the loop does not.
-class HostStateGuard {
-public:
-  HostStateGuard() { std::fegetenv(&environment); }
-  ~HostStateGuard() {
-    std::fesetenv(&environment);
-    errno = savedErrno;
-  }
-  HostStateGuard(const HostStateGuard &) = delete;
-  HostStateGuard &operator=(const HostStateGuard &) = delete;
-
-private:
-  int savedErrno = errno;
-  std::fenv_t environment{};
-};
 
 /// Null, after one warning for the whole process, when there is no device.
 DeviceDriver *findDevice(const abi::Loop &loop) {
@@ -69,54 +53,43 @@ DeviceDriver *findDevice(const abi::Loop &loop) {
   }
 }
 
-void execute(LaunchRecord &record, DeviceDriver &device, LoopState &state) {
-  while (true) {
-    record.logWords = record.call.loop.print ? state.logWords.load() : 0;
-    const Program program = compileToBytecode(record, device.info);
-    verify(program);
-    try {
-      return interpret(program, device);
-    } catch (const LogOverflow &) {
-      if (record.logWords >= maxLogWords)
-        throw;
-      state.logWords = record.logWords * 8;
-    } catch (const Failure &) {
-      // OpenCL may report a lack of memory at first use, not at allocation.
-      if (!device.pool.trim())
-        throw;
+bool launchKnown(LoopState &state, DeviceDriver &device, const abi::U64 *values,
+                 abi::U64 *results) {
+  holdings::release(/*keep=*/&device);
+  const DeviceLock lock(device);
+  for (const std::unique_ptr<Plan> &plan : state.plans)
+    if (plan->fits(values)) {
+      plan->launch(values, results);
+      return true;
     }
-  }
+  return false;
 }
 
 bool launch(const abi::Loop &loop, const abi::U64 *values, abi::U64 *results) {
-  const LoopCall call(loop, values);
-  if (call.iterations == 0)
+  LoopState &state = stateOf(loop);
+  const bool roundsToNearest = std::fegetround() == FE_TONEAREST;
+  DeviceDriver *device = state.device;
+  if (device && roundsToNearest && !isForkedFromDriverUser() &&
+      launchKnown(state, *device, values, results))
+    return true;
+
+  if (LoopCall(loop, values).iterations == 0)
     return false;
-  DeviceDriver *device = findDevice(loop);
+  const HostStateGuard guard;
+  device = findDevice(loop);
   if (!device)
     return false;
-  checkCapabilities(loop, device->info);
-  if (std::fegetround() != FE_TONEAREST)
+  if (!roundsToNearest)
     throw Failure("the program has changed the rounding mode");
-
-  const Footprint footprint = findFootprint(call);
-  const abi::Variant &variant = chooseVariant(
-      call, footprint, checkDependences(call, footprint), device->info);
-  LaunchRecord record{call, MemoryUse(call, footprint)};
-  record.results = results;
-
-  LoopState &state = stateOf(loop);
+  holdings::release(/*keep=*/device);
+  auto plan = std::make_unique<Plan>(loop, values, *device);
   const DeviceLock lock(*device);
-  const char *source = device->info.backend == Backend::OpenCL
-                           ? variant.openclSource
-                           : variant.ptxSource;
-  record.kernel = &state.kernels.get(*device, source, variant.kernel);
-  if (variant.finishKernel)
-    record.finishKernel =
-        &state.kernels.get(*device, source, variant.finishKernel);
-  fitGeometry(record, variant, device->info);
-  execute(record, *device, state);
-  if (!state.hasRun.exchange(true))
+  plan->build(state.kernels);
+  plan->launch(values, results);
+  state.plans.push_front(std::move(plan));
+  state.plans.resize(std::min(state.plans.size(), maxPlans));
+  state.device = device;
+  if (!std::exchange(state.hasRun, true))
     noteDriverInUse();
   return true;
 }
@@ -132,7 +105,6 @@ bool guarded(const abi::Loop &loop, Attempt attempt) noexcept {
                          TORNADO_ABI_VERSION, "); update the runtime"));
     if (isExiting())
       return false;
-    const HostStateGuard guard;
     try {
       return attempt();
     } catch (const Failure &failure) {
@@ -140,6 +112,8 @@ bool guarded(const abi::Loop &loop, Attempt attempt) noexcept {
     } catch (const std::bad_alloc &) {
       fallBackToHost(loop, "the host is out of memory", stateOf(loop).warned);
     }
+    // The host is about to need most of it, and the device may be failing.
+    holdings::release();
     return false;
   } catch (const std::exception &error) {
     stopProgram(error.what());
@@ -153,9 +127,18 @@ using namespace tornado;
 
 bool tornado_launch(const abi::Loop *loop, const abi::U64 *values,
                     abi::U64 *results) noexcept {
-  return guarded(*loop, [&] { return launch(*loop, values, results); });
+  const int savedErrno = errno;
+  const bool mayHold = holdings::isCalledWithToken(
+      reinterpret_cast<const void *>(&tornado_launch));
+  const bool ran =
+      guarded(*loop, [&] { return launch(*loop, values, results); });
+  if (!mayHold)
+    holdings::release();
+  errno = savedErrno;
+  return ran;
 }
 
 void tornado_decline(const abi::Loop *loop, const char *cause) noexcept {
+  const HostStateGuard guard;
   guarded(*loop, [&]() -> bool { throw Failure(cause); });
 }

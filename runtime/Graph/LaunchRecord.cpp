@@ -35,4 +35,21 @@ MemoryUse::MemoryUse(const LoopCall &call, const Footprint &footprint)
   inputs = coalesce(std::move(inputs));
 }
 
+std::vector<Range> MemoryUse::placed() const {
+  std::vector<Range> ranges = roots;
+  for (const auto &[pointer, range] : rows)
+    ranges.push_back(range);
+  return coalesce(std::move(ranges));
+}
+
+Placement choosePlacement(const abi::Loop &loop, const DeviceInfo &device) {
+  if (std::ranges::count(loop.arguments, abi::Parameter::Rows,
+                         &abi::Argument::kind))
+    return Placement::Packed;
+  // A loop that prints has to run twice if its log overflows.
+  if (loop.print)
+    return Placement::Copied;
+  return device.sharesHostMemory ? Placement::InPlace : Placement::Resident;
+}
+
 } // namespace tornado

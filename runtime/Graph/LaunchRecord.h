@@ -3,6 +3,7 @@
 
 #include "Bytecode/Bytecode.h"
 #include "Footprint/Footprint.h"
+#include "Residency/MirrorTable.h"
 
 namespace tornado {
 
@@ -19,8 +20,26 @@ struct MemoryUse {
   /// Some bytes may be written.
   std::vector<Range> modified;
 
+  MemoryUse() = default;
   MemoryUse(const LoopCall &call, const Footprint &footprint);
+
+  /// All that needs a place on the device, coalesced.
+  std::vector<Range> placed() const;
 };
+
+/// Where a loop's data is while it runs.
+enum class Placement : std::uint8_t {
+  /// In host memory, which the device shares.
+  InPlace,
+  /// In mirrors, which outlast the launch.
+  Resident,
+  /// In buffers of its own, so that the loop can be run again.
+  Copied,
+  /// Likewise in one buffer, for a loop that finds rows through pointers.
+  Packed,
+};
+
+Placement choosePlacement(const abi::Loop &loop, const DeviceInfo &device);
 
 /// One execution of a loop, ready to be compiled to bytecode.
 struct LaunchRecord {
@@ -32,12 +51,17 @@ struct LaunchRecord {
   /// Null unless the loop has reductions.
   const Kernel *finishKernel = nullptr;
   Geometry finishGeometry = {};
-  abi::U64 *results = nullptr;
   abi::U32 logWords = 0;
+  Placement placement = Placement::Copied;
+  /// By address, for a resident loop.
+  std::vector<Mirror *> mirrors = {};
 };
 
-/// Allocates, uploads, launches, and brings the results to the host.
-Program compileToBytecode(const LaunchRecord &record, const DeviceInfo &device);
+/// Allocates, uploads, launches, and brings back what does not stay resident.
+Program compileToBytecode(const LaunchRecord &record);
+
+/// Gives a program the scalars of one call, and the place for its results.
+void bindCall(Program &program, const abi::U64 *values, abi::U64 *results);
 
 } // namespace tornado
 

@@ -79,6 +79,33 @@ public:
     close();
   }
 
+  void printCombine() {
+    startFunction();
+    open("void combine(U64 *values, const U64 *results)");
+    for (AccumulatorOp accumulator : plan.accumulators) {
+      Block &body = accumulator.getCombiner().front();
+      const unsigned first = plan.slotOf(accumulator),
+                     slots = accumulator.getIdentity().size();
+      for (const BlockArgument state : body.getArguments())
+        define(state,
+               fromWord(state.getType(),
+                        Twine(state.getArgNumber() < slots ? "values["
+                                                           : "results[") +
+                            Twine(first + state.getArgNumber() % slots) + "]"));
+      printBlock(body);
+      for (auto [slot, value] :
+           llvm::enumerate(body.getTerminator()->getOperands())) {
+        const Type type = value.getType();
+        const StringRef toBits = type.isF32()   ? "(uint)as_int"
+                                 : type.isF64() ? "as_long"
+                                                : "";
+        statement(formatv("values[{0}] = {1}({2});", first + slot, toBits,
+                          use(value)));
+      }
+    }
+    close();
+  }
+
   void printEntry(func::FuncOp function) {
     startFunction();
     SmallVector<std::string> parameters;
@@ -235,8 +262,7 @@ std::string printStub(func::FuncOp function, const KernelTexts &kernels) {
   const KernelPlan plan(nestOf(function));
   const stub::Inspector inspector(plan.analysis);
   stub::Values values(plan.nest);
-  const std::string tables =
-      stub::printTables(plan, inspector, kernels, values);
+
   const std::string space = function.getName().str();
   stub::StubPrinter printer(plan, space);
   if (NestOp copy = inspector.build()) {
@@ -245,7 +271,11 @@ std::string printStub(func::FuncOp function, const KernelTexts &kernels) {
   }
   if (!plan.prints.empty())
     printer.printPrints();
+  if (!plan.accumulators.empty())
+    printer.printCombine();
   const std::string helpers = printer.takeText();
+  const std::string tables =
+      stub::printTables(plan, inspector, kernels, values);
 
   values.builder.make<LaunchOp>(values.widen());
   plan.nest->erase();

@@ -76,12 +76,7 @@ public:
               llvm::map_to_vector(analysis.accesses, [&](const Access &access) {
                 return describe(access);
               }));
-    const std::string arguments =
-        table("Argument", "arguments",
-              llvm::map_to_vector(plan.parameters,
-                                  [&](const KernelParameter &parameter) {
-                                    return describe(parameter);
-                                  }));
+
     const bool inspects =
         llvm::any_of(analysis.accesses, [&](const Access &access) {
           return !analysis.isExact(access);
@@ -102,7 +97,7 @@ public:
         {"roots", table("Root", "roots", describeRoots())},
         {"accesses", accesses},
         {"cells", table("Cell", "cells", describeCells())},
-        {"arguments", arguments},
+        {"arguments", table("Argument", "arguments", describeArguments())},
         {"variants", table("Variant", "variants", describeVariants(kernels))},
         {"resultSlots", std::to_string(plan.resultSlots)},
         {"needs",
@@ -114,7 +109,9 @@ public:
                                             [](TrapOp trap) {
                                               return quote(describeTrap(trap));
                                             }))},
-        {"print", plan.prints.empty() ? "nullptr" : "print"}};
+        {"print", plan.prints.empty() ? "nullptr" : "print"},
+        {"combine", plan.accumulators.empty() ? "nullptr" : "combine"},
+        {"shapeValues", std::to_string(shapeValues)}};
     text += "void *state;\nconst Loop loop = {\n";
     for (const auto &[field, value] : fields)
       text += formatv("    .{0} = {1},\n", field, value);
@@ -159,8 +156,8 @@ private:
 
   /// Stores of one invariant value commute, under numbers beyond any operator.
   unsigned commutesAs(Value stored) {
-    return getMaxEnumValForOperator() + 1 + values.indexOf(stored) * 8 +
-           byteWidth(stored.getType());
+    return getMaxEnumValForOperator() + 1 +
+           storedValues.try_emplace(stored, storedValues.size()).first->second;
   }
 
   std::string describe(const Access &access) {
@@ -213,6 +210,14 @@ private:
                    spell("Parameter", parameter.kind,
                          "Root Scalar Chunk Groups Partials Log Rows"),
                    size, index);
+  }
+
+  /// Comes after everything else that needs a value.
+  Rows describeArguments() {
+    shapeValues = values.size();
+    return llvm::map_to_vector(
+        plan.parameters,
+        [&](const KernelParameter &parameter) { return describe(parameter); });
   }
 
   Rows describeNodes() const {
@@ -306,6 +311,8 @@ private:
   llvm::MapVector<RootOp, unsigned> roots;
   std::map<decltype(Polynomial::terms), Value> polynomials;
   llvm::StringMap<std::string> termTables;
+  DenseMap<Value, unsigned> storedValues;
+  unsigned shapeValues = 0;
   std::string text;
 };
 

@@ -9,7 +9,8 @@
 namespace tornado::stub {
 
 /// The C++ definition of the nest's abi::Loop, named `loop`, with its tables.
-/// It refers to functions `inspect` and `print` if the nest needs them.
+/// It refers to functions `inspect`, `print` and `combine` if the nest needs
+/// them.
 std::string printTables(const KernelPlan &plan, const Inspector &inspector,
                         const KernelTexts &kernels, Values &values);
 

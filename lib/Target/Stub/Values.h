@@ -27,6 +27,8 @@ public:
     return indices.try_emplace(value, indices.size()).first->second;
   }
 
+  unsigned size() const { return indices.size(); }
+
   /// Each value's bits as an i64, in order.
   llvm::SmallVector<mlir::Value> widen() {
     return llvm::map_to_vector(indices.keys(), [&](mlir::Value value) {

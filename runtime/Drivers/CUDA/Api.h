@@ -29,6 +29,8 @@ inline constexpr int functionMaxThreadsPerBlock = 0;
 } // namespace attribute
 
 #define TORNADO_CUDA_SYMBOLS(X)                                                \
+  X(cuCtxGetCurrent, Context *)                                                \
+  X(cuCtxSetCurrent, Context)                                                  \
   X(cuCtxPopCurrent_v2, Context *)                                             \
   X(cuCtxPushCurrent_v2, Context)                                              \
   X(cuDeviceGet, int *, int)                                                   \
@@ -41,6 +43,7 @@ inline constexpr int functionMaxThreadsPerBlock = 0;
   X(cuEventCreate, Event *, unsigned)                                          \
   X(cuEventElapsedTime, float *, Event, Event)                                 \
   X(cuEventRecord, Event, Stream)                                              \
+  X(cuEventSynchronize, Event)                                                 \
   X(cuFuncGetAttribute, int *, int, Function)                                  \
   X(cuGetErrorName, Result, const char **)                                     \
   X(cuInit, unsigned)                                                          \
@@ -48,6 +51,8 @@ inline constexpr int functionMaxThreadsPerBlock = 0;
     unsigned, unsigned, unsigned, Stream, void **, void **)                    \
   X(cuMemAlloc_v2, Address *, std::size_t)                                     \
   X(cuMemFree_v2, Address)                                                     \
+  X(cuMemHostAlloc, void **, std::size_t, unsigned)                            \
+  X(cuMemcpyDtoDAsync_v2, Address, Address, std::size_t, Stream)               \
   X(cuMemcpyDtoHAsync_v2, void *, Address, std::size_t, Stream)                \
   X(cuMemcpyHtoDAsync_v2, Address, const void *, std::size_t, Stream)          \
   X(cuModuleGetFunction, Function *, ModuleHandle, const char *)               \

@@ -49,6 +49,46 @@ Address addressOf(const Buffer &buffer) {
   return static_cast<const CudaBuffer &>(buffer).address;
 }
 
+/// Lasts as long as the process.
+class CudaStaging : public Staging {
+public:
+  CudaStaging(Context context, Stream stream, std::uint64_t size)
+      : context(context), stream(stream) {
+    constexpr unsigned withoutTiming = 2;
+    check(api().cuMemHostAlloc(reinterpret_cast<void **>(&data), size, 0),
+          "allocating pinned memory");
+    check(api().cuEventCreate(&done, withoutTiming), "creating an event");
+  }
+
+  void upload(const Buffer &to, std::uint64_t offset,
+              std::uint64_t size) override {
+    check(api().cuCtxSetCurrent(context), "entering the context");
+    finish(
+        api().cuMemcpyHtoDAsync_v2(addressOf(to) + offset, data, size, stream),
+        "a copy to the device");
+  }
+
+  void download(const Buffer &from, std::uint64_t offset,
+                std::uint64_t size) override {
+    check(api().cuCtxSetCurrent(context), "entering the context");
+    finish(api().cuMemcpyDtoHAsync_v2(data, addressOf(from) + offset, size,
+                                      stream),
+           "a copy from the device");
+  }
+
+private:
+  /// Waits for this copy alone, while other threads queue theirs.
+  void finish(Result started, const char *action) {
+    check(started, action);
+    check(api().cuEventRecord(done, stream), action);
+    check(api().cuEventSynchronize(done), action);
+  }
+
+  Context context;
+  Stream stream;
+  Event done = nullptr;
+};
+
 struct CudaKernel : Kernel {
   Function function = nullptr;
 };
@@ -87,7 +127,14 @@ public:
     if (!context)
       check(api().cuDevicePrimaryCtxRetain(&context, device),
             "creating a context");
-    check(api().cuCtxPushCurrent_v2(context), "entering the context");
+    // A thread with no context keeps ours, which makes its next use cheaper.
+    Context current = nullptr;
+    check(api().cuCtxGetCurrent(&current), "entering the context");
+    pushed = current && current != context;
+    if (current != context)
+      check(pushed ? api().cuCtxPushCurrent_v2(context)
+                   : api().cuCtxSetCurrent(context),
+            "entering the context");
     if (stream)
       return;
     constexpr unsigned nonBlocking = 1;
@@ -99,7 +146,8 @@ public:
 
   void leave() noexcept override {
     Context left = nullptr;
-    pop(&left);
+    if (pushed)
+      pop(&left);
   }
 
   std::unique_ptr<Module> build(const char *source) override {
@@ -108,6 +156,10 @@ public:
 
   std::unique_ptr<Buffer> allocate(std::uint64_t size) override {
     return std::make_unique<CudaBuffer>(size);
+  }
+
+  std::unique_ptr<Staging> allocateStaging(std::uint64_t size) override {
+    return std::make_unique<CudaStaging>(context, stream, size);
   }
 
   std::unique_ptr<Buffer> share(Range, bool) override { refuseSharing(); }
@@ -128,6 +180,14 @@ public:
                                      stream),
           "a copy from the device");
     check(api().cuStreamSynchronize(stream), "a copy from the device");
+  }
+
+  void copy(const Buffer &to, std::uint64_t toOffset, const Buffer &from,
+            std::uint64_t fromOffset, std::uint64_t size) override {
+    check(api().cuMemcpyDtoDAsync_v2(addressOf(to) + toOffset,
+                                     addressOf(from) + fromOffset, size,
+                                     stream),
+          "a copy on the device");
   }
 
   void launch(const Kernel &kernel, const Geometry &geometry,
@@ -177,6 +237,7 @@ private:
   int device;
   decltype(Api::cuCtxPopCurrent_v2) pop = api().cuCtxPopCurrent_v2;
   Context context = nullptr;
+  bool pushed = false;
   Stream stream = nullptr;
   Event started = nullptr;
   Event stopped = nullptr;

@@ -19,6 +19,8 @@
   X(clEnqueueReadBuffer)                                                       \
   X(clEnqueueUnmapMemObject)                                                   \
   X(clEnqueueWriteBuffer)                                                      \
+  X(clEnqueueCopyBuffer)                                                       \
+  X(clFlush)                                                                   \
   X(clFinish)                                                                  \
   X(clGetDeviceIDs)                                                            \
   X(clGetDeviceInfo)                                                           \

@@ -81,6 +81,22 @@ cl_mem handleOf(const Buffer &buffer) {
   return static_cast<const OpenCLBuffer &>(buffer).memory.get();
 }
 
+/// Mapped for its whole life, which is the process's.
+struct OpenCLStaging : Staging {
+  void upload(const Buffer &to, std::uint64_t offset,
+              std::uint64_t size) override {
+    device->upload(to, offset, {hostAddress(data), hostAddress(data + size)});
+  }
+  void download(const Buffer &from, std::uint64_t offset,
+                std::uint64_t size) override {
+    device->download(from, offset,
+                     {hostAddress(data), hostAddress(data + size)});
+  }
+
+  DeviceDriver *device = nullptr;
+  std::unique_ptr<Buffer> memory;
+};
+
 struct OpenCLKernel : Kernel {
   Owned<cl_kernel> handle;
 };
@@ -142,6 +158,19 @@ public:
     return makeBuffer(CL_MEM_READ_WRITE, size, nullptr);
   }
 
+  std::unique_ptr<Staging> allocateStaging(std::uint64_t size) override {
+    auto staging = std::make_unique<OpenCLStaging>();
+    staging->device = this;
+    staging->memory =
+        makeBuffer(CL_MEM_READ_WRITE | CL_MEM_ALLOC_HOST_PTR, size, nullptr);
+    cl_int status = CL_SUCCESS;
+    staging->data = static_cast<std::byte *>(api().clEnqueueMapBuffer(
+        queue.get(), handleOf(*staging->memory), CL_TRUE,
+        CL_MAP_READ | CL_MAP_WRITE, 0, size, 0, nullptr, nullptr, &status));
+    check(status, "mapping a buffer");
+    return staging;
+  }
+
   std::unique_ptr<Buffer> share(Range host, bool writable) override {
     return makeBuffer(CL_MEM_USE_HOST_PTR |
                           (writable ? CL_MEM_READ_WRITE : CL_MEM_READ_ONLY),
@@ -173,8 +202,19 @@ public:
           "a copy from the device");
   }
 
+  void copy(const Buffer &to, std::uint64_t toOffset, const Buffer &from,
+            std::uint64_t fromOffset, std::uint64_t size) override {
+    check(api().clEnqueueCopyBuffer(queue.get(), handleOf(from), handleOf(to),
+                                    fromOffset, toOffset, size, 0, nullptr,
+                                    nullptr),
+          "a copy on the device");
+  }
+
   void launch(const Kernel &kernel, const Geometry &geometry,
               std::span<const KernelArgument> arguments) override {
+    // A driver may queue without limit, and keep memory for every command.
+    if (++queued > maxQueued)
+      wait();
     cl_kernel handle = static_cast<const OpenCLKernel &>(kernel).handle.get();
     cl_uint position = 0;
     auto pass = [&](std::size_t size, const void *value) {
@@ -200,9 +240,14 @@ public:
           "the launch");
     if (event)
       timed.emplace_back(event);
+    // A failure here shows again at the next wait.
+    api().clFlush(queue.get());
   }
 
-  void wait() override { check(api().clFinish(queue.get()), "the kernel"); }
+  void wait() override {
+    queued = 0;
+    check(api().clFinish(queue.get()), "the kernel");
+  }
 
   void startTimer() override {
     timed.clear();
@@ -228,13 +273,15 @@ private:
         size);
   }
 
-  std::string firstError(cl_program program) const {
+  std::string firstError(cl_program program) const try {
     const std::string log = queryText(api().clGetProgramBuildInfo, program,
                                       device, CL_PROGRAM_BUILD_LOG);
     const std::size_t start = log.find("error");
     if (start == std::string::npos)
       return "";
     return " [" + log.substr(start, log.find('\n', start) - start) + "]";
+  } catch (const Failure &) {
+    return "";
   }
 
   static cl_ulong timeOf(cl_event event, cl_profiling_info moment) {
@@ -248,6 +295,8 @@ private:
   cl_device_id device;
   Owned<cl_context> context;
   Owned<cl_command_queue> queue;
+  static constexpr unsigned maxQueued = 1024;
+  unsigned queued = 0;
   bool timing = false;
   std::vector<Owned<cl_event>> timed;
 };

@@ -254,13 +254,71 @@ struct Loop {
                  Inspection *);
   Table<const char *> traps;
   void (*print)(U32 site, const U64 *arguments);
+  /// Folds one work-group's result slots into those of the groups before it.
+  void (*combine)(U64 *earlier, const U64 *later);
+  /// The values from this index on are only arguments of the kernels.
+  U32 shapeValues;
+};
+
+/// What host code is about to do to a range.
+enum class Touch : U32 {
+  Read,
+  /// Write some of it, and perhaps read.
+  Update,
+  /// Write all of it without reading.
+  Overwrite,
+  /// End the life of what is there.
+  Free,
+};
+
+/// Addresses that need no further check of the same kind until the next launch.
+struct Gap {
+  U64 begin, end;
+};
+
+/// What instrumented host code calls while its thread holds data on a device.
+struct Hooks {
+  Gap (*touch)(U64 begin, U64 end, Touch);
+  /// Makes all host memory current, and leaves the thread holding nothing.
+  void (*release)();
+  /// Likewise, except for the arrays of a DataRegion.
+  void (*yield)();
+  /// Before a call: yields or releases, unless the callee is instrumented.
+  void (*prepare)(const void *callee, U32 mayYield);
+  /// Before a clock is read.
+  void (*wait)();
+  /// Before a block is passed to free().
+  void (*free)(void *block);
+};
+
+struct Thread {
+  /// The thread may have data on a device, so host code must check.
+  U64 holds;
+  /// The function that instrumented code is about to call. A function that does
+  /// not find its own address here releases before it returns.
+  const void *token;
+  /// Set from the first time that `holds` is.
+  const Hooks *hooks;
+};
+
+inline constexpr U64 entryMagic = 0x316f64616e726f74;
+
+/// Lies just before an instrumented function, whose address is 16 modulo 32.
+struct EntryPrefix {
+  U64 magic;
+  /// From the function to one that returns its `&tornado_thread`.
+  __INT32_TYPE__ threadAccessor;
+  U32 unused;
 };
 
 } // namespace tornado::abi
 
 extern "C" {
+__attribute__((visibility(
+    "default"))) extern thread_local tornado::abi::Thread tornado_thread;
+
 /// Runs the loop and fills `results`. Returns false, with nothing changed, when
-/// the caller must run the original loop.
+/// the caller must run the original loop. It takes the thread's token.
 __attribute__((visibility("default"))) bool
 tornado_launch(const tornado::abi::Loop *loop, const tornado::abi::U64 *values,
                tornado::abi::U64 *results) noexcept;

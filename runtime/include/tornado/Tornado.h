@@ -3,6 +3,8 @@
 #ifndef TORNADO_TORNADO_H
 #define TORNADO_TORNADO_H
 
+#include "tornado/DataRegion.h"
+
 #include <cstddef>
 #include <cstdint>
 #include <stdexcept>

@@ -1,0 +1,230 @@
+#include "Effects.h"
+#include "tornado/Residency/Residency.h"
+
+#include "llvm/ADT/StringSet.h"
+#include "llvm/Analysis/TargetLibraryInfo.h"
+#include "llvm/Analysis/ValueTracking.h"
+#include "llvm/IR/IntrinsicInst.h"
+
+using namespace llvm;
+
+namespace tornado::residency {
+namespace {
+
+bool startsWithAny(StringRef name, std::initializer_list<StringRef> prefixes) {
+  return any_of(prefixes,
+                [&](StringRef prefix) { return name.starts_with(prefix); });
+}
+
+bool isSizedDelete(StringRef name) {
+  return startsWithAny(name, {"_ZdlPvm", "_ZdaPvm"});
+}
+
+bool isClock(StringRef name) {
+  return is_contained({"clock", "clock_gettime", "gettimeofday", "time",
+                       "timespec_get", "omp_get_wtime", "MPI_Wtime"},
+                      name) ||
+         (name.contains("6chrono") && name.starts_with("_ZNSt") &&
+          name.ends_with("3nowEv"));
+}
+
+bool isStreamOutput(const Value *value) {
+  if (isa<GlobalVariable>(value))
+    return is_contained({"_ZSt4cout", "_ZSt4cerr", "_ZSt4clog"},
+                        value->getName());
+  const auto *call = dyn_cast<CallBase>(value);
+  const Function *callee = call ? calleeOf(*call) : nullptr;
+  return callee && callee->isDeclaration() &&
+         startsWithAny(callee->getName(),
+                       {"_ZNSols", "_ZNSo9_M_insert", "_ZNSo3put",
+                        "_ZNSo5flush", "_ZSt16__ostream_insert", "_ZStls",
+                        "_ZSt4endl", "_ZSt5flush"}) &&
+         isStreamOutput(call->getArgOperand(0));
+}
+
+/// Whether an argument of an output call leads to nothing that a loop changes.
+bool isFixedText(const Value *argument) {
+  if (!argument->getType()->isPointerTy() || isStreamOutput(argument))
+    return true;
+  SmallVector<const Value *> objects;
+  getUnderlyingObjects(argument, objects);
+  return all_of(objects, [](const Value *object) {
+    if (const auto *load = dyn_cast<LoadInst>(object))
+      return isa<GlobalVariable>(load->getPointerOperand()) &&
+             is_contained({"stdout", "stderr"},
+                          load->getPointerOperand()->getName());
+    if (const auto *global = dyn_cast<GlobalVariable>(object))
+      return global->isConstant();
+    return isa<ConstantPointerNull>(object) ||
+           (isa<Function>(object) &&
+            startsWithAny(object->getName(), {"_ZSt4endl", "_ZSt5flush"}));
+  });
+}
+
+bool isInLibc(const Function &function) {
+  static thread_local const TargetLibraryInfoImpl functions(
+      function.getParent()->getTargetTriple());
+  LibFunc known = NotLibFunc;
+  return TargetLibraryInfo(functions).getLibFunc(function, known);
+}
+
+bool isMaths(const Function &function) {
+  const FunctionType *type = function.getFunctionType();
+  return any_of(type->subtypes(),
+                [](Type *part) { return part->isFloatingPointTy(); }) &&
+         none_of(type->subtypes(),
+                 [](Type *part) { return part->isPointerTy(); }) &&
+         isInLibc(function);
+}
+
+Effect effectOfIntrinsic(const IntrinsicInst &call) {
+  if (isa<MemIntrinsic>(call) || call.isAssumeLikeIntrinsic() ||
+      call.onlyAccessesInaccessibleMemory() ||
+      is_contained({Intrinsic::masked_load, Intrinsic::masked_store,
+                    Intrinsic::prefetch, Intrinsic::stacksave,
+                    Intrinsic::instrprof_increment},
+                   call.getIntrinsicID()))
+    return Effect::Known;
+  return call.getIntrinsicID() == Intrinsic::stackrestore ? Effect::Final
+                                                          : Effect::Unknown;
+}
+
+Effect effectOfExternal(const CallBase &call, const Function &callee) {
+  static const StringSet<> harmless = {
+      "malloc", "calloc", "aligned_alloc", "_Znwm",         "_Znam",
+      "rand",   "random", "drand48",       "abs",           "labs",
+      "memcmp", "bcmp",   "tornado_pin",   "tornado_unpin", "tornado_decline"};
+  static const StringSet<> output = {
+      "printf",  "__printf_chk", "fprintf", "__fprintf_chk", "puts",  "fputs",
+      "putchar", "putc",         "fputc",   "fwrite",        "fflush"};
+  const StringRef name = callee.getName();
+  if (isLaunch(call))
+    return Effect::Open;
+  if (isClock(name))
+    return Effect::Clock;
+  if (name == "free")
+    return Effect::Free;
+  if (harmless.contains(name) || isSizedDelete(name) || isMaths(callee) ||
+      ((output.contains(name) || isStreamOutput(&call)) &&
+       all_of(call.args(), isFixedText)))
+    return Effect::Known;
+  if (startsWithAny(name, {"_Zd"}) ||
+      is_contained({"realloc", "reallocarray", "munmap", "mremap", "fork"},
+                   name))
+    return Effect::Final;
+  const bool isSystem = startsWithAny(name, {"_ZSt", "_ZNS", "_ZNKS", "_Zn",
+                                             "__", "_Unwind", "pthread_"}) ||
+                        isInLibc(callee);
+  return isSystem || call.onlyReadsMemory() ||
+                 call.hasFnAttr(Attribute::ReturnsTwice)
+             ? Effect::Unknown
+             : Effect::Open;
+}
+
+} // namespace
+
+Function *calleeOf(const Instruction &instruction) {
+  const auto *call = dyn_cast<CallBase>(&instruction);
+  if (!call)
+    return nullptr;
+  Value *target = call->getCalledOperand();
+  if (auto *alias = dyn_cast<GlobalAlias>(target);
+      alias && !alias->isInterposable())
+    target = alias->getAliasee();
+  auto *callee = dyn_cast<Function>(target);
+  return callee && callee->getFunctionType() == call->getFunctionType()
+             ? callee
+             : nullptr;
+}
+
+bool isLaunch(const Instruction &instruction) {
+  const Function *callee = calleeOf(instruction);
+  return callee && callee->getName() == "tornado_launch";
+}
+
+Effect effectOf(const Instruction &instruction) {
+  if (instruction.isAtomic() || instruction.isVolatile() ||
+      isa<VAArgInst>(instruction))
+    return Effect::Unknown;
+  const auto *call = dyn_cast<CallBase>(&instruction);
+  if (!call)
+    return Effect::Known;
+  if (call->doesNotReturn())
+    return Effect::Final;
+  if (call->doesNotAccessMemory())
+    return Effect::Known;
+  if (call->isInlineAsm())
+    return Effect::Unknown;
+  if (const auto *intrinsic = dyn_cast<IntrinsicInst>(call))
+    return effectOfIntrinsic(*intrinsic);
+  const Function *callee = calleeOf(*call);
+  if (!callee)
+    return call->getFunction()->hasFnAttribute(generatedAttr) ? Effect::Known
+                                                              : Effect::Open;
+  if (callee->isDeclaration())
+    return effectOfExternal(*call, *callee);
+  return callee->isInterposable() || call->isMustTailCall() ? Effect::Open
+                                                            : Effect::Visible;
+}
+
+SmallVector<Touch, 2> touchesOf(Instruction &instruction) {
+  const DataLayout &layout = instruction.getDataLayout();
+  auto bytes = [&](std::uint64_t count) {
+    return ConstantInt::get(Type::getInt64Ty(instruction.getContext()), count);
+  };
+  // No vector register is wider than 16 times its least size.
+  auto sizeOf = [&](Type *type) {
+    const TypeSize size = layout.getTypeStoreSize(type);
+    return bytes(size.getKnownMinValue() * (size.isScalable() ? 16 : 1));
+  };
+  if (Value *pointer = getLoadStorePointerOperand(&instruction))
+    return {
+        {pointer, sizeOf(getLoadStoreType(&instruction)),
+         isa<LoadInst>(instruction) ? abi::Touch::Read : abi::Touch::Update}};
+  auto *call = dyn_cast<CallBase>(&instruction);
+  if (!call)
+    return {};
+  SmallVector<Touch, 2> touches;
+  if (auto *copy = dyn_cast<MemTransferInst>(call))
+    touches.push_back(
+        {copy->getRawSource(), copy->getLength(), abi::Touch::Read});
+  if (auto *bulk = dyn_cast<MemIntrinsic>(call)) {
+    auto *length = dyn_cast<ConstantInt>(bulk->getLength());
+    const bool isElement = length && length->getZExtValue() <= 256;
+    touches.push_back({bulk->getRawDest(), bulk->getLength(),
+                       isElement ? abi::Touch::Update : abi::Touch::Overwrite});
+  }
+  if (call->getIntrinsicID() == Intrinsic::masked_load)
+    touches.push_back(
+        {call->getArgOperand(0), sizeOf(call->getType()), abi::Touch::Read});
+  if (call->getIntrinsicID() == Intrinsic::masked_store)
+    touches.push_back({call->getArgOperand(1),
+                       sizeOf(call->getArgOperand(0)->getType()),
+                       abi::Touch::Update});
+  if (call->getIntrinsicID() == Intrinsic::lifetime_end)
+    if (auto *variable = dyn_cast<AllocaInst>(call->getArgOperand(0)))
+      touches.push_back({variable,
+                         bytes(variable->getAllocationSize(layout)
+                                   .value_or(TypeSize::getZero())
+                                   .getKnownMinValue()),
+                         abi::Touch::Free});
+
+  const Function *callee = calleeOf(*call);
+  const StringRef name =
+      callee && callee->isDeclaration() ? callee->getName() : "";
+  if (isSizedDelete(name))
+    touches.push_back(
+        {call->getArgOperand(0), call->getArgOperand(1), abi::Touch::Free});
+  for (const Use &argument : call->args()) {
+    if (Type *copied = call->getParamByValType(argument.getOperandNo()))
+      touches.push_back({argument, sizeOf(copied), abi::Touch::Read});
+    else if (argument->getType()->isPointerTy() &&
+             (name == "memcmp" || name == "bcmp"))
+      touches.push_back({argument, call->getArgOperand(2), abi::Touch::Read});
+    else if (argument->getType()->isPointerTy() && isClock(name))
+      touches.push_back({argument, bytes(16), abi::Touch::Update});
+  }
+  return touches;
+}
+
+} // namespace tornado::residency

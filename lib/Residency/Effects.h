@@ -1,0 +1,48 @@
+// What an instruction of host code means for data that a device holds.
+
+#ifndef TORNADO_LIB_RESIDENCY_EFFECTS_H
+#define TORNADO_LIB_RESIDENCY_EFFECTS_H
+
+#include "tornado/Abi.h"
+
+#include "llvm/IR/Instructions.h"
+
+namespace tornado::residency {
+
+enum class Effect : std::uint8_t {
+  /// It touches no memory of the user's beyond its `touchesOf`.
+  Known,
+  /// Likewise, and it reads a clock.
+  Clock,
+  /// A call of free().
+  Free,
+  /// A call of a function whose body is here to be copied.
+  Visible,
+  /// A call of a function that may be instrumented, and may launch.
+  Open,
+  /// It may touch anything, or let another thread do so.
+  Unknown,
+  /// Likewise, even the arrays of a DataRegion.
+  Final,
+};
+
+struct Touch {
+  llvm::Value *pointer;
+  /// An integer.
+  llvm::Value *size;
+  abi::Touch how;
+};
+
+/// Takes every call of a function with a reliable body as `Visible`.
+Effect effectOf(const llvm::Instruction &instruction);
+
+llvm::SmallVector<Touch, 2> touchesOf(llvm::Instruction &instruction);
+
+/// Null for a call through a pointer.
+llvm::Function *calleeOf(const llvm::Instruction &instruction);
+
+bool isLaunch(const llvm::Instruction &instruction);
+
+} // namespace tornado::residency
+
+#endif // TORNADO_LIB_RESIDENCY_EFFECTS_H

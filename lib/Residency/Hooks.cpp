@@ -1,0 +1,170 @@
+#include "Hooks.h"
+
+#include "llvm/ADT/SmallVectorExtras.h"
+#include "llvm/IR/MDBuilder.h"
+#include "llvm/IR/Module.h"
+#include "llvm/Transforms/Utils/BasicBlockUtils.h"
+
+using namespace llvm;
+
+namespace tornado::residency {
+
+static GlobalVariable *threadVariable(Module &module) {
+  constexpr StringLiteral name = "tornado_thread";
+  GlobalVariable *variable = module.getNamedGlobal(name);
+  if (variable)
+    return variable;
+  Type *type = ArrayType::get(Type::getInt64Ty(module.getContext()),
+                              sizeof(abi::Thread) / sizeof(abi::U64));
+  variable =
+      new GlobalVariable(module, type, false, GlobalValue::WeakAnyLinkage,
+                         Constant::getNullValue(type), name, nullptr,
+                         GlobalValue::GeneralDynamicTLSModel);
+  variable->setComdat(module.getOrInsertComdat(name));
+  variable->setDSOLocal(module.getPICLevel() == PICLevel::NotPIC ||
+                        module.getPIELevel() != PIELevel::Default);
+  return variable;
+}
+
+static Function *threadAccessor(Module &module) {
+  constexpr StringLiteral name = "tornado_thread_address";
+  if (Function *known = module.getFunction(name))
+    return known;
+  IRBuilder<> builder(module.getContext());
+  Function *function = Function::createWithDefaultAttr(
+      FunctionType::get(builder.getPtrTy(), false),
+      GlobalValue::LinkOnceODRLinkage, 0, name, &module);
+  function->setVisibility(GlobalValue::HiddenVisibility);
+  function->setComdat(module.getOrInsertComdat(name));
+  builder.SetInsertPoint(BasicBlock::Create(module.getContext(), "", function));
+  builder.CreateRet(builder.CreateThreadLocalAddress(threadVariable(module)));
+  return function;
+}
+
+Value *HookBuilder::field(std::size_t offset) {
+  return CreatePtrAdd(
+      CreateThreadLocalAddress(threadVariable(*GetInsertBlock()->getModule())),
+      getInt64(offset));
+}
+
+Value *HookBuilder::holds() {
+  return CreateIsNotNull(
+      CreateLoad(getInt64Ty(), field(offsetof(abi::Thread, holds))));
+}
+
+void HookBuilder::setToken(Value *function) {
+  CreateStore(function, field(offsetof(abi::Thread, token)));
+}
+
+Value *HookBuilder::takeToken(Value *function) {
+  Value *token = CreateLoad(getPtrTy(), field(offsetof(abi::Thread, token)));
+  setToken(ConstantPointerNull::get(getPtrTy()));
+  return CreateICmpEQ(token, function);
+}
+
+Value *HookBuilder::call(std::size_t hook, Type *result,
+                         ArrayRef<Value *> arguments) {
+  Value *hooks = CreateLoad(getPtrTy(), field(offsetof(abi::Thread, hooks)));
+  const auto types = map_to_vector(
+      arguments, [](Value *argument) { return argument->getType(); });
+  CallInst *made = CreateCall(
+      FunctionType::get(result, types, false),
+      CreateLoad(getPtrTy(), CreatePtrAdd(hooks, getInt64(hook))), arguments);
+  made->setDoesNotThrow();
+  return made;
+}
+
+void HookBuilder::release() {
+  call(offsetof(abi::Hooks, release), getVoidTy(), {});
+}
+void HookBuilder::yield() {
+  call(offsetof(abi::Hooks, yield), getVoidTy(), {});
+}
+void HookBuilder::wait() { call(offsetof(abi::Hooks, wait), getVoidTy(), {}); }
+void HookBuilder::free(Value *block) {
+  call(offsetof(abi::Hooks, free), getVoidTy(), {block});
+}
+
+void HookBuilder::prepare(Value *callee, bool mayYield) {
+  call(offsetof(abi::Hooks, prepare), getVoidTy(),
+       {callee, getInt32(mayYield)});
+}
+
+Value *HookBuilder::touch(Value *begin, Value *end, abi::Touch how) {
+  return call(offsetof(abi::Hooks, touch),
+              StructType::get(getInt64Ty(), getInt64Ty()),
+              {begin, end, getInt32(static_cast<abi::U32>(how))});
+}
+
+void HookBuilder::forget(Value *object, std::uint64_t size) {
+  Value *begin = CreatePtrToInt(object, getInt64Ty());
+  touch(begin, CreateAdd(begin, getInt64(size)), abi::Touch::Free);
+}
+
+void HookBuilder::branchOn(Value *condition) {
+  SetInsertPoint(SplitBlockAndInsertIfThen(
+      condition, GetInsertPoint(), false,
+      MDBuilder(getContext()).createUnlikelyBranchWeights()));
+}
+
+void HookBuilder::check(const Check &check,
+                        SmallVectorImpl<AllocaInst *> &variables) {
+  // The address of an access that never runs may be poison.
+  auto address = [&](Value *pointer) {
+    return CreateFreeze(CreatePtrToInt(pointer, getInt64Ty()));
+  };
+  Value *low = address(check.low);
+  Value *begin = CreateAdd(low, getInt64(check.begin));
+  Value *end = CreateAdd(check.high == check.low ? low : address(check.high),
+                         getInt64(check.end));
+  if (check.size)
+    end = CreateAdd(end, CreateZExt(check.size, getInt64Ty()));
+  if (!check.cachedFrom) {
+    touch(begin, end, check.how);
+    return;
+  }
+
+  // The check passes while its range starts less than `room` after `first`.
+  IRBuilder<> top(&GetInsertBlock()->getParent()->getEntryBlock().front()),
+      start(check.cachedFrom);
+  AllocaInst *first = top.CreateAlloca(getInt64Ty()),
+             *room = top.CreateAlloca(getInt64Ty());
+  variables.append({first, room});
+  start.CreateStore(getInt64(0), first);
+  start.CreateStore(getInt64(0), room);
+  const bool isFixedSize = check.high == check.low && !check.size;
+  Value *origin = CreateLoad(getInt64Ty(), first),
+        *limit = CreateLoad(getInt64Ty(), room);
+  Value *misses = CreateICmpUGE(CreateSub(begin, origin), limit);
+  if (!isFixedSize)
+    misses = CreateOr({misses, CreateICmpUGT(CreateSub(end, origin), limit),
+                       CreateICmpULT(end, begin)});
+  branchOn(misses);
+  Value *gap = touch(begin, end, check.how);
+  origin = CreateExtractValue(gap, 0);
+  CreateStore(origin, first);
+  CreateStore(CreateBinaryIntrinsic(
+                  Intrinsic::usub_sat,
+                  CreateSub(CreateExtractValue(gap, 1), origin),
+                  getInt64(isFixedSize ? check.end - check.begin - 1 : 0)),
+              room);
+}
+
+Constant *HookBuilder::declareEntry() {
+  Function *function = GetInsertBlock()->getParent();
+  Constant *self = GlobalAlias::create(GlobalValue::PrivateLinkage,
+                                       "tornado.self", function);
+  auto number = [&](Constant *pointer) {
+    return ConstantExpr::getPtrToInt(pointer, getInt64Ty());
+  };
+  Constant *distance = ConstantExpr::getSub(
+      number(threadAccessor(*function->getParent())), number(self));
+  function->setPrefixData(ConstantStruct::getAnon(
+      {getInt64(abi::entryMagic),
+       ConstantExpr::getTrunc(distance, getInt32Ty()), getInt32(0)}));
+  function->setAlignment(std::max(function->getAlign().valueOrOne(),
+                                  Align(2 * sizeof(abi::EntryPrefix))));
+  return self;
+}
+
+} // namespace tornado::residency

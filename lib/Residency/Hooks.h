@@ -1,0 +1,50 @@
+// Builds the IR that talks to the runtime. It goes through a thread-local
+// abi::Thread and needs no other symbol, so an object that has no annotated
+// loop still links without the runtime.
+
+#ifndef TORNADO_LIB_RESIDENCY_HOOKS_H
+#define TORNADO_LIB_RESIDENCY_HOOKS_H
+
+#include "Checks.h"
+
+#include "llvm/IR/IRBuilder.h"
+
+namespace tornado::residency {
+
+class HookBuilder : public llvm::IRBuilder<> {
+public:
+  explicit HookBuilder(llvm::Instruction *before) : IRBuilder(before) {}
+
+  llvm::Value *holds();
+  /// Whether the token is `function`. Clears it.
+  llvm::Value *takeToken(llvm::Value *function);
+  void setToken(llvm::Value *function);
+
+  void release();
+  void yield();
+  void wait();
+  void prepare(llvm::Value *callee, bool mayYield);
+  void free(llvm::Value *block);
+  void forget(llvm::Value *object, std::uint64_t size);
+
+  /// Adds the variables that it makes to `variables`.
+  void check(const Check &check,
+             llvm::SmallVectorImpl<llvm::AllocaInst *> &variables);
+
+  /// Continues in a block that runs only under the condition.
+  void branchOn(llvm::Value *condition);
+
+  /// Marks the function as instrumented, and gives the address of this very
+  /// body, which the linker may not choose.
+  llvm::Constant *declareEntry();
+
+private:
+  llvm::Value *field(std::size_t offset);
+  llvm::Value *call(std::size_t hook, llvm::Type *result,
+                    llvm::ArrayRef<llvm::Value *> arguments);
+  llvm::Value *touch(llvm::Value *begin, llvm::Value *end, abi::Touch how);
+};
+
+} // namespace tornado::residency
+
+#endif // TORNADO_LIB_RESIDENCY_HOOKS_H

@@ -1,0 +1,162 @@
+// A function that leads to a launch in this module is an entry. One that only
+// calls into other modules might drive a time-step loop too, but nearly all
+// code does that, so it is an entry only where that is cheap or likely to pay:
+// when it makes such a call in a loop, is called from one, or is small.
+
+#include "Selection.h"
+#include "tornado/Residency/Residency.h"
+
+#include "llvm/ADT/SCCIterator.h"
+#include "llvm/IR/CFG.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/Transforms/Utils/Cloning.h"
+
+using namespace llvm;
+
+namespace tornado::residency {
+namespace {
+
+/// These are counts of instructions.
+constexpr unsigned smallFunction = 100;
+constexpr unsigned largeFunction = 5000;
+constexpr std::int64_t copyBudgetWithLoops = 100000;
+constexpr std::int64_t copyBudgetWithoutLoops = 2000;
+
+bool canDuplicate(const Function &function) {
+  return !function.isDeclarationForLinker() && !function.hasPrefixData() &&
+         !function.hasFnAttribute(Attribute::Naked) &&
+         !function.isPresplitCoroutine() &&
+         none_of(instructions(function), [](const Instruction &instruction) {
+           const auto *call = dyn_cast<CallBase>(&instruction);
+           return isa<IndirectBrInst, CallBrInst>(instruction) ||
+                  instruction.getType()->isTokenTy() ||
+                  instruction.getParent()->hasAddressTaken() ||
+                  (call && call->cannotDuplicate());
+         });
+}
+
+using Callers = DenseMap<Function *, SmallSetVector<Function *, 4>>;
+
+void addCallers(SetVector<Function *> &functions, Callers &callers) {
+  for (std::size_t next = 0; next < functions.size(); ++next)
+    functions.insert_range(callers[functions[next]]);
+}
+
+} // namespace
+
+Selection::Selection(Module &module)
+    : hasRegions(module.getFunction("tornado_pin")) {
+  Callers callers;
+  for (Function &function : module)
+    for (const Instruction &instruction : instructions(function)) {
+      const Effect effect = isa<CallBase>(instruction)
+                                ? residency::effectOf(instruction)
+                                : Effect::Known;
+      if (effect == Effect::Visible)
+        callers[calleeOf(instruction)].insert(&function);
+      if (effect == Effect::Open)
+        maybeLaunching.insert(&function);
+      if (isLaunch(instruction))
+        launching.insert(&function);
+    }
+  addCallers(launching, callers);
+  addCallers(maybeLaunching, callers);
+  copyBudget = launching.empty() && !hasRegions ? copyBudgetWithoutLoops
+                                                : copyBudgetWithLoops;
+
+  SetVector<Function *> repeated;
+  auto addCallees = [&](const BasicBlock &block) {
+    bool found = false;
+    for (const Instruction &instruction : block) {
+      found |= mayLaunch(instruction);
+      if (maybeLaunching.contains(calleeOf(instruction)))
+        repeated.insert(calleeOf(instruction));
+    }
+    return found;
+  };
+  SetVector<Function *> chosen = launching;
+  for (Function *function : maybeLaunching) {
+    bool hasLoop = false;
+    for (auto component = scc_begin(function); !component.isAtEnd();
+         ++component)
+      for (const BasicBlock *block : *component)
+        hasLoop |= component.hasCycle() && addCallees(*block);
+    const unsigned size = function->getInstructionCount();
+    if ((hasLoop && size <= largeFunction) ||
+        (size <= smallFunction &&
+         (!function->isDiscardableIfUnused() || function->hasAddressTaken())))
+      chosen.insert(function);
+  }
+  for (std::size_t next = 0; next < repeated.size(); ++next) {
+    Function *function = repeated[next];
+    for_each(*function, addCallees);
+    if (function->getInstructionCount() <= largeFunction)
+      chosen.insert(function);
+  }
+  // The runtime calls an inspector while data is held.
+  for (Function &function : module)
+    if (function.hasFnAttribute(generatedAttr) && function.hasAddressTaken() &&
+        function.getName().contains("7inspectE"))
+      chosen.insert(&function);
+  for (Function *function : chosen)
+    if (canDuplicate(*function))
+      entries.insert(function);
+}
+
+bool Selection::mayLaunch(const Instruction &instruction) const {
+  return isa<CallBase>(instruction) &&
+         (maybeLaunching.contains(calleeOf(instruction)) ||
+          residency::effectOf(instruction) == Effect::Open);
+}
+
+bool Selection::launches(const Instruction &instruction) const {
+  return isLaunch(instruction) || launching.contains(calleeOf(instruction));
+}
+
+/// A copy is no use if every path through it releases.
+bool Selection::isWorthCopying(Function &callee) {
+  if (const auto known = worthCopying.find(&callee);
+      known != worthCopying.end())
+    return known->second;
+  SmallSetVector<const BasicBlock *, 16> reached;
+  reached.insert(&callee.getEntryBlock());
+  bool returns = hasRegions;
+  for (std::size_t next = 0; next < reached.size() && !returns; ++next) {
+    const BasicBlock *block = reached[next];
+    if (any_of(*block, [](const Instruction &instruction) {
+          return residency::effectOf(instruction) >= Effect::Unknown;
+        }))
+      continue;
+    returns = isa<ReturnInst>(block->getTerminator());
+    reached.insert_range(successors(block));
+  }
+  const bool worth = returns && callee.getInstructionCount() <= copyBudget &&
+                     canDuplicate(callee);
+  copyBudget -= worth ? callee.getInstructionCount() : 0;
+  return worthCopying[&callee] = worth;
+}
+
+Effect Selection::effectOf(const Instruction &instruction) {
+  const Effect effect = residency::effectOf(instruction);
+  if (effect != Effect::Visible)
+    return effect;
+  Function *callee = calleeOf(instruction);
+  if (entries.contains(callee))
+    return Effect::Open;
+  return isWorthCopying(*callee) ? Effect::Visible : Effect::Unknown;
+}
+
+Function *Selection::copyOf(Function &callee) {
+  Function *&copy = copies[&callee];
+  if (copy)
+    return copy;
+  ValueToValueMapTy mapping;
+  copy = CloneFunction(&callee, mapping);
+  copy->setName(callee.getName() + ".checked");
+  copy->setLinkage(GlobalValue::InternalLinkage);
+  copy->setComdat(nullptr);
+  pendingCopies.push_back(copy);
+  return copy;
+}
+
+} // namespace tornado::residency

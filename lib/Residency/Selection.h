@@ -1,0 +1,48 @@
+// Which functions are instrumented in place, and which are copied.
+
+#ifndef TORNADO_LIB_RESIDENCY_SELECTION_H
+#define TORNADO_LIB_RESIDENCY_SELECTION_H
+
+#include "Effects.h"
+
+#include "llvm/ADT/SetVector.h"
+#include "llvm/IR/Module.h"
+
+namespace tornado::residency {
+
+class Selection {
+public:
+  explicit Selection(llvm::Module &module);
+
+  /// Like the free function, but a call of an entry is `Open`, and one that is
+  /// not worth a copy is `Unknown`.
+  Effect effectOf(const llvm::Instruction &instruction);
+
+  /// Whether the device may hold more after the instruction than before.
+  bool mayLaunch(const llvm::Instruction &instruction) const;
+  /// Whether it is, or leads to, a launch that is in this module.
+  bool launches(const llvm::Instruction &instruction) const;
+
+  /// The copy of a `Visible` callee that checked code calls. A new one joins
+  /// `pendingCopies`, to be instrumented.
+  llvm::Function *copyOf(llvm::Function &callee);
+
+  /// The functions that take the token, and can return with data held.
+  llvm::SetVector<llvm::Function *> entries;
+  llvm::SmallVector<llvm::Function *> pendingCopies;
+  /// The module has a DataRegion, so data may be held after an unknown call.
+  bool hasRegions;
+
+private:
+  bool isWorthCopying(llvm::Function &callee);
+
+  llvm::SetVector<llvm::Function *> launching;
+  llvm::SetVector<llvm::Function *> maybeLaunching;
+  llvm::DenseMap<llvm::Function *, bool> worthCopying;
+  llvm::DenseMap<llvm::Function *, llvm::Function *> copies;
+  std::int64_t copyBudget;
+};
+
+} // namespace tornado::residency
+
+#endif // TORNADO_LIB_RESIDENCY_SELECTION_H

@@ -1,0 +1,231 @@
+#include "Residency/MirrorTable.h"
+
+#include "Bytecode/Interpreter.h"
+#include "Memory/Layout.h"
+#include "Support/Failure.h"
+
+namespace tornado {
+namespace {
+
+/// Bounds the table's own work for a program that keeps touching new memory.
+constexpr std::size_t maxMirrors = 4096;
+
+bool isOwn(const Mirror &mirror) {
+  return mirror.owner == std::this_thread::get_id();
+}
+
+void run(Program &program, DeviceDriver &device) {
+  program.bufferCount = program.resident.size();
+  program.append({Opcode::End});
+  verify(program);
+  interpret(program, device);
+}
+
+/// What to move when the host asks for `range`. A lone access moves a cache
+/// line. The amount doubles along a scan, and grows slowly with scattered
+/// accesses, so that reading a whole array piecemeal takes few copies.
+Range fetchWindow(Mirror &mirror, Range range) {
+  const Range last = mirror.lastFetch;
+  const bool continues = range.begin <= last.end + last.size() &&
+                         last.begin <= range.end + last.size();
+  const std::uint64_t reach =
+      std::max(std::uint64_t{32} << std::min(mirror.fetches++ / 32, 40U),
+               continues ? last.size() : 0);
+  mirror.lastFetch = mirror.span.intersect(
+      {range.begin - std::min(range.begin, reach), range.end + reach});
+  return mirror.lastFetch;
+}
+
+} // namespace
+
+MirrorTable &MirrorTable::of(DeviceDriver &device) {
+  if (!device.mirrors)
+    device.mirrors = std::make_shared<MirrorTable>(device);
+  return *device.mirrors;
+}
+
+std::vector<Mirror *> MirrorTable::overlapping(Range range) const {
+  std::vector<Mirror *> found;
+  for (auto next = std::ranges::partition_point(
+           mirrors,
+           [&](const auto &mirror) { return mirror->span.end <= range.begin; });
+       next != mirrors.end() && (*next)->span.overlaps(range); ++next)
+    found.push_back(next->get());
+  return found;
+}
+
+Mirror *MirrorTable::find(Range range) const {
+  const std::vector<Mirror *> found = overlapping(range);
+  return found.size() == 1 && isOwn(*found[0]) && found[0]->span.contains(range)
+             ? found[0]
+             : nullptr;
+}
+
+RangeSet MirrorTable::spans() const {
+  RangeSet all;
+  for (const auto &mirror : mirrors)
+    if (isOwn(*mirror))
+      all.add(mirror->span);
+  return all;
+}
+
+std::vector<Mirror *> MirrorTable::place(const std::vector<Range> &ranges) {
+  const std::uint64_t now = tick();
+  for (const Range range : ranges)
+    for (Mirror *mirror : overlapping(range))
+      mirror->lastUse = now;
+  evict([&](const Mirror &mirror) {
+    return mirror.lastUse == now && !isOwn(mirror);
+  });
+  for (const Range range : ranges)
+    cover(range, now);
+  if (mirrors.size() > maxMirrors)
+    evictOldest(now);
+
+  std::vector<Mirror *> placed;
+  for (const Range range : ranges)
+    if (Mirror *mirror = find(range); placed.empty() || placed.back() != mirror)
+      placed.push_back(mirror);
+  return placed;
+}
+
+void MirrorTable::cover(Range range, std::uint64_t now) {
+  const std::vector<Mirror *> parts = overlapping(range);
+  Range span = range;
+  for (const Mirror *part : parts)
+    span = span.hull(part->span);
+  if (parts.size() == 1 && parts[0]->capacity.contains(span)) {
+    epoch += std::exchange(parts[0]->span, span) != span;
+    return;
+  }
+  // A range that has grown once may grow again, as a sliding window does.
+  std::uint64_t slack = parts.empty() ? 0 : span.size() / 16 / 256 * 256;
+  std::unique_ptr<Mirror> merged;
+  while (!merged) {
+    try {
+      merged = merge(span, parts, slack);
+    } catch (const Failure &) {
+      if (std::exchange(slack, 0) == 0 &&
+          (span.size() > device.info.maxAllocation || !evictOldest(now)))
+        throw;
+    }
+  }
+  for (const Mirror *part : parts)
+    erase(*part);
+  merged->lastUse = now;
+  const auto position =
+      std::ranges::partition_point(mirrors, [&](const auto &mirror) {
+        return mirror->span.end <= span.begin;
+      });
+  mirrors.insert(position, std::move(merged));
+  ++epoch;
+}
+
+std::unique_ptr<Mirror> MirrorTable::merge(Range span,
+                                           const std::vector<Mirror *> &parts,
+                                           std::uint64_t slack) {
+  auto mirror = std::make_unique<Mirror>();
+  const std::uint64_t first =
+      span.begin / Layout::alignment * Layout::alignment;
+  mirror->capacity = {first - std::min(slack, first),
+                      (span.end + slack + Layout::alignment - 1) /
+                          Layout::alignment * Layout::alignment};
+  mirror->span = span;
+  mirror->owner = std::this_thread::get_id();
+  mirror->version = tick();
+
+  Program program{.resident = {&mirror->buffer}};
+  program.append({Opcode::Alloc, {0, mirror->capacity.size()}});
+  for (Mirror *part : parts) {
+    for (const Range range : part->valid)
+      program.append(
+          {Opcode::Copy,
+           {0, mirror->offsetOf(range.begin), program.resident.size(),
+            range.size(), part->offsetOf(range.begin)}});
+    program.resident.push_back(&part->buffer);
+    for (RangeSet Mirror::*set :
+         {&Mirror::alive, &Mirror::valid, &Mirror::dirty, &Mirror::overwritten})
+      for (const Range range : part->*set)
+        (mirror.get()->*set).add(range);
+  }
+  run(program, device);
+  return mirror;
+}
+
+void MirrorTable::writeBack(Mirror &mirror, Range range) {
+  if (!mirror.dirty.overlaps(range))
+    return;
+  Program program{.resident = {&mirror.buffer}};
+  for (const Range part : mirror.dirty.within(range))
+    program.append({mirror.overwritten.contains(part)
+                        ? Opcode::TransferDeviceToHostAlways
+                        : Opcode::TransferDeviceToHostChanges,
+                    {0, mirror.offsetOf(part.begin), part.begin, part.size()}});
+  run(program, device);
+  mirror.dirty.remove(range);
+  mirror.overwritten.remove(range);
+  ++epoch;
+}
+
+void MirrorTable::erase(const Mirror &mirror) {
+  const auto position =
+      std::ranges::find(mirrors, &mirror, &std::unique_ptr<Mirror>::get);
+  Program program{.resident = {&(*position)->buffer}};
+  program.append({Opcode::Dealloc, {0}});
+  run(program, device);
+  mirrors.erase(position);
+  ++epoch;
+}
+
+bool MirrorTable::evict(const std::function<bool(const Mirror &)> &matches) {
+  const std::size_t before = mirrors.size();
+  for (std::size_t index = before; index-- > 0;)
+    if (Mirror &mirror = *mirrors[index]; matches(mirror)) {
+      writeBack(mirror, mirror.span);
+      erase(mirror);
+    }
+  return mirrors.size() != before;
+}
+
+bool MirrorTable::evictOldest(std::uint64_t now) {
+  std::uint64_t oldest = now;
+  for (const auto &mirror : mirrors)
+    oldest = std::min(oldest, mirror->lastUse);
+  return oldest != now &&
+         evict([&](const Mirror &mirror) { return mirror.lastUse == oldest; });
+}
+
+Range MirrorTable::touch(Range range, abi::Touch how) {
+  using abi::Touch;
+  Range spanned = range, free{0, UINT64_MAX};
+  for (Mirror *mirror : overlapping(range)) {
+    if (!isOwn(*mirror))
+      continue;
+    const Range part = range.intersect(mirror->span);
+    const RangeSet &obstacles =
+        how == Touch::Read ? mirror->dirty : mirror->valid;
+    if (obstacles.overlaps(part)) {
+      const bool keepsContents = how == Touch::Read || how == Touch::Update;
+      const Range window = keepsContents ? fetchWindow(*mirror, part) : part;
+      if (keepsContents)
+        writeBack(*mirror, window);
+      if (how != Touch::Read) {
+        for (RangeSet *set :
+             {&mirror->valid, &mirror->dirty, &mirror->overwritten})
+          set->remove(window);
+        mirror->version = tick();
+        ++epoch;
+      }
+    }
+    spanned = spanned.hull(mirror->span);
+    free = free.intersect(obstacles.gapAround(part));
+    if (how == Touch::Free) {
+      epoch += mirror->alive.remove(part);
+      if (mirror->alive.empty())
+        erase(*mirror);
+    }
+  }
+  return free.intersect(spanned);
+}
+
+} // namespace tornado

@@ -1,0 +1,65 @@
+#ifndef TORNADO_DATAREGION_H
+#define TORNADO_DATAREGION_H
+
+#include <array>
+#include <cstddef>
+#include <iterator>
+#include <type_traits>
+
+#pragma GCC visibility push(default)
+extern "C" {
+void tornado_pin(const void *data, std::size_t size) noexcept;
+void tornado_unpin(const void *data, std::size_t size) noexcept;
+}
+#pragma GCC visibility pop
+
+namespace tornado {
+
+/// Promises that, while it is in scope, the named arrays are not read, written
+/// or freed by code that tornado-cc cannot see, nor by another thread. They
+/// then stay on the device across calls of such code.
+///
+///     tornado::DataRegion region(now, next);
+///
+/// It names the memory that the arrays have when it is made. An array is any
+/// contiguous range; std::span wraps a raw pointer.
+template <std::size_t Count>
+class DataRegion {
+public:
+  template <typename... Arrays>
+  explicit DataRegion(const Arrays &...arrays) : blocks{blockOf(arrays)...} {
+    for (const Block &block : blocks)
+      tornado_pin(block.data, block.size);
+  }
+
+  ~DataRegion() {
+    for (const Block &block : blocks)
+      tornado_unpin(block.data, block.size);
+  }
+
+  DataRegion(const DataRegion &) = delete;
+  DataRegion &operator=(const DataRegion &) = delete;
+
+private:
+  struct Block {
+    const void *data;
+    std::size_t size;
+  };
+
+  template <typename Array>
+  static Block blockOf(const Array &array) {
+    static_assert(std::is_trivially_copyable_v<
+                      std::remove_pointer_t<decltype(std::data(array))>>,
+                  "a DataRegion names arrays of trivially copyable elements");
+    return {std::data(array), std::size(array) * sizeof *std::data(array)};
+  }
+
+  std::array<Block, Count> blocks;
+};
+
+template <typename... Arrays>
+DataRegion(const Arrays &...) -> DataRegion<sizeof...(Arrays)>;
+
+} // namespace tornado
+
+#endif // TORNADO_DATAREGION_H
