@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <cmath>
 
-namespace blur {
+namespace examples {
 
 /// Beyond an edge, the picture repeats its last pixel.
 static std::uint8_t blurPixel(const Channel &in, int width, int height,
@@ -65,4 +65,4 @@ Filter gaussian(int radius) {
   return filter;
 }
 
-} // namespace blur
+} // namespace examples

@@ -1,9 +1,9 @@
 #ifndef TORNADO_EXAMPLES_BLUR_BLUR_H
 #define TORNADO_EXAMPLES_BLUR_BLUR_H
 
-#include "Picture.h"
+#include "common/Picture.h"
 
-namespace blur {
+namespace examples {
 
 /// A square of weights, row by row, that sum to one.
 struct Filter {
@@ -19,6 +19,6 @@ Filter gaussian(int radius);
 void blurInParallel(Picture &out, const Picture &in, const Filter &filter);
 void blurSequentially(Picture &out, const Picture &in, const Filter &filter);
 
-} // namespace blur
+} // namespace examples
 
 #endif // TORNADO_EXAMPLES_BLUR_BLUR_H

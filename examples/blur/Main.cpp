@@ -2,15 +2,15 @@
 
 #include "Blur.h"
 #include "Bytecode/Interpreter.h"
+#include "common/Stopwatch.h"
 #include "tornado/Tornado.h"
 
 #include <algorithm>
-#include <chrono>
 #include <cstdlib>
 #include <iomanip>
 #include <iostream>
 
-using namespace blur;
+using namespace examples;
 
 static constexpr const char *usage = R"(usage: blur [input [output]]
 
@@ -26,12 +26,20 @@ To choose a device: tornado --device 0:0 blur ('tornado --devices' lists them).
 
 static constexpr int radius = 7;
 
-template <typename Work>
-static double millisecondsOf(Work work) {
-  const auto start = std::chrono::steady_clock::now();
-  work();
-  const auto stop = std::chrono::steady_clock::now();
-  return std::chrono::duration<double, std::milli>(stop - start).count();
+/// Sharp-edged shapes, on which a blur is easy to see.
+static Picture drawPicture() {
+  constexpr int width = 1280, height = 960, square = 80, ring = 40, full = 255;
+  Picture picture(width, height);
+  for (int y = 0; y < height; ++y)
+    for (int x = 0; x < width; ++x) {
+      const int dx = x - width / 2, dy = y - height / 2, at = y * width + x;
+      const bool onSquare = (x / square + y / square) % 2 == 0;
+      const bool onRing = (dx * dx + dy * dy) / (ring * height) % 2 == 0;
+      picture.channels[Red][at] = onRing ? full : x * full / width / 2;
+      picture.channels[Green][at] = onSquare ? 200 : 40;
+      picture.channels[Blue][at] = y * full / height;
+    }
+  return picture;
 }
 
 /// A loop can fall back to the host even though there is a device.

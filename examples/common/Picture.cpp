@@ -11,11 +11,10 @@
 #include <memory>
 #include <stdexcept>
 
-namespace blur {
+namespace examples {
 
 /// stb counts bytes in an `int`.
 constexpr std::size_t maxFileSize = std::numeric_limits<int>::max();
-constexpr std::int64_t maxPixels = std::int64_t{1} << 27;
 constexpr std::uint8_t full = 255;
 
 [[noreturn]] static void refuse(const std::string &action,
@@ -26,21 +25,6 @@ constexpr std::uint8_t full = 255;
 
 Picture::Picture(int width, int height) : width(width), height(height) {
   channels.fill(Channel(static_cast<std::size_t>(width) * height, full));
-}
-
-Picture drawPicture() {
-  constexpr int width = 1280, height = 960, square = 80, ring = 40;
-  Picture picture(width, height);
-  for (int y = 0; y < height; ++y)
-    for (int x = 0; x < width; ++x) {
-      const int dx = x - width / 2, dy = y - height / 2, at = y * width + x;
-      const bool onSquare = (x / square + y / square) % 2 == 0;
-      const bool onRing = (dx * dx + dy * dy) / (ring * height) % 2 == 0;
-      picture.channels[Red][at] = onRing ? full : x * full / width / 2;
-      picture.channels[Green][at] = onSquare ? 200 : 40;
-      picture.channels[Blue][at] = y * full / height;
-    }
-  return picture;
 }
 
 /// stb reads more formats, but accepts some of them even when truncated.
@@ -119,4 +103,4 @@ void writePng(const Picture &picture, const std::string &path) {
     refuse("write", path, std::strerror(errno));
 }
 
-} // namespace blur
+} // namespace examples

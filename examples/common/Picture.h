@@ -1,18 +1,21 @@
-#ifndef TORNADO_EXAMPLES_BLUR_PICTURE_H
-#define TORNADO_EXAMPLES_BLUR_PICTURE_H
+#ifndef TORNADO_EXAMPLES_COMMON_PICTURE_H
+#define TORNADO_EXAMPLES_COMMON_PICTURE_H
 
 #include <array>
 #include <cstdint>
 #include <string>
 #include <vector>
 
-namespace blur {
+namespace examples {
 
 /// One byte per pixel, row by row.
 using Channel = std::vector<std::uint8_t>;
 
 enum Component : std::uint8_t { Red, Green, Blue, Alpha };
 inline constexpr std::array colors{Red, Green, Blue};
+
+/// The most that a file can have, since stb counts bytes in an `int`.
+inline constexpr std::int64_t maxPixels = std::int64_t{1} << 27;
 
 struct Picture {
   /// Opaque and white.
@@ -24,9 +27,6 @@ struct Picture {
   std::array<Channel, 4> channels;
 };
 
-/// Sharp-edged shapes, on which a blur is easy to see.
-Picture drawPicture();
-
 /// Reads a PNG or JPEG; grey becomes equal red, green and blue. Throws
 /// std::runtime_error, with the path and the cause.
 Picture readPicture(const std::string &path);
@@ -34,6 +34,6 @@ Picture readPicture(const std::string &path);
 /// Leaves out the alpha channel of an opaque picture. Throws likewise.
 void writePng(const Picture &picture, const std::string &path);
 
-} // namespace blur
+} // namespace examples
 
-#endif // TORNADO_EXAMPLES_BLUR_PICTURE_H
+#endif // TORNADO_EXAMPLES_COMMON_PICTURE_H
