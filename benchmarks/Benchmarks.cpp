@@ -1,60 +1,34 @@
-// Each loop's data and its reference in double.
-//
-// To add a loop: put it in loops.h, give Contender a member for it, implement
-// that in Ours.cpp and Peers/, and add a function and a row here.
-
 #include "Benchmarks.h"
+#include "Rows/Rows.h"
 
-#include <algorithm>
 #include <array>
-#include <cmath>
-#include <limits>
 
 namespace tornado::bench {
 
-constexpr double epsilon = std::numeric_limits<float>::epsilon();
-constexpr float unwritten = std::numeric_limits<float>::quiet_NaN();
-
-static Timing triad(Trial &trial) {
-  const int n = trial.size(/*onGpu=*/1 << 28, /*onCpu=*/1 << 27);
-  const float s = 1.7f;
-  const std::vector<float> b = trial.randomFloats(n), c = trial.randomFloats(n);
-  std::vector<float> a(n);
-  const auto run = [&](Contender &on) {
-    on.triad(on.output(a), on.input(b), on.input(c), s, n);
-  };
-  const auto check = [&] {
-    for (int i = 0; i < n; ++i)
-      expectNear(i, a[i], b[i] + double{s} * c[i], (1 + s) * epsilon);
-  };
-  return trial.measure({[&] { std::ranges::fill(a, unwritten); }, run, check});
-}
-
-static Timing dot(Trial &trial) {
-  const int n = trial.size(/*onGpu=*/1 << 28, /*onCpu=*/1 << 27);
-  const std::vector<float> a = trial.randomFloats(n), b = trial.randomFloats(n);
-  std::vector<float> sum(1);
-  const auto run = [&](Contender &on) {
-    on.dot(on.output(sum), on.input(a), on.input(b), n);
-  };
-  const auto check = [&] {
-    double expected = 0, squares = 0;
-    for (int i = 0; i < n; ++i) {
-      const double term = double{a[i]} * b[i];
-      expected += term;
-      squares += term * term;
-    }
-    // In any order of addition, partial sums are about sqrt(squares), and their
-    // n rounding errors add up as a random walk.
-    expectNear(0, sum[0], expected, 4 * epsilon * std::sqrt(squares * n));
-  };
-  return trial.measure({[&] { sum[0] = unwritten; }, run, check});
+template <HostLoop loop>
+static constexpr Benchmark hostRow(std::string_view name) {
+  constexpr std::string_view peer = "clang++ -O2";
+  return {name, peer, peer, [](Trial &trial) { return host(trial, loop); }};
 }
 
 std::span<const Benchmark> allBenchmarks() {
+  constexpr std::string_view firstTenth = "its first tenth";
   static constexpr std::array benchmarks{
-      Benchmark{"triad", "CUDA float4", triad},
-      Benchmark{"dot", "cuBLAS Sdot", dot},
+      Benchmark{"triad", "CUDA float4", "OpenMP", triad},
+      Benchmark{"dot", "cuBLAS Sdot", "OpenMP", dot},
+      Benchmark{"heat", "CUDA with cudaMemcpy", "OpenMP", heat},
+      Benchmark{"launch", "cuLaunchKernel", {}, launch},
+      Benchmark{"upload", "pageable cudaMemcpy", {}, upload},
+      Benchmark{"download", "pageable cudaMemcpy", {}, download},
+      Benchmark{"flatness", firstTenth, firstTenth, flatness},
+      hostRow<HostLoop::Map>("host-map"),
+      hostRow<HostLoop::Sum>("host-sum"),
+      hostRow<HostLoop::Stencil>("host-stencil"),
+      hostRow<HostLoop::Gather>("host-gather"),
+      hostRow<HostLoop::Histogram>("host-histogram"),
+      hostRow<HostLoop::Chase>("host-chase"),
+      hostRow<HostLoop::Libm>("host-libm"),
+      hostRow<HostLoop::Call>("host-call"),
   };
   return benchmarks;
 }

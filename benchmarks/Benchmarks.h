@@ -10,9 +10,18 @@ namespace tornado::bench {
 
 struct Benchmark {
   std::string_view name;
-  /// What the CUDA module runs. On a CPU the peer is always OpenMP.
-  std::string_view gpuPeer;
+  /// What our time is compared with. Empty where the row makes no sense.
+  std::string_view gpuPeer, cpuPeer;
   Timing (*run)(Trial &trial);
+
+  std::string_view peerOn(const Target &target) const {
+    return target.isCpu ? cpuPeer : gpuPeer;
+  }
+
+  /// "host" stands for host-map, host-sum and so on.
+  bool matches(std::string_view filter) const {
+    return filter == name || filter == name.substr(0, name.find('-'));
+  }
 };
 
 std::span<const Benchmark> allBenchmarks();

@@ -1,17 +1,42 @@
 include(${PROJECT_SOURCE_DIR}/cmake/AnnotatedSources.cmake)
 
+set(includes ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/examples)
+
 add_executable(tornado-bench
-  Benchmarks.cpp Contenders.cpp Main.cpp Report.cpp Trial.cpp)
+  Benchmarks.cpp Contenders.cpp Main.cpp Opaque.cpp Report.cpp Trial.cpp
+  Rows/Heat.cpp Rows/Host.cpp Rows/Launches.cpp Rows/Loops.cpp
+  Rows/Transfers.cpp)
 tornado_target_defaults(tornado-bench)
-tornado_add_annotated_sources(tornado-bench Ours.cpp)
-target_include_directories(tornado-bench PRIVATE ${PROJECT_SOURCE_DIR}/runtime)
+tornado_add_annotated_sources(tornado-bench
+  Ours.cpp TinyLoop.cpp ${PROJECT_SOURCE_DIR}/examples/heat/Heat.cpp)
+target_include_directories(tornado-bench PRIVATE
+  ${includes} ${PROJECT_SOURCE_DIR}/runtime)
 target_link_libraries(tornado-bench PRIVATE ${CMAKE_DL_LIBS})
+
+# One source, built by each side's compiler. Without the alignment, where the
+# linker happens to put a short loop changes its time by a quarter.
+function(tornado_add_host_loops side)
+  set(target TornadoBenchHostLoops-${side})
+  add_library(${target} STATIC)
+  tornado_target_defaults(${target})
+  target_compile_definitions(${target} PRIVATE TORNADO_BENCH_SIDE=${side})
+  tornado_add_sources_built_by(${target} ${ARGN}
+    SOURCES HostLoops.cpp
+    FLAGS -O2 -falign-loops=64 -Wno-unknown-attributes)
+  target_link_libraries(${target} PRIVATE TornadoRuntime)
+  target_link_libraries(tornado-bench PRIVATE ${target})
+endfunction()
+
+tornado_add_host_loops(ours
+  COMPILER $<TARGET_FILE:tornado-cc>
+  DEPENDS tornado-cc TornadoPlugin TornadoCompiler)
+tornado_add_host_loops(peer COMPILER ${TORNADO_CLANG} --driver-mode=g++)
 
 # A peer is a module, so that tornado-bench starts without the peer's libraries.
 function(tornado_add_peer target)
   add_library(${target} MODULE ${ARGN})
   tornado_target_defaults(${target})
-  target_include_directories(${target} PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+  target_include_directories(${target} PRIVATE ${includes})
   add_dependencies(tornado-bench ${target})
 endfunction()
 
@@ -49,7 +74,7 @@ if(CUDAToolkit_FOUND AND TARGET CUDA::cublas AND TORNADO_CUDA_HOST_COMPILER)
     COMMAND_EXPAND_LISTS VERBATIM)
   tornado_add_peer(TornadoBenchCuda Peers/Cuda.cpp ${kernels})
   target_link_libraries(TornadoBenchCuda PRIVATE
-    CUDA::cudart_static CUDA::cublas)
+    CUDA::cudart_static CUDA::cublas ${CMAKE_DL_LIBS})
 else()
   message(STATUS
     "tornado-bench has no peers on a GPU: they need the CUDA Toolkit and g++")

@@ -5,13 +5,27 @@
 
 #include <chrono>
 #include <cstddef>
+#include <cstdint>
 #include <functional>
+#include <stdexcept>
 #include <string>
 #include <vector>
 
 namespace tornado::bench {
 
 using Milliseconds = std::chrono::duration<double, std::milli>;
+using Clock = std::chrono::steady_clock;
+using Words = std::vector<std::uint32_t>;
+
+template <typename Work>
+Milliseconds wallClock(const Work &work) {
+  const auto start = Clock::now();
+  work();
+  return Clock::now() - start;
+}
+
+/// Differs from place to place, so that a misplaced word shows.
+constexpr std::uint32_t weightOf(std::uint32_t index) { return 2 * index + 1; }
 
 /// Serves one benchmark, and holds its arrays until destroyed. The defaults
 /// suit code that works on host memory. Every member may throw.
@@ -24,6 +38,29 @@ public:
   virtual void triad(float *a, const float *b, const float *c, float s,
                      int n) = 0;
   virtual void dot(float *sum, const float *a, const float *b, int n) = 0;
+
+  /// Does what examples::diffuse does, from host memory to host memory.
+  virtual void heat(std::vector<float> &now, std::vector<float> &next, int size,
+                    int steps) = 0;
+
+  /// Only a GPU's contenders have the next three. Each takes host memory, and
+  /// returns the wall-clock time of the part that it is named after.
+  ///
+  /// Adds 0, 1, ... `launches` - 1 to each of `totals`, with a launch for each
+  /// term. The time ends when the device is done, and has no copy in it. There
+  /// are no more totals than one block has threads.
+  virtual Milliseconds launch(Words & /*totals*/, int /*launches*/) {
+    refuse();
+  }
+  /// The device computes the sum of `words[i] * weightOf(i)`.
+  virtual Milliseconds upload(std::uint32_t & /*sum*/,
+                              const Words & /*words*/) {
+    refuse();
+  }
+  /// The device computes `words[i] = seed * weightOf(i)`.
+  virtual Milliseconds download(Words & /*words*/, std::uint32_t /*seed*/) {
+    refuse();
+  }
 
   /// The contender's copy of an array, which is made at the first call.
   template <typename T>
@@ -43,12 +80,14 @@ public:
 
   /// How long the loops that `run` starts take.
   virtual Milliseconds time(const std::function<void()> &run) {
-    const auto start = std::chrono::steady_clock::now();
-    run();
-    return std::chrono::steady_clock::now() - start;
+    return wallClock(run);
   }
 
 private:
+  [[noreturn]] static void refuse() {
+    throw std::logic_error("this benchmark needs a GPU");
+  }
+
   virtual void *place(void *host, std::size_t /*size*/, bool /*isOutput*/) {
     return host;
   }

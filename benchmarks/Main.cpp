@@ -13,12 +13,27 @@ using namespace tornado::bench;
 static constexpr const char *usage = R"(usage: tornado-bench [options]
 
 Times annotated loops against peers: CUDA and cuBLAS on an NVIDIA GPU, OpenMP on
-a CPU. Each result is first checked against a reference in double. A time is the
-median of 15 runs, and the ratio is the peer's time over ours: higher is better.
+a CPU. Each result is checked. A time is the median of 15 runs unless noted, and
+the ratio is the peer's time over ours: higher is better.
+
+  triad, dot   One loop, without copies.
+  heat         The heat example's time loop, with its copies; 5 runs.
+  launch       1000 launches of a tiny loop on resident data. GPU only.
+  upload       A 1 GiB std::vector reaching the device. GPU only.
+  download     The same coming back. GPU only.
+  flatness     1000 launches, averaged over 10^6, against the same over the
+               first 10^5; 3 runs, or one on a CPU. Also the most that resident
+               memory grew between those two points.
+  host-*       An ordinary loop in a function that has other data on the device,
+               against the same source built by clang++; 101 runs. A device that
+               shares the host's memory holds no data, and the row says so.
+               Kinds: map, sum, stencil, gather, histogram, chase, libm, call.
 
   --format text|json   JSON is a list of {name, backend, device, ms, peer,
                        peer_ms, ratio}; the last three are null with no peer.
-  --filter NAME        Run only this loop. Repeat it to run several.
+                       flatness adds memory_growth_bytes; host-* add held_data.
+  --filter NAME        Run only this row, or every host-* for 'host'. Repeat it
+                       to run several.
   --scale FRACTION     Shrink the data for a quick test, such as by 0.01.
   --help
 
@@ -47,7 +62,9 @@ struct Settings {
   }
 
   void addFilter(std::string_view value) {
-    if (std::ranges::count(allBenchmarks(), value, &Benchmark::name) == 0)
+    if (std::ranges::none_of(allBenchmarks(), [&](const Benchmark &benchmark) {
+          return benchmark.matches(value);
+        }))
       throw Error(
           concat("--filter is '", value, "'; use one of ", benchmarkNames()));
     filters.push_back(value);
@@ -63,7 +80,10 @@ struct Settings {
   }
 
   bool selects(const Benchmark &benchmark) const {
-    return filters.empty() || std::ranges::count(filters, benchmark.name) != 0;
+    return filters.empty() ||
+           std::ranges::any_of(filters, [&](std::string_view filter) {
+             return benchmark.matches(filter);
+           });
   }
 };
 
@@ -100,8 +120,7 @@ static Settings parseArguments(std::span<char *> words) {
 static Report::Row runBenchmark(const Benchmark &benchmark,
                                 const Target &target, double scale) try {
   Trial trial(target, scale);
-  return {benchmark.name, target.isCpu ? "OpenMP" : benchmark.gpuPeer,
-          benchmark.run(trial)};
+  return {benchmark.name, benchmark.peerOn(target), benchmark.run(trial)};
 } catch (const std::bad_alloc &) {
   throw Error(concat(benchmark.name, ": out of memory; try a smaller --scale"));
 } catch (const std::exception &error) {
@@ -111,17 +130,23 @@ static Report::Row runBenchmark(const Benchmark &benchmark,
 int main(int count, char **words) try {
   const Settings settings = parseArguments({words + 1, words + count});
   if (settings.help) {
-    std::cout << usage << "The loops: " << benchmarkNames() << ".\n";
+    std::cout << usage;
     return 0;
   }
   prepareEnvironment();
   const Device device = defaultDevice();
   Report report{.backend = device.backend() == Backend::PTX ? "ptx" : "opencl",
                 .target = describeTarget(device)};
-  for (const Benchmark &benchmark : allBenchmarks())
-    if (settings.selects(benchmark))
+  for (const Benchmark &benchmark : allBenchmarks()) {
+    if (!settings.selects(benchmark))
+      continue;
+    if (!benchmark.peerOn(report.target).empty())
       report.rows.push_back(
           runBenchmark(benchmark, report.target, settings.scale));
+    else if (!settings.filters.empty())
+      std::cerr << "tornado-bench: warning: " << benchmark.name
+                << " needs a GPU, so it is left out\n";
+  }
   (settings.json ? printJson : printText)(std::cout, report);
   return 0;
 } catch (const std::exception &error) {

@@ -6,14 +6,15 @@
 namespace tornado::bench {
 
 void printText(std::ostream &out, const Report &report) {
-  constexpr int nameWidth = 14, numberWidth = 10;
+  constexpr int nameWidth = 16, numberWidth = 10;
   const auto number = std::setw(numberWidth);
   out << "Device: " << report.target.name << " (" << report.backend << ")\n"
-      << (report.target.isCpu ? "Times are by the wall clock.\n"
-                              : "Times are the device's, without copies; the "
-                                "peer's are from CUDA events.\n")
-      << '\n'
-      << std::left << std::setw(nameWidth) << "loop" << std::right << number
+      << (report.target.isCpu
+              ? "Times are by the wall clock.\n"
+              : "Times of single loops are the device's, without copies; the "
+                "rest are by the wall clock.\n")
+      << "Those of launch and flatness are for 1000 launches.\n\n"
+      << std::left << std::setw(nameWidth) << "name" << std::right << number
       << "ms" << number << "peer ms" << number << "ratio" << "  peer\n"
       << std::fixed << std::setprecision(3);
   for (const auto &[name, peer, timing] : report.rows) {
@@ -21,9 +22,14 @@ void printText(std::ostream &out, const Report &report) {
         << timing.ours.count();
     if (timing.peer)
       out << number << timing.peer->count() << number
-          << *timing.peer / timing.ours << "  " << peer << '\n';
+          << *timing.peer / timing.ours << "  " << peer;
     else
-      out << number << '-' << number << '-' << "  none\n";
+      out << number << '-' << number << '-' << "  none";
+    if (timing.memoryGrowth)
+      out << "; memory grew by " << *timing.memoryGrowth / 1024 << " KiB";
+    if (timing.heldData == false)
+      out << "; no data was held";
+    out << '\n';
   }
 }
 
@@ -41,9 +47,14 @@ void printJson(std::ostream &out, const Report &report) {
     if (timing.peer)
       out << R"(, "peer": )" << std::quoted(peer) << R"(, "peer_ms": )"
           << timing.peer->count() << R"(, "ratio": )"
-          << *timing.peer / timing.ours << '}';
+          << *timing.peer / timing.ours;
     else
-      out << R"(, "peer": null, "peer_ms": null, "ratio": null})";
+      out << R"(, "peer": null, "peer_ms": null, "ratio": null)";
+    if (timing.memoryGrowth)
+      out << R"(, "memory_growth_bytes": )" << *timing.memoryGrowth;
+    if (timing.heldData)
+      out << R"(, "held_data": )" << (*timing.heldData ? "true" : "false");
+    out << '}';
     separator = ",\n";
   }
   out << "\n]\n";

@@ -14,9 +14,11 @@ struct Workload {
   /// Gives the outputs their first values, so that no contender is credited
   /// with the other's result.
   std::function<void()> reset;
-  std::function<void(Contender &)> run;
+  /// Returns the time of the part that counts.
+  std::function<Milliseconds(Contender &)> run;
   /// Calls `expectNear` on each output of the one run after `reset`.
   std::function<void()> check;
+  int timedRuns = 15;
 };
 
 /// Throws unless `actual`, which is element `index` of an output, is within
@@ -28,7 +30,20 @@ struct Timing {
   Milliseconds ours{};
   /// Empty when no peer is available.
   std::optional<Milliseconds> peer;
+  /// For a long run: how many bytes of resident memory the process gained.
+  std::optional<std::int64_t> memoryGrowth;
+  /// For a host loop: whether other data was on the device when it began.
+  std::optional<bool> heldData;
 };
+
+/// `times` must not be empty.
+Milliseconds median(std::vector<Milliseconds> times);
+
+using TimedRun = std::function<Milliseconds()>;
+
+/// Warms both sides up, and takes the medians of runs that alternate between
+/// them. `peer` may be empty.
+Timing alternate(const TimedRun &ours, const TimedRun &peer, int timedRuns);
 
 /// One benchmark on one device.
 class Trial {
@@ -36,17 +51,24 @@ public:
   Trial(Target target, double scale)
       : target(std::move(target)), scale(scale) {}
 
+  bool isOnCpu() const { return target.isCpu; }
+
   /// The number of elements for this device and scale; at least one.
   int size(int onGpu, int onCpu) const;
 
   /// Uniform in [-1, 1), and the same in every process.
   std::vector<float> randomFloats(std::size_t count);
 
-  /// Checks each contender, warms it up, and takes the median of runs that
-  /// alternate between them. Throws on a wrong result.
+  /// Likewise, over every value.
+  Words randomWords(std::size_t count);
+
+  /// Checks each contender, then alternates between them. Throws on a wrong
+  /// result.
   Timing measure(const Workload &workload) const;
 
 private:
+  std::uint32_t randomWord();
+
   Target target;
   double scale;
   std::uint64_t randomState = 1;

@@ -1,12 +1,15 @@
-// The peers on an NVIDIA GPU. Their arrays stay on the device between runs, and
-// CUDA events time them.
+// The peers on an NVIDIA GPU. Device memory is allocated in a benchmark's first
+// run and kept. A single loop's data stays there too, and CUDA events time it.
 
 #include "Contender.h"
 #include "CudaKernels.h"
+#include "heat/Heat.h"
 
 #include <cublas_v2.h>
+#include <cuda.h>
 #include <cuda_runtime_api.h>
 
+#include <dlfcn.h>
 #include <map>
 #include <memory>
 #include <stdexcept>
@@ -26,6 +29,31 @@ void check(cublasStatus_t status) {
                              cublasGetStatusString(status));
 }
 
+void check(CUresult status) {
+  if (status != CUDA_SUCCESS)
+    throw std::runtime_error("CUDA driver: error " + std::to_string(status));
+}
+
+/// Waits for the device, and reports any launch that failed.
+void finish() {
+  check(cudaGetLastError());
+  check(cudaDeviceSynchronize());
+}
+
+/// Found at run time, so that the module loads where there is no driver.
+decltype(&cuLaunchKernel) findLaunchKernel() {
+  void *driver = dlopen("libcuda.so.1", RTLD_NOW | RTLD_LOCAL);
+  void *function = driver ? dlsym(driver, "cuLaunchKernel") : nullptr;
+  if (!function)
+    throw std::runtime_error(dlerror());
+  return reinterpret_cast<decltype(&cuLaunchKernel)>(function);
+}
+
+template <typename T>
+void copy(T *to, const T *from, std::size_t count, cudaMemcpyKind direction) {
+  check(cudaMemcpy(to, from, count * sizeof(T), direction));
+}
+
 template <auto destroy>
 struct Destroyer {
   template <typename Handle>
@@ -36,12 +64,26 @@ struct Destroyer {
 
 using Memory = std::unique_ptr<void, Destroyer<cudaFree>>;
 using Event = std::unique_ptr<CUevent_st, Destroyer<cudaEventDestroy>>;
+using Stream = std::unique_ptr<CUstream_st, Destroyer<cudaStreamDestroy>>;
 using Blas = std::unique_ptr<cublasContext, Destroyer<cublasDestroy>>;
+
+Memory allocate(std::size_t size) {
+  void *memory = nullptr;
+  check(cudaMalloc(&memory, size));
+  return Memory(memory);
+}
 
 Event makeEvent() {
   cudaEvent_t event = nullptr;
   check(cudaEventCreate(&event));
   return Event(event);
+}
+
+/// Its launches need no ordering against the default stream.
+Stream makeStream() {
+  cudaStream_t stream = nullptr;
+  check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
+  return Stream(stream);
 }
 
 /// Results stay on the device, so that no call waits for a copy.
@@ -76,6 +118,67 @@ public:
     check(cublasSdot(blas.get(), n, a, 1, b, 1, sum));
   }
 
+  /// Only one plate crosses the bus each way, since `next` has the same edges.
+  void heat(std::vector<float> &now, std::vector<float> & /*next*/, int size,
+            int steps) override {
+    const std::size_t cells = now.size();
+    auto *from = scratch<float>(0, cells), *to = scratch<float>(1, cells);
+    copy(from, now.data(), cells, cudaMemcpyHostToDevice);
+    copy(to, from, cells, cudaMemcpyDeviceToDevice);
+    for (int step = 0; step < steps; ++step) {
+      launchHeatStep(to, from, size, examples::diffusivity);
+      std::swap(from, to);
+    }
+    check(cudaGetLastError());
+    copy(now.data(), from, cells, cudaMemcpyDeviceToHost);
+  }
+
+  Milliseconds launch(Words &totals, int launches) override {
+    const auto launchKernel = findLaunchKernel();
+    cudaFunction_t kernel = nullptr;
+    check(cudaGetFuncBySymbol(&kernel, addTermKernel()));
+    int n = totals.size();
+    auto *onDevice = scratch<std::uint32_t>(0, n);
+    copy(onDevice, totals.data(), n, cudaMemcpyHostToDevice);
+    finish();
+    const Milliseconds elapsed = wallClock([&] {
+      for (int term = 0; term < launches; ++term) {
+        void *arguments[] = {static_cast<void *>(&onDevice), &term, &n};
+        check(launchKernel(kernel, /*grid=*/1, 1, 1, /*block=*/n, 1, 1,
+                           /*sharedMemBytes=*/0, stream.get(), arguments,
+                           nullptr));
+      }
+      check(cudaStreamSynchronize(stream.get()));
+    });
+    copy(totals.data(), onDevice, n, cudaMemcpyDeviceToHost);
+    return elapsed;
+  }
+
+  Milliseconds upload(std::uint32_t &sum, const Words &words) override {
+    const int n = words.size();
+    auto *onDevice = scratch<std::uint32_t>(0, n);
+    // cudaMemcpy may return while the last piece is still on its way.
+    const Milliseconds elapsed = wallClock([&] {
+      copy(onDevice, words.data(), n, cudaMemcpyHostToDevice);
+      finish();
+    });
+    auto *total = scratch<std::uint32_t>(1, 1);
+    check(cudaMemset(total, 0, sizeof *total));
+    launchWeightedSum(total, onDevice, n);
+    finish();
+    copy(&sum, total, 1, cudaMemcpyDeviceToHost);
+    return elapsed;
+  }
+
+  Milliseconds download(Words &words, std::uint32_t seed) override {
+    const int n = words.size();
+    auto *onDevice = scratch<std::uint32_t>(0, n);
+    launchWeightedFill(onDevice, seed, n);
+    finish();
+    return wallClock(
+        [&] { copy(words.data(), onDevice, n, cudaMemcpyDeviceToHost); });
+  }
+
   void fetchOutputs() override {
     for (const auto &[host, array] : arrays)
       if (array.isOutput)
@@ -104,19 +207,28 @@ private:
   void *place(void *host, std::size_t size, bool isOutput) override {
     Array &array = arrays[host];
     if (!array.memory) {
-      void *memory = nullptr;
-      check(cudaMalloc(&memory, size));
-      array = {Memory(memory), size};
-      check(cudaMemcpy(memory, host, size, cudaMemcpyHostToDevice));
+      array = {allocate(size), size};
+      check(cudaMemcpy(array.memory.get(), host, size, cudaMemcpyHostToDevice));
     }
     array.isOutput |= isOutput;
     return array.memory.get();
   }
 
+  /// Device memory. Every call for one slot must ask for the same amount.
+  template <typename T>
+  T *scratch(int slot, std::size_t count) {
+    Memory &memory = slots[slot];
+    if (!memory)
+      memory = allocate(count * sizeof(T));
+    return static_cast<T *>(memory.get());
+  }
+
   Blas blas = makeBlas();
+  Stream stream = makeStream();
   Event started = makeEvent();
   Event stopped = makeEvent();
   std::map<void *, Array> arrays;
+  std::map<int, Memory> slots;
 };
 
 } // namespace
