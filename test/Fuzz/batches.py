@@ -7,23 +7,25 @@ import re
 import select
 import signal
 import subprocess
-from collections.abc import Mapping, Sequence
+import tempfile
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from generator import source
+from model import Dice, Source
+from sequences import array_bytes
 
 # A process that prints nothing for this long has hung. A batch prints at every seed.
 SILENCE_S = 60
 TIMED_OUT = 124
 
+POCL = {"TORNADO_BACKEND": "opencl", "OCL_ICD_VENDORS": "pocl.icd"}
+DISCRETE = {**POCL, "PROBE_DISCRETE": "1"}
 MODES: dict[str, dict[str, str]] = {
-    "cpu": {"TORNADO_BACKEND": "opencl", "OCL_ICD_VENDORS": "pocl.icd"},
-    "discrete": {
-        "TORNADO_BACKEND": "opencl",
-        "OCL_ICD_VENDORS": "pocl.icd",
-        "PROBE_DISCRETE": "1",
-    },
+    "cpu": POCL,
+    "discrete": DISCRETE,
+    "evict": {**DISCRETE, "TORNADO_FALLBACK": "silent"},
+    "faults": {**DISCRETE, "TORNADO_FALLBACK": "silent"},
     "opencl": {"TORNADO_BACKEND": "opencl"},
     "ptx": {"TORNADO_BACKEND": "ptx"},
     "sanitize": {},
@@ -51,25 +53,61 @@ class Build:
     failures: dict[int, str] = field(default_factory=dict)
 
 
-def build(compiler: Sequence[str], level: str, seeds: list[int], folder: Path) -> Build:
-    """Drops the seeds that diagnostics name. Halves the batch if they name none."""
-    result, pending = Build(), [seeds]
-    while pending:
-        batch = pending.pop()
-        path = folder / f"seeds-{batch[0]}-{batch[-1]}"
-        file = path.with_suffix(".cpp")
-        file.write_text(source(batch))
+@dataclass
+class Recipe:
+    """How seeds become an executable. Each compiler comes with its own flags."""
+
+    sources: Callable[[Sequence[int]], list[Source]]
+    compiler: list[str]
+    plain_compiler: list[str]
+    level: str
+
+    def make(self, seeds: list[int], path: Path) -> tuple[int, str]:
         flags = [
-            f"-O{level}",
+            f"-O{self.level}",
             "-std=c++20",
             "-ferror-limit=0",
             "-fno-caret-diagnostics",
             "-fno-crash-diagnostics",
         ]
-        status, output = _call(
-            [*compiler, *flags, str(file), "-o", str(path)], os.environ
+        with tempfile.TemporaryDirectory(dir=path.parent) as folder:
+            inputs = []
+            for source in self.sources(seeds):
+                file = Path(folder, f"{source.name}.cpp")
+                file.write_text(source.text)
+                inputs.append(str(file.with_suffix(".o") if source.is_plain else file))
+                if source.is_plain:
+                    words = [*flags, "-c", str(file), "-o", inputs[-1]]
+                    status, output = _call([*self.plain_compiler, *words], os.environ)
+                    if status:
+                        return status, output
+            return _call([*self.compiler, *flags, *inputs, "-o", str(path)], os.environ)
+
+
+def needs_layer(mode: str) -> bool:
+    return "PROBE_DISCRETE" in MODES[mode]
+
+
+def hardship(mode: str, seed: int) -> dict[str, str]:
+    """What the probe does to this seed. It lasts for a whole process."""
+    dice = Dice(f"{mode} {seed}")
+    if mode == "evict":
+        return {"PROBE_MEMORY": str(array_bytes(seed) * dice.randint(3, 5) + 2048)}
+    if mode == "faults":
+        call, latest = dice.choice(
+            [("build", 8), ("alloc", 8), ("upload", 20), ("launch", 20)]
         )
-        file.unlink()
+        return {"PROBE_FAIL": f"{call}:{dice.randint(2, latest)}"}
+    return {}
+
+
+def build(recipe: Recipe, seeds: list[int], folder: Path) -> Build:
+    """Drops the seeds that diagnostics name. Halves the batch if they name none."""
+    result, pending = Build(), [seeds]
+    while pending:
+        batch = pending.pop()
+        path = folder / f"seeds-{batch[0]}-{batch[-1]}"
+        status, output = recipe.make(batch, path)
         complaints = [
             line
             for line in output.splitlines()
@@ -81,7 +119,7 @@ def build(compiler: Sequence[str], level: str, seeds: list[int], folder: Path) -
             if (found := SEED_LOCATION.search(line))
         }
         if not status and not complaints:
-            result.executables.append(Executable(path, level, batch))
+            result.executables.append(Executable(path, recipe.level, batch))
         elif named:
             result.failures.update(named)
             rest = [seed for seed in batch if seed not in named]
@@ -102,21 +140,27 @@ def run(
     left."""
     environment = {
         **os.environ,
+        "TORNADO_FALLBACK": "error",
         **MODES[mode],
         **settings,
-        "TORNADO_FALLBACK": "error",
         "TORNADO_PRINT_BYTECODES": "1",
     }
     failures: dict[int, str] = {}
     pending = executable.seeds
     while pending:
-        status, output = _call([str(executable.path), *map(str, pending)], environment)
+        probe = hardship(mode, pending[0])
+        chosen = pending[:1] if probe else pending
+        status, output = _call(
+            [str(executable.path), *map(str, chosen)], environment | probe
+        )
         reports = re.split(r"^seed \d+: begin\n", output, flags=re.MULTILINE)[1:] or [
             output
         ]
         for seed, report in zip(pending, reports, strict=False):
-            if failure := _judge(report, status, must_launch=mode != "sanitize"):
-                failures[seed] = failure
+            if failure := _judge(report, status, mode not in ("sanitize", "faults")):
+                failures[seed] = failure + "".join(
+                    f" ({k}={v})" for k, v in probe.items()
+                )
         if status and not failures.keys() & pending[: len(reports)]:
             failures[pending[len(reports) - 1]] = (
                 f"the batch {_ending(status)} after this, its last seed"

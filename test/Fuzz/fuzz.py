@@ -3,8 +3,12 @@
 
 Run seeds on PoCL, as a CPU and as a GPU with its own memory:
   fuzz.py --seeds 0..99 --modes cpu,discrete --layer build/lib/libTornadoProbe.so
+Run sequences of loops and host code, also on a device that is short of memory or fails:
+  fuzz.py --kind sequences --modes discrete,evict,faults --layer ...
 Print one seed, as a program that checks itself:
   fuzz.py --show 17 > seed17.cpp
+A sequence has three files, of which plain.cpp is for Clang and is linked first:
+  fuzz.py --kind sequences --show 17 | split-file - seed17
 Build here, and run on a machine with a GPU:
   fuzz.py --seeds 0..299 --export DIR
   python3 DIR/fuzz.py --replay DIR
@@ -31,10 +35,12 @@ from typing import TypeVar
 
 import batches
 import bundle
-from generator import source
+import generator
+import sequences
 
 T = TypeVar("T")
 
+KINDS = {"loops": generator.sources, "sequences": sequences.sources}
 SANITIZE = [
     "-fsanitize=undefined,address",
     "-fno-sanitize-recover=all",
@@ -109,13 +115,19 @@ class Campaign:
             else sorted({f"--{batches.MODES[m]['TORNADO_BACKEND']}" for m in modes})
         )
         level, strip = self._level(seeds[0]), ["-s"] if self.options.export else []
-        built = batches.build([self.options.cc, *flags, *strip], level, seeds, folder)
+        recipe = batches.Recipe(
+            KINDS[self.options.kind],
+            [self.options.cc, *flags, *strip],
+            [self.options.plain_cc, *(SANITIZE if "sanitize" in modes else [])],
+            level,
+        )
+        built = batches.build(recipe, seeds, folder)
         self._report(built.failures, f"-O{level}")
         return built.executables
 
     def _run(self, executable: batches.Executable) -> None:
         mode, settings = self._mode(executable.seeds[0]), {}
-        if mode == "discrete":
+        if batches.needs_layer(mode):
             settings["OPENCL_LAYERS"] = str(self.options.layer.resolve())
         if self.options.replay:
             paths = [str(executable.path.parent), os.environ.get("LD_LIBRARY_PATH")]
@@ -163,6 +175,18 @@ def parse_options() -> argparse.Namespace:
         help="the compiler (default: %(default)s)",
     )
     add(
+        "--plain-cc",
+        default="clang++-22",
+        help="builds the code that tornado-cc must not see (default: %(default)s)",
+    )
+    add(
+        "--kind",
+        choices=KINDS,
+        default="loops",
+        help="one random nest a seed, or fixed loops amid random host code"
+        " (default: %(default)s)",
+    )
+    add(
         "--seeds",
         type=seed_list,
         default="0..39",
@@ -194,7 +218,8 @@ def parse_options() -> argparse.Namespace:
     add(
         "--layer",
         type=Path,
-        help="the OpenCL layer that presents PoCL as a GPU, for the discrete mode",
+        help="the OpenCL layer that presents PoCL as a GPU,"
+        " for the discrete, evict and faults modes",
     )
     action = parser.add_mutually_exclusive_group().add_argument
     action("--show", type=int, metavar="SEED", help="print the source of one seed")
@@ -207,13 +232,15 @@ def parse_options() -> argparse.Namespace:
     ]
     if unknown := [mode for mode in options.modes if mode not in batches.MODES]:
         parser.error(f"there is no mode '{unknown[0]}'")
+    if "evict" in options.modes and options.kind != "sequences":
+        parser.error("the evict mode needs --kind sequences")
     if (
-        "discrete" in options.modes
+        (probed := list(filter(batches.needs_layer, options.modes)))
         and not options.export
         and not (options.layer and options.layer.is_file())
     ):
         parser.error(
-            "the discrete mode needs --layer with the path of libTornadoProbe.so"
+            f"the {probed[0]} mode needs --layer with the path of libTornadoProbe.so"
         )
     if options.replay and not (options.replay / bundle.MANIFEST).is_file():
         parser.error(f"{options.replay} was not made by --export")
@@ -221,13 +248,17 @@ def parse_options() -> argparse.Namespace:
         options.cc = shutil.which(options.cc) or parser.error(
             f"no compiler at {options.cc}"
         )
+        if options.kind == "sequences" and not shutil.which(options.plain_cc):
+            parser.error(f"no compiler at {options.plain_cc}")
     return options
 
 
 def main() -> int:
     options = parse_options()
     if options.show is not None:
-        print(source([options.show]), end="")
+        files = KINDS[options.kind]([options.show])
+        for file in files:
+            print(f"//--- {file.name}.cpp\n" * (len(files) > 1) + file.text, end="")
         return 0
     campaign = Campaign(options)
     if options.export:

@@ -9,7 +9,17 @@ from pathlib import Path
 from expressions import condition
 from loops import loop
 from memory import add_input, store
-from model import MARK_ITERATION, PARALLEL, Dice, Lines, Program, Scope, Slot, braced
+from model import (
+    MARK_ITERATION,
+    PARALLEL,
+    Dice,
+    Lines,
+    Program,
+    Scope,
+    Slot,
+    Source,
+    braced,
+)
 from results import Reduction, shared_result
 from statements import declare_helper, declare_variable, statements
 from values import I32, I64, SCALARS, Value, convert, literal, unknown
@@ -18,7 +28,7 @@ HARNESS = Path(__file__).with_name("Harness.h")
 MOST_SLOTS = 70000
 
 
-def source(seeds: Sequence[int]) -> str:
+def sources(seeds: Sequence[int]) -> list[Source]:
     """A file that checks these seeds. A seed's lines have the numbers that they have in
     a file of its own."""
     lines = HARNESS.read_text().splitlines()
@@ -30,7 +40,8 @@ def source(seeds: Sequence[int]) -> str:
         f"const fuzz::Case programs[] = {{{cases}}};",
         "return fuzz::main(programs, argc, argv);",
     ]
-    return "\n".join([*lines, "", *braced("int main(int argc, char **argv)", main), ""])
+    lines += ["", *braced("int main(int argc, char **argv)", main), ""]
+    return [Source("loops", "\n".join(lines))]
 
 
 def _program(seed: int) -> Lines:

@@ -24,6 +24,15 @@ def braced(head: str, body: Lines, tail: str = "") -> Lines:
     return [f"{head} {{".lstrip(), *indent(body), f"}}{tail}"]
 
 
+@dataclass(frozen=True)
+class Source:
+    """A translation unit. A plain one is built by Clang, without the plugin."""
+
+    name: str
+    text: str
+    is_plain: bool = False
+
+
 class Dice(Random):
     def chance(self, probability: float) -> bool:
         return self.random() < probability
