@@ -1,0 +1,17 @@
+// Printing scalars cannot touch the field.
+// RUN: %check %s --modes discrete --opt 0 --opt 2 --launches 50 \
+// RUN:   --max-bytes 560000 -- --opencl
+
+#include "Inputs/Field.h"
+
+#include <iostream>
+
+static unsigned field[length];
+
+int main() {
+  for (int step = 0; step < steps; ++step) {
+    advance(field);
+    std::cout << "step " << step << ' ' << step * 0.5 << '\n' << std::flush;
+  }
+  print(field);
+}
