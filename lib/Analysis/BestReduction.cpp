@@ -106,8 +106,8 @@ private:
       return true;
     if (key == loop.getRegionIterArg(keyPosition))
       return companion == start;
-    if (key.getDefiningOp<UndefinedOp>())
-      return companion.getDefiningOp<UndefinedOp>();
+    if (isUndefined(key))
+      return isUndefined(companion);
     if (!tainted.contains(key))
       return false;
 

@@ -60,6 +60,12 @@ SmallVector<Value, 2> mergedInto(OpOperand &use) {
   return {};
 }
 
+bool isUndefined(Value value) {
+  if (const std::optional<Choice> choice = asChoice(value))
+    return isUndefined(choice->onTrue) && isUndefined(choice->onFalse);
+  return value.getDefiningOp<UndefinedOp>();
+}
+
 Value controlOf(Operation *op) {
   if (auto branch = dyn_cast<scf::IfOp>(op))
     return branch.getCondition();
@@ -180,7 +186,7 @@ std::optional<Operator> chainOperator(Value source, const ValueSet &values,
       return std::nullopt;
     for (const Value merged :
          value == source ? SmallVector<Value, 2>() : mergedFrom(value))
-      if (!values.contains(merged) && !merged.getDefiningOp<UndefinedOp>())
+      if (!values.contains(merged) && !isUndefined(merged))
         return std::nullopt;
     for (OpOperand &use : value.getUses()) {
       Operation *user = use.getOwner();

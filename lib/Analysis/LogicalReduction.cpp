@@ -8,62 +8,81 @@ using namespace mlir;
 namespace tornado {
 namespace {
 
-/// Constant propagation under the assumption that one value is known.
+/// Constant propagation under the assumption that one value is known. It is
+/// optimistic, so that a constant survives a trip around an inner loop.
 class Propagation {
 public:
   Propagation(Value source, unsigned constant, const ForwardSlice &slice)
       : slice(slice) {
-    known[source] = APInt(source.getType().getIntOrFloatBitWidth(), constant);
+    known[source] = {true,
+                     APInt(source.getType().getIntOrFloatBitWidth(), constant)};
+    for (bool changed = true; std::exchange(changed, false);)
+      for (const Value value : llvm::drop_begin(slice.values)) {
+        const Fact fact = meet(of(value), compute(value));
+        changed |= fact != of(value);
+        known[value] = fact;
+      }
   }
 
-  std::optional<APInt> evaluate(Value value) {
-    if (const auto found = known.find(value); found != known.end())
-      return found->second;
-    if (APInt constant; matchPattern(value, m_ConstantInt(&constant)))
-      return constant;
-    if (!slice.values.contains(value) || !value.getType().isInteger())
-      return std::nullopt;
-    known[value] = std::nullopt;
-    const std::optional<APInt> result = mergedFrom(value).empty()
-                                            ? compute(value.getDefiningOp())
-                                            : merge(value);
-    return known[value] = result;
+  std::optional<APInt> constantAt(Value value) const {
+    return of(value).constant;
   }
 
 private:
-  std::optional<APInt> merge(Value value) {
-    if (const std::optional<Choice> choice = asChoice(value))
-      if (const std::optional<APInt> condition = evaluate(choice->condition))
-        return evaluate(condition->isOne() ? choice->onTrue : choice->onFalse);
-    std::optional<APInt> common;
-    for (const Value source : mergedFrom(value)) {
-      if (source.getDefiningOp<UndefinedOp>())
-        continue;
-      const std::optional<APInt> found = evaluate(source);
-      if (!found || (common && common != found)) {
-        refuted |= common && isa<BlockArgument>(value);
-        return std::nullopt;
-      }
-      // A loop's own value is assumed to keep its start, until shown otherwise.
-      known[value] = common = found;
-    }
-    return common;
+  struct Fact {
+    bool isReached = false;
+    /// Empty once it is seen to vary.
+    std::optional<APInt> constant = std::nullopt;
+    bool operator==(const Fact &) const = default;
+  };
+
+  static Fact meet(const Fact &a, const Fact &b) {
+    if (!a.isReached || !b.isReached)
+      return a.isReached ? a : b;
+    return a == b ? a : Fact{true};
   }
 
-  std::optional<APInt> compute(Operation *op) {
-    if (!op || op->getNumOperands() == 0)
-      return std::nullopt;
+  Fact of(Value value) const {
+    if (APInt constant; matchPattern(value, m_ConstantInt(&constant)))
+      return {true, constant};
+    if (slice.values.contains(value) || isUndefined(value))
+      return known.lookup(value);
+    return {true};
+  }
+
+  Fact compute(Value value) const {
+    if (const std::optional<Choice> choice = asChoice(value)) {
+      const Fact condition = of(choice->condition);
+      if (!condition.isReached)
+        return {};
+      if (condition.constant)
+        return of(condition.constant->isOne() ? choice->onTrue
+                                              : choice->onFalse);
+    }
+    Fact merged;
+    for (const Value source : mergedFrom(value))
+      merged = meet(merged, of(source));
+    Operation *op = value.getDefiningOp();
+    if (!mergedFrom(value).empty() || !op)
+      return merged;
+    const Fact a = of(op->getOperand(0)), b = of(op->getOperands().back());
+    if (!a.isReached || !b.isReached)
+      return {};
+    return {true, value.getType().isInteger() ? fold(op, a.constant, b.constant)
+                                              : std::nullopt};
+  }
+
+  static std::optional<APInt> fold(Operation *op, const std::optional<APInt> &a,
+                                   const std::optional<APInt> &b) {
     const unsigned bits = op->getResult(0).getType().getIntOrFloatBitWidth();
-    const std::optional<APInt> a = evaluate(op->getOperand(0));
-    if (isa<arith::ExtUIOp, arith::TruncIOp>(op))
-      return a ? std::optional(a->zextOrTrunc(bits)) : std::nullopt;
-    const std::optional<APInt> b = evaluate(op->getOperands().back());
     for (const std::optional<APInt> &side : {a, b})
       if (side && ((isa<arith::AndIOp>(op) && side->isZero()) ||
                    (isa<arith::OrIOp>(op) && side->isOne())))
         return side;
     if (!a || !b)
       return std::nullopt;
+    if (isa<arith::ExtUIOp, arith::TruncIOp>(op))
+      return a->zextOrTrunc(bits);
     if (auto compare = dyn_cast<arith::CmpIOp>(op))
       return APInt(1, arith::applyCmpPredicate(compare.getPredicate(), *a, *b));
     if (isa<arith::AndIOp, arith::OrIOp>(op))
@@ -72,14 +91,11 @@ private:
   }
 
   const ForwardSlice &slice;
-  DenseMap<Value, std::optional<APInt>> known;
-
-public:
-  bool refuted = false;
+  DenseMap<Value, Fact> known;
 };
 
 bool isBoolean(Value value, DenseSet<Value> &assumed) {
-  if (value.getType().isInteger(1) || value.getDefiningOp<UndefinedOp>() ||
+  if (value.getType().isInteger(1) || isUndefined(value) ||
       !assumed.insert(value).second)
     return true;
   if (const auto constant = constantOf(value))
@@ -115,9 +131,9 @@ std::optional<Operator> matchLogical(scf::ForOp loop, unsigned position,
     if (isa<arith::OrIOp>(op) && !isBoolean(op->getResult(0), assumed))
       return std::nullopt;
   for (const unsigned absorbing : {0, 1}) {
-    Propagation propagation(carried, absorbing, slice);
-    const std::optional<APInt> result = propagation.evaluate(next);
-    if (result && *result == absorbing && !propagation.refuted)
+    const std::optional<APInt> result =
+        Propagation(carried, absorbing, slice).constantAt(next);
+    if (result && *result == absorbing)
       return absorbing ? Operator::Or : Operator::And;
   }
   return std::nullopt;

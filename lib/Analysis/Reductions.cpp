@@ -35,6 +35,18 @@ static bool isOnlyAssigned(scf::ForOp loop, unsigned position) {
       [&](Value value) { return isRead(value, loop, position); });
 }
 
+/// A helper with a local array may be called under a flag, as in `any || f()`.
+static bool fillsScratch(Operation *op, const ForwardSlice &slice) {
+  auto store = dyn_cast<StoreOp>(op);
+  return store && store.getBuffer().getDefiningOp<AllocaOp>() &&
+         llvm::none_of(
+             op->getOperands(),
+             [&](Value operand) { return slice.values.contains(operand); }) &&
+         llvm::all_of(store.getBuffer().getUsers(), [&](Operation *user) {
+           return slice.operations.contains(user);
+         });
+}
+
 static std::optional<Reduction> classify(scf::ForOp loop,
                                          ArrayRef<unsigned> positions,
                                          const ForwardSlice &slice) {
@@ -44,7 +56,10 @@ static std::optional<Reduction> classify(scf::ForOp loop,
                       SmallVector<unsigned, 2>(positions)};
   if (positions.size() == 1 && isOnlyAssigned(loop, position))
     return reduction;
-  if (llvm::any_of(slice.operations, hasOwnEffect) ||
+  if (llvm::any_of(slice.operations,
+                   [&](Operation *op) {
+                     return hasOwnEffect(op) && !fillsScratch(op, slice);
+                   }) ||
       !slice.values.contains(loop.getYieldedValues()[position]))
     return std::nullopt;
 

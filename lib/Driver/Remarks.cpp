@@ -51,6 +51,10 @@ void explain(NestOp nest) {
   else
     remark.attachNote() << "GPU accesses are not vectorised: "
                         << plan.scalarBecause;
+  for (const VariantPlan &variant : plan.variants)
+    if (variant.rows > 1)
+      remark.attachNote() << "in a large nest a GPU thread runs "
+                          << variant.rows << " rows, which share their loads";
   for (const Linearizer::Counter &counter : plan.analysis.linearizer.counters)
     if (counter.isParallel && counter.loop != nest)
       remark.attachNote(counter.loop->getLoc())

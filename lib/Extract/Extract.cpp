@@ -168,6 +168,7 @@ private:
     if (Loops loops(function); loops.outer)
       shieldCarriedValues(loops);
     optimizer.run(function, thoroughCleanup);
+    unshield(function, /*withConstants=*/false);
   }
 
   void simplify(Function &function) {
@@ -177,13 +178,13 @@ private:
     if (expandMemoryIntrinsics(function, /*all=*/true))
       optimizer.run(function, gentleCleanup);
     settleAndClean(function);
-    unshield(function);
     while (expandOperations(function) ||
            expandMemoryIntrinsics(function, /*all=*/true))
       optimizer.run(function, finalCleanup);
     optimizer.run(function, "lower-switch");
     splitWideIntegers(function);
     optimizer.run(function, finalCleanup);
+    unshield(function, /*withConstants=*/true);
     if (Loops loops(function); loops.outer)
       hoistInvariants(loops, optimizer.aliases(function));
     for (bool again = true; again;) {

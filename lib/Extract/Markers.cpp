@@ -24,7 +24,9 @@ static Function *declare(Module &module, Marker marker, FunctionType *type) {
   if (marker == Marker::Narrow || marker == Marker::Opaque ||
       marker == Marker::HostLoad) {
     function->setDoesNotAccessMemory();
-    function->setSpeculatable();
+    // LLVM must leave an opaque value inside its loop.
+    if (marker != Marker::Opaque)
+      function->setSpeculatable();
   } else {
     function->setOnlyAccessesInaccessibleMemory();
     function->addFnAttr(Attribute::NoMerge);

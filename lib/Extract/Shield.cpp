@@ -38,62 +38,100 @@ SetVector<Instruction *> sliceOf(const Loop &loop, const Loops &loops) {
 
 class Shield {
 public:
-  /// Extensions stay outside, so that LLVM can undo C's promotions.
-  Value *cover(Value *value) {
-    if (isa<Constant>(value) || markerOf(value) == Marker::Opaque ||
-        !(value->getType()->isIntegerTy() ||
-          value->getType()->isFloatingPointTy()))
-      return value;
-    if (Value *known = covers.lookup(value))
-      return known;
-    auto *instruction = dyn_cast<Instruction>(value);
-    const BasicBlock::iterator after =
-        instruction ? instruction->getInsertionPointAfterDef().value_or(
-                          instruction->getIterator())
-                    : cast<Argument>(value)
-                          ->getParent()
-                          ->getEntryBlock()
-                          .getFirstInsertionPt();
-    IRBuilder<> builder(after->getParent(), after);
-    if (!isa<SExtInst, ZExtInst, FPExtInst>(value))
-      return covers[value] = createMarker(builder, Marker::Opaque,
-                                          value->getType(), {value});
-    Value *source = cover(instruction->getOperand(0));
-    Instruction *copy = instruction->clone();
-    copy->setOperand(0, source);
-    copy->insertAfter(instruction->getIterator());
-    return covers[value] = copy;
+  explicit Shield(const Loops &loops) : loops(loops) {}
+
+  void protect(const SetVector<Instruction *> &slice) {
+    for (Instruction *user : slice)
+      if (auto *test = dyn_cast<ICmpInst>(user); test && test->isRelational())
+        coverConstantBound(*test);
+    for (Instruction *user : slice) {
+      if (!isa<PHINode, SelectInst, CmpInst, BinaryOperator, IntrinsicInst>(
+              user) ||
+          (isa<PHINode>(user) && loops.info.isLoopHeader(user->getParent())))
+        continue;
+      const Loop *loop = loops.info.getLoopFor(user->getParent());
+      for (Use &operand : user->operands()) {
+        const bool isBound =
+            isa<PHINode, SelectInst>(user) && covers.contains({operand, loop});
+        if (isa<Constant>(operand)
+                ? isBound
+                : !slice.contains(dyn_cast<Instruction>(operand)))
+          operand = cover(operand, loop);
+      }
+    }
   }
 
 private:
-  DenseMap<Value *, Value *> covers;
+  /// LLVM would turn `best <= 5` into `best < 6`, and 6 is not what is
+  /// assigned.
+  void coverConstantBound(ICmpInst &test) {
+    const Loop *loop = loops.info.getLoopFor(test.getParent());
+    for (Use &operand : test.operands()) {
+      auto *bound = dyn_cast<ConstantInt>(operand);
+      if (!bound)
+        continue;
+      auto *promotion =
+          dyn_cast<CastInst>(test.getOperand(1 - operand.getOperandNo()));
+      if (!isa_and_nonnull<SExtInst, ZExtInst>(promotion)) {
+        operand = cover(bound, loop);
+        continue;
+      }
+      IRBuilder<> builder(&test);
+      Value *narrow = builder.CreateTrunc(bound, promotion->getSrcTy());
+      if (builder.CreateCast(promotion->getOpcode(), narrow,
+                             bound->getType()) == bound)
+        operand = builder.CreateCast(promotion->getOpcode(),
+                                     cover(narrow, loop), bound->getType());
+    }
+  }
+
+  /// The cover lies inside the loop, so that the value does not look invariant.
+  /// Extensions stay outside it, so that LLVM can undo C's promotions.
+  Value *cover(Value *value, const Loop *loop) {
+    if (markerOf(value) == Marker::Opaque ||
+        !value->getType()->isSingleValueType() ||
+        value->getType()->isPointerTy() || value->getType()->isVectorTy() ||
+        value->getType()->getPrimitiveSizeInBits() > 64)
+      return value;
+    if (Value *known = covers.lookup({value, loop}))
+      return known;
+    auto *instruction = dyn_cast<Instruction>(value);
+    auto *extension = isa<SExtInst, ZExtInst, FPExtInst>(value)
+                          ? cast<CastInst>(value)
+                          : nullptr;
+    Value *source = extension ? cover(extension->getOperand(0), loop) : value;
+    auto *last = extension && source != extension->getOperand(0)
+                     ? cast<Instruction>(source)
+                     : instruction;
+    BasicBlock::iterator place = loop->getHeader()->getFirstInsertionPt();
+    if (last && loop->contains(last))
+      place = last->getInsertionPointAfterDef().value_or(place);
+    IRBuilder<> builder(place->getParent(), place);
+    return covers[{value, loop}] =
+               extension ? builder.CreateCast(extension->getOpcode(), source,
+                                              value->getType())
+                         : createMarker(builder, Marker::Opaque,
+                                        value->getType(), {value});
+  }
+
+  const Loops &loops;
+  DenseMap<std::pair<Value *, const Loop *>, Value *> covers;
 };
 
 } // namespace
 
 void shieldCarriedValues(Loops &loops) {
-  Shield shield;
-  for (const Loop *loop : loops.outer->getLoopsInPreorder()) {
-    if (!findMarker(*loop->getHeader(), Marker::Parallel) ||
-        !findMarker(*loop->getHeader(), Marker::Counter))
-      continue;
-    const SetVector<Instruction *> slice = sliceOf(*loop, loops);
-    for (Instruction *user : slice) {
-      if (isa<PHINode>(user) && loops.info.isLoopHeader(user->getParent()))
-        continue;
-      if (!isa<PHINode, SelectInst, CmpInst, BinaryOperator, IntrinsicInst>(
-              user))
-        continue;
-      for (Use &operand : user->operands())
-        if (!slice.contains(dyn_cast<Instruction>(operand)))
-          operand = shield.cover(operand);
-    }
-  }
+  Shield shield(loops);
+  for (const Loop *loop : loops.outer->getLoopsInPreorder())
+    if (findMarker(*loop->getHeader(), Marker::Parallel) &&
+        findMarker(*loop->getHeader(), Marker::Counter))
+      shield.protect(sliceOf(*loop, loops));
 }
 
-void unshield(Function &function) {
+void unshield(Function &function, bool withConstants) {
   for (Instruction &instruction : make_early_inc_range(instructions(function)))
-    if (markerOf(&instruction) == Marker::Opaque) {
+    if (markerOf(&instruction) == Marker::Opaque &&
+        (withConstants || !isa<Constant>(instruction.getOperand(0)))) {
       instruction.replaceAllUsesWith(instruction.getOperand(0));
       instruction.eraseFromParent();
     }

@@ -106,7 +106,8 @@ bool promoteCells(Loops &loops);
 
 /// Keeps LLVM from reshaping reductions beyond recognition.
 void shieldCarriedValues(Loops &loops);
-void unshield(llvm::Function &function);
+/// A constant hinders no other step, so it can stay hidden until the end.
+void unshield(llvm::Function &function, bool withConstants);
 
 /// Gives each countable loop a fresh counter from zero.
 bool countLoops(Loops &loops);

@@ -106,7 +106,8 @@ public:
   explicit Consumer(CompilerInstance &compiler) : compiler(compiler) {}
 
   /// Without optimisation Clang emits no body for the members of an extern
-  /// template, such as std::string, unless they are always inlined.
+  /// template, such as std::string, unless they are always inlined. A loop has
+  /// no use for streams.
   bool HandleTopLevelDecl(DeclGroupRef group) override {
     for (Decl *declaration : group) {
       auto *function = dyn_cast<FunctionDecl>(declaration);
@@ -116,7 +117,9 @@ public:
               TSK_ExplicitInstantiationDeclaration &&
           isa<CXXMethodDecl>(function) &&
           !isa<CXXConstructorDecl, CXXDestructorDecl>(function) &&
-          !function->hasAttr<NoInlineAttr>())
+          !function->hasAttr<NoInlineAttr>() &&
+          !cast<CXXMethodDecl>(function)->getParent()->getName().contains(
+              "stream"))
         function->addAttr(
             AlwaysInlineAttr::CreateImplicit(function->getASTContext()));
     }

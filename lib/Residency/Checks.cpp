@@ -19,6 +19,8 @@ constexpr std::int64_t nearby = 256;
 /// With a longer stride, a loop's whole range is mostly bytes that it skips.
 constexpr std::int64_t maxStride = 1024;
 
+constexpr std::uint64_t maxTable = 4096;
+
 /// No loop that finishes is longer, and its range cannot wrap around.
 constexpr std::uint64_t maxIterations = std::uint64_t{1} << 48;
 
@@ -108,46 +110,83 @@ private:
     return how == abi::Touch::Read || how == abi::Touch::Update;
   }
 
-  /// The furthest that a linear address gets from its start.
-  const SCEV *reachOf(const SCEVAddRecExpr &address, Loop *loop) {
+  /// The last iteration's number, or more.
+  const SCEV *lastIteration(Loop *loop, Type *type) {
     ScalarEvolution &scalars = evolution();
-    const auto *step =
-        dyn_cast<SCEVConstant>(address.getStepRecurrence(scalars));
-    if (!step || step->getAPInt().abs().ugt(maxStride))
-      return nullptr;
     for (BasicBlock *exiting : {loop->getLoopLatch(), loop->getHeader()}) {
       const SCEV *count = exiting && loop->isLoopExiting(exiting)
                               ? scalars.getExitCount(loop, exiting)
                               : scalars.getCouldNotCompute();
       if (!isa<SCEVCouldNotCompute>(count) &&
           scalars.getTypeSizeInBits(count->getType()) <= 64)
-        return scalars.getMulExpr(
-            step, scalars.getUMinExpr(
-                      scalars.getNoopOrZeroExtend(count, step->getType()),
-                      scalars.getConstant(step->getType(), maxIterations)));
+        return scalars.getUMinExpr(scalars.getNoopOrZeroExtend(count, type),
+                                   scalars.getConstant(type, maxIterations));
     }
     return nullptr;
   }
 
+  /// The least and the greatest value of an address in a loop, or nulls. A row
+  /// may take any stride, since it is mostly as long as that.
+  std::pair<const SCEV *, const SCEV *> boundsOf(const SCEV *address,
+                                                 Loop *loop, bool isRow) {
+    ScalarEvolution &scalars = evolution();
+    if (scalars.isLoopInvariant(address, loop))
+      return {address, address};
+    const auto *linear = dyn_cast<SCEVAddRecExpr>(address);
+    if (linear && linear->getLoop() == loop && linear->isAffine()) {
+      const SCEV *step = linear->getStepRecurrence(scalars),
+                 *first = linear->getStart();
+      const auto *stride = dyn_cast<SCEVConstant>(step);
+      const SCEV *last =
+          isRow || (stride && stride->getAPInt().abs().ule(maxStride))
+              ? lastIteration(loop, step->getType())
+              : nullptr;
+      if (last) {
+        const SCEV *zero = scalars.getZero(step->getType());
+        return {scalars.getAddExpr(
+                    first,
+                    scalars.getMulExpr(scalars.getSMinExpr(step, zero), last)),
+                scalars.getAddExpr(
+                    first,
+                    scalars.getMulExpr(scalars.getSMaxExpr(step, zero), last))};
+      }
+    }
+    // A small table, such as a histogram.
+    const SCEV *base = scalars.getPointerBase(address);
+    const ConstantRange offsets =
+        scalars.getSignedRange(scalars.removePointerBase(address));
+    if (!scalars.isLoopInvariant(base, loop) ||
+        offsets.isSizeLargerThan(maxTable) || offsets.isSignWrappedSet())
+      return {};
+    return {
+        scalars.getAddExpr(base, scalars.getConstant(offsets.getSignedMin())),
+        scalars.getAddExpr(base, scalars.getConstant(offsets.getSignedMax()))};
+  }
+
   bool hoist(const Touch &touch, Loop *loop) {
     const auto *size = dyn_cast<ConstantInt>(touch.size);
-    if (!size || !keepsContents(touch.how) || !isQuiet(loop))
+    if (!size || !keepsContents(touch.how))
+      return false;
+    const SCEV *low = nullptr, *high = nullptr;
+    Loop *around = loop;
+    for (loop = nullptr; isQuiet(around);
+         loop = std::exchange(around, around->getParentLoop())) {
+      const SCEV *address = evolution().getSCEV(touch.pointer);
+      const SCEV *lower =
+          boundsOf(loop ? low : address, around, low != high).first;
+      const SCEV *upper =
+          boundsOf(loop ? high : address, around, low != high).second;
+      const SCEVExpander expander(evolution(), "held");
+      const Instruction *before = around->getLoopPreheader()->getTerminator();
+      if (!lower || !upper || !expander.isSafeToExpandAt(lower, before) ||
+          !expander.isSafeToExpandAt(upper, before))
+        break;
+      low = lower;
+      high = upper;
+    }
+    if (!loop)
       return false;
     ScalarEvolution &scalars = evolution();
-    const SCEV *low = scalars.getSCEV(touch.pointer), *high = low;
-    if (!scalars.isLoopInvariant(low, loop)) {
-      const auto *address = dyn_cast<SCEVAddRecExpr>(low);
-      const SCEV *reach =
-          address && address->getLoop() == loop && address->isAffine()
-              ? reachOf(*address, loop)
-              : nullptr;
-      if (!reach)
-        return false;
-      low = address->getStart();
-      high = scalars.getAddExpr(low, reach);
-      if (scalars.isKnownNegative(address->getStepRecurrence(scalars)))
-        std::swap(low, high);
-    }
     for (Sweep &other : sweeps) {
       if (other.loop != loop || other.how != touch.how)
         continue;
@@ -161,11 +200,6 @@ private:
         return true;
       }
     }
-    const SCEVExpander expander(scalars, "held");
-    const Instruction *before = loop->getLoopPreheader()->getTerminator();
-    if (!expander.isSafeToExpandAt(low, before) ||
-        !expander.isSafeToExpandAt(high, before))
-      return false;
     sweeps.push_back({loop, low, high, 0, size->getSExtValue(), touch.how});
     return true;
   }

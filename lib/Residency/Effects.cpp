@@ -28,7 +28,13 @@ bool isClock(StringRef name) {
           name.ends_with("3nowEv"));
 }
 
-bool isStreamOutput(const Value *value) {
+bool isStreamOutput(const Value *value, unsigned depth = 0) {
+  if (const auto *merge = dyn_cast<PHINode>(value))
+    return depth < 6 && all_of(
+                            merge->incoming_values(),
+                            [&](const Value *source) {
+                              return isStreamOutput(source, depth + 1);
+                            });
   if (isa<GlobalVariable>(value))
     return is_contained({"_ZSt4cout", "_ZSt4cerr", "_ZSt4clog"},
                         value->getName());
@@ -39,7 +45,7 @@ bool isStreamOutput(const Value *value) {
                        {"_ZNSols", "_ZNSo9_M_insert", "_ZNSo3put",
                         "_ZNSo5flush", "_ZSt16__ostream_insert", "_ZStls",
                         "_ZSt4endl", "_ZSt5flush"}) &&
-         isStreamOutput(call->getArgOperand(0));
+         isStreamOutput(call->getArgOperand(0), depth);
 }
 
 /// Whether an argument of an output call leads to nothing that a loop changes.
@@ -85,8 +91,7 @@ Effect effectOfIntrinsic(const IntrinsicInst &call) {
                     Intrinsic::instrprof_increment},
                    call.getIntrinsicID()))
     return Effect::Known;
-  return call.getIntrinsicID() == Intrinsic::stackrestore ? Effect::Final
-                                                          : Effect::Unknown;
+  return Effect::Final;
 }
 
 Effect effectOfExternal(const CallBase &call, const Function &callee) {
@@ -145,7 +150,7 @@ bool isLaunch(const Instruction &instruction) {
 Effect effectOf(const Instruction &instruction) {
   if (instruction.isAtomic() || instruction.isVolatile() ||
       isa<VAArgInst>(instruction))
-    return Effect::Unknown;
+    return Effect::Final;
   const auto *call = dyn_cast<CallBase>(&instruction);
   if (!call)
     return Effect::Known;
@@ -154,7 +159,7 @@ Effect effectOf(const Instruction &instruction) {
   if (call->doesNotAccessMemory())
     return Effect::Known;
   if (call->isInlineAsm())
-    return Effect::Unknown;
+    return Effect::Final;
   if (const auto *intrinsic = dyn_cast<IntrinsicInst>(call))
     return effectOfIntrinsic(*intrinsic);
   const Function *callee = calleeOf(*call);

@@ -20,9 +20,9 @@ enum class Effect : std::uint8_t {
   Visible,
   /// A call of a function that may be instrumented, and may launch.
   Open,
-  /// It may touch anything, or let another thread do so.
+  /// A call of code that is not visible. It may touch anything.
   Unknown,
-  /// Likewise, even the arrays of a DataRegion.
+  /// It may touch even the arrays of a DataRegion, or let another thread do so.
   Final,
 };
 

@@ -1,6 +1,7 @@
 #include "Hooks.h"
 
 #include "llvm/ADT/SmallVectorExtras.h"
+#include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/MDBuilder.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
@@ -42,9 +43,16 @@ static Function *threadAccessor(Module &module) {
 }
 
 Value *HookBuilder::field(std::size_t offset) {
-  return CreatePtrAdd(
-      CreateThreadLocalAddress(threadVariable(*GetInsertBlock()->getModule())),
-      getInt64(offset));
+  Function *function = GetInsertBlock()->getParent();
+  GlobalVariable *variable = threadVariable(*function->getParent());
+  if (variable->isDSOLocal())
+    return CreatePtrAdd(CreateThreadLocalAddress(variable), getInt64(offset));
+  // In a shared library the address costs a call, so it is found only once.
+  BasicBlock &entry = function->getEntryBlock();
+  Instruction *address = &*entry.getFirstNonPHIOrDbgOrAlloca();
+  if (!isa<IntrinsicInst>(address) || address->getOperand(0) != variable)
+    address = IRBuilder<>(address).CreateThreadLocalAddress(variable);
+  return CreatePtrAdd(address, getInt64(offset));
 }
 
 Value *HookBuilder::holds() {

@@ -143,7 +143,7 @@ Effect Selection::effectOf(const Instruction &instruction) {
   Function *callee = calleeOf(instruction);
   if (entries.contains(callee))
     return Effect::Open;
-  return isWorthCopying(*callee) ? Effect::Visible : Effect::Unknown;
+  return isWorthCopying(*callee) ? Effect::Visible : Effect::Final;
 }
 
 Function *Selection::copyOf(Function &callee) {

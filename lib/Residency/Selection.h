@@ -15,7 +15,7 @@ public:
   explicit Selection(llvm::Module &module);
 
   /// Like the free function, but a call of an entry is `Open`, and one that is
-  /// not worth a copy is `Unknown`.
+  /// not worth a copy is `Final`.
   Effect effectOf(const llvm::Instruction &instruction);
 
   /// Whether the device may hold more after the instruction than before.

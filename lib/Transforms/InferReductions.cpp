@@ -63,8 +63,7 @@ public:
 private:
   Value incoming(Builder &builder, Value source, Value merge) {
     const std::optional<Choice> choice = asChoice(merge);
-    if (!onlyNan || !choice || closure.contains(source) ||
-        source.getDefiningOp<UndefinedOp>())
+    if (!onlyNan || !choice || closure.contains(source) || isUndefined(source))
       return of(source);
     const Value kept =
         choice->onTrue == source ? choice->onFalse : choice->onTrue;
@@ -215,6 +214,35 @@ private:
     return assigned.size() == 1 && isInvariant(assigned.front(), outermost);
   }
 
+  /// Whether an integer flag matters only in being zero or not, and does not
+  /// decide whether it is assigned. It may then start from any value.
+  static bool isOnlyTested(scf::ForOp loop, unsigned position) {
+    const Value carried = loop.getRegionIterArg(position);
+    const ForwardSlice slice(carried, loop);
+    return !carried.getType().isInteger(1) &&
+           llvm::all_of(mergeClosure(carried, loop), [&](Value value) {
+             const std::optional<Choice> choice = asChoice(value);
+             return !(choice && slice.values.contains(choice->condition)) &&
+                    llvm::all_of(value.getUses(), [&](OpOperand &use) {
+                      auto test = dyn_cast<arith::CmpIOp>(use.getOwner());
+                      return !mergedInto(use).empty() ||
+                             (test &&
+                              test.getPredicate() <= arith::CmpIPredicate::ne &&
+                              constantOf(test.getRhs()) == 0);
+                    });
+           });
+  }
+
+  /// Returns whether any iteration assigned the value.
+  Value accumulateAssigned(scf::ForOp loop, unsigned position) {
+    AccumulatorOp any = buildOperatorAccumulator(
+        before, "assigned", Operator::Or, before.getBoolAttr(false));
+    Builder(loop.getBody()->getTerminator())
+        .make<ContributeOp>(any, AssignedFlag(loop, position, false)
+                                     .of(yielded(loop, position).get()));
+    return after.make<ResultOp>(after.getI1Type(), any).getResult(0);
+  }
+
   AccumulatorOp declare(scf::ForOp loop, const Reduction &reduction,
                         const Ends &ends) {
     const unsigned first = reduction.positions.front();
@@ -225,10 +253,11 @@ private:
       return buildOperatorAccumulator(before, name, reduction.op,
                                       identityOf(reduction.op, type));
     case Reduction::Kind::Logical:
-      before.make<RequireOp>(
-          before.compare(arith::CmpIPredicate::ule, ends.initial,
-                         before.integer(type, 1)),
-          ("the flag '" + name + "' starts as neither 0 nor 1").str());
+      if (!isOnlyTested(loop, first))
+        before.make<RequireOp>(
+            before.compare(arith::CmpIPredicate::ule, ends.initial,
+                           before.integer(type, 1)),
+            ("the flag '" + name + "' starts as neither 0 nor 1").str());
       return buildOperatorAccumulator(
           before, name, reduction.op,
           before.getIntegerAttr(type, APInt(type.getIntOrFloatBitWidth(),
@@ -257,6 +286,10 @@ private:
           .of(yielded(loop, position).get());
     };
 
+    const Value assigned = reduction.kind == Reduction::Kind::Logical &&
+                                   isOnlyTested(loop, positions.front())
+                               ? accumulateAssigned(loop, positions.front())
+                               : nullptr;
     SmallVector<Value> share, initial;
     if (reduction.kind == Reduction::Kind::Best ||
         reduction.kind == Reduction::Kind::Last) {
@@ -285,8 +318,15 @@ private:
     if (reduction.kind == Reduction::Kind::Simple &&
         foldIntoMemory(accumulator, reduction.op, ends[positions.front()]))
       return;
-    const SmallVector<Value> state =
-        buildFinalState(after, accumulator, initial);
+    const Value first = initial.back();
+    if (assigned)
+      initial.back() =
+          after.resize(after.compare(arith::CmpIPredicate::ne, first,
+                                     after.integer(first.getType(), 0)),
+                       first.getType(), false);
+    SmallVector<Value> state = buildFinalState(after, accumulator, initial);
+    if (assigned)
+      state.back() = after.select(assigned, state.back(), first);
     for (auto [position, value] :
          llvm::zip(positions, ArrayRef(state).take_back(positions.size())))
       Value(ends[position].final).replaceAllUsesWith(value);
@@ -321,17 +361,17 @@ struct InferReductions : impl::InferReductionsBase<InferReductions> {
   void runOnOperation() override {
     for (auto outermost :
          llvm::to_vector(getOperation().getOps<scf::ForOp>())) {
-      if (failed(ReductionRewriter(outermost).run()))
-        return signalPassFailure();
+      bool isValid = true;
       // Annotated loops that will run in order still promise independence.
       outermost.getBody()->walk([&](scf::ForOp inner) {
         if (!inner->hasAttr(parallelAttrName))
           return;
         privatizeUniformlyAssigned(inner, inner);
         restoreFlagAssignments(inner);
-        if (failed(findReductions(inner)))
-          signalPassFailure();
+        isValid = isValid && succeeded(findReductions(inner));
       });
+      if (!isValid || failed(ReductionRewriter(outermost).run()))
+        return signalPassFailure();
     }
   }
 };

@@ -18,7 +18,8 @@ public:
         order(kernel.plan.order), counters(order.size()) {}
 
   void emitGrid(unsigned axis) {
-    const Value lanes = builder.i64(axis ? 1 : kernel.variant.lanes);
+    const Value lanes = builder.i64(
+        std::array{kernel.variant.lanes, kernel.variant.rows, 1U}[axis]);
     const Value size = builder.mul(kernel.grid(GridQuery::GroupCount, axis),
                                    kernel.grid(GridQuery::LocalSize, axis));
     const Value end = axis < 2 ? count(axis) : product(axis);
@@ -31,14 +32,12 @@ public:
                          decode(index, axis);
                        if (axis)
                          emitGrid(axis - 1);
-                       else if (kernel.variant.lanes == 1)
-                         emitBody();
+                       else if (kernel.variant.lanes > 1)
+                         emitSeveral(0, kernel.variant.lanes);
+                       else if (kernel.variant.rows > 1)
+                         emitSeveral(1, kernel.variant.rows);
                        else
-                         builder.ifThen(
-                             builder.compare(arith::CmpIPredicate::sle,
-                                             builder.add(index, lanes), end),
-                             [&] { emitLanes(kernel, nest, counters); },
-                             [&] { emitRun(index, end); });
+                         emitBody();
                      });
   }
 
@@ -87,9 +86,19 @@ private:
     counters[order.back()] = index;
   }
 
-  void emitRun(Value begin, Value end) {
+  /// At the end of a dimension there may be fewer than `lanes` left.
+  void emitSeveral(unsigned rank, unsigned lanes) {
+    const Value first = counters[order[rank]];
+    builder.ifThen(
+        builder.compare(arith::CmpIPredicate::sle,
+                        builder.add(first, builder.i64(lanes)), count(rank)),
+        [&] { emitLanes(kernel, nest, counters, order[rank], lanes); },
+        [&] { emitRun(first, count(rank), rank); });
+  }
+
+  void emitRun(Value begin, Value end, unsigned rank = 0) {
     builder.forRange(begin, end, builder.i64(1), [&](Value index) {
-      counters[order[0]] = builder.named(index, "x");
+      counters[order[rank]] = builder.named(index, rank ? "y" : "x");
       emitBody();
     });
   }
@@ -116,51 +125,6 @@ void emitIterations(Kernel &kernel, NestOp nest) {
     emitter.emitChunk();
   else
     emitter.emitGrid(std::min<std::size_t>(kernel.plan.order.size(), 3) - 1);
-}
-
-// Each operation is done for every lane before the next. That keeps the order
-// within an iteration, so it is right even when arrays alias.
-void emitLanes(Kernel &kernel, NestOp nest, ValueRange counters) {
-  Builder &builder = kernel.builder;
-  DenseSet<Operation *> vectorized;
-  for (Operation *op : kernel.plan.vectorized)
-    vectorized.insert(kernel.mapping.lookup(op));
-  SmallVector<IRMapping> lanes(kernel.variant.lanes);
-  const unsigned fastest = kernel.plan.order[0];
-  for (auto [lane, mapping] : llvm::enumerate(lanes)) {
-    mapping.map(nest.getBody()->getArguments(), counters);
-    mapping.map(nest.getBody()->getArgument(fastest),
-                builder.add(counters[fastest],
-                            builder.i64(static_cast<std::int64_t>(lane))));
-  }
-
-  for (Operation &op : *nest.getBody()) {
-    if (!vectorized.contains(&op)) {
-      for (IRMapping &mapping : lanes)
-        builder.clone(op, mapping);
-    } else if (auto load = dyn_cast<LoadOp>(op)) {
-      const Value vector = builder.load(
-          VectorType::get(kernel.variant.lanes, load.getType()),
-          load.getBuffer(), lanes[0].lookupOrDefault(load.getOffset()));
-      for (auto [lane, mapping] : llvm::enumerate(lanes))
-        mapping.map(load.getResult(),
-                    builder
-                        .make<vector::ExtractOp>(
-                            vector, static_cast<std::int64_t>(lane))
-                        .getResult());
-    } else {
-      auto store = cast<StoreOp>(op);
-      const auto elements =
-          llvm::map_to_vector(lanes, [&](const IRMapping &mapping) {
-            return mapping.lookupOrDefault(store.getValue());
-          });
-      builder.store(
-          builder.make<vector::FromElementsOp>(
-              VectorType::get(kernel.variant.lanes, elements[0].getType()),
-              elements),
-          store.getBuffer(), lanes[0].lookupOrDefault(store.getOffset()));
-    }
-  }
 }
 
 } // namespace tornado

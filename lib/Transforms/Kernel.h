@@ -35,8 +35,9 @@ void lowerLogging(Kernel &kernel, NestOp nest);
 /// the iterations.
 void emitIterations(Kernel &kernel, NestOp nest);
 
-/// Runs `lanes` consecutive iterations at once, from `counters`.
-void emitLanes(Kernel &kernel, NestOp nest, mlir::ValueRange counters);
+/// Runs `lanes` consecutive iterations of a dimension at once, from `counters`.
+void emitLanes(Kernel &kernel, NestOp nest, mlir::ValueRange counters,
+               unsigned dimension, unsigned lanes);
 
 /// A work-item's running state of every accumulator.
 class Partials {

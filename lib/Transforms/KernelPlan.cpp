@@ -12,6 +12,7 @@ namespace tornado {
 static constexpr unsigned localMemoryBudget = 16384;
 static constexpr unsigned gpuGroupSize = 256;
 static constexpr unsigned vectorBytes = 16;
+static constexpr unsigned rowsPerItem = 4;
 /// A larger body is bound by arithmetic, and copies of it only cost registers.
 static constexpr unsigned maxVectorizedOperations = 512;
 
@@ -48,6 +49,10 @@ KernelPlan::KernelPlan(NestOp nest) : nest(nest), analysis(nest) {
     };
     if (const unsigned lanes = forCpu || ordered ? 1 : chooseLanes(); lanes > 1)
       add("_vector", false, lanes);
+    if (const unsigned rows = forCpu || ordered ? 1 : chooseRows(); rows > 1) {
+      add("_rows", false, 1);
+      variants.back().rows = rows;
+    }
     add("", !mayShare, 1);
     if (mayShare)
       add("_shared", true, 1);
@@ -180,6 +185,31 @@ unsigned KernelPlan::chooseLanes() {
       vectorized.insert_range(access->update->stores);
   }
   return lanes;
+}
+
+/// Where one row reads what the next one does, as in a stencil, a work-item
+/// runs several: it loads shared elements once, and has more loads in flight.
+unsigned KernelPlan::chooseRows() const {
+  unsigned operations = 0;
+  bool hasLoops = false;
+  nest->walk([&](Operation *op) {
+    ++operations;
+    hasLoops |= isa<scf::ForOp, scf::WhileOp, PrintOp>(op);
+  });
+  if (order.size() < 2 || hasLoops ||
+      operations * rowsPerItem > maxVectorizedOperations ||
+      llvm::any_of(analysis.accesses, [](const Access &access) {
+        return access.isAlwaysAtomic();
+      }))
+    return 1;
+  for (const Access &a : analysis.accesses)
+    for (const Access &b : analysis.accesses)
+      if (a.buffer == b.buffer && a.linear && b.linear &&
+          a.linear->form.strides.contains(order[1]) &&
+          a.linear->form + LinearForm{a.linear->form.stride(order[1]), {}} ==
+              b.linear->form)
+        return rowsPerItem;
+  return 1;
 }
 
 Type parameterType(Type scalar) {

@@ -15,6 +15,9 @@ constexpr Size3 maxGroups = {1U << 23, 65535, 65535};
 /// to combine their partial results quickly.
 constexpr std::uint64_t reductionGroupsPerUnit = 32;
 
+/// With fewer, giving a work-item several rows would leave the GPU part idle.
+constexpr std::int64_t minRowsIterationsPerUnit = 4096;
+
 /// Chunks for each CPU core, so that uneven iterations still balance.
 constexpr std::uint64_t chunksPerCore = 16;
 
@@ -59,7 +62,8 @@ Geometry fitGrid(const LoopCall &call, const abi::Variant &variant,
                  std::uint64_t groups) {
   const std::uint64_t x = call.counts[variant.x];
   const std::uint64_t y = variant.y == abi::none ? 1 : call.counts[variant.y];
-  const Size3 extent{ceilDivide(x, variant.lanes), y, call.iterations / x / y};
+  const Size3 extent{ceilDivide(x, variant.lanes), ceilDivide(y, variant.rows),
+                     call.iterations / x / y};
   Geometry geometry;
   for (std::size_t axis = 0; axis < extent.size(); ++axis) {
     const std::uint64_t size =
@@ -102,6 +106,8 @@ const abi::Variant &chooseVariant(const LoopCall &call,
       continue;
     general = &variant;
     if ((sharing == Sharing::Exclusive || variant.shared) &&
+        (variant.rows == 1 ||
+         call.iterations >= device.computeUnits * minRowsIterationsPerUnit) &&
         (variant.lanes == 1 || isAligned(call, footprint, variant)))
       break;
   }

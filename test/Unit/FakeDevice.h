@@ -59,6 +59,17 @@ public:
     return std::make_unique<Memory>(host);
   }
 
+  std::unique_ptr<Staging> allocateStaging(std::uint64_t size) override {
+    note("allocateStaging");
+    return std::make_unique<Chunk>(size);
+  }
+
+  void copy(const Buffer &to, std::uint64_t toOffset, const Buffer &from,
+            std::uint64_t fromOffset, std::uint64_t size) override {
+    note("copy");
+    std::memcpy(bytesOf(to) + toOffset, bytesOf(from) + fromOffset, size);
+  }
+
   void publish(const Buffer &) override { note("publish"); }
 
   void upload(const Buffer &to, std::uint64_t offset, Range from) override {
@@ -86,6 +97,19 @@ public:
   std::map<std::string, int> calls;
 
 private:
+  struct Chunk : Staging {
+    explicit Chunk(std::uint64_t size) : owned(size) { data = owned.data(); }
+    void upload(const Buffer &to, std::uint64_t offset,
+                std::uint64_t size) override {
+      std::memcpy(bytesOf(to) + offset, data, size);
+    }
+    void download(const Buffer &from, std::uint64_t offset,
+                  std::uint64_t size) override {
+      std::memcpy(data, bytesOf(from) + offset, size);
+    }
+    std::vector<std::byte> owned;
+  };
+
   struct Program : Module {
     std::unique_ptr<Kernel> kernel(const char *name) override {
       auto made = std::make_unique<HostKernel>();

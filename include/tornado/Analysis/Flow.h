@@ -27,6 +27,9 @@ llvm::SmallVector<mlir::Value, 2> mergedFrom(mlir::Value value);
 /// The reverse: the values that a use passes its operand on to unchanged.
 llvm::SmallVector<mlir::Value, 2> mergedInto(mlir::OpOperand &use);
 
+/// Whether a value is undefined whichever way its choices go.
+bool isUndefined(mlir::Value value);
+
 /// The condition or trip count that decides what an operation's regions do.
 mlir::Value controlOf(mlir::Operation *op);
 

@@ -17,6 +17,7 @@ struct VariantPlan {
   abi::Schedule schedule = abi::Schedule::Grid;
   unsigned lanes = 1;
   unsigned maxGroupSize = 1;
+  unsigned rows = 1;
 };
 
 struct KernelParameter {
@@ -57,6 +58,7 @@ private:
   void orderDimensions(bool keepOrder);
   void collectParameters();
   unsigned chooseLanes();
+  unsigned chooseRows() const;
 };
 
 /// The type in which a kernel takes a scalar: narrow ones travel as an i32.

@@ -289,7 +289,7 @@ private:
     return llvm::map_to_vector(
         plan.variants, [&](const VariantPlan &variant) -> std::string {
           return formatv(
-              "{{{0}, {1}, {2}, {3}, {4}, {5}, {6}, {7}, {8}, {9}, {10}}",
+              "{{{0}, {1}, {2}, {3}, {4}, {5}, {6}, {7}, {8}, {9}, {10}, {11}}",
               quote(variant.kernel),
               variant.finishKernel.empty() ? "nullptr"
                                            : quote(variant.finishKernel),
@@ -297,7 +297,8 @@ private:
               variant.forCpu, variant.shared,
               spell("Schedule", variant.schedule, "Grid Chunked"),
               variant.lanes, variant.maxGroupSize, plan.order[0],
-              plan.order.size() > 1 ? std::to_string(plan.order[1]) : "none");
+              plan.order.size() > 1 ? std::to_string(plan.order[1]) : "none",
+              variant.rows);
         });
   }
 

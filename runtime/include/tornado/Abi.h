@@ -200,6 +200,8 @@ struct Variant {
   U32 maxGroupSize;
   /// The dimensions on the grid's x and y; z takes the others.
   U32 x, y;
+  /// Consecutive iterations along y per work-item and step.
+  U32 rows = 1;
 };
 
 enum Need : U32 {
