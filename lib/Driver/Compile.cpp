@@ -94,10 +94,11 @@ private:
       report.notes.push_back(toMessage(note));
     // MLIR's own messages name an operation, and mean that a pass is wrong.
     const StringRef text = report.message.text;
-    if (options.emit != Stage::Mlir && (isVerifying || text.contains("' op ") ||
-                                        text.starts_with("failed to"))) {
+    if (options.emit == Stage::Object &&
+        (isVerifying || text.contains("' op ") ||
+         text.starts_with("failed to"))) {
       report.message.text =
-          "internal error: tornado-cc cannot translate this code; --emit=mlir "
+          "internal error: tornado-cc cannot translate this code; --emit=stub "
           "shows the details for a bug report";
       report.notes.clear();
     }
@@ -131,10 +132,9 @@ private:
         !isOpTriviallyDead(*function.getOps<scf::ForOp>().begin());
     if (failed(check(function)) ||
         failed(runPasses(function, [&](PassManager &passes) {
-          if (hasEffect) {
-            passes.addPass(createLoopInvariantCodeMotionPass());
+          passes.addPass(createHoistInvariants());
+          if (hasEffect)
             passes.addPass(createCSEPass());
-          }
           passes.addPass(createCarryKeys());
           passes.addPass(createInferReductions());
           passes.addPass(createPrivatizeArrays());

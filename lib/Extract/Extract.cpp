@@ -37,7 +37,7 @@ constexpr StringLiteral gentleCleanup =
 
 constexpr StringLiteral thoroughCleanup =
     "instcombine<no-verify-fixpoint>,jump-threading," TORNADO_SIMPLIFY_CFG
-    "gvn<no-pre;no-load-pre>,sroa<modify-cfg>,scalarizer<load-store>,"
+    "gvn<no-pre;no-memdep>,sroa<modify-cfg>,scalarizer<load-store>,"
     "instcombine<no-verify-fixpoint>,adce," TORNADO_SIMPLIFY_CFG
     "loop-simplify";
 

@@ -36,6 +36,35 @@ SetVector<Instruction *> sliceOf(const Loop &loop, const Loops &loops) {
   return slice;
 }
 
+bool isExtension(const Value *value) {
+  return isa<SExtInst, ZExtInst, FPExtInst>(value);
+}
+
+unsigned bitsOf(const Value *value) {
+  return value->getType()->getPrimitiveSizeInBits();
+}
+
+bool isCoverable(const Value *value) {
+  return (value->getType()->isIntegerTy() ||
+          value->getType()->isFloatingPointTy()) &&
+         bitsOf(value) <= 64;
+}
+
+/// The narrowest that the user's operands in the slice were before promotion.
+unsigned carriedBitsOf(Instruction &user,
+                       const SetVector<Instruction *> &slice) {
+  unsigned bits = 64;
+  for (Value *operand : user.operands()) {
+    if (isa<PHINode, SelectInst>(user) ||
+        !slice.contains(dyn_cast<Instruction>(operand)))
+      continue;
+    while (isExtension(operand))
+      operand = cast<CastInst>(operand)->getOperand(0);
+    bits = std::min(bits, bitsOf(operand));
+  }
+  return bits;
+}
+
 class Shield {
 public:
   explicit Shield(const Loops &loops) : loops(loops) {}
@@ -53,10 +82,11 @@ public:
       for (Use &operand : user->operands()) {
         const bool isBound =
             isa<PHINode, SelectInst>(user) && covers.contains({operand, loop});
-        if (isa<Constant>(operand)
-                ? isBound
-                : !slice.contains(dyn_cast<Instruction>(operand)))
-          operand = cover(operand, loop);
+        if (isCoverable(operand) &&
+            (isa<Constant>(operand)
+                 ? isBound
+                 : !slice.contains(dyn_cast<Instruction>(operand))))
+          operand = coverPromoted(operand, loop, carriedBitsOf(*user, slice));
       }
     }
   }
@@ -68,7 +98,7 @@ private:
     const Loop *loop = loops.info.getLoopFor(test.getParent());
     for (Use &operand : test.operands()) {
       auto *bound = dyn_cast<ConstantInt>(operand);
-      if (!bound)
+      if (!bound || !isCoverable(bound))
         continue;
       auto *promotion =
           dyn_cast<CastInst>(test.getOperand(1 - operand.getOperandNo()));
@@ -85,33 +115,33 @@ private:
     }
   }
 
+  /// Extensions stay outside the cover down to the width of the carried value,
+  /// so that LLVM can undo C's promotions.
+  Value *coverPromoted(Value *value, const Loop *loop, unsigned carriedBits) {
+    if (!isExtension(value) ||
+        bitsOf(cast<CastInst>(value)->getOperand(0)) < carriedBits)
+      return cover(value, loop);
+    auto *extension = cast<CastInst>(value);
+    auto *source = cast<Instruction>(
+        coverPromoted(extension->getOperand(0), loop, carriedBits));
+    return CastInst::Create(extension->getOpcode(), source, value->getType(),
+                            "", std::next(source->getIterator()));
+  }
+
   /// The cover lies inside the loop, so that the value does not look invariant.
-  /// Extensions stay outside it, so that LLVM can undo C's promotions.
   Value *cover(Value *value, const Loop *loop) {
-    if (markerOf(value) == Marker::Opaque ||
-        !value->getType()->isSingleValueType() ||
-        value->getType()->isPointerTy() || value->getType()->isVectorTy() ||
-        value->getType()->getPrimitiveSizeInBits() > 64)
+    if (markerOf(value) == Marker::Opaque)
       return value;
-    if (Value *known = covers.lookup({value, loop}))
+    Value *&known = covers[{value, loop}];
+    if (known)
       return known;
-    auto *instruction = dyn_cast<Instruction>(value);
-    auto *extension = isa<SExtInst, ZExtInst, FPExtInst>(value)
-                          ? cast<CastInst>(value)
-                          : nullptr;
-    Value *source = extension ? cover(extension->getOperand(0), loop) : value;
-    auto *last = extension && source != extension->getOperand(0)
-                     ? cast<Instruction>(source)
-                     : instruction;
     BasicBlock::iterator place = loop->getHeader()->getFirstInsertionPt();
-    if (last && loop->contains(last))
-      place = last->getInsertionPointAfterDef().value_or(place);
+    if (auto *instruction = dyn_cast<Instruction>(value);
+        instruction && loop->contains(instruction))
+      place = instruction->getInsertionPointAfterDef().value_or(place);
     IRBuilder<> builder(place->getParent(), place);
-    return covers[{value, loop}] =
-               extension ? builder.CreateCast(extension->getOpcode(), source,
-                                              value->getType())
-                         : createMarker(builder, Marker::Opaque,
-                                        value->getType(), {value});
+    return known =
+               createMarker(builder, Marker::Opaque, value->getType(), {value});
   }
 
   const Loops &loops;

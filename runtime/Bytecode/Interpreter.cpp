@@ -84,11 +84,12 @@ private:
       stopTimer();
       return device.wait();
     case Opcode::TransferDeviceToHostAlways:
-      hostChanged |= !operands[4];
+      if (!operands[4])
+        hostChanged = true;
       return download(device, buffer(operands[0]), operands[1], host);
     case Opcode::TransferDeviceToHostChanges:
-      hostChanged = true;
-      return downloadChanges(device, buffer(operands[0]), operands[1], host);
+      return downloadChanges(device, buffer(operands[0]), operands[1], host,
+                             hostChanged);
     case Opcode::StoreChanges:
       hostChanged = true;
       return storeChanges({operands[0], operands[0] + operands[2]},
@@ -96,7 +97,8 @@ private:
     case Opcode::Publish:
       return device.publish(buffer(operands[0]));
     case Opcode::ReadLog:
-      hostChanged |= readLog(*program.loop, device, buffer(operands[0]));
+      if (readLog(*program.loop, device, buffer(operands[0])))
+        hostChanged = true;
       return;
     case Opcode::Dealloc:
       if (const Slot *slot = slotOf(operands[0]); slot && slot->shared)
@@ -147,7 +149,8 @@ private:
         throw;
       mustCombine = true;
     }
-    hostChanged |= writesHost;
+    if (writesHost)
+      hostChanged.store(true, std::memory_order_relaxed);
   }
 
   void readResults(const Buffer &partials, std::uint64_t groups) {
@@ -190,7 +193,7 @@ private:
   DeviceDriver &device;
   std::vector<Slot> slots;
   /// Once set, running the loop on the host would repeat some of its effects.
-  bool hostChanged = false;
+  std::atomic<bool> hostChanged = false;
   bool mustCombine = false;
   bool timing = false;
 };

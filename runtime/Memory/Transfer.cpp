@@ -82,9 +82,11 @@ void download(DeviceDriver &device, const Buffer &from, std::uint64_t offset,
 }
 
 void downloadChanges(DeviceDriver &device, const Buffer &from,
-                     std::uint64_t offset, Range to) {
+                     std::uint64_t offset, Range to,
+                     std::atomic<bool> &hasStored) {
   if (forEachChunk(device, to, [&](Staging &staging, Range chunk) {
         staging.download(from, offset + (chunk.begin - to.begin), chunk.size());
+        hasStored = true;
         storeChanges(chunk, staging.data);
       }))
     return;
@@ -94,6 +96,7 @@ void downloadChanges(DeviceDriver &device, const Buffer &from,
     const Range chunk = to.intersect({begin, begin + chunkBytes});
     device.download(from, offset + (begin - to.begin),
                     {address, address + chunk.size()});
+    hasStored = true;
     storeChanges(chunk, copy.data());
   }
 }

@@ -7,6 +7,8 @@
 
 #include "Drivers/DeviceDriver.h"
 
+#include <atomic>
+
 namespace tornado {
 
 void upload(DeviceDriver &device, const Buffer &to, std::uint64_t offset,
@@ -14,9 +16,11 @@ void upload(DeviceDriver &device, const Buffer &to, std::uint64_t offset,
 void download(DeviceDriver &device, const Buffer &from, std::uint64_t offset,
               Range to);
 
-/// Like `download`, but as `storeChanges` stores.
+/// Like `download`, but as `storeChanges` stores. Sets `hasStored` before it
+/// does.
 void downloadChanges(DeviceDriver &device, const Buffer &from,
-                     std::uint64_t offset, Range to);
+                     std::uint64_t offset, Range to,
+                     std::atomic<bool> &hasStored);
 
 /// Never stores into a page in which nothing changes: it may be read-only.
 void storeChanges(Range host, const std::byte *source);

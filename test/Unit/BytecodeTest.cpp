@@ -36,6 +36,11 @@ const Sample samples[] = {
     {{Publish, {1}}, "PUBLISH buffer=1"},
     {{ReadLog, {1}}, "READ_LOG buffer=1"},
     {{Dealloc, {1}}, "DEALLOC buffer=1"},
+    {{TransferHostToDeviceOnce, {1, 16, 0xabc, 64}},
+     "TRANSFER_HOST_TO_DEVICE_ONCE buffer=1 offset=16 host=0xabc size=64"},
+    {{Copy, {1, 16, 2, 64, 32}},
+     "COPY buffer=1 offset=16 from=2 size=64 fromOffset=32"},
+    {{ReadResults, {1, 8}}, "READ_RESULTS buffer=1 groups=8"},
     {{End}, "END"}};
 
 TEST(Encoding, OperandsAreLeb128) {

@@ -11,9 +11,11 @@ add_executable(TornadoUnitTests
   KernelCacheTest.cpp
   LatticeTest.cpp
   LayoutTest.cpp
+  MirrorTableTest.cpp
   OptionsTest.cpp
   RangeTest.cpp
-  SchedulerTest.cpp)
+  SchedulerTest.cpp
+  TransferTest.cpp)
 tornado_target_defaults(TornadoUnitTests)
 set_target_properties(TornadoUnitTests PROPERTIES
   RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})

@@ -119,7 +119,7 @@ TEST_F(Interpreter, SharedMemoryIsNeitherCopiedNorPooled) {
 }
 
 TEST_F(Interpreter, DownloadsChangesLargerThanItsStaging) {
-  Numbers large((8 << 20) / 4 + 100, 7);
+  Numbers large((4 << 20) / 4 + 100, 7);
   kernel.body = [&](Arguments arguments) {
     FakeDevice::pointer<int>(arguments[0])[large.size() - 2] = -1;
   };

@@ -9,6 +9,15 @@ class Tornado_FunctionPass<string name> : Pass<name, "::mlir::func::FuncOp"> {
                            "::mlir::scf::SCFDialect"];
 }
 
+def HoistInvariants : Tornado_FunctionPass<"tornado-hoist-invariants"> {
+  let summary = "Moves arithmetic, but no loop, out of loops";
+  let description = [{
+    ```
+    for i: if (c(i)) use(n + 1)   ==>   m = n + 1; for i: if (c(i)) use(m)
+    ```
+  }];
+}
+
 def CarryKeys : Tornado_FunctionPass<"tornado-carry-keys"> {
   let summary = "Gives an argmin that keeps only its index a key";
   let description = [{

@@ -244,10 +244,21 @@ private:
     return !op || constantOf(value) || op->isBeforeInBlock(nest);
   }
 
+  /// A cell's address never depends on the nest, but may be computed after it.
+  void computeBeforeNest(Value value) {
+    if (Operation *op = value.getDefiningOp();
+        op && nest->isBeforeInBlock(op)) {
+      for (const Value operand : op->getOperands())
+        computeBeforeNest(operand);
+      op->moveBefore(nest);
+    }
+  }
+
   template <typename Op>
   std::string describeCell(Op op, abi::Mode mode, unsigned commutes) {
     Builder &builder = values.builder;
     Value address = op.getAddress();
+    computeBeforeNest(address);
     if (precedesNest(op.getGuard()) && constantOf(op.getGuard()) != -1)
       address = builder.select(op.getGuard(), address, builder.i64(0));
     return formatv("{{{0}, {1}, {2}, {3}, {4}}", quoteName(op.getName()),

@@ -1,0 +1,26 @@
+// RUN: tornado-cc -O2 %s -o %t
+// RUN: not %t 2>&1 | FileCheck %s --check-prefixes=CHECK,ASSERT
+// RUN: not %discrete %t 2>&1 | FileCheck %s --check-prefixes=CHECK,ASSERT
+// RUN: not %discrete %t throw 2>&1 | FileCheck %s --check-prefixes=CHECK,THROW
+// CHECK: before
+
+#include <cassert>
+#include <cstdio>
+
+static int half(int value) {
+  // ASSERT: line.cpp:[[@LINE+1]]: assertion 'value != 70' failed
+  assert(value != 70);
+  return value / 2;
+}
+
+int main(int count, char **) {
+  int numbers[100] = {};
+  std::puts("before");
+  [[tornado::parallel]] for (int i = 0; i < 100; ++i) {
+    // ASSERT-NEXT: called from {{.*}}line.cpp:[[@LINE+2]]
+    // THROW: line.cpp:[[@LINE+1]]: an exception was thrown
+    numbers[i] = count == 1 ? half(i) : (i < 99 ? i : throw i);
+  }
+  // CHECK-NOT: after
+  std::printf("after %d\n", numbers[9]);
+}
