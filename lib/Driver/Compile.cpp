@@ -142,6 +142,7 @@ private:
           passes.addPass(createCanonicalizerPass());
           passes.addPass(createCSEPass());
           passes.addPass(createCheckDependences());
+          passes.addPass(createSplitUpdates());
           passes.addPass(createAccumulateFixedUpdates());
         })))
       return;

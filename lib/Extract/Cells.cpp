@@ -110,6 +110,9 @@ public:
       }
     for (auto &[base, accesses] : byBase)
       addClusters(base, accesses);
+    for (const Cluster &cluster : clusters)
+      if (readsAnyElement(cluster))
+        varying.push_back({cluster.base, /*writes=*/true});
   }
 
   /// Pointers go first, since what they point to may turn out to be written.
@@ -137,7 +140,14 @@ public:
             sharesArray(cluster, /*withReads=*/true))
           continue;
         Value *guard = guardOf(cluster);
-        if (guard || (!readable && !cluster.has<LoadInst>())) {
+        // Only the data decides whether the loop reaches this one.
+        if (!guard && !readable && cluster.has<LoadInst>())
+          guard = createMarker(
+              builder, Marker::Readable, builder.getInt1Ty(),
+              {builder.CreatePtrAdd(cluster.base,
+                                    builder.getInt64(cluster.span.begin)),
+               builder.getInt64(cluster.span.end - cluster.span.begin)});
+        if (guard || !readable) {
           promote(cluster, guard);
           changed = true;
         }
@@ -169,6 +179,17 @@ private:
       clusters.back().span.end = std::max(clusters.back().span.end, span.end);
       clusters.back().accesses.push_back({instruction, span});
     }
+  }
+
+  /// Whether this is `t[k]`, in a local array of which the loop assigns `t[0]`.
+  bool readsAnyElement(const Cluster &cluster) const {
+    const auto *root = dyn_cast<Argument>(getUnderlyingObject(cluster.base, 0));
+    return root && root != cluster.base &&
+           root->getAttributes().hasAttribute(sizeAttr) &&
+           isa<LoadInst>(cluster.first()) && !cluster.has<StoreInst>() &&
+           any_of(clusters, [&](const Cluster &other) {
+             return other.base == root && !other.has<LoadInst>();
+           });
   }
 
   /// Whether the cluster may be an element of an array that the loop indexes.

@@ -96,8 +96,13 @@ public:
 
     Loops loops(*function);
     if (!loops.outer) {
-      mlir::emitWarning(location, "this parallel loop never reaches a second "
-                                  "iteration, so it stays on the host");
+      // A loop that cannot reach a second iteration is simply left to the host.
+      if (any_of(loops.info, [](Loop *left) {
+            return findMarker(*left->getHeader(), Marker::Parallel);
+          }))
+        mlir::emitWarning(location,
+                          "tornado-cc cannot separate this parallel loop from "
+                          "the code around it, so it stays on the host");
       return std::nullopt;
     }
     if (failed(checkRefusals(loops, location)))

@@ -22,7 +22,7 @@ static Function *declare(Module &module, Marker marker, FunctionType *type) {
   if (marker != Marker::Check)
     function->setWillReturn();
   if (marker == Marker::Narrow || marker == Marker::Opaque ||
-      marker == Marker::HostLoad) {
+      marker == Marker::HostLoad || marker == Marker::Readable) {
     function->setDoesNotAccessMemory();
     // LLVM must leave an opaque value inside its loop.
     if (marker != Marker::Opaque)

@@ -25,6 +25,8 @@ enum class Marker : std::uint8_t {
   Require,
   /// (pointer, guard, unchecked) -> T
   HostLoad,
+  /// (pointer, size) -> i1: see tornado.readable.
+  Readable,
   /// (value, pointer, guard)
   HostStore,
   /// (arguments...): its text is the format.

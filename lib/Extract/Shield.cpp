@@ -44,6 +44,11 @@ unsigned bitsOf(const Value *value) {
   return value->getType()->getPrimitiveSizeInBits();
 }
 
+bool isFlag(const Value *value) {
+  return isa<ZExtInst>(value) &&
+         bitsOf(cast<CastInst>(value)->getOperand(0)) == 1;
+}
+
 bool isCoverable(const Value *value) {
   return (value->getType()->isIntegerTy() ||
           value->getType()->isFloatingPointTy()) &&
@@ -73,7 +78,9 @@ public:
     for (Instruction *user : slice)
       if (auto *test = dyn_cast<ICmpInst>(user); test && test->isRelational())
         coverConstantBound(*test);
-    for (Instruction *user : slice) {
+    SmallVector<Instruction *> users(slice.begin(), slice.end());
+    partition(users, IsaPred<CmpInst>);
+    for (Instruction *user : users) {
       if (!isa<PHINode, SelectInst, CmpInst, BinaryOperator, IntrinsicInst>(
               user) ||
           (isa<PHINode>(user) && loops.info.isLoopHeader(user->getParent())))
@@ -86,7 +93,11 @@ public:
             (isa<Constant>(operand)
                  ? isBound
                  : !slice.contains(dyn_cast<Instruction>(operand))))
-          operand = coverPromoted(operand, loop, carriedBitsOf(*user, slice));
+          operand = coverPromoted(
+              operand, loop,
+              isFlag(operand) && isa<PHINode, SelectInst>(user) && !isBound
+                  ? 1
+                  : carriedBitsOf(*user, slice));
       }
     }
   }

@@ -96,9 +96,10 @@ Effect effectOfIntrinsic(const IntrinsicInst &call) {
 
 Effect effectOfExternal(const CallBase &call, const Function &callee) {
   static const StringSet<> harmless = {
-      "malloc", "calloc", "aligned_alloc", "_Znwm",         "_Znam",
-      "rand",   "random", "drand48",       "abs",           "labs",
-      "memcmp", "bcmp",   "tornado_pin",   "tornado_unpin", "tornado_decline"};
+      "malloc",      "calloc",        "aligned_alloc",   "_Znwm",
+      "_Znam",       "rand",          "random",          "drand48",
+      "abs",         "labs",          "memcmp",          "bcmp",
+      "tornado_pin", "tornado_unpin", "tornado_decline", "tornado_readable"};
   static const StringSet<> output = {
       "printf",  "__printf_chk", "fprintf", "__fprintf_chk", "puts",  "fputs",
       "putchar", "putc",         "fputc",   "fwrite",        "fflush"};

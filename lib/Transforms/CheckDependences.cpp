@@ -131,6 +131,20 @@ void report(const Access &write, const Access &other, const LinearForm &form,
       << "write to a second array, or remove [[tornado::parallel]]";
 }
 
+/// `if (x > a[0]) a[0] = x`, with more under the test, as an argmax has. The
+/// test itself decides who writes, so any iteration may.
+bool isContested(const Access &write, const Access &read,
+                 const AccessAnalysis &analysis) {
+  return write.mode == abi::Mode::Write && read.mode == abi::Mode::Read &&
+         write.linear->form.strides.empty() &&
+         read.linear->form == write.linear->form &&
+         !isInvariant(write.op->getOperand(0), analysis.scope) &&
+         llvm::any_of(write.guards, [&](Literal guard) {
+           return backwardSlice(guard.condition, analysis.scope)
+               .contains(read.op->getResult(0));
+         });
+}
+
 bool commute(const Access &a, const Access &b) {
   return a.update && b.update && a.update->kind == b.update->kind;
 }
@@ -143,14 +157,15 @@ struct CheckDependences : impl::CheckDependencesBase<CheckDependences> {
     const AccessAnalysis analysis(nest);
     DenseSet<Value> reported;
     for (const Access &write : analysis.accesses) {
-      if (write.mode == abi::Mode::Read || !write.linear ||
-          !surelyRuns(write, analysis))
+      if (write.mode == abi::Mode::Read || !write.linear)
         continue;
       const LinearForm &form = write.linear->form;
       for (const Access &other : analysis.accesses) {
         if (other.buffer != write.buffer || reported.contains(write.buffer) ||
             !other.linear || other.linear->form.strides != form.strides ||
-            commute(write, other) || !surelyRuns(other, analysis))
+            commute(write, other) ||
+            !((surelyRuns(write, analysis) && surelyRuns(other, analysis)) ||
+              isContested(write, other, analysis)))
           continue;
         if (const auto distance =
                 CollisionFinder(analysis, write, other, form)

@@ -24,6 +24,15 @@ bool isPassedOn(scf::ForOp loop, unsigned position) {
   return yielded(loop, position).get() == loop.getRegionIterArg(position);
 }
 
+void forwardPassedOn(scf::ForOp loop) {
+  for (auto [position, carried] : llvm::enumerate(loop.getRegionIterArgs()))
+    if (isPassedOn(loop, position)) {
+      loop.getResult(position).replaceAllUsesWith(loop.getInitArgs()[position]);
+      carried.replaceAllUsesExcept(loop.getInitArgs()[position],
+                                   loop.getBody()->getTerminator());
+    }
+}
+
 /// Follows the merges of a carried value with a flag: whether it was assigned
 /// on the way, and if `onlyNan` is set, whether it was assigned a NaN.
 class AssignedFlag {
@@ -361,6 +370,7 @@ struct InferReductions : impl::InferReductionsBase<InferReductions> {
   void runOnOperation() override {
     for (auto outermost :
          llvm::to_vector(getOperation().getOps<scf::ForOp>())) {
+      outermost.walk(forwardPassedOn);
       bool isValid = true;
       // Annotated loops that will run in order still promise independence.
       outermost.getBody()->walk([&](scf::ForOp inner) {

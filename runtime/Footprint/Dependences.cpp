@@ -2,8 +2,6 @@
 
 #include "Support/Failure.h"
 
-#include <map>
-
 namespace tornado {
 namespace {
 
@@ -26,7 +24,8 @@ public:
   Sharing run() const {
     for (const abi::Cell &cell : loop.cells)
       checkCell(cell);
-    checkSteering();
+    if (footprint.usedInspector)
+      checkSteering();
     Sharing sharing = Sharing::Exclusive;
     for (abi::U32 a = 0; a < loop.accesses.size; ++a) {
       if (loop.accesses[a].mode == Mode::Read)
@@ -66,33 +65,43 @@ private:
     }
   }
 
-  template <typename Visit>
-  void forEachRange(abi::AccessFlag flag, Visit visit) const {
-    for (abi::U32 index = 0; index < loop.accesses.size; ++index)
-      if (loop.accesses[index].flags & flag)
-        visit(loop.accesses[index], footprint.accesses[index].range);
+  std::vector<Range> rangesOf(abi::U32 access) const {
+    std::vector<Range> ranges{footprint.accesses[access].range};
     for (const Row &row : footprint.rows)
-      if (loop.accesses[row.access].flags & flag)
-        visit(loop.accesses[row.access], row.range);
+      if (row.access == access)
+        ranges.push_back(row.range);
+    return coalesce(std::move(ranges));
+  }
+
+  /// The inspector replays a write before a read through the same root, or
+  /// through rows, but cannot know of one under another name.
+  bool missesWrite(abi::U32 written, abi::U32 read) const {
+    const abi::Access &write = loop.accesses[written],
+                      &steering = loop.accesses[read];
+    if (!(steering.flags & abi::Steers) || write.root == steering.root ||
+        (read < written && !(write.flags & steering.flags & abi::Repeats)))
+      return false;
+    const std::vector<Range> steered = rangesOf(read);
+    const auto &first = footprint.accesses[written].lattice,
+               &second = footprint.accesses[read].lattice;
+    return std::ranges::any_of(
+               rangesOf(written),
+               [&](Range range) { return overlapsAny(steered, range); }) &&
+           !(first && second &&
+             findCollision(*first, *second, {}, anyPair) == Verdict::No);
   }
 
   /// The inspector's answer is right only if it saw the indices that the loop
   /// will see.
   void checkSteering() const {
-    // It replays a write before a read through the same root, or through rows.
-    std::map<abi::U32, std::vector<Range>> steering;
-    forEachRange(abi::Steers, [&](const abi::Access &read, Range range) {
-      steering[read.root].push_back(range);
-    });
-    for (auto &[root, ranges] : steering)
-      ranges = coalesce(std::move(ranges));
-    forEachRange(abi::Unreplayed, [&](const abi::Access &write, Range range) {
-      for (const auto &[root, ranges] : steering)
-        if (root != write.root && overlapsAny(ranges, range))
-          throw Failure(concat("the loop writes ", write.name,
+    for (abi::U32 write = 0; write < loop.accesses.size; ++write)
+      for (abi::U32 read = 0; loop.accesses[write].flags & abi::Unreplayed &&
+                              read < loop.accesses.size;
+           ++read)
+        if (missesWrite(write, read))
+          throw Failure(concat("the loop writes ", loop.accesses[write].name,
                                ", and reads its indices or conditions from the "
                                "same memory under another name"));
-    });
   }
 
   bool surelyRuns(abi::U32 access, const Point &point) const {

@@ -148,7 +148,7 @@ private:
   }
 
   Inspector &inspector() {
-    footprint.dependsOnData = true;
+    footprint.dependsOnData = footprint.usedInspector = true;
     return lazyInspector ? *lazyInspector : lazyInspector.emplace(call, memory);
   }
 

@@ -51,6 +51,7 @@ struct Footprint {
   std::vector<Row> rows;
   /// The same values may give another footprint when memory has changed.
   bool dependsOnData = false;
+  bool usedInspector = false;
 };
 
 /// What the search needs of residency. By default nothing is on a device.

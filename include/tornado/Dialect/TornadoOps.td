@@ -251,6 +251,21 @@ def Tornado_HostStoreOp : Tornado_Op<"host_store", [MemoryEffects<[MemWrite]>]> 
       "$value `,` $address `if` $guard $name attr-dict `:` type($value)";
 }
 
+def Tornado_ReadableOp : Tornado_Op<"readable", [MemoryEffects<[MemRead]>]> {
+  let summary = "whether the host can read some bytes without a fault";
+  let description = [{
+    It guards a variable that the nest may or may not reach. If the bytes
+    cannot be read, it does not.
+
+    ```mlir
+    %guard = tornado.readable %address, %size
+    ```
+  }];
+  let arguments = (ins I64:$address, I64:$size);
+  let results = (outs I1:$readable);
+  let assemblyFormat = "$address `,` $size attr-dict";
+}
+
 def Tornado_RequireOp : Tornado_Op<"require", [MemoryEffects<[MemWrite]>]> {
   let summary = "leaves the loop to the host unless the condition holds";
   let description = [{

@@ -66,6 +66,15 @@ def AccumulateFixedUpdates
   }];
 }
 
+def SplitUpdates : Tornado_FunctionPass<"tornado-split-updates"> {
+  let summary = "Separates a scatter-min or scatter-max from the flag it sets";
+  let description = [{
+    ```
+    if (d < a[k]) { a[k] = d; f = true }   ==>   if (d < a[k]) f = true; a[k] min= d
+    ```
+  }];
+}
+
 def CheckDependences : Tornado_FunctionPass<"tornado-check-dependences"> {
   let summary = "Reports two iterations that provably collide in memory";
   let description = [{

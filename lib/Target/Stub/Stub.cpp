@@ -154,6 +154,9 @@ private:
                                 " ? " + value.text + " : 0)",
                             Precedence::Unary, true};
         })
+        .Case([&](ReadableOp) {
+          return call("tornado_readable", op->getOperands());
+        })
         .Case([&](LibmOp libm) {
           return call("__builtin_" + libm.getFunction() +
                           (libm.getArguments()[0].getType().isF32() ? "f" : ""),
@@ -243,6 +246,23 @@ private:
   bool writesHost = false;
 };
 
+/// Another thread may own a variable that this call's loop left alone.
+void storeOnlyChanges(func::FuncOp function) {
+  for (auto store : function.getOps<HostStoreOp>())
+    for (auto seed : function.getOps<HostLoadOp>()) {
+      if (!seed.getUnchecked() || seed.getUpdate() || store.getUpdate() ||
+          seed.getAddress() != store.getAddress() ||
+          seed.getType() != store.getValue().getType())
+        continue;
+      Builder builder(store);
+      store.getGuardMutable().assign(
+          builder.bitAnd(builder.compare(arith::CmpIPredicate::ne,
+                                         builder.toBits(store.getValue()),
+                                         builder.toBits(seed)),
+                         store.getGuard()));
+    }
+}
+
 } // namespace
 } // namespace stub
 
@@ -277,6 +297,7 @@ std::string printStub(func::FuncOp function, const KernelTexts &kernels) {
   const std::string tables =
       stub::printTables(plan, inspector, kernels, values);
 
+  stub::storeOnlyChanges(function);
   values.builder.make<LaunchOp>(values.widen());
   plan.nest->erase();
   for (Operation &op :

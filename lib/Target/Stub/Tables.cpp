@@ -189,9 +189,8 @@ private:
         quoteName(access.name()),
         access.root() ? std::to_string(rootNumber(access.buffer)) : "none",
         access.width(), spell(access.mode),
-        spellFlags(
-            flags,
-            "Linear Inspected Steers Unreplayed Vectorized AlwaysAtomic"),
+        spellFlags(flags, "Linear Inspected Steers Unreplayed Vectorized "
+                          "AlwaysAtomic Repeats"),
         commutes, guard, offset, form,
         table("NoWrap", "noWraps" + Twine(&access - analysis.accesses.data()),
               noWraps),

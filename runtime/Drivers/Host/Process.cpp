@@ -1,9 +1,12 @@
 #include "Drivers/Host/Process.h"
 
+#include "tornado/Abi.h"
+
 #include <atomic>
 #include <cstdlib>
 
 #include <pthread.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 namespace tornado {
@@ -38,3 +41,18 @@ bool isExiting() { return exiting; }
 bool isForkedFromDriverUser() { return forked; }
 
 } // namespace tornado
+
+// The kernel reads a new signal mask before it sees that the request is
+// invalid, and reports a bad address instead of raising a signal.
+bool tornado_readable(tornado::abi::U64 address,
+                      tornado::abi::U64 size) noexcept {
+  const int savedErrno = errno;
+  bool readable = address >= 4096;
+  for (const tornado::abi::U64 byte : {address, address + size - 1})
+    readable =
+        readable &&
+        syscall(SYS_rt_sigprocmask, -1, byte / 8 * 8, nullptr, 8) == -1 &&
+        errno != EFAULT;
+  errno = savedErrno;
+  return readable;
+}

@@ -128,6 +128,8 @@ enum AccessFlag : U8 {
   Vectorized = 16,
   /// Done atomically in every variant.
   AlwaysAtomic = 32,
+  /// Lies in an inner loop.
+  Repeats = 64,
 };
 
 /// One load, store or read-modify-write of host memory in the loop.
@@ -324,6 +326,10 @@ __attribute__((visibility(
 __attribute__((visibility("default"))) bool
 tornado_launch(const tornado::abi::Loop *loop, const tornado::abi::U64 *values,
                tornado::abi::U64 *results) noexcept;
+
+/// Whether the bytes can be read without a fault.
+__attribute__((visibility("default"))) bool
+tornado_readable(tornado::abi::U64 address, tornado::abi::U64 size) noexcept;
 
 /// Reports that the stub itself found a reason to run the original loop.
 __attribute__((visibility("default"))) void
