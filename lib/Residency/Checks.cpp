@@ -1,4 +1,5 @@
 #include "Checks.h"
+#include "AddressBounds.h"
 #include "tornado/Residency/Residency.h"
 
 #include "llvm/Analysis/CaptureTracking.h"
@@ -15,14 +16,6 @@ namespace {
 
 /// Accesses this close share a check, and so may move the bytes between them.
 constexpr std::int64_t nearby = 256;
-
-/// With a longer stride, a loop's whole range is mostly bytes that it skips.
-constexpr std::int64_t maxStride = 1024;
-
-constexpr std::uint64_t maxTable = 4096;
-
-/// No loop that finishes is longer, and its range cannot wrap around.
-constexpr std::uint64_t maxIterations = std::uint64_t{1} << 48;
 
 class Planner {
 public:
@@ -110,59 +103,6 @@ private:
     return how == abi::Touch::Read || how == abi::Touch::Update;
   }
 
-  /// The last iteration's number, or more.
-  const SCEV *lastIteration(Loop *loop, Type *type) {
-    ScalarEvolution &scalars = evolution();
-    for (BasicBlock *exiting : {loop->getLoopLatch(), loop->getHeader()}) {
-      const SCEV *count = exiting && loop->isLoopExiting(exiting)
-                              ? scalars.getExitCount(loop, exiting)
-                              : scalars.getCouldNotCompute();
-      if (!isa<SCEVCouldNotCompute>(count) &&
-          scalars.getTypeSizeInBits(count->getType()) <= 64)
-        return scalars.getUMinExpr(scalars.getNoopOrZeroExtend(count, type),
-                                   scalars.getConstant(type, maxIterations));
-    }
-    return nullptr;
-  }
-
-  /// The least and the greatest value of an address in a loop, or nulls. A row
-  /// may take any stride, since it is mostly as long as that.
-  std::pair<const SCEV *, const SCEV *> boundsOf(const SCEV *address,
-                                                 Loop *loop, bool isRow) {
-    ScalarEvolution &scalars = evolution();
-    if (scalars.isLoopInvariant(address, loop))
-      return {address, address};
-    const auto *linear = dyn_cast<SCEVAddRecExpr>(address);
-    if (linear && linear->getLoop() == loop && linear->isAffine()) {
-      const SCEV *step = linear->getStepRecurrence(scalars),
-                 *first = linear->getStart();
-      const auto *stride = dyn_cast<SCEVConstant>(step);
-      const SCEV *last =
-          isRow || (stride && stride->getAPInt().abs().ule(maxStride))
-              ? lastIteration(loop, step->getType())
-              : nullptr;
-      if (last) {
-        const SCEV *zero = scalars.getZero(step->getType());
-        return {scalars.getAddExpr(
-                    first,
-                    scalars.getMulExpr(scalars.getSMinExpr(step, zero), last)),
-                scalars.getAddExpr(
-                    first,
-                    scalars.getMulExpr(scalars.getSMaxExpr(step, zero), last))};
-      }
-    }
-    // A small table, such as a histogram.
-    const SCEV *base = scalars.getPointerBase(address);
-    const ConstantRange offsets =
-        scalars.getSignedRange(scalars.removePointerBase(address));
-    if (!scalars.isLoopInvariant(base, loop) ||
-        offsets.isSizeLargerThan(maxTable) || offsets.isSignWrappedSet())
-      return {};
-    return {
-        scalars.getAddExpr(base, scalars.getConstant(offsets.getSignedMin())),
-        scalars.getAddExpr(base, scalars.getConstant(offsets.getSignedMax()))};
-  }
-
   bool hoist(const Touch &touch, Loop *loop) {
     const auto *size = dyn_cast<ConstantInt>(touch.size);
     if (!size || !keepsContents(touch.how))
@@ -173,9 +113,11 @@ private:
          loop = std::exchange(around, around->getParentLoop())) {
       const SCEV *address = evolution().getSCEV(touch.pointer);
       const SCEV *lower =
-          boundsOf(loop ? low : address, around, low != high).first;
+          boundsOf(evolution(), loop ? low : address, around, low != high)
+              .first;
       const SCEV *upper =
-          boundsOf(loop ? high : address, around, low != high).second;
+          boundsOf(evolution(), loop ? high : address, around, low != high)
+              .second;
       const SCEVExpander expander(evolution(), "held");
       const Instruction *before = around->getLoopPreheader()->getTerminator();
       if (!lower || !upper || !expander.isSafeToExpandAt(lower, before) ||

@@ -145,12 +145,36 @@ TEST(Dependences, ReductionsShareAVariableOnlyIfTheyCommute) {
   EXPECT_TRUE(refuses(tables, "p and r are the same memory"));
 }
 
+void checkInspected(LoopTables &tables) {
+  const LoopCall call = tables.call();
+  Footprint footprint = findFootprint(call);
+  footprint.usedInspector = true;
+  checkDependences(call, footprint);
+}
+
 TEST(Dependences, IndicesMustNotChangeBehindTheInspector) {
+  LoopTables tables({100});
+  tables.access(Write, tables.root("out", base), 0, {1}).flags |=
+      abi::Unreplayed;
+  tables.access(Read, tables.root("index", base), 0, {1}).flags |= abi::Steers;
+  EXPECT_TRUE(throws<Failure>("writes out, and reads its indices",
+                              [&] { checkInspected(tables); }));
+}
+
+TEST(Dependences, IndicesMayChangeAfterTheyAreRead) {
   LoopTables tables({100});
   tables.access(Read, tables.root("index", base), 0, {1}).flags |= abi::Steers;
   tables.access(Write, tables.root("out", base), 0, {1}).flags |=
       abi::Unreplayed;
-  EXPECT_TRUE(refuses(tables, "writes out, and reads its indices"));
+  EXPECT_NO_THROW(checkInspected(tables));
+}
+
+TEST(Dependences, IndicesMayLieBetweenTheElementsWritten) {
+  LoopTables tables({100});
+  tables.access(Write, tables.root("out", base), 1, {2}).flags |=
+      abi::Unreplayed;
+  tables.access(Read, tables.root("index", base), 0, {2}).flags |= abi::Steers;
+  EXPECT_NO_THROW(checkInspected(tables));
 }
 
 } // namespace
