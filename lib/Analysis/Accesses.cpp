@@ -1,4 +1,5 @@
 #include "tornado/Analysis/Accesses.h"
+#include "tornado/Analysis/Reductions.h"
 
 using namespace mlir;
 
@@ -79,6 +80,37 @@ bool AccessAnalysis::isExact(const Access &access) const {
                       }) &&
          llvm::all_of(access.counters, [&](unsigned counter) {
            return isInvariant(linearizer.counters[counter].count, scope);
+         });
+}
+
+bool AccessAnalysis::needsOwnElement(const Access &write) const {
+  auto store = dyn_cast<StoreOp>(write.op);
+  if (!store || write.linear || isInvariant(store.getValue(), scope))
+    return false;
+  SmallVector<Value> place{write.offset}, causes{store.getValue()};
+  if (auto row = write.buffer.getDefiningOp<RowOp>())
+    if (auto pointer = row.getAddress().getDefiningOp<LoadOp>())
+      place.push_back(pointer.getOffset());
+  // A test of the new value against the old one, as a depth buffer has.
+  SmallVector<Literal> tests;
+  for (const Literal guard : write.guards)
+    addImplied(guard, tests);
+  for (const Literal test : tests)
+    if (preferenceOf(test, store.getValue()))
+      causes.push_back(test.condition);
+  auto loadIn = [&](ValueRange values, function_ref<bool(LoadOp)> matches) {
+    return llvm::any_of(backwardSlice(values, scope), [&](Value value) {
+      auto load = value.getDefiningOp<LoadOp>();
+      return load && matches(load);
+    });
+  };
+  return loadIn(place,
+                [](LoadOp load) {
+                  return load.getBuffer().getType().getSpace() == Space::Global;
+                }) &&
+         loadIn(causes, [&](LoadOp load) {
+           return load.getBuffer() == write.buffer &&
+                  load.getOffset() == write.offset;
          });
 }
 

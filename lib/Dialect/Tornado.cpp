@@ -70,6 +70,13 @@ bool isInvariant(Value value, Operation *scope) {
          matchPattern(value, m_Constant());
 }
 
+bool isHarmless(Operation *op) {
+  // MLIR calls a remainder pure, though it traps as a division does.
+  if (isa<arith::RemSIOp, arith::RemUIOp>(op))
+    return constantOf(op->getOperand(1)).value_or(0) > 0;
+  return op->getNumRegions() == 0 && isPure(op);
+}
+
 std::optional<std::int64_t> constantOf(Value value) {
   APInt constant;
   if (matchPattern(value, m_ConstantInt(&constant)))

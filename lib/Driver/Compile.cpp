@@ -141,8 +141,8 @@ private:
           passes.addPass(createFormNest());
           passes.addPass(createCanonicalizerPass());
           passes.addPass(createCSEPass());
-          passes.addPass(createCheckDependences());
           passes.addPass(createSplitUpdates());
+          passes.addPass(createCheckDependences());
           passes.addPass(createAccumulateFixedUpdates());
         })))
       return;
@@ -153,8 +153,8 @@ private:
   LogicalResult schedule(ModuleOp module) {
     return runPasses(module, [](PassManager &passes) {
       passes.addPass(createScheduleKernels());
-      OpPassManager &kernels = passes.nest<ModuleOp>();
-      kernels.addPass(createLoopInvariantCodeMotionPass());
+      OpPassManager &kernels = passes.nest<ModuleOp>().nest<func::FuncOp>();
+      kernels.addPass(createHoistInvariants());
       kernels.addPass(createCSEPass());
     });
   }

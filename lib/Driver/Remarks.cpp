@@ -32,6 +32,11 @@ static std::string describeBuffer(ArrayRef<const Access *> accesses,
             "indices to find its extent";
   if (any([](const Access &access) { return access.isAlwaysAtomic(); }))
     text += "; its updates are atomic";
+  if (any([&](const Access &access) {
+        return analysis.needsOwnElement(access);
+      }))
+    text += "; an update cannot be atomic, so the host checks that its indices "
+            "differ";
   return text;
 }
 

@@ -1,6 +1,8 @@
 #include "Steps.h"
 #include "tornado/Extract/LoopMark.h"
 
+#include "llvm/ADT/PostOrderIterator.h"
+#include "llvm/Analysis/CFG.h"
 #include "llvm/Demangle/Demangle.h"
 #include "llvm/IR/DebugInfoMetadata.h"
 #include "llvm/IR/InstIterator.h"
@@ -41,10 +43,15 @@ constexpr StringLiteral thoroughCleanup =
     "instcombine<no-verify-fixpoint>,adce," TORNADO_SIMPLIFY_CFG
     "loop-simplify";
 
-/// Leaves only two-way branches, natural loops, and no work for the steps.
+/// Leaves only two-way branches, and no work for the steps.
 constexpr StringLiteral finalCleanup =
     "scalarizer<load-store>,early-cse<memssa>,adce,lower-switch,"
-    "fix-irreducible,lower-switch,loop-simplify";
+    "loop-simplify";
+
+/// fix-irreducible gives a phi the wrong value when one block branches to two
+/// entries of a cycle, so each edge first gets a block of its own.
+constexpr StringLiteral makeReducible =
+    "break-crit-edges,fix-irreducible,lower-switch,loop-simplify";
 
 /// Runs LLVM's passes, with no target, so that kernels do not depend on the
 /// host's instruction set or optimisation level.
@@ -189,6 +196,9 @@ private:
     optimizer.run(function, "lower-switch");
     splitWideIntegers(function);
     optimizer.run(function, finalCleanup);
+    if (ReversePostOrderTraversal<Function *> order(&function);
+        containsIrreducibleCFG<BasicBlock *>(order, Loops(function).info))
+      optimizer.run(function, makeReducible);
     unshield(function, /*withConstants=*/true);
     if (Loops loops(function); loops.outer)
       hoistInvariants(loops, optimizer.aliases(function));

@@ -93,6 +93,9 @@ bool inlineCall(CallBase &call, Function &callee) {
   callers.push_back(self);
   MDNode *chain = MDNode::get(call.getContext(), callers);
   call.setCalledFunction(&callee);
+  // LLVM inlines such a function only into another.
+  if (callee.hasFnAttribute(Attribute::StrictFP))
+    call.getFunction()->addFnAttr(Attribute::StrictFP);
   InlineFunctionInfo info;
   if (!InlineFunction(call, info).isSuccess())
     return false;
@@ -175,6 +178,7 @@ FailureOr<bool> inlineCalls(Function &function, DeviceLibrary &library,
       return failure();
     }
   }
+  unconstrainFloats(function);
   normalizeCalls(function);
   return changed;
 }

@@ -162,10 +162,9 @@ private:
         auto *store = dyn_cast<StoreInst>(user);
         if (isa<GetElementPtrInst>(user))
           work.push_back(user);
-        else if (isa<LoadInst, MemTransferInst>(user))
-          readers.insert(cast<Instruction>(user));
-        else if (isa<CallBase>(user) && isInside(user) &&
-                 !isa<LifetimeIntrinsic>(user))
+        else if (isa<LoadInst, MemTransferInst>(user) ||
+                 (isa<CallBase>(user) && isInside(user) &&
+                  !isa<LifetimeIntrinsic>(user)))
           readers.insert(cast<Instruction>(user));
         else if (!isa<LifetimeIntrinsic, MemSetInst>(user) &&
                  !(store && store->getValueOperand() != pointer))
@@ -219,8 +218,8 @@ private:
     Value *origin = storedOnEntry(variable);
     if (!origin && !isAssigned)
       origin = originOf(variable);
-    if (origin &&
-        isa<ConstantInt, ConstantFP, Function, GlobalVariable>(origin)) {
+    if (isa_and_nonnull<ConstantInt, ConstantFP, Function, GlobalVariable>(
+            origin)) {
       locals[variable] = {origin};
     } else if (origin && isFixedObject(origin)) {
       locals[variable] = {origin};

@@ -85,6 +85,8 @@ llvm::FailureOr<bool> inlineCalls(llvm::Function &function,
                                   DeviceLibrary &library,
                                   mlir::Location location);
 
+void unconstrainFloats(llvm::Function &function);
+
 /// Replaces each branch to code that cannot return by a check.
 void convertTraps(llvm::Function &function);
 

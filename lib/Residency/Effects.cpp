@@ -114,7 +114,9 @@ Effect effectOfExternal(const CallBase &call, const Function &callee) {
       ((output.contains(name) || isStreamOutput(&call)) &&
        all_of(call.args(), isFixedText)))
     return Effect::Known;
-  if (startsWithAny(name, {"_Zd"}) ||
+  // These free memory, or do what the source shows: a copy, an OpenMP loop.
+  if (startsWithAny(name, {"_Zd", "__kmpc_", "__mem", "__str"}) ||
+      (startsWithAny(name, {"mem", "str"}) && isInLibc(callee)) ||
       is_contained({"realloc", "reallocarray", "munmap", "mremap", "fork"},
                    name))
     return Effect::Final;

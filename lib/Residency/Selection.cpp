@@ -93,11 +93,17 @@ Selection::Selection(Module &module)
     if (function->getInstructionCount() <= largeFunction)
       chosen.insert(function);
   }
-  // The runtime calls an inspector while data is held.
-  for (Function &function : module)
-    if (function.hasFnAttribute(generatedAttr) && function.hasAddressTaken() &&
-        function.getName().contains("7inspectE"))
+  // A virtual function, or a stub's inspector, may be called while data is
+  // held.
+  for (Function &function : module) {
+    const bool isWanted = function.hasFnAttribute(generatedAttr)
+                              ? function.getName().contains("7inspectE")
+                              : hasRegions || (!launching.empty() &&
+                                               function.getInstructionCount() <=
+                                                   4 * smallFunction);
+    if (isWanted && function.hasAddressTaken())
       chosen.insert(&function);
+  }
   for (Function *function : chosen)
     if (canDuplicate(*function))
       entries.insert(function);

@@ -41,7 +41,7 @@ public:
       if (!load.getBuffer().getDefiningOp<RootOp>() ||
           llvm::any_of(load.getBuffer().getUsers(), llvm::IsaPred<StoreOp>))
         return false;
-    } else if (!isPure(a)) {
+    } else if (!isHarmless(a)) {
       return false;
     }
     auto matches = [&](auto others) {

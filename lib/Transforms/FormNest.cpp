@@ -79,9 +79,7 @@ Value estimateWidth(NestOp nest, Value count) {
   for (const Value value : backwardSlice(count, nest))
     if (Operation *op = value.getDefiningOp())
       steps.push_back(op);
-  if (!llvm::all_of(steps, [](Operation *op) {
-        return isPure(op) && op->getNumRegions() == 0;
-      }))
+  if (!llvm::all_of(steps, isHarmless))
     return nullptr;
   llvm::sort(steps,
              [](Operation *a, Operation *b) { return a->isBeforeInBlock(b); });

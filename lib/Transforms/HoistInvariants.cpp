@@ -15,8 +15,8 @@ namespace {
 struct HoistInvariants : impl::HoistInvariantsBase<HoistInvariants> {
   void runOnOperation() override {
     getOperation().walk([](Operation *op) {
-      if (op->getNumRegions() || op->hasTrait<OpTrait::IsTerminator>() ||
-          !isPure(op) || isa<RowOp>(op))
+      if (op->hasTrait<OpTrait::IsTerminator>() || !isHarmless(op) ||
+          isa<RowOp>(op))
         return;
       Operation *outermost = nullptr;
       for (auto loop = op->getParentOfType<scf::ForOp>();

@@ -53,8 +53,7 @@ public:
   void publish(mlir::Value record);
 
 private:
-  void combine(Builder &builder, AccumulatorOp accumulator,
-               mlir::ValueRange later);
+  void combine(Builder &at, AccumulatorOp accumulator, mlir::ValueRange later);
   void combineAll(llvm::function_ref<mlir::Value(unsigned, mlir::Type)> later);
   void reduceGroup(mlir::Value item);
   mlir::Value slotOffset(mlir::Value record, unsigned slot);

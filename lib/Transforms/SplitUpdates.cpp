@@ -1,16 +1,19 @@
-// Separates a scatter-min or scatter-max from other uses of the old element, so
-// that it can be done atomically.
+// Brings updates of computed elements into a form that can be done atomically.
+// Above all, it separates a scatter-min from other uses of the old element.
 //
 //   if (d < a[k]) { a[k] = d; changed = true; }
 //     ==>   if (d < a[k]) changed = true;  if (d < a[k]) a[k] = d;
 //
 // The first test may see another iteration's update, and then that one has set
-// the flag. What depends on which iteration comes first gets a warning.
+// the flag. What depends on which iteration comes first is left to the launch
+// check.
 
 #include "tornado/Analysis/Accesses.h"
 #include "tornado/Transforms/Passes.h"
 
+#include "mlir/IR/Dominance.h"
 #include "mlir/IR/IRMapping.h"
+#include "mlir/Transforms/CSE.h"
 
 using namespace mlir;
 
@@ -59,9 +62,9 @@ private:
     if (mapping.contains(value) || !op ||
         (!slice.values.contains(value) && !last->isAncestor(op)))
       return true;
-    if (!isPure(op) || op->getNumRegions() ||
-        !llvm::all_of(op->getOperands(),
-                      [&](Value operand) { return copyValue(operand); }))
+    if (!isHarmless(op) || !llvm::all_of(op->getOperands(), [&](Value operand) {
+          return copyValue(operand);
+        }))
       return false;
     return record(builder.clone(*op, mapping));
   }
@@ -83,14 +86,23 @@ bool dependsOnOrder(Operation *op, NestOp nest) {
   return store && !isInvariant(store.getValue(), nest);
 }
 
-void warnOfOrder(const Access &read) {
-  emitWarning(read.op->getLoc(),
-              "the result depends on the order of iterations if two of them "
-              "reach the same element of '" +
-                  read.name() + "'")
-          .attachNote(read.op->getLoc())
-      << "update it in one loop and use it in a second, or make sure that the "
-         "indices differ";
+/// `s = a[k]; for (...) s += x; a[k] = s` becomes a sum from zero and one
+/// update.
+bool restartChain(LoadOp load, StoreOp store, const ForwardSlice &slice) {
+  const Type type = load.getType();
+  const std::optional<Operator> kind = chainOperator(
+      load, slice.values, type.getIntOrFloatBitWidth(), [&](OpOperand &use) {
+        return use.getOwner() == store && use.getOperandNumber() == 0;
+      });
+  if (!kind || type.isF16() || store->getBlock() != load->getBlock() ||
+      !slice.values.contains(store.getValue()))
+    return false;
+  Builder builder(load);
+  load.replaceAllUsesWith(builder.constant(identityOf(*kind, type)));
+  load->moveBefore(store);
+  builder.setInsertionPoint(store);
+  store.getValueMutable().assign(builder.apply(*kind, load, store.getValue()));
+  return true;
 }
 
 void split(const Access &read, StoreOp store, NestOp nest) {
@@ -101,6 +113,10 @@ void split(const Access &read, StoreOp store, NestOp nest) {
       (last != store &&
        (store->getParentOp() != last || !isa<scf::IfOp>(last))))
     return;
+  // Another access to the array may be to the same element.
+  if (llvm::range_size(load.getBuffer().getUsers()) == 2 &&
+      restartChain(load, store, slice))
+    return;
   UpdateCopier copier(load, last, slice);
   const LoadOp fresh = copier.copy(store);
   Linearizer linearizer(nest);
@@ -110,21 +126,62 @@ void split(const Access &read, StoreOp store, NestOp nest) {
   const bool isExtremum = kind >= Operator::MinSigned &&
                           kind != Operator::AddFloat &&
                           kind != Operator::MulFloat;
-  // `out[next[k]++] = x` hands out places in the order of arrival.
-  const bool takesPlace =
-      kind == Operator::Add && update->operand && constantOf(update->operand) &&
-      llvm::any_of(slice.operations, [&](Operation *op) {
-        return isa<StoreOp>(op) && slice.values.contains(op->getOperand(2));
-      });
-  if (takesPlace ||
-      (isExtremum && llvm::any_of(slice.operations, [&](Operation *op) {
-         return op != store && dependsOnOrder(op, nest);
-       })))
-    warnOfOrder(read);
-  if (isExtremum)
+  if (isExtremum && llvm::none_of(slice.operations, [&](Operation *op) {
+        return op != store && dependsOnOrder(op, nest);
+      }))
     store.erase();
   else
     copier.undo();
+}
+
+/// Computes an offset as early in its block as possible, so that CSE finds the
+/// copies of it in the branches before.
+void raise(Value value, Block *block) {
+  Operation *op = value.getDefiningOp();
+  if (!op || op->getBlock() != block || !isHarmless(op))
+    return;
+  Operation *latest = nullptr;
+  for (const Value operand : op->getOperands()) {
+    raise(operand, block);
+    Operation *source = operand.getDefiningOp();
+    if (source && source->getBlock() == block &&
+        (!latest || latest->isBeforeInBlock(source)))
+      latest = source;
+  }
+  if (latest)
+    op->moveAfter(latest);
+}
+
+/// In `a[k] = c && a[k]` the load is conditional, but the store shows that the
+/// element exists. With one load in the store's own block, it is an update.
+void liftLoads(StoreOp store) {
+  SmallVector<LoadOp> loads;
+  Operation *first = nullptr;
+  for (Operation *op = store->getPrevNode();
+       op && op != store.getOffset().getDefiningOp() &&
+       op != store.getBuffer().getDefiningOp();
+       op = op->getPrevNode()) {
+    if (op->walk([](Operation *part) {
+            return hasOwnEffect(part) ? WalkResult::interrupt()
+                                      : WalkResult::advance();
+          }).wasInterrupted())
+      break;
+    op->walk([&](LoadOp load) {
+      if (load.getBuffer() == store.getBuffer() &&
+          load.getOffset() == store.getOffset() &&
+          load.getType() == store.getValue().getType()) {
+        loads.push_back(load);
+        first = op;
+      }
+    });
+  }
+  if (!first || (loads.size() == 1 && first == loads[0]))
+    return;
+  Operation *lifted = Builder(first).clone(*loads[0]);
+  for (LoadOp load : loads) {
+    load->replaceAllUsesWith(lifted);
+    load.erase();
+  }
 }
 
 struct SplitUpdates : impl::SplitUpdatesBase<SplitUpdates> {
@@ -132,6 +189,13 @@ struct SplitUpdates : impl::SplitUpdatesBase<SplitUpdates> {
     const NestOp nest = nestOf(getOperation());
     if (!nest)
       return;
+    SmallVector<StoreOp> stores;
+    nest->walk([&](StoreOp store) { stores.push_back(store); });
+    for (StoreOp store : stores)
+      raise(store.getOffset(), store->getBlock());
+    IRRewriter rewriter(&getContext());
+    eliminateCommonSubExpressions(rewriter, getAnalysis<DominanceInfo>(), nest);
+    llvm::for_each(stores, liftLoads);
     const AccessAnalysis analysis(nest);
     for (const Access &read : analysis.accesses) {
       auto writesBuffer = [&](const Access &other) {

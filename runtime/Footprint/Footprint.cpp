@@ -95,13 +95,13 @@ public:
       if (!memory.isAlive(range))
         doubtful.push_back(index);
     }
-    if (!hasRows && !doubtful.empty())
+    if (!visitsAll && !doubtful.empty())
       establishSafeRanges(all);
     for (const abi::U32 index : doubtful) {
       Range &range = footprint.accesses[index].range;
       range = range.intersect(safe[loop.accesses[index].root]);
     }
-    if (hasRows || mayHideCell())
+    if (visitsAll || mayHideCell())
       inspectEverything(all);
     return std::move(footprint);
   }
@@ -116,10 +116,9 @@ private:
     const Interval guard = call.bounds[access.guardNode];
     if (guard.isFalse())
       return;
-    if (access.root == abi::none) {
-      hasRows = true;
+    visitsAll |= access.root == abi::none || access.flags & abi::Claims;
+    if (access.root == abi::none)
       return;
-    }
     AccessFootprint &found = footprint.accesses[index];
     found.lattice = latticeOf(call, access);
     found.range = found.lattice.has_value()
@@ -219,7 +218,8 @@ private:
   std::vector<abi::U32> inexact;
   /// Those of them that may reach beyond what is safe to copy.
   std::vector<abi::U32> doubtful;
-  bool hasRows = false;
+  /// Only a visit to every iteration finds rows, or elements claimed twice.
+  bool visitsAll = false;
   std::optional<Inspector> lazyInspector;
   int splits = 0;
 };

@@ -26,6 +26,14 @@ Inspector::Inspector(const LoopCall &call, const HostMemory &memory)
   };
   restore = [](abi::Inspection *self) {
     static_cast<Inspector *>(self)->undoStores();
+    ++static_cast<Inspector *>(self)->iteration;
+  };
+  claim = [](abi::Inspection *self, abi::U32 access, abi::U64 address) {
+    auto &inspector = *static_cast<Inspector *>(self);
+    if (!inspector.contested &&
+        inspector.owners.try_emplace(address, inspector.iteration)
+                .first->second != inspector.iteration)
+      inspector.contested = &inspector.call.loop.accesses[access];
   };
 }
 
@@ -35,10 +43,15 @@ void Inspector::run(const Box &box) {
     begin.push_back(counter.low);
     end.push_back(counter.high + 1);
   }
+  owners.clear();
   memory.beforeInspector(reinterpret_cast<const void *>(call.loop.inspect));
   if (const abi::U32 trap =
           call.loop.inspect(call.values, begin.data(), end.data(), this))
     stopProgram(call.loop.traps[trap - 1]);
+  if (contested)
+    throw Failure(concat("two iterations change one element of ",
+                         contested->name,
+                         " in a way that cannot be done atomically"));
 }
 
 Range Inspector::seen(abi::U32 access) const {

@@ -4,7 +4,7 @@
 #include "Footprint/Footprint.h"
 
 #include <array>
-#include <memory>
+#include <unordered_map>
 
 namespace tornado {
 
@@ -13,7 +13,8 @@ class Inspector : private abi::Inspection {
 public:
   Inspector(const LoopCall &call, const HostMemory &memory);
 
-  /// Stops the program if one of these iterations reaches a trap.
+  /// Stops the program if one of these iterations reaches a trap, and throws
+  /// Failure if two claim one element.
   void run(const Box &box);
 
   /// What an access with a root has touched so far.
@@ -38,6 +39,10 @@ private:
   /// For each access, the index of the row that it touched last.
   std::vector<std::size_t> lastRow;
   std::vector<SavedBytes> undoLog;
+  /// The iteration that claimed each address.
+  std::unordered_map<std::uint64_t, std::uint64_t> owners;
+  std::uint64_t iteration = 0;
+  const abi::Access *contested = nullptr;
 };
 
 } // namespace tornado

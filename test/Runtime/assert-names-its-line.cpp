@@ -13,13 +13,14 @@ static int half(int value) {
   return value / 2;
 }
 
+// NOLINTNEXTLINE(bugprone-exception-escape): the runtime stops the program.
 int main(int count, char **) {
   int numbers[100] = {};
   std::puts("before");
   [[tornado::parallel]] for (int i = 0; i < 100; ++i) {
     // ASSERT-NEXT: called from {{.*}}line.cpp:[[@LINE+2]]
     // THROW: line.cpp:[[@LINE+1]]: an exception was thrown
-    numbers[i] = count == 1 ? half(i) : (i < 99 ? i : throw i);
+    numbers[i] = count == 1 ? half(i) : (i < 99 ? i : throw 99);
   }
   // CHECK-NOT: after
   std::printf("after %d\n", numbers[9]);

@@ -19,7 +19,7 @@ int main(void) {
   step();
   const pid_t child = fork();
   if (child)
-    waitpid(child, NULL, 0);
+    waitpid(child, nullptr, 0);
   step();
   printf("%s %d\n", child ? "parent" : "child", numbers[99]);
 }

@@ -5,7 +5,7 @@
 
 #include <stdio.h>
 
-int main(int count, char **words) {
+int main(int count, char **) {
   int out[4];
   [[tornado::parallel]] for (int i = 0; i < 4; ++i) {
     int table[100000];

@@ -12,6 +12,7 @@ namespace {
 using abi::Touch;
 
 TEST(RangeSet, AgreesWithASetOfBits) {
+  // NOLINTNEXTLINE(bugprone-random-generator-seed): a failure must repeat.
   std::mt19937 random(1);
   RangeSet set;
   std::bitset<64> bits;

@@ -8,7 +8,7 @@ namespace tornado {
 /// A command line of tornado-cc, sorted by who takes each word.
 struct Arguments {
   /// Throws std::invalid_argument for a misuse of tornado-cc's own flags.
-  explicit Arguments(const Words &words);
+  explicit Arguments(const Words &given);
 
   Words forClang;
   Words forPlugin;

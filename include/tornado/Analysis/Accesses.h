@@ -58,6 +58,10 @@ public:
   /// Whether the runtime can find the access's extent without an inspector.
   bool isExact(const Access &access) const;
 
+  /// Whether this stores to an element that the data picks, depending on what
+  /// was there, in a way that cannot be made atomic.
+  bool needsOwnElement(const Access &write) const;
+
   /// Whether a value may change from one iteration to the next of a counter.
   bool variesWith(mlir::Value value, unsigned counter) const;
 

@@ -56,6 +56,9 @@ NestOp nestOf(mlir::func::FuncOp function);
 /// Whether a value is computed outside an operation's regions.
 bool isInvariant(mlir::Value value, mlir::Operation *scope);
 
+/// Whether an operation has no regions, and may run where it did not before.
+bool isHarmless(mlir::Operation *op);
+
 std::optional<std::int64_t> constantOf(mlir::Value value);
 
 /// The operator that an operation applies to its two operands, if any.

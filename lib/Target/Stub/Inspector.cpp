@@ -68,6 +68,8 @@ unsigned Inspector::flagsOf(const Access &access) const {
   unsigned flags = analysis.isExact(access) ? 0 : abi::Inspected;
   if (access.mode != abi::Mode::Write && kept.contains(access.op))
     flags |= abi::Steers;
+  if (analysis.needsOwnElement(access))
+    flags |= abi::Claims;
   if (mayPrecede(access.op, access.op, analysis.scope))
     flags |= abi::Repeats;
   SmallVector<StoreOp, 1> writes;

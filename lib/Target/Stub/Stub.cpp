@@ -56,7 +56,7 @@ public:
       open(formatv("for (long {0} = lower[{1}]; {0} < upper[{1}]; ++{0})",
                    declare(counter), counter.getArgNumber()));
     printBlock(*inspector.getBody());
-    if (writesHost)
+    if (endsIterations)
       statement("inspection->restore(inspection);");
     for (unsigned open = inspector.getBody()->getNumArguments(); open > 0;
          --open)
@@ -146,7 +146,7 @@ private:
                       address(load.getBuffer(), load.getOffset()));
         })
         .Case([&](HostLoadOp load) {
-          const Expression value = read(load.getType(), use(load.getAddress()));
+          Expression value = read(load.getType(), use(load.getAddress()));
           if (constantOf(load.getGuard()) == -1)
             return value;
           return Expression{"(" + typeName(load.getType()) + ")(" +
@@ -171,7 +171,7 @@ private:
     statement("const long " + at + " = " +
               address(store.getBuffer(), store.getOffset()) + ";");
     if (store.getBuffer().getType().getSpace() == Space::Global) {
-      writesHost = true;
+      endsIterations = true;
       statement(formatv("inspection->save(inspection, {0}, {1});", at,
                         byteWidth(type)));
     }
@@ -180,6 +180,13 @@ private:
   }
 
   void printNote(NoteOp note) {
+    if (plan.analysis.needsOwnElement(
+            plan.analysis.accesses[note.getAccess()])) {
+      endsIterations = true;
+      statement(formatv("inspection->claim(inspection, {0}, {1});",
+                        note.getAccess(),
+                        address(note.getBuffer(), note.getOffset())));
+    }
     if (note.getBuffer().getDefiningOp<RowOp>())
       statement(formatv("inspection->noteRow(inspection, {0}, {1}, {2});",
                         note.getAccess(), use(note.getBuffer()),
@@ -243,7 +250,7 @@ private:
 
   const KernelPlan &plan;
   std::string tables;
-  bool writesHost = false;
+  bool endsIterations = false;
 };
 
 /// Another thread may own a variable that this call's loop left alone.

@@ -190,7 +190,7 @@ private:
         access.root() ? std::to_string(rootNumber(access.buffer)) : "none",
         access.width(), spell(access.mode),
         spellFlags(flags, "Linear Inspected Steers Unreplayed Vectorized "
-                          "AlwaysAtomic Repeats"),
+                          "AlwaysAtomic Repeats Claims"),
         commutes, guard, offset, form,
         table("NoWrap", "noWraps" + Twine(&access - analysis.accesses.data()),
               noWraps),

@@ -41,6 +41,7 @@ namespace tornado::opencl {
 
 /// The ICD loader's entry points.
 struct Api {
+// NOLINTNEXTLINE(bugprone-macro-parentheses): it is a member's name.
 #define TORNADO_DECLARE(symbol) decltype(&::symbol) symbol = nullptr;
   TORNADO_OPENCL_SYMBOLS(TORNADO_DECLARE)
 #undef TORNADO_DECLARE

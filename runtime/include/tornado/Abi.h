@@ -130,6 +130,8 @@ enum AccessFlag : U8 {
   AlwaysAtomic = 32,
   /// Lies in an inner loop.
   Repeats = 64,
+  /// A write that is right only if no two iterations reach one element.
+  Claims = 128,
 };
 
 /// One load, store or read-modify-write of host memory in the loop.
@@ -230,8 +232,9 @@ struct Inspection {
   void (*noteRow)(Inspection *, U32 access, U64 pointer, I64 offset);
   /// Called before a store that later addresses depend on.
   void (*save)(Inspection *, U64 address, U32 width);
-  /// Undoes the stores saved so far.
+  /// Ends an iteration that may have saved or claimed, and undoes its stores.
   void (*restore)(Inspection *);
+  void (*claim)(Inspection *, U32 access, U64 address);
 };
 
 struct Loop {
