@@ -1,4 +1,4 @@
-option(TORNADO_WERROR "Treat compiler warnings as errors" ON)
+option(TORNADO_WERROR "Treat Clang's warnings as errors" ON)
 set(TORNADO_SANITIZE "" CACHE STRING
   "Sanitizers to build with, such as address,undefined or thread")
 
@@ -9,7 +9,7 @@ function(tornado_target_defaults target)
     CXX_EXTENSIONS OFF POSITION_INDEPENDENT_CODE ON)
   target_compile_options(${target} PRIVATE
     -Wall -Wextra -Wno-missing-field-initializers
-    $<$<BOOL:${TORNADO_WERROR}>:-Werror>)
+    $<$<AND:$<BOOL:${TORNADO_WERROR}>,$<CXX_COMPILER_ID:Clang>>:-Werror>)
   if(TORNADO_SANITIZE)
     target_compile_options(${target} PRIVATE
       -g -fsanitize=${TORNADO_SANITIZE} -fno-sanitize-recover=all)

@@ -2,8 +2,8 @@
 // the operand's range or its own structure, LLVM would widen, fuse and reorder
 // a reduction until it no longer looks like one.
 //
-//   best = x % 19 > best ? x % 19 : best   ==>   y = opaque(x % 19); best = y >
-//   best ? y : best
+//   best = x % 19 > best ? x % 19 : best
+//     ==>   y = opaque(x % 19); best = y > best ? y : best
 
 #include "Steps.h"
 

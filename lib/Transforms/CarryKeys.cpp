@@ -1,7 +1,7 @@
 // Gives an argmin that keeps only its index a key, as other argmins have.
 //
-//   if (a[i] < a[best]) best = i   ==>   if (a[i] < key) { key = a[i]; best =
-//   i; }
+//   if (a[i] < a[best]) best = i
+//     ==>   if (a[i] < key) { key = a[i]; best = i; }
 
 #include "tornado/Analysis/Flow.h"
 #include "tornado/Dialect/Builder.h"

@@ -2,8 +2,8 @@
 // starts a carried value from the identity, runs the user's own code, and
 // contributes what it ends with.
 //
-//   s = s0; for i: s = s + f(i)   ==>   for i: contribute 0 + f(i); s = s0 +
-//   result
+//   s = s0; for i: s = s + f(i)
+//     ==>   for i: contribute 0 + f(i); s = s0 + result
 
 #include "Accumulators.h"
 #include "tornado/Transforms/Passes.h"

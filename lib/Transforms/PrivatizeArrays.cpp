@@ -1,8 +1,8 @@
 // Gives each iteration its own copy of a small array that is declared outside
 // the loop and assigned before use.
 //
-//   float t[8]; for i: { t[k] = ...; use(t) }   ==>   for i: { float t[8]; ...
-//   }
+//   float t[8]; for i: { t[k] = ...; use(t) }
+//     ==>   for i: { float t[8]; ... }
 //
 // "Before use" is checked as the loop runs, by a state for each element. An
 // element that an iteration reads first comes from the host's array, and then
