@@ -47,7 +47,8 @@ private:
       return {true, constant};
     if (slice.values.contains(value) || isUndefined(value))
       return known.lookup(value);
-    return {true};
+    const std::optional<Choice> choice = asChoice(value);
+    return choice ? meet(of(choice->onTrue), of(choice->onFalse)) : Fact{true};
   }
 
   Fact compute(Value value) const {

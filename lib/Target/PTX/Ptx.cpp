@@ -7,6 +7,7 @@
 #include "mlir/Target/LLVMIR/Dialect/LLVMIR/LLVMToLLVMIRTranslation.h"
 #include "mlir/Target/LLVMIR/Dialect/NVVM/NVVMToLLVMIRTranslation.h"
 #include "mlir/Target/LLVMIR/Export.h"
+#include "llvm/IR/InstIterator.h"
 #include "llvm/IR/LegacyPassManager.h"
 #include "llvm/IRReader/IRReader.h"
 #include "llvm/Linker/Linker.h"
@@ -121,9 +122,15 @@ FailureOr<std::string> compileToPtx(mlir::ModuleOp kernels,
   if (!module)
     return failure();
 
-  TargetOptions options;
-  options.AllowFPOpFusion =
-      kernels->hasAttr(unfusedAttrName) ? FPOpFusion::Strict : FPOpFusion::Fast;
+  // Only the user's arithmetic may be fused. A maths library counts on its
+  // roundings.
+  if (!kernels->hasAttr(unfusedAttrName))
+    for (Function &kernel : *module)
+      for (Instruction &instruction : instructions(kernel))
+        if (isa<BinaryOperator>(instruction) &&
+            isa<FPMathOperator>(instruction))
+          instruction.setHasAllowContract(true);
+  const TargetOptions options;
   const std::unique_ptr<TargetMachine> machine(nvptx().createTargetMachine(
       Triple(tripleName),
       architecture.empty() ? StringRef(defaultArchitecture) : architecture, "",
