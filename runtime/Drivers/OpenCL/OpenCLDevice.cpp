@@ -145,6 +145,9 @@ public:
     if (query<cl_device_fp_config>(device, CL_DEVICE_SINGLE_FP_CONFIG) &
         CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT)
       flags += " -cl-fp32-correctly-rounded-divide-sqrt";
+    // This simulator cannot run all that its own optimiser makes.
+    if (info.platform == "Oclgrind")
+      flags += " -cl-opt-disable";
     const cl_int status = api().clBuildProgram(
         module->program.get(), 1, &device, flags.c_str(), nullptr, nullptr);
     if (status != CL_SUCCESS)
