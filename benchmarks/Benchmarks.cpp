@@ -13,6 +13,7 @@ static constexpr Benchmark hostRow(std::string_view name) {
 
 std::span<const Benchmark> allBenchmarks() {
   constexpr std::string_view firstTenth = "its first tenth";
+  constexpr std::string_view without = "the plan without the option";
   static constexpr std::array benchmarks{
       Benchmark{"triad", "CUDA float4", "OpenMP", triad},
       Benchmark{"dot", "cuBLAS Sdot", "OpenMP", dot},
@@ -21,6 +22,17 @@ std::span<const Benchmark> allBenchmarks() {
       Benchmark{"upload", "pageable cudaMemcpy", {}, upload},
       Benchmark{"download", "pageable cudaMemcpy", {}, download},
       Benchmark{"flatness", firstTenth, firstTenth, flatness},
+      Benchmark{"plan-graph", without, {}, planGraph},
+      Benchmark{"plan-streams",
+                without,
+                {},
+                [](Trial &trial) { return planStreams(trial, 1000); }},
+      Benchmark{"plan-copies",
+                without,
+                {},
+                [](Trial &trial) { return planStreams(trial, 1); }},
+      Benchmark{"plan-staged", without, {}, planStaged},
+      Benchmark{"plan-batch", "pinned cudaMemcpy", {}, planBatch},
       hostRow<HostLoop::Map>("host-map"),
       hostRow<HostLoop::Sum>("host-sum"),
       hostRow<HostLoop::Stencil>("host-stencil"),

@@ -8,7 +8,8 @@ add_executable(tornado-bench
   Rows/Transfers.cpp)
 tornado_target_defaults(tornado-bench)
 tornado_add_annotated_sources(tornado-bench
-  Ours.cpp TinyLoop.cpp ${PROJECT_SOURCE_DIR}/examples/heat/Heat.cpp)
+  Ours.cpp Rows/Plans.cpp TinyLoop.cpp
+  ${PROJECT_SOURCE_DIR}/examples/heat/Heat.cpp)
 target_include_directories(tornado-bench PRIVATE
   ${includes} ${PROJECT_SOURCE_DIR}/runtime)
 target_link_libraries(tornado-bench PRIVATE ${CMAKE_DL_LIBS})

@@ -62,6 +62,10 @@ public:
     refuse();
   }
 
+  /// Only a GPU's peer has this: how long so many bytes take to reach the
+  /// device from pinned memory.
+  virtual Milliseconds pinnedCopy(std::size_t /*bytes*/) { refuse(); }
+
   /// The contender's copy of an array, which is made at the first call.
   template <typename T>
   const T *input(const std::vector<T> &array) {

@@ -24,6 +24,14 @@ the ratio is the peer's time over ours: higher is better.
   flatness     1000 launches, averaged over 10^6, against the same over the
                first 10^5; 3 runs, or one on a CPU. Also the most that resident
                memory grew between those two points.
+  plan-graph   200 small dependent kernels, withCUDAGraph against without; 101
+               runs. Every plan-* is GPU only.
+  plan-streams Four chains of a 256 MiB upload, a kernel of about as long and a
+               download, withIntraPlanConcurrency against without.
+  plan-copies  The same with kernels that take next to no time.
+  plan-staged  Four such chains of 8 MiB, withStagedTransfers against without.
+  plan-batch   A 16 GiB triad under a 1 GB limit, against copying as many bytes
+               from pinned memory; 5 runs.
   host-*       An ordinary loop in a function that has other data on the device,
                against the same source built by clang++; 101 runs. A device that
                shares the host's memory holds no data, and the row says so.
@@ -32,8 +40,8 @@ the ratio is the peer's time over ours: higher is better.
   --format text|json   JSON is a list of {name, backend, device, ms, peer,
                        peer_ms, ratio}; the last three are null with no peer.
                        flatness adds memory_growth_bytes; host-* add held_data.
-  --filter NAME        Run only this row, or every host-* for 'host'. Repeat it
-                       to run several.
+  --filter NAME        Run only this row, or a family such as 'host' or 'plan'.
+                       Repeat it to run several.
   --scale FRACTION     Shrink the data for a quick test, such as by 0.01.
   --help
 

@@ -66,10 +66,11 @@ public:
   /// result.
   Timing measure(const Workload &workload) const;
 
+  const Target target;
+
 private:
   std::uint32_t randomWord();
 
-  Target target;
   double scale;
   std::uint64_t randomState = 1;
 };

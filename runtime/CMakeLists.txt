@@ -1,38 +1,8 @@
 find_package(Threads REQUIRED)
 find_path(TORNADO_OPENCL_INCLUDE_DIR CL/cl.h REQUIRED)
+find_package(nlohmann_json 3.9 REQUIRED)
 
-set(sources
-  Bytecode/DeviceLog.cpp
-  Bytecode/Encoding.cpp
-  Bytecode/Interpreter.cpp
-  Bytecode/Verifier.cpp
-  Drivers/CUDA/Api.cpp
-  Drivers/CUDA/CudaDevice.cpp
-  Drivers/Host/Fallback.cpp
-  Drivers/Host/Process.cpp
-  Drivers/OpenCL/Api.cpp
-  Drivers/OpenCL/OpenCLDevice.cpp
-  Drivers/Registry.cpp
-  Footprint/Bounds.cpp
-  Footprint/Dependences.cpp
-  Footprint/Footprint.cpp
-  Footprint/Inspector.cpp
-  Footprint/Lattice.cpp
-  Graph/BytecodeCompiler.cpp
-  Graph/KernelCache.cpp
-  Graph/Launch.cpp
-  Graph/LaunchRecord.cpp
-  Graph/Plan.cpp
-  Graph/Scheduler.cpp
-  Memory/BufferPool.cpp
-  Memory/Layout.cpp
-  Memory/Transfer.cpp
-  Residency/Holdings.cpp
-  Residency/MirrorTable.cpp
-  Support/Failure.cpp
-  Support/Options.cpp
-  Support/Range.cpp
-  Support/RangeSet.cpp)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 
 # Unit tests link the objects, since the library hides its internals.
 add_library(TornadoRuntimeObjects OBJECT ${sources})
@@ -43,7 +13,7 @@ target_include_directories(TornadoRuntimeObjects PUBLIC . include)
 target_include_directories(TornadoRuntimeObjects SYSTEM PRIVATE
   ${TORNADO_OPENCL_INCLUDE_DIR})
 target_link_libraries(TornadoRuntimeObjects PUBLIC
-  Threads::Threads ${CMAKE_DL_LIBS})
+  Threads::Threads ${CMAKE_DL_LIBS} PRIVATE nlohmann_json::nlohmann_json)
 
 add_library(TornadoRuntime SHARED)
 target_link_libraries(TornadoRuntime PRIVATE TornadoRuntimeObjects)
@@ -52,7 +22,8 @@ target_include_directories(TornadoRuntime PUBLIC include)
 target_link_options(TornadoRuntime PRIVATE LINKER:-z,nodelete)
 set_target_properties(TornadoRuntime PROPERTIES OUTPUT_NAME tornado SOVERSION 1)
 
-foreach(header Abi.h DataRegion.h Tornado.h)
-  configure_file(include/tornado/${header}
-    ${PROJECT_BINARY_DIR}/include/tornado/${header} COPYONLY)
+file(GLOB headers CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}
+  include/tornado/*.h)
+foreach(header IN LISTS headers)
+  configure_file(${header} ${PROJECT_BINARY_DIR}/${header} COPYONLY)
 endforeach()

@@ -7,6 +7,7 @@ Parameters, given as -DNAME=VALUE:
 """
 
 import os
+import platform
 import shlex
 import shutil
 import sys
@@ -46,6 +47,8 @@ def substitute(name, *words):
 
 substitute("%check", sys.executable, source / "Support" / "check.py", "--probe", probe)
 substitute("%discrete", "env", f"OPENCL_LAYERS={probe}", "PROBE_DISCRETE=1")
+substitute("%twodevices", "env", "POCL_DEVICES=pthread basic")
+substitute("%python", sys.executable)
 substitute("%cxx", llvm / "clang++")
 substitute("%cc", llvm / "clang")
 substitute("%lib", build / "lib")
@@ -53,6 +56,7 @@ substitute("%inputs", source / "Inputs")
 # Compares diagnostics with the file's expected-error and expected-note comments.
 substitute("%verify", "tornado-cc", "-c", "-o", os.devnull, "-Xclang", "-verify")
 
+config.available_features.add(platform.machine())
 for tool in ("ptxas", "g++"):
     if shutil.which(tool):
         config.available_features.add(tool)

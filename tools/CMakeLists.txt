@@ -11,7 +11,7 @@ target_compile_definitions(tornado-cc PRIVATE
   TORNADO_PLUGIN="$<TARGET_FILE_NAME:TornadoPlugin>")
 target_link_libraries(tornado-cc PRIVATE TornadoCommand)
 
-add_executable(tornado tornado/Main.cpp)
+add_executable(tornado tornado/Invocation.cpp tornado/Main.cpp)
 tornado_target_defaults(tornado)
 target_include_directories(tornado PRIVATE ${PROJECT_SOURCE_DIR}/runtime)
 target_link_libraries(tornado PRIVATE TornadoCommand TornadoRuntime)

@@ -179,6 +179,22 @@ public:
         [&] { copy(words.data(), onDevice, n, cudaMemcpyDeviceToHost); });
   }
 
+  Milliseconds pinnedCopy(std::size_t bytes) override {
+    constexpr std::size_t piece = 1 << 30;
+    if (void *memory = nullptr; !pinned) {
+      check(cudaMallocHost(&memory, piece));
+      pinned.reset(memory);
+    }
+    char *onDevice = scratch<char>(0, piece);
+    return wallClock([&] {
+      for (std::size_t done = 0; done < bytes; done += piece)
+        check(cudaMemcpyAsync(onDevice, pinned.get(),
+                              std::min(piece, bytes - done),
+                              cudaMemcpyHostToDevice));
+      finish();
+    });
+  }
+
   void fetchOutputs() override {
     for (const auto &[host, array] : arrays)
       if (array.isOutput)
@@ -229,6 +245,7 @@ private:
   Event stopped = makeEvent();
   std::map<void *, Array> arrays;
   std::map<int, Memory> slots;
+  std::unique_ptr<void, Destroyer<cudaFreeHost>> pinned;
 };
 
 } // namespace

@@ -20,6 +20,12 @@ Timing flatness(Trial &trial);
 Timing upload(Trial &trial);
 Timing download(Trial &trial);
 
+Timing planGraph(Trial &trial);
+/// `rounds` sets how much arithmetic each element gets.
+Timing planStreams(Trial &trial, int rounds);
+Timing planStaged(Trial &trial);
+Timing planBatch(Trial &trial);
+
 Timing host(Trial &trial, HostLoop loop);
 
 } // namespace tornado::bench

@@ -49,6 +49,20 @@ void blurSequentially(Picture &out, const Picture &in, const Filter &filter) {
                             in.height, filter);
 }
 
+tornado::ImmutableTaskGraph blurGraph(Picture &out, const Picture &in,
+                                      const Filter &filter) {
+  using enum tornado::DataTransferMode;
+  constexpr const char *names[] = {"red", "green", "blue"};
+  tornado::TaskGraph graph("blur");
+  graph.transferToDevice(FirstExecution, filter.weights);
+  for (const Component color : colors)
+    graph.transferToDevice(EveryExecution, in.channels[color])
+        .task(names[color], blurChannel, out.channels[color],
+              in.channels[color], in.width, in.height, filter)
+        .transferToHost(EveryExecution, out.channels[color]);
+  return graph.snapshot();
+}
+
 Filter gaussian(int radius) {
   Filter filter{radius, {}};
   const float sigma = static_cast<float>(radius) / 2;

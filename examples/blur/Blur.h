@@ -2,6 +2,7 @@
 #define TORNADO_EXAMPLES_BLUR_BLUR_H
 
 #include "common/Picture.h"
+#include "tornado/TaskGraph.h"
 
 namespace examples {
 
@@ -18,6 +19,11 @@ Filter gaussian(int radius);
 /// another picture of the same size.
 void blurInParallel(Picture &out, const Picture &in, const Filter &filter);
 void blurSequentially(Picture &out, const Picture &in, const Filter &filter);
+
+/// The same as graph "blur", with the tasks "red", "green" and "blue". It
+/// refers to all three arguments.
+tornado::ImmutableTaskGraph blurGraph(Picture &out, const Picture &in,
+                                      const Filter &filter);
 
 } // namespace examples
 

@@ -9,19 +9,23 @@
 #include <cstdlib>
 #include <iomanip>
 #include <iostream>
+#include <optional>
 
 using namespace examples;
 
-static constexpr const char *usage = R"(usage: blur [input [output]]
+static constexpr const char *usage =
+    R"(usage: blur [--task-graph] [input [output]]
 
 Blurs a picture with loops marked [[tornado::parallel]], and again with the same
 loops unmarked. Prints both times, and checks that the results agree.
 
-  input    A PNG or JPEG (default: a picture that the program draws).
-  output   The PNG to write (default: blurred.png). Transparency is kept.
+  input          A PNG or JPEG (default: a picture that the program draws).
+  output         The PNG to write (default: blurred.png). Transparency is kept.
+  --task-graph   Run graph 'blur', with the tasks 'red', 'green' and 'blue'.
   --help
 
 To choose a device: tornado --device 0:0 blur ('tornado --devices' lists them).
+To place a task:    tornado -Dblur.green.device=0:1 blur --task-graph
 )";
 
 static constexpr int radius = 7;
@@ -61,10 +65,18 @@ static bool agree(const Picture &first, const Picture &second) {
   });
 }
 
-static Picture blurAndCompare(const Picture &picture) {
+static Picture blurAndCompare(const Picture &picture, bool asGraph) {
   const Filter filter = gaussian(radius);
   Picture result = picture, expected = picture;
-  const auto inParallel = [&] { blurInParallel(result, picture, filter); };
+  std::optional<tornado::ExecutionPlan> plan;
+  if (asGraph)
+    plan.emplace(blurGraph(result, picture, filter));
+  const auto inParallel = [&] {
+    if (plan)
+      plan->execute();
+    else
+      blurInParallel(result, picture, filter);
+  };
 
   const double first = millisecondsOf(inParallel);
   const tornado::KernelTimer kernels;
@@ -74,9 +86,10 @@ static Picture blurAndCompare(const Picture &picture) {
 
   std::cout << std::fixed << std::setprecision(1)
             << "Picture:     " << picture.width << " x " << picture.height
-            << '\n'
-            << "Device:      " << describeWhereLoopsRan(kernels) << '\n';
-  if (kernels.elapsed.count() != 0)
+            << '\n';
+  if (!plan)
+    std::cout << "Device:      " << describeWhereLoopsRan(kernels) << '\n';
+  if (plan || kernels.elapsed.count() != 0)
     std::cout << "First call:  " << first
               << " ms, with the driver's start and the kernel's build\n";
   std::cout << "Parallel:    " << parallel << " ms\n"
@@ -88,7 +101,8 @@ static Picture blurAndCompare(const Picture &picture) {
 }
 
 int main(int count, char **words) try {
-  const std::vector<std::string> arguments(words + 1, words + count);
+  std::vector<std::string> arguments(words + 1, words + count);
+  const bool asGraph = std::erase(arguments, "--task-graph") != 0;
   for (const std::string &argument : arguments) {
     if (argument == "--help" || argument == "-h") {
       std::cout << usage;
@@ -96,7 +110,7 @@ int main(int count, char **words) try {
     }
     if (argument.starts_with('-'))
       throw std::invalid_argument("unknown option '" + argument +
-                                  "'; see 'blur --help'");
+                                  "'; use --task-graph or --help");
   }
   if (arguments.size() > 2)
     throw std::invalid_argument("too many arguments; see 'blur --help'");
@@ -105,7 +119,7 @@ int main(int count, char **words) try {
       arguments.size() == 2 ? arguments[1] : "blurred.png";
   const Picture picture =
       arguments.empty() ? drawPicture() : readPicture(arguments[0]);
-  writePng(blurAndCompare(picture), output);
+  writePng(blurAndCompare(picture, asGraph), output);
   std::cout << "The two pictures agree. Wrote " << output << ".\n";
   return 0;
 } catch (const std::exception &error) {

@@ -6,6 +6,7 @@
 #include "llvm/Demangle/Demangle.h"
 #include "llvm/IR/DebugInfoMetadata.h"
 #include "llvm/IR/InstIterator.h"
+#include "llvm/Support/MemoryBuffer.h"
 
 using namespace llvm;
 
@@ -63,11 +64,34 @@ std::string sourceName(const Value *value) {
   return isGenerated(stem) ? "" : stem.str();
 }
 
+/// IR does not name the fields of a closure, so the name is read where it is
+/// used. Empty if that place is a macro's, or the file cannot be read.
+static std::string nameOfCapture(const LoadInst &load) {
+  const auto *field = dyn_cast<GetElementPtrInst>(load.getPointerOperand());
+  const auto *closure =
+      field ? dyn_cast<StructType>(field->getSourceElementType()) : nullptr;
+  const DILocation *place = load.getDebugLoc();
+  if (!closure || !closure->hasName() ||
+      !closure->getName().starts_with("class.anon") || !place ||
+      !place->getColumn())
+    return "";
+  const auto file = MemoryBuffer::getFile(sourcePath(*place));
+  StringRef rest = file ? (*file)->getBuffer() : "";
+  for (unsigned line = 1; line < place->getLine(); ++line)
+    rest = rest.split('\n').second;
+  rest = rest.substr(place->getColumn() - 1);
+  const StringRef name = rest.take_while(
+      [](char c) { return isAlnum(c) || c == '_' || !isASCII(c); });
+  return rest.drop_front(name.size()).starts_with("(") ? "" : name.str();
+}
+
 void nameLoadedPointers(Function &function) {
   for (Instruction &instruction : instructions(function)) {
     auto *load = dyn_cast<LoadInst>(&instruction);
     if (!load || load->hasName())
       continue;
+    if (const std::string name = nameOfCapture(*load); !name.empty())
+      load->setName(name + ".");
     for (Value *part = load->getPointerOperand(); part && !load->hasName();) {
       auto *step = dyn_cast<GetElementPtrInst>(part);
       const bool isField = !step || step->hasAllConstantIndices();

@@ -158,18 +158,21 @@ void HookBuilder::check(const Check &check,
               room);
 }
 
-Constant *HookBuilder::declareEntry() {
+Constant *HookBuilder::declareEntry(Constant *reach) {
   Function *function = GetInsertBlock()->getParent();
   Constant *self = GlobalAlias::create(GlobalValue::PrivateLinkage,
                                        "tornado.self", function);
   auto number = [&](Constant *pointer) {
     return ConstantExpr::getPtrToInt(pointer, getInt64Ty());
   };
-  Constant *distance = ConstantExpr::getSub(
-      number(threadAccessor(*function->getParent())), number(self));
-  function->setPrefixData(ConstantStruct::getAnon(
-      {getInt64(abi::entryMagic),
-       ConstantExpr::getTrunc(distance, getInt32Ty()), getInt32(0)}));
+  auto distance = [&](Constant *target) {
+    return ConstantExpr::getTrunc(
+        ConstantExpr::getSub(number(target), number(self)), getInt32Ty());
+  };
+  function->setPrefixData(
+      ConstantStruct::getAnon({getInt64(abi::entryMagic),
+                               distance(threadAccessor(*function->getParent())),
+                               reach ? distance(reach) : getInt32(0)}));
   function->setAlignment(std::max(function->getAlign().valueOrOne(),
                                   Align(2 * sizeof(abi::EntryPrefix))));
   return self;

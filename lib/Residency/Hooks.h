@@ -35,8 +35,8 @@ public:
   void branchOn(llvm::Value *condition);
 
   /// Marks the function as instrumented, and gives the address of this very
-  /// body, which the linker may not choose.
-  llvm::Constant *declareEntry();
+  /// body, which the linker may not choose. `reach` may be null.
+  llvm::Constant *declareEntry(llvm::Constant *reach);
 
 private:
   llvm::Value *field(std::size_t offset);

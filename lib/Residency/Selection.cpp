@@ -61,8 +61,13 @@ Selection::Selection(Module &module)
     }
   addCallers(launching, callers);
   addCallers(maybeLaunching, callers);
-  copyBudget = launching.empty() && !hasRegions ? copyBudgetWithoutLoops
-                                                : copyBudgetWithLoops;
+  // Any function here may run while a plan or a DataRegion holds data.
+  const bool meetsHeldData =
+      hasRegions || any_of(module, [](const Function &function) {
+        return function.getName().starts_with("_ZN7tornado9TaskGraph");
+      });
+  copyBudget = launching.empty() && !meetsHeldData ? copyBudgetWithoutLoops
+                                                   : copyBudgetWithLoops;
 
   SetVector<Function *> repeated;
   auto addCallees = [&](const BasicBlock &block) {
@@ -96,17 +101,58 @@ Selection::Selection(Module &module)
   // A virtual function, or a stub's inspector, may be called while data is
   // held.
   for (Function &function : module) {
-    const bool isWanted = function.hasFnAttribute(generatedAttr)
-                              ? function.getName().contains("7inspectE")
-                              : hasRegions || (!launching.empty() &&
-                                               function.getInstructionCount() <=
-                                                   4 * smallFunction);
+    const bool isWanted =
+        function.hasFnAttribute(generatedAttr)
+            ? function.getName().contains("7inspectE")
+            : meetsHeldData ||
+                  (!launching.empty() &&
+                   function.getInstructionCount() <= 4 * smallFunction);
     if (isWanted && function.hasAddressTaken())
       chosen.insert(&function);
   }
   for (Function *function : chosen)
     if (canDuplicate(*function))
       entries.insert(function);
+  for (Function *entry : entries)
+    reaches[entry] = describeReach(*entry);
+}
+
+Constant *Selection::describeReach(Function &entry) const {
+  SetVector<Constant *> loops, functions;
+  SetVector<Function *> bodies;
+  bodies.insert(&entry);
+  for (std::size_t next = 0; next < bodies.size(); ++next)
+    for (Instruction &instruction : instructions(*bodies[next])) {
+      if (isLaunch(instruction)) {
+        if (auto *loop = dyn_cast<Constant>(instruction.getOperand(0)))
+          loops.insert(loop);
+        continue;
+      }
+      for (Value *operand : instruction.operand_values()) {
+        auto *named =
+            dyn_cast<Function>(operand->stripPointerCastsAndAliases());
+        if (!named)
+          continue;
+        if (maybeLaunching.contains(named) && !entries.contains(named))
+          bodies.insert(named);
+        else if (maybeLaunching.contains(named) ||
+                 (named == calleeOf(instruction) && mayLaunch(instruction)))
+          functions.insert(named);
+      }
+    }
+  if (loops.empty() && functions.empty())
+    return nullptr;
+  Type *count = Type::getInt64Ty(entry.getContext());
+  SmallVector<Constant *> fields{ConstantInt::get(count, loops.size()),
+                                 ConstantInt::get(count, functions.size())};
+  append_range(fields, concat<Constant *const>(loops, functions));
+  Constant *contents = ConstantStruct::getAnon(fields);
+  auto *table = new GlobalVariable(*entry.getParent(), contents->getType(),
+                                   true, GlobalValue::PrivateLinkage, contents,
+                                   "tornado.reach");
+  table->setComdat(entry.getComdat());
+  table->setNoSanitizeMetadata();
+  return table;
 }
 
 bool Selection::mayLaunch(const Instruction &instruction) const {

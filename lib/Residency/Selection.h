@@ -29,12 +29,15 @@ public:
 
   /// The functions that take the token, and can return with data held.
   llvm::SetVector<llvm::Function *> entries;
+  /// The abi::Reach of each entry that leads anywhere.
+  llvm::DenseMap<llvm::Function *, llvm::Constant *> reaches;
   llvm::SmallVector<llvm::Function *> pendingCopies;
   /// The module has a DataRegion, so data may be held after an unknown call.
   bool hasRegions;
 
 private:
   bool isWorthCopying(llvm::Function &callee);
+  llvm::Constant *describeReach(llvm::Function &entry) const;
 
   llvm::SetVector<llvm::Function *> launching;
   llvm::SetVector<llvm::Function *> maybeLaunching;

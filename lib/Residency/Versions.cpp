@@ -239,7 +239,8 @@ private:
                                                              inChecked(start));
       return;
     }
-    mayKeep = builder.takeToken(builder.declareEntry());
+    mayKeep = builder.takeToken(
+        builder.declareEntry(selection.reaches.lookup(&function)));
     branchIfHolding(start);
   }
 

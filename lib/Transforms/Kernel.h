@@ -15,7 +15,7 @@ struct Kernel {
   Kernel(const KernelPlan &plan, const VariantPlan &variant,
          llvm::StringRef name, mlir::ModuleOp module);
 
-  mlir::Value parameter(abi::Parameter kind);
+  mlir::Value parameter(abi::Parameter kind, unsigned dimension = 0);
   mlir::Value grid(GridQuery query, unsigned axis);
 
   const KernelPlan &plan;

@@ -123,7 +123,7 @@ void KernelPlan::orderDimensions(bool keepOrder) {
 }
 
 void KernelPlan::collectParameters() {
-  ValueSet captures(llvm::from_range, nest.getCounts());
+  ValueSet captures;
   getUsedValuesDefinedAbove(nest.getRegion(), captures);
   for (const Value value : captures)
     if (isa<BufferType>(value.getType()))
@@ -132,6 +132,9 @@ void KernelPlan::collectParameters() {
     if (value.getType().isIntOrFloat() && !matchPattern(value, m_Constant()) &&
         !value.getDefiningOp<UndefinedOp>())
       parameters.push_back({abi::Parameter::Scalar, value});
+  for (const unsigned dimension : llvm::seq<unsigned>(order.size()))
+    parameters.append({{abi::Parameter::First, {}, dimension},
+                       {abi::Parameter::Count, {}, dimension}});
   parameters.push_back({abi::Parameter::Chunk});
   if (!accumulators.empty())
     parameters.append({{abi::Parameter::Groups}, {abi::Parameter::Partials}});

@@ -28,6 +28,10 @@ static StringRef nameOf(const KernelParameter &parameter) {
     return "messages";
   case abi::Parameter::Rows:
     return "row_table";
+  case abi::Parameter::First:
+    return "first";
+  case abi::Parameter::Count:
+    return "count";
   }
   llvm_unreachable("covered switch");
 }
@@ -40,8 +44,9 @@ Kernel::Kernel(const KernelPlan &plan, const VariantPlan &variant,
   for (const KernelParameter &parameter : plan.parameters)
     if (parameter.kind == abi::Parameter::Scalar)
       types.push_back(parameterType(parameter.value.getType()));
-    else if (parameter.kind == abi::Parameter::Chunk ||
-             parameter.kind == abi::Parameter::Groups)
+    else if (llvm::is_contained({abi::Parameter::Chunk, abi::Parameter::Groups,
+                                 abi::Parameter::First, abi::Parameter::Count},
+                                parameter.kind))
       types.push_back(builder.getI64Type());
     else
       types.push_back(BufferType::get(module.getContext(), Space::Global));
@@ -62,11 +67,13 @@ Kernel::Kernel(const KernelPlan &plan, const VariantPlan &variant,
   }
 }
 
-Value Kernel::parameter(abi::Parameter kind) {
-  return function.getArgument(
-      llvm::find_if(plan.parameters,
-                    [&](const KernelParameter &p) { return p.kind == kind; }) -
-      plan.parameters.begin());
+Value Kernel::parameter(abi::Parameter kind, unsigned dimension) {
+  return function.getArgument(llvm::find_if(plan.parameters,
+                                            [&](const KernelParameter &p) {
+                                              return p.kind == kind &&
+                                                     p.dimension == dimension;
+                                            }) -
+                              plan.parameters.begin());
 }
 
 Value Kernel::grid(GridQuery query, unsigned axis) {
@@ -88,15 +95,28 @@ Value flatten(Kernel &kernel, GridQuery position, GridQuery extent) {
 
 namespace {
 
+/// The copy runs the part of each dimension that the launch names, so that a
+/// loop can run in batches.
 NestOp copyNest(Kernel &kernel) {
   NestOp source = kernel.plan.nest;
-  ValueSet captures(llvm::from_range, source.getCounts());
+  ValueSet captures;
   getUsedValuesDefinedAbove(source.getRegion(), captures);
   for (const Value value : captures)
     if (!kernel.mapping.contains(value) &&
         !isa<AccumulatorType>(value.getType()))
       kernel.builder.clone(*value.getDefiningOp(), kernel.mapping);
-  return cast<NestOp>(kernel.builder.clone(*source, kernel.mapping));
+  auto nest = cast<NestOp>(kernel.builder.clone(*source, kernel.mapping));
+  Builder top(nest);
+  top.setInsertionPointToStart(nest.getBody());
+  for (BlockArgument counter : nest.getBody()->getArguments()) {
+    const unsigned dimension = counter.getArgNumber();
+    nest->setOperand(dimension,
+                     kernel.parameter(abi::Parameter::Count, dimension));
+    const Value shifted =
+        top.add(kernel.parameter(abi::Parameter::First, dimension), counter);
+    counter.replaceAllUsesExcept(shifted, shifted.getDefiningOp());
+  }
+  return nest;
 }
 
 void buildMain(const KernelPlan &plan, const VariantPlan &variant,

@@ -40,6 +40,10 @@ enum class Opcode : std::uint8_t {
   Copy,
   /// buffer, groups: downloads the results of the loop's reductions.
   ReadResults,
+  /// event: later instructions run after another interpreter's RECORD_EVENT.
+  AddDependency,
+  /// event
+  RecordEvent,
   End,
 };
 
@@ -63,7 +67,11 @@ struct KernelLaunch {
   std::vector<LaunchArgument> arguments;
   /// If it fails, the host combines the work-groups' results instead.
   bool onlyCombines = false;
+  /// Where a batch starts along each axis. The kernel has it as arguments.
+  Size3 offset = {};
 };
+
+class Signal;
 
 struct Program {
   const abi::Loop *loop = nullptr;
@@ -71,15 +79,20 @@ struct Program {
   std::vector<KernelLaunch> launches;
   abi::U32 bufferCount = 0;
   /// Host memory that instructions refer to and the program owns.
-  std::vector<std::vector<std::byte>> staging;
+  std::vector<std::shared_ptr<std::byte[]>> staging;
+  std::vector<std::shared_ptr<Signal>> events;
 
   /// The first buffers outlive the program. Those that are null need an ALLOC.
   std::vector<std::unique_ptr<Buffer> *> resident;
   /// A kernel writes data of which the host has no current copy.
   bool changesOnlyCopy = false;
   abi::U64 *results = nullptr;
+  /// If given, it is set once the program has begun to change host memory.
+  std::atomic<bool> *hasStored = nullptr;
 
   void append(const Instruction &instruction);
+  /// Appends END to a program that has only resident buffers, and verifies it.
+  void seal();
 };
 
 /// Reads one instruction and advances `code`. Throws Error on malformed input.

@@ -16,14 +16,14 @@ static void printRecords(const abi::Loop &loop,
     loop.print(static_cast<abi::U32>(record[site]), record + first);
 }
 
-bool readLog(const abi::Loop &loop, DeviceDriver &device, const Buffer &log) {
+bool readLog(const abi::Loop &loop, Queue &queue, const Buffer &log) {
   abi::LogHeader header{};
-  device.download(log, 0, {hostAddress(&header), hostAddress(&header + 1)});
+  queue.download(log, 0, {hostAddress(&header), hostAddress(&header + 1)});
   if (header.overflowed)
     throw LogOverflow();
   std::vector<abi::U64> words(header.usedWords);
   if (!words.empty()) {
-    device.download(
+    queue.download(
         log, sizeof header,
         {hostAddress(words.data()), hostAddress(words.data() + words.size())});
     printRecords(loop, words);

@@ -16,7 +16,7 @@ public:
 
 /// Prints the records in the order of their iterations, then stops the program
 /// if the kernel reached a trap. Returns whether it printed anything.
-bool readLog(const abi::Loop &loop, DeviceDriver &device, const Buffer &log);
+bool readLog(const abi::Loop &loop, Queue &queue, const Buffer &log);
 
 } // namespace tornado
 

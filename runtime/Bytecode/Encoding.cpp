@@ -16,7 +16,7 @@ struct Signature {
   }
 };
 
-constexpr std::array<Signature, 15> signatures = {{
+constexpr std::array<Signature, 17> signatures = {{
     {"ALLOC", {"buffer", "size"}},
     {"ALLOC_SHARED", {"buffer", "host", "size", "writable"}},
     {"TRANSFER_HOST_TO_DEVICE_ALWAYS", {"buffer", "offset", "host", "size"}},
@@ -32,6 +32,8 @@ constexpr std::array<Signature, 15> signatures = {{
     {"TRANSFER_HOST_TO_DEVICE_ONCE", {"buffer", "offset", "host", "size"}},
     {"COPY", {"buffer", "offset", "from", "size", "fromOffset"}},
     {"READ_RESULTS", {"buffer", "groups"}},
+    {"ADD_DEPENDENCY", {"event"}},
+    {"RECORD_EVENT", {"event"}},
     {"END", {}},
 }};
 static_assert(signatures.size() == static_cast<std::size_t>(Opcode::End) + 1);

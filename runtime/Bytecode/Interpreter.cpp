@@ -1,53 +1,51 @@
 #include "Bytecode/Interpreter.h"
 
+#include "Bytecode/Commentary.h"
 #include "Bytecode/DeviceLog.h"
+#include "Bytecode/Signal.h"
 #include "Drivers/Host/Fallback.h"
-#include "Memory/Transfer.h"
-#include "Support/Failure.h"
+#include "Profile/Profile.h"
 #include "Support/Options.h"
 
-#include <thread>
 #include <utility>
 
 namespace tornado {
-namespace {
 
-thread_local KernelTimer *activeTimer = nullptr;
+static thread_local KernelTimer *activeTimer = nullptr;
 
-std::string describeSizes(const Size3 &size) {
-  return concat("[", size[0], ", ", size[1], ", ", size[2], "]");
-}
-
-class Interpreter {
+class Interpreter::Run {
 public:
-  Interpreter(const Program &program, DeviceDriver &device)
-      : program(program), device(device),
+  Run(Interpreter &interpreter, const Program &program,
+      const Observer &observer)
+      : interpreter(interpreter), device(interpreter.device),
+        queue(*interpreter.queue), program(program), observer(observer),
         slots(program.bufferCount - program.resident.size()) {}
 
-  void run() {
+  ~Run() {
+    if (program.hasStored && hostChanged)
+      *program.hasStored = true;
+  }
+
+  void toEnd() try {
     const bool print = Options::get().printBytecodes;
-    if (print)
-      printDiagnostic(concat("Interpreter for device ", device.info.id(), " (",
-                             device.info.name, ") on thread ",
-                             std::this_thread::get_id(), "\n"));
-    try {
-      for (std::span<const std::uint8_t> code = program.code; !code.empty();) {
-        const Instruction instruction = decode(code);
-        if (print)
-          printDiagnostic("bc: " + disassemble(instruction, program) + "\n");
+    for (std::span<const std::uint8_t> code = program.code; !code.empty();) {
+      const bool isFirst = code.size() == program.code.size();
+      const Instruction instruction = decode(code);
+      if (print)
+        printBytecode(instruction, program, device.info, isFirst);
+      if (observer.profile)
+        measure(instruction);
+      else
         execute(instruction);
-      }
-    } catch (const std::exception &failure) {
-      if (hostChanged && !program.loop)
-        stopProgram(
-            concat("the device lost the only current copy of some data: ",
-                   failure.what()));
-      if (hostChanged)
-        stopProgram(concat(describeLoop(*program.loop),
-                           " had changed some of its data when ",
-                           failure.what()));
-      throw;
     }
+  } catch (const std::exception &failure) {
+    if (hostChanged && !program.loop)
+      throw lostData(failure);
+    if (hostChanged)
+      throw DataLost(concat(describeLoop(*program.loop),
+                            " had changed some of its data when ",
+                            failure.what()));
+    throw;
   }
 
 private:
@@ -57,12 +55,43 @@ private:
     bool writesHost = false;
   };
 
+  void measure(const Instruction &instruction) {
+    Sample sample{.queue = &queue, .bytes = instruction.operands[3]};
+    switch (instruction.opcode) {
+    case Opcode::TransferHostToDeviceAlways:
+    case Opcode::TransferHostToDeviceOnce:
+      sample.kind = Sample::Kind::Upload;
+      break;
+    case Opcode::TransferDeviceToHostAlways:
+    case Opcode::TransferDeviceToHostChanges:
+      sample.kind = Sample::Kind::Download;
+      break;
+    case Opcode::Copy:
+      sample.kind = Sample::Kind::Copy;
+      break;
+    case Opcode::Launch:
+      sample.kind = Sample::Kind::Kernel;
+      sample.name = program.launches[instruction.operands[0]].kernel->name;
+      break;
+    default:
+      return execute(instruction);
+    }
+    sample.task = ownerOf(observer, program.loop);
+    sample.device = &device.info;
+    sample.timing = queue.startTiming();
+    sample.onHost.start = Clock::now();
+    execute(instruction);
+    sample.onHost.length = Clock::now() - sample.onHost.start;
+    sample.timing->stop();
+    observer.profile->add(std::move(sample));
+  }
+
   void execute(const Instruction &instruction) {
     const auto &operands = instruction.operands;
     const Range host{operands[2], operands[2] + operands[3]};
     switch (instruction.opcode) {
     case Opcode::Alloc:
-      owner(operands[0]) = device.pool.acquire(operands[1]);
+      owner(operands[0]) = interpreter.pool.acquire(operands[1]);
       return;
     case Opcode::AllocShared:
       slots[operands[0] - program.resident.size()] = {
@@ -71,10 +100,10 @@ private:
       return;
     case Opcode::TransferHostToDeviceAlways:
     case Opcode::TransferHostToDeviceOnce:
-      return upload(device, buffer(operands[0]), operands[1], host);
+      return interpreter.copier.upload(buffer(operands[0]), operands[1], host);
     case Opcode::Copy:
-      return device.copy(buffer(operands[0]), operands[1], buffer(operands[2]),
-                         operands[4], operands[3]);
+      return queue.copy(buffer(operands[0]), operands[1], buffer(operands[2]),
+                        operands[4], operands[3]);
     case Opcode::ReadResults:
       stopTimer();
       return readResults(buffer(operands[0]), operands[1]);
@@ -82,30 +111,35 @@ private:
       return launch(program.launches[operands[0]]);
     case Opcode::Barrier:
       stopTimer();
-      return device.wait();
+      return queue.wait();
     case Opcode::TransferDeviceToHostAlways:
       if (!operands[4])
         hostChanged = true;
-      return download(device, buffer(operands[0]), operands[1], host);
+      return interpreter.copier.download(buffer(operands[0]), operands[1],
+                                         host);
     case Opcode::TransferDeviceToHostChanges:
-      return downloadChanges(device, buffer(operands[0]), operands[1], host,
-                             hostChanged);
+      return interpreter.copier.downloadChanges(buffer(operands[0]),
+                                                operands[1], host, hostChanged);
     case Opcode::StoreChanges:
       hostChanged = true;
       return storeChanges({operands[0], operands[0] + operands[2]},
                           hostPointer(operands[1]));
     case Opcode::Publish:
-      return device.publish(buffer(operands[0]));
+      return queue.publish(buffer(operands[0]));
     case Opcode::ReadLog:
-      if (readLog(*program.loop, device, buffer(operands[0])))
+      if (readLog(*program.loop, queue, buffer(operands[0])))
         hostChanged = true;
       return;
     case Opcode::Dealloc:
       if (const Slot *slot = slotOf(operands[0]); slot && slot->shared)
         slots[operands[0] - program.resident.size()] = {};
       else
-        device.pool.release(std::move(owner(operands[0])));
+        interpreter.pool.release(std::move(owner(operands[0])));
       return;
+    case Opcode::AddDependency:
+      return program.events[operands[0]]->precede(queue, device);
+    case Opcode::RecordEvent:
+      return program.events[operands[0]]->raise(queue.record(), device);
     case Opcode::End:
       return stopTimer();
     }
@@ -126,7 +160,7 @@ private:
   const Buffer &buffer(std::uint64_t number) { return *owner(number); }
 
   void launch(const KernelLaunch &launch) {
-    std::vector<KernelArgument> &arguments = device.arguments;
+    std::vector<KernelArgument> &arguments = interpreter.arguments;
     arguments.clear();
     bool writesHost = program.changesOnlyCopy;
     for (const LaunchArgument &argument : launch.arguments) {
@@ -137,12 +171,12 @@ private:
                            hasBuffer ? &buffer(argument.buffer) : nullptr,
                            argument.bits, argument.size});
     }
-    if (Options::get().threadInfo)
-      printThreadInfo(launch);
-    if (activeTimer && !std::exchange(timing, true))
-      device.startTimer();
+    if (observer.threadInfo)
+      printThreadInfo(launch, *program.loop, device.info, observer);
+    if (activeTimer && !timing && !observer.task)
+      timing = queue.startTiming();
     try {
-      device.launch(*launch.kernel, launch.geometry, arguments);
+      queue.launch(*launch.kernel, launch.geometry, arguments);
     } catch (const Failure &) {
       // The loop has had its effects, so it cannot simply be run again.
       if (!launch.onlyCombines || !hostChanged)
@@ -156,52 +190,45 @@ private:
   void readResults(const Buffer &partials, std::uint64_t groups) {
     const abi::Loop &loop = *program.loop;
     if (!mustCombine)
-      return device.download(partials, 0,
-                             {hostAddress(program.results),
-                              hostAddress(program.results + loop.resultSlots)});
+      return queue.download(partials, 0,
+                            {hostAddress(program.results),
+                             hostAddress(program.results + loop.resultSlots)});
     std::vector<abi::U64> records(groups * loop.resultSlots);
-    device.download(partials, loop.resultSlots * sizeof(abi::U64),
-                    {hostAddress(records.data()),
-                     hostAddress(records.data() + records.size())});
+    queue.download(partials, loop.resultSlots * sizeof(abi::U64),
+                   {hostAddress(records.data()),
+                    hostAddress(records.data() + records.size())});
     std::copy_n(records.data(), loop.resultSlots, program.results);
     for (std::uint64_t group = 1; group < groups; ++group)
       loop.combine(program.results, &records[group * loop.resultSlots]);
   }
 
   void stopTimer() {
-    if (std::exchange(timing, false))
-      activeTimer->elapsed += device.stopTimer();
+    if (!timing)
+      return;
+    timing->stop();
+    activeTimer->elapsed += std::exchange(timing, nullptr)->read().length;
   }
 
-  void printThreadInfo(const KernelLaunch &launch) const {
-    const auto &[groups, local] = launch.geometry;
-    const Size3 global{groups[0] * local[0], groups[1] * local[1],
-                       groups[2] * local[2]};
-    const int dimensions = global[2] > 1 ? 3 : 1 + (global[1] > 1);
-    printDiagnostic(
-        concat("Task info: ", launch.kernel->name, " (", program.loop->location,
-               ")\n  Backend           : ", backendName(device.info.backend),
-               "\n  Device            : ", device.info.id(), " ",
-               device.info.name, "\n  Dims              : ", dimensions,
-               "\n  Global work offset: [0, 0, 0]",
-               "\n  Global work size  : ", describeSizes(global),
-               "\n  Local work size   : ", describeSizes(local),
-               "\n  Work-groups       : ", describeSizes(groups), "\n"));
-  }
-
-  const Program &program;
+  Interpreter &interpreter;
   DeviceDriver &device;
+  Queue &queue;
+  const Program &program;
+  const Observer &observer;
   std::vector<Slot> slots;
   /// Once set, running the loop on the host would repeat some of its effects.
   std::atomic<bool> hostChanged = false;
   bool mustCombine = false;
-  bool timing = false;
+  std::unique_ptr<Timing> timing;
 };
 
-} // namespace
+Interpreter &Interpreter::of(DeviceDriver &device) {
+  if (!device.interpreter)
+    device.interpreter = std::make_shared<Interpreter>(device, device.pool);
+  return *device.interpreter;
+}
 
-void interpret(const Program &program, DeviceDriver &device) {
-  Interpreter(program, device).run();
+void Interpreter::run(const Program &program, const Observer &observer) {
+  Run(*this, program, observer).toEnd();
 }
 
 KernelTimer::KernelTimer() { activeTimer = this; }

@@ -2,17 +2,43 @@
 #define TORNADO_RUNTIME_BYTECODE_INTERPRETER_H
 
 #include "Bytecode/Bytecode.h"
+#include "Memory/Transfer.h"
+#include "Profile/Observer.h"
 
 namespace tornado {
 
-/// Executes a verified program on a device that the caller has locked.
-///
-/// Throws Failure only while the program's own memory is unchanged, so that the
-/// host can run the loop instead. A later failure stops the program.
-void interpret(const Program &program, DeviceDriver &device);
+/// Executes programs on one queue of a device. One thread at a time uses it, in
+/// a DeviceScope.
+class Interpreter {
+public:
+  Interpreter(DeviceDriver &device, BufferPool &pool)
+      : device(device), pool(pool), queue(device.borrowQueue()),
+        copier(device, *queue) {}
+
+  /// The one for loops outside plans. The device is locked.
+  static Interpreter &of(DeviceDriver &device);
+
+  /// The program must be verified. Throws Failure only while the program's own
+  /// memory is unchanged, so that the host can run the loop instead, and
+  /// DataLost after that.
+  void run(const Program &program,
+           const Observer &observer = Observer::ofProcess());
+
+  DeviceDriver &device;
+  BufferPool &pool;
+  const Shelf<Queue>::Loan queue;
+  Copier copier;
+
+private:
+  class Run;
+
+  /// Reused, so that a launch allocates nothing.
+  std::vector<KernelArgument> arguments;
+};
 
 /// While one exists, it sums the device time of the launches that its thread
-/// makes, from each loop's first kernel to its last. Benchmarks use it.
+/// makes outside plans, from each loop's first kernel to its last. Benchmarks
+/// use it.
 class [[gnu::visibility("default")]] KernelTimer {
 public:
   KernelTimer();

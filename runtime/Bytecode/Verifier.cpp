@@ -99,6 +99,10 @@ private:
     case Opcode::Dealloc:
       use(operands[0]);
       return live[operands[0]].reset();
+    case Opcode::AddDependency:
+    case Opcode::RecordEvent:
+      return require(operands[0] < program.events.size(),
+                     "names an unknown event");
     case Opcode::Barrier:
     case Opcode::StoreChanges:
       return;
@@ -118,5 +122,11 @@ private:
 } // namespace
 
 void verify(const Program &program) { Verifier(program).run(); }
+
+void Program::seal() {
+  bufferCount = resident.size();
+  append({Opcode::End});
+  verify(*this);
+}
 
 } // namespace tornado

@@ -5,10 +5,12 @@
 
 #include "Memory/BufferPool.h"
 #include "Support/Range.h"
+#include "Support/Shelf.h"
 #include "tornado/Abi.h"
-#include "tornado/Tornado.h"
+#include "tornado/Device.h"
 
 #include <array>
+#include <atomic>
 #include <chrono>
 #include <mutex>
 #include <span>
@@ -25,6 +27,7 @@ struct DeviceInfo {
   std::string version;
   bool isCpu = false;
   bool isGpu = false;
+  bool isHostStore = false;
   /// Kernels can work on host memory in place.
   bool sharesHostMemory = false;
   unsigned computeUnits = 1;
@@ -37,6 +40,8 @@ struct DeviceInfo {
   abi::U32 features = 0;
 
   std::string id() const {
+    if (isHostStore)
+      return "host";
     return std::to_string(static_cast<int>(backend)) + ":" +
            std::to_string(index);
   }
@@ -70,23 +75,84 @@ struct Geometry {
   Size3 groupSize = {1, 1, 1};
 
   std::uint64_t groupCount() const { return groups[0] * groups[1] * groups[2]; }
+  bool operator==(const Geometry &) const = default;
 };
 
-/// Pinned host memory. Any thread may use one while another holds the device's
-/// lock for it. Copies are ordered after earlier launches, and done on return.
+/// A place in a queue, which is reached when all work before it is done.
+class Event {
+public:
+  virtual ~Event() = default;
+  virtual void wait() const = 0;
+};
+
+using Clock = std::chrono::steady_clock;
+
+/// The device's own account of when some commands of one queue ran.
+class Timing {
+public:
+  struct Span {
+    Clock::time_point start;
+    std::chrono::nanoseconds length{};
+  };
+
+  virtual ~Timing() = default;
+  /// Leaves out the commands that follow. It does not wait.
+  virtual void stop() = 0;
+  /// Waits for the commands.
+  virtual Span read() const = 0;
+};
+
+class Queue;
+
+/// Pinned host memory. Several threads may each copy through their own on one
+/// queue. Copies are ordered with the queue's commands, and done on return.
 class Staging {
 public:
   virtual ~Staging() = default;
-  virtual void upload(const Buffer &to, std::uint64_t offset,
+  virtual void upload(Queue &queue, const Buffer &to, std::uint64_t offset,
                       std::uint64_t size) = 0;
-  virtual void download(const Buffer &from, std::uint64_t offset,
+  virtual void download(Queue &queue, const Buffer &from, std::uint64_t offset,
                         std::uint64_t size) = 0;
 
   std::byte *data = nullptr;
 };
 
+/// Commands that run in order. One thread at a time uses it, in a DeviceScope.
+class Queue {
+public:
+  virtual ~Queue() = default;
+
+  /// The host's side of a copy is done on return.
+  virtual void upload(const Buffer &to, std::uint64_t offset, Range from) = 0;
+  virtual void download(const Buffer &from, std::uint64_t offset, Range to) = 0;
+  virtual void copy(const Buffer &to, std::uint64_t toOffset,
+                    const Buffer &from, std::uint64_t fromOffset,
+                    std::uint64_t size) = 0;
+  /// Makes what kernels wrote to a shared buffer visible to the host.
+  virtual void publish(const Buffer &buffer) = 0;
+  virtual void launch(const Kernel &kernel, const Geometry &geometry,
+                      std::span<const KernelArgument> arguments) = 0;
+  virtual void wait() = 0;
+
+  virtual std::unique_ptr<Event> record() = 0;
+  /// Later commands run after an event of the same device.
+  virtual void waitFor(const Event &event) = 0;
+  virtual std::unique_ptr<Timing> startTiming() = 0;
+
+  /// Where the driver has graphs, runs of launches are held back from now on,
+  /// and sent as graphs that are kept. Each call starts another round of what
+  /// is likely to be the same work. A held launch that fails throws DataLost.
+  virtual void startReplay() {}
+  virtual void stopReplay() noexcept {}
+
+  /// Tells the device's queues apart in a timeline.
+  unsigned number = 0;
+};
+
+class Interpreter;
 class MirrorTable;
 
+/// Any thread may use it, in a DeviceScope.
 class DeviceDriver {
 public:
   explicit DeviceDriver(DeviceInfo info)
@@ -95,55 +161,67 @@ public:
              this->info.maxAllocation, this->info.globalMemory / 2) {}
   virtual ~DeviceDriver() = default;
 
-  /// Brackets each use of the device on a thread, with `mutex` held.
-  virtual void enter() = 0;
-  virtual void leave() noexcept = 0;
+  /// Makes the device the thread's own, and says whether `leave` must undo it.
+  virtual bool enter() = 0;
+  virtual void leave() noexcept {}
 
   virtual std::unique_ptr<Module> build(const char *source) = 0;
   virtual std::unique_ptr<Buffer> allocate(std::uint64_t size) = 0;
   virtual std::unique_ptr<Staging> allocateStaging(std::uint64_t size) = 0;
   /// A buffer that is the given host memory, if `info.sharesHostMemory`.
   virtual std::unique_ptr<Buffer> share(Range host, bool writable) = 0;
-  /// Makes what kernels wrote to a shared buffer visible to the host.
-  virtual void publish(const Buffer &buffer) = 0;
+  virtual std::unique_ptr<Queue> makeQueue() = 0;
 
-  /// Copies are ordered with launches, and the host side is done on return.
-  virtual void upload(const Buffer &to, std::uint64_t offset, Range from) = 0;
-  virtual void download(const Buffer &from, std::uint64_t offset, Range to) = 0;
-  virtual void copy(const Buffer &to, std::uint64_t toOffset,
-                    const Buffer &from, std::uint64_t fromOffset,
-                    std::uint64_t size) = 0;
-  virtual void launch(const Kernel &kernel, const Geometry &geometry,
-                      std::span<const KernelArgument> arguments) = 0;
-  virtual void wait() = 0;
-
-  /// The device's own clock over the launches between the two calls.
-  virtual void startTimer() = 0;
-  virtual std::chrono::nanoseconds stopTimer() = 0;
+  /// A queue with no work in it.
+  Shelf<Queue>::Loan borrowQueue() {
+    return queues.borrow([&] {
+      std::unique_ptr<Queue> made = makeQueue();
+      made->number = queueCount++;
+      return made;
+    });
+  }
 
   const DeviceInfo info;
+  Shelf<Staging> staging;
+
+private:
+  Shelf<Queue> queues;
+  std::atomic<unsigned> queueCount = 0;
+
+public:
+  /// What loops outside plans share. `mutex` guards it.
   std::mutex mutex;
   BufferPool pool;
-  std::vector<std::unique_ptr<Staging>> staging;
+  std::shared_ptr<Interpreter> interpreter;
   std::shared_ptr<MirrorTable> mirrors;
-  /// Reused, so that a launch allocates nothing.
-  std::vector<KernelArgument> arguments;
 };
 
-/// Exclusive use of a device by the calling thread.
-class DeviceLock {
+/// Lets the calling thread use a device.
+class DeviceScope {
 public:
-  explicit DeviceLock(DeviceDriver &device)
-      : device(device), lock(device.mutex) {
-    device.enter();
+  explicit DeviceScope(DeviceDriver &device)
+      : device(device), mustLeave(device.enter()) {}
+  ~DeviceScope() {
+    if (mustLeave)
+      device.leave();
   }
-  ~DeviceLock() { device.leave(); }
-  DeviceLock(const DeviceLock &) = delete;
-  DeviceLock &operator=(const DeviceLock &) = delete;
+  DeviceScope(const DeviceScope &) = delete;
+  DeviceScope &operator=(const DeviceScope &) = delete;
 
 private:
   DeviceDriver &device;
+  bool mustLeave;
+};
+
+/// Likewise, with exclusive use of what loops outside plans share.
+class DeviceLock {
+public:
+  explicit DeviceLock(DeviceDriver &device)
+      : lock(device.mutex), scope(device) {}
+
+private:
   std::scoped_lock<std::mutex> lock;
+  DeviceScope scope;
 };
 
 using DeviceList = std::vector<std::unique_ptr<DeviceDriver>>;

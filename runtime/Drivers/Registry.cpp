@@ -41,15 +41,13 @@ std::vector<Backend> allowedBackends() {
 }
 
 DeviceDriver &choose(const DeviceList &devices) {
-  if (const std::optional<unsigned> index = Options::get().deviceIndex) {
-    if (*index < devices.size())
-      return *devices[*index];
-    std::string valid;
-    for (const auto &device : devices)
-      valid += concat(valid.empty() ? "" : ", ", device->info.id());
-    throw Error(concat("TORNADO_DEVICE is '",
-                       static_cast<int>(devices[0]->info.backend), ":", *index,
-                       "', but the devices of that back end are ", valid));
+  if (const std::optional<DeviceId> id = Options::get().device) {
+    if (id->index < devices.size())
+      return *devices[id->index];
+    throw Error(concat(
+        "TORNADO_DEVICE is '", static_cast<int>(id->backend), ":", id->index,
+        "', but the devices of that back end are ",
+        listOf(devices, [](const auto &device) { return device->info.id(); })));
   }
   const auto gpu = std::ranges::find_if(
       devices, [](const auto &device) { return device->info.isGpu; });
@@ -74,7 +72,9 @@ std::string describe(const DeviceInfo &info, bool isDefault) {
 
 DeviceDriver &selectDevice(bool hasOpenCL, bool hasPtx) {
   std::string problems;
-  for (const Backend backend : allowedBackends()) {
+  const std::optional<DeviceId> chosen = Options::get().device;
+  for (const Backend backend :
+       chosen ? std::vector{chosen->backend} : allowedBackends()) {
     std::string problem = "the program was built without this back end";
     if (backend == Backend::OpenCL ? hasOpenCL : hasPtx) {
       const LoadedDriver &driver = driverOf(backend);
@@ -86,6 +86,35 @@ DeviceDriver &selectDevice(bool hasOpenCL, bool hasPtx) {
                        problem);
   }
   throw Failure("there is no device (" + problems + ")");
+}
+
+std::vector<DeviceDriver *> devicesOf(Backend backend) {
+  std::vector<DeviceDriver *> found;
+  for (const auto &device : driverOf(backend).devices)
+    found.push_back(device.get());
+  return found;
+}
+
+std::vector<DeviceDriver *> allDevices() {
+  std::vector<DeviceDriver *> all;
+  for (const Backend backend : allowedBackends())
+    std::ranges::copy(devicesOf(backend), std::back_inserter(all));
+  return all;
+}
+
+DeviceDriver &deviceAt(long long backend, long long index) {
+  for (const Backend allowed : allowedBackends())
+    if (static_cast<int>(allowed) == backend)
+      if (const DeviceList &devices = driverOf(allowed).devices;
+          index >= 0 && index < std::ssize(devices))
+        return *devices[index];
+  const std::string valid = listOf(allDevices(), [](DeviceDriver *device) {
+    return concat(device->info.id(), " (", device->info.name, ")");
+  });
+  throw Error(concat("there is no device '", backend, ":", index, "'; ",
+                     valid.empty()
+                         ? "'tornado --devices' says why there is none"
+                         : "use one of " + valid));
 }
 
 std::string describeDevices() {
@@ -110,9 +139,8 @@ bool Device::isCpu() const { return driver->info.isCpu; }
 
 std::vector<Device> devices() {
   std::vector<Device> all;
-  for (const Backend backend : allowedBackends())
-    for (const auto &device : driverOf(backend).devices)
-      all.emplace_back(*device);
+  for (DeviceDriver *device : allDevices())
+    all.emplace_back(*device);
   return all;
 }
 

@@ -11,6 +11,14 @@ namespace tornado {
 /// when there is none, and Error when TORNADO_DEVICE names none.
 DeviceDriver &selectDevice(bool hasOpenCL, bool hasPtx);
 
+std::vector<DeviceDriver *> devicesOf(Backend backend);
+
+/// Those of every back end that TORNADO_BACKEND allows.
+std::vector<DeviceDriver *> allDevices();
+
+/// Throws Error, listing the devices, if there is no such one.
+DeviceDriver &deviceAt(long long backend, long long index);
+
 /// The text of `tornado --devices`.
 [[gnu::visibility("default")]] std::string describeDevices();
 

@@ -24,7 +24,13 @@ std::optional<Lattice> makeLattice(const LoopCall &call,
       width,
       {}};
   for (const abi::Term &term : form.terms) {
-    const std::uint64_t count = call.bounds.maxCount(term.counter);
+    std::uint64_t count = call.bounds.maxCount(term.counter);
+    if (term.counter < call.loop.dimensions) {
+      count = call.counts[term.counter];
+      lattice.base = static_cast<std::int64_t>(lattice.base +
+                                               call.values[term.strideValue] *
+                                                   call.firsts[term.counter]);
+    }
     if (count > maxCount)
       return std::nullopt;
     lattice.axes.push_back(
@@ -78,19 +84,24 @@ public:
   Footprint run() && {
     for (abi::U32 index = 0; index < loop.accesses.size; ++index)
       bound(index);
-    for (abi::U32 root = 0; root < loop.roots.size; ++root)
+    for (abi::U32 root = 0; root < loop.roots.size; ++root) {
+      safe[root] = safe[root].hull(memory.objectAt(call.rootAddress(root)));
       if (const abi::U32 size = loop.roots[root].sizeValue; size != abi::none)
         safe[root] =
             safe[root].hull({call.rootAddress(root),
                              call.rootAddress(root) + call.values[size]});
+    }
 
-    Box all;
-    for (const std::int64_t count : call.counts)
-      all.push_back({0, count - 1});
+    const Box all = call.box();
     for (const abi::U32 index : inexact) {
       const Range range = footprint.accesses[index].range;
       if (safe[loop.accesses[index].root].contains(range))
         continue;
+      const abi::U32 root = loop.accesses[index].root;
+      if (!memory.objectAt(call.rootAddress(root)).empty()) {
+        footprint.accesses[index].range = range.intersect(safe[root]);
+        continue;
+      }
       footprint.dependsOnData = true;
       if (!memory.isAlive(range))
         doubtful.push_back(index);
@@ -166,7 +177,7 @@ private:
         return;
       Box corner = all;
       for (Interval &counter : corner)
-        counter.low = counter.high = last ? counter.high : 0;
+        counter.low = counter.high = last ? counter.high : counter.low;
       inspect(corner);
     }
     cover(all);
@@ -227,7 +238,8 @@ private:
 } // namespace
 
 LoopCall::LoopCall(const abi::Loop &loop, const abi::U64 *values)
-    : loop(loop), values(values), bounds(loop, values) {
+    : loop(loop), values(values), bounds(loop, values),
+      firsts(loop.dimensions) {
   bool tooMany = false;
   for (abi::U32 dimension = 0; dimension < loop.dimensions; ++dimension) {
     const std::uint64_t count = bounds.maxCount(dimension);
@@ -236,6 +248,23 @@ LoopCall::LoopCall(const abi::Loop &loop, const abi::U64 *values)
   }
   if (tooMany && std::ranges::count(counts, 0) == 0)
     throw Failure("the loop has 2^63 iterations or more");
+}
+
+LoopCall::LoopCall(const LoopCall &whole, const Box &box)
+    : loop(whole.loop), values(whole.values), bounds(loop, values, box) {
+  for (const Interval counter : box) {
+    firsts.push_back(counter.low);
+    counts.push_back(counter.high - counter.low + 1);
+    iterations *= counts.back();
+  }
+}
+
+Box LoopCall::box() const {
+  Box all;
+  for (std::size_t dimension = 0; dimension < counts.size(); ++dimension)
+    all.push_back(
+        {firsts[dimension], firsts[dimension] + counts[dimension] - 1});
+  return all;
 }
 
 Footprint findFootprint(const LoopCall &call, const HostMemory &memory) {

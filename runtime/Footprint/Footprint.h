@@ -12,12 +12,16 @@ struct LoopCall {
   const abi::Loop &loop;
   const abi::U64 *values;
   Bounds bounds;
-  /// The trip count of each dimension.
-  std::vector<std::int64_t> counts;
+  /// The first iteration and the trip count of each dimension.
+  std::vector<std::int64_t> firsts, counts;
   std::int64_t iterations = 1;
 
   /// Throws Failure when the iterations cannot be numbered in 63 bits.
   LoopCall(const abi::Loop &loop, const abi::U64 *values);
+  /// Only some of the iterations: a batch.
+  LoopCall(const LoopCall &whole, const Box &box);
+
+  Box box() const;
 
   std::uint64_t rootAddress(abi::U32 root) const {
     return values[loop.roots[root].addressValue];
@@ -60,6 +64,8 @@ struct HostMemory {
   bool (*isAlive)(Range) = [](Range) { return false; };
   void (*beforeInspector)(const void *function) = [](const void *) {};
   void (*beforeStore)(Range) = [](Range) {};
+  /// The whole of the object that an address lies in, if that is known.
+  Range (*objectAt)(std::uint64_t) = [](std::uint64_t) { return Range{}; };
 };
 
 /// Throws Failure when the extents cannot be found. Stops the program when the

@@ -53,7 +53,7 @@ private:
   }
 
   std::byte *stage(std::uint64_t size) {
-    return program.staging.emplace_back(size).data();
+    return program.staging.emplace_back(new std::byte[size]()).get();
   }
 
   void bringData() {
@@ -86,16 +86,14 @@ private:
           transfer(Opcode::TransferHostToDeviceOnce,
                    mirror->valid.missing(input.intersect(mirror->span)));
       for (const Range dirty : mirror->dirty)
-        program.changesOnlyCopy |= overlapsAny(memory.modified, dirty) ||
-                                   overlapsAny(memory.overwritten, dirty);
+        program.changesOnlyCopy |= memory.writes(dirty);
     }
   }
 
   void share() {
     layout = Layout::separate(memory.placed());
     for (const Layout::Segment &segment : layout.segments) {
-      const bool written = overlapsAny(memory.modified, segment.host) ||
-                           overlapsAny(memory.overwritten, segment.host);
+      const bool written = memory.writes(segment.host);
       program.append(
           {Opcode::AllocShared,
            {program.bufferCount++, segment.host.begin - segment.offset,
@@ -110,7 +108,7 @@ private:
       const Layout::Segment &segment = layout.find(range);
       program.append({opcode,
                       {segment.buffer, segment.offsetOf(range.begin),
-                       range.begin, range.size()}});
+                       record.homes.addressOf(range), range.size()}});
     }
   }
 
@@ -127,8 +125,8 @@ private:
                    {pointer, layout.find(range).offsetOf(pointer)});
     std::memcpy(image, table.data(), table.size() * sizeof(abi::U64));
     for (const Range range : memory.inputs)
-      std::memcpy(image + packedOffset(range), hostPointer(range.begin),
-                  range.size());
+      std::memcpy(image + packedOffset(range),
+                  hostPointer(record.homes.addressOf(range)), range.size());
     program.append({Opcode::TransferHostToDeviceAlways,
                     {0, 0, hostAddress(image), layout.bufferSizes[0]}});
   }
@@ -146,9 +144,10 @@ private:
     program.append({Opcode::TransferDeviceToHostAlways,
                     {0, begin, hostAddress(image + begin), end - begin, true}});
     for (const Range range : written)
-      program.append({Opcode::StoreChanges,
-                      {range.begin, hostAddress(image + packedOffset(range)),
-                       range.size()}});
+      program.append(
+          {Opcode::StoreChanges,
+           {record.homes.addressOf(range),
+            hostAddress(image + packedOffset(range)), range.size()}});
   }
 
   void allocateScratch() {
@@ -191,12 +190,28 @@ private:
       return {true, log};
     case abi::Parameter::Rows:
       return {true, withData ? 0 : abi::none};
+    case abi::Parameter::First:
+      return scalar(record.call.firsts[argument.index]);
+    case abi::Parameter::Count:
+      return scalar(record.call.counts[argument.index]);
     }
     return {};
   }
 
+  Size3 offsetOfBatch() const {
+    Size3 offset{};
+    const auto &[x, y] = std::pair(record.variant->x, record.variant->y);
+    for (abi::U32 dimension = 0; dimension < loop.dimensions; ++dimension) {
+      std::uint64_t &axis = offset[dimension == x ? 0 : 2 - (dimension == y)];
+      axis = std::max<std::uint64_t>(axis, record.call.firsts[dimension]);
+    }
+    return offset;
+  }
+
   void launch(const Kernel &kernel, const Geometry &geometry, bool withData) {
     KernelLaunch launch{&kernel, geometry, {}, /*onlyCombines=*/!withData};
+    if (withData)
+      launch.offset = offsetOfBatch();
     for (const abi::Argument &argument : loop.arguments)
       launch.arguments.push_back(resolve(argument, withData));
     program.append({Opcode::Launch, {program.launches.size()}});

@@ -2,6 +2,7 @@
 #define TORNADO_RUNTIME_GRAPH_KERNELCACHE_H
 
 #include "Drivers/DeviceDriver.h"
+#include "Profile/Observer.h"
 
 #include <map>
 
@@ -10,9 +11,10 @@ namespace tornado {
 /// The kernels of one loop, built when first needed.
 class KernelCache {
 public:
-  /// The device must be locked. A failed build is not tried again: the same
-  /// Failure is thrown each time.
-  const Kernel &get(DeviceDriver &device, const char *source, const char *name);
+  /// A failed build is not tried again: the same Failure is thrown each time.
+  const Kernel &get(DeviceDriver &device, const char *source, const char *name,
+                    const Observer &observer = {},
+                    const abi::Loop *loop = nullptr);
 
 private:
   struct Built {

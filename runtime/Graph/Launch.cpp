@@ -1,52 +1,24 @@
 // The entry points that stubs call.
 
+#include "Batch/Runner.h"
 #include "Drivers/Host/Fallback.h"
 #include "Drivers/Host/Process.h"
-#include "Drivers/Registry.h"
-#include "Graph/Plan.h"
+#include "Graph/LoopState.h"
+#include "Profile/Report.h"
 #include "Residency/Holdings.h"
 #include "Support/Failure.h"
-
-#include <deque>
 
 namespace tornado {
 namespace {
 
 /// Enough for a helper that a time step calls on many sets of arrays.
-constexpr std::size_t maxPlans = 32;
-
-struct LoopState {
-  KernelCache kernels;
-  std::atomic<DeviceDriver *> device = nullptr;
-  std::atomic<bool> warned = false;
-  /// These two are guarded by the device's lock. The newest plan is first.
-  std::deque<std::unique_ptr<Plan>> plans;
-  bool hasRun = false;
-};
-
-/// Kept in the stub's storage, not in a table keyed by address, because another
-/// library may be loaded where an unloaded one was.
-LoopState &stateOf(const abi::Loop &loop) {
-  const std::atomic_ref<void *> slot(*loop.state);
-  void *state = slot.load();
-  if (!state) {
-    auto fresh = std::make_unique<LoopState>();
-    if (slot.compare_exchange_strong(state, fresh.get()))
-      state = fresh.release();
-  }
-  return *static_cast<LoopState *>(state);
-}
+constexpr std::size_t maxKeptLaunches = 32;
 
 /// Null, after one warning for the whole process, when there is no device.
 DeviceDriver *findDevice(const abi::Loop &loop) {
   static std::atomic<bool> warned;
   try {
-    if (isForkedFromDriverUser())
-      throw Failure("a process cannot use a device after fork() from one that "
-                    "already did");
-    return &selectDevice(
-        std::ranges::any_of(loop.variants, &abi::Variant::openclSource),
-        std::ranges::any_of(loop.variants, &abi::Variant::ptxSource));
+    return &defaultDeviceFor(loop);
   } catch (const Failure &failure) {
     fallBackToHost(loop, failure.what(), warned);
     return nullptr;
@@ -54,43 +26,67 @@ DeviceDriver *findDevice(const abi::Loop &loop) {
 }
 
 bool launchKnown(LoopState &state, DeviceDriver &device, const abi::U64 *values,
-                 abi::U64 *results) {
+                 abi::U64 *results) try {
   holdings::release(/*keep=*/&device);
   const DeviceLock lock(device);
-  for (const std::unique_ptr<Plan> &plan : state.plans)
-    if (plan->fits(values)) {
-      plan->launch(values, results);
+  for (const std::unique_ptr<BareLaunch> &known : state.launches)
+    if (known->fits(values)) {
+      known->launch(values, results);
       return true;
     }
   return false;
+} catch (const NoRoom &) {
+  return false;
+}
+
+void launchInBatches(const BareLaunch &launch, const LaunchContext &context,
+                     const NoRoom &lack, const abi::U64 *values,
+                     abi::U64 *results) {
+  holdings::release();
+  {
+    const DeviceLock lock(launch.device);
+    launch.vacateMirrors();
+    launch.device.pool.trim();
+  }
+  try {
+    runInBatches(launch,
+                 {.contexts = {context},
+                  .limits = {.budget = usableMemory(launch.device.info)}},
+                 values, results);
+  } catch (const CannotSplit &obstacle) {
+    throw Failure(concat(lack.what(), ", and ", obstacle.what()));
+  }
 }
 
 bool launch(const abi::Loop &loop, const abi::U64 *values, abi::U64 *results) {
-  LoopState &state = stateOf(loop);
-  const bool roundsToNearest = std::fegetround() == FE_TONEAREST;
+  LoopState &state = LoopState::of(loop);
   DeviceDriver *device = state.device;
-  if (device && roundsToNearest && !isForkedFromDriverUser() &&
-      launchKnown(state, *device, values, results))
+  if (device && std::fegetround() == FE_TONEAREST &&
+      !isForkedFromDriverUser() && launchKnown(state, *device, values, results))
     return true;
 
   if (LoopCall(loop, values).iterations == 0)
     return false;
   const HostStateGuard guard;
+  openReports();
   device = findDevice(loop);
   if (!device)
     return false;
-  if (!roundsToNearest)
-    throw Failure("the program has changed the rounding mode");
+  checkProcess();
   holdings::release(/*keep=*/device);
-  auto plan = std::make_unique<Plan>(loop, values, *device);
-  const DeviceLock lock(*device);
-  plan->build(state.kernels);
-  plan->launch(values, results);
-  state.plans.push_front(std::move(plan));
-  state.plans.resize(std::min(state.plans.size(), maxPlans));
-  state.device = device;
-  if (!std::exchange(state.hasRun, true))
-    noteDriverInUse();
+  const LaunchContext context{*device, state.kernels, Observer::ofProcess()};
+  auto fresh = std::make_unique<BareLaunch>(loop, values, context);
+  try {
+    checkRoom(*fresh);
+    const DeviceLock lock(*device);
+    fresh->launch(values, results);
+    state.launches.push_front(std::move(fresh));
+    state.launches.resize(std::min(state.launches.size(), maxKeptLaunches));
+    state.device = device;
+  } catch (const NoRoom &lack) {
+    launchInBatches(*fresh, context, lack, values, results);
+  }
+  state.noteRun();
   return true;
 }
 
@@ -103,14 +99,14 @@ bool guarded(const abi::Loop &loop, Attempt attempt) noexcept {
                          "version ",
                          loop.version, ") than libtornado supports (",
                          TORNADO_ABI_VERSION, "); update the runtime"));
-    if (isExiting())
-      return false;
     try {
-      return attempt();
+      if (!isExiting())
+        return attempt();
     } catch (const Failure &failure) {
-      fallBackToHost(loop, failure.what(), stateOf(loop).warned);
+      fallBackToHost(loop, failure.what(), LoopState::of(loop).warned);
     } catch (const std::bad_alloc &) {
-      fallBackToHost(loop, "the host is out of memory", stateOf(loop).warned);
+      fallBackToHost(loop, "the host is out of memory",
+                     LoopState::of(loop).warned);
     }
     // The host is about to need most of it, and the device may be failing.
     holdings::release();
@@ -130,8 +126,11 @@ bool tornado_launch(const abi::Loop *loop, const abi::U64 *values,
   const int savedErrno = errno;
   const bool mayHold = holdings::isCalledWithToken(
       reinterpret_cast<const void *>(&tornado_launch));
-  const bool ran =
-      guarded(*loop, [&] { return launch(*loop, values, results); });
+  const bool ran = guarded(*loop, [&] {
+    holdings::Keeper *keeper = holdings::keeper();
+    return keeper ? keeper->launch(*loop, values, results)
+                  : launch(*loop, values, results);
+  });
   if (!mayHold)
     holdings::release();
   errno = savedErrno;

@@ -1,5 +1,7 @@
 #include "Graph/LaunchRecord.h"
 
+#include "Drivers/Host/HostStore.h"
+
 namespace tornado {
 
 MemoryUse::MemoryUse(const LoopCall &call, const Footprint &footprint)
@@ -40,6 +42,13 @@ std::vector<Range> MemoryUse::placed() const {
   for (const auto &[pointer, range] : rows)
     ranges.push_back(range);
   return coalesce(std::move(ranges));
+}
+
+std::uint64_t Homes::addressOf(Range range) const {
+  for (const Mirror *mirror : stored)
+    if (mirror->span.contains(range))
+      return storeAddress(*mirror->buffer) + mirror->offsetOf(range.begin);
+  return range.begin;
 }
 
 Placement choosePlacement(const abi::Loop &loop, const DeviceInfo &device) {

@@ -25,6 +25,9 @@ struct MemoryUse {
 
   /// All that needs a place on the device, coalesced.
   std::vector<Range> placed() const;
+  bool writes(Range range) const {
+    return overlapsAny(modified, range) || overlapsAny(overwritten, range);
+  }
 };
 
 /// Where a loop's data is while it runs.
@@ -41,10 +44,20 @@ enum class Placement : std::uint8_t {
 
 Placement choosePlacement(const abi::Loop &loop, const DeviceInfo &device);
 
+/// Where in host memory a loop's data is copied from and to: the user's own
+/// arrays, apart from the spans of these mirrors in the host store.
+struct Homes {
+  std::vector<Mirror *> stored;
+
+  /// The start of a range's home. It lies in one placed range.
+  std::uint64_t addressOf(Range range) const;
+};
+
 /// One execution of a loop, ready to be compiled to bytecode.
 struct LaunchRecord {
   const LoopCall &call;
   MemoryUse memory;
+  const abi::Variant *variant = nullptr;
   const Kernel *kernel = nullptr;
   Geometry geometry = {};
   std::uint64_t chunk = 0;
@@ -55,6 +68,8 @@ struct LaunchRecord {
   Placement placement = Placement::Copied;
   /// By address, for a resident loop.
   std::vector<Mirror *> mirrors = {};
+  /// For the other placements.
+  Homes homes = {};
 };
 
 /// Allocates, uploads, launches, and brings back what does not stay resident.

@@ -2,6 +2,7 @@
 
 #include "Memory/Layout.h"
 #include "Support/Failure.h"
+#include "Support/Options.h"
 
 #include <bit>
 
@@ -14,6 +15,9 @@ constexpr Size3 maxGroups = {1U << 23, 65535, 65535};
 /// Enough to fill a GPU several times over, and few enough for one work-group
 /// to combine their partial results quickly.
 constexpr std::uint64_t reductionGroupsPerUnit = 32;
+
+/// Bounds the memory for partial results under a user's grid.
+constexpr std::uint64_t maxReductionGroups = 1 << 20;
 
 /// With fewer, giving a work-item several rows would leave the GPU part idle.
 constexpr std::int64_t minRowsIterationsPerUnit = 4096;
@@ -28,10 +32,6 @@ constexpr std::uint64_t gpuChunk = 8;
 /// device takes it from a thread's stack.
 constexpr std::uint64_t maxPrivateBytesOnGpu = 128 << 10;
 constexpr std::uint64_t maxPrivateBytesOnCpu = 1 << 20;
-
-std::uint64_t ceilDivide(std::uint64_t a, std::uint64_t b) {
-  return a / b + (a % b != 0);
-}
 
 bool isAligned(const LoopCall &call, const Footprint &footprint,
                const abi::Variant &variant) {
@@ -78,7 +78,59 @@ Geometry fitGrid(const LoopCall &call, const abi::Variant &variant,
   return geometry;
 }
 
+/// A user's axis runs from the innermost loop outwards. Those that the nest
+/// lacks add to its innermost one, and those that the grid lacks keep their own
+/// sizes. A group shrinks to what the kernel allows.
+Geometry followGrid(const WorkerGrid &grid, const LoopCall &call,
+                    const abi::Variant &variant, const DeviceInfo &device,
+                    std::uint64_t items, bool isChunked) {
+  const abi::U32 dimensions = call.loop.dimensions;
+  Size3 extent{1, 1, 1};
+  Geometry geometry;
+  for (abi::U32 rank = 0; rank < std::max(dimensions, 3U); ++rank) {
+    const abi::U32 dimension = dimensions - 1 - (rank < dimensions ? rank : 0);
+    const unsigned axis =
+        isChunked || dimension == variant.x ? 0 : 2 - (dimension == variant.y);
+    std::uint64_t size = rank < dimensions ? call.counts[dimension] : 1;
+    if (rank < grid.getDimensions()) {
+      size = grid.getGlobalWork()[rank];
+      geometry.groupSize[axis] *=
+          std::max<std::uint64_t>(grid.getLocalWork()[rank], 1);
+    }
+    if (__builtin_mul_overflow(extent[axis], size, &extent[axis]))
+      extent[axis] = UINT64_MAX;
+  }
+  std::uint64_t groups =
+      call.loop.resultSlots ? maxReductionGroups : UINT64_MAX;
+  for (unsigned axis = 0; axis < extent.size(); ++axis) {
+    std::uint64_t &size = geometry.groupSize[axis];
+    if (!grid.getLocalWork()[0])
+      size = std::min(std::bit_floor(extent[axis]), std::bit_floor(items));
+    size = std::min({size, items, device.maxGroupShape[axis]});
+    items /= size;
+    geometry.groups[axis] = std::min({ceilDivide(extent[axis], size), groups,
+                                      maxGroups[axis], UINT32_MAX / size});
+    groups /= geometry.groups[axis];
+  }
+  return geometry;
+}
+
 } // namespace
+
+void checkGrid(const WorkerGrid &grid, const DeviceInfo &device) {
+  const Size3 &local = grid.getLocalWork(), &most = device.maxGroupShape;
+  if (local[0] > most[0] || local[1] > most[1] || local[2] > most[2] ||
+      local[0] * local[1] * local[2] > device.maxGroupSize)
+    throw Error(concat("the local work size [", local[0], ", ", local[1], ", ",
+                       local[2], "] is too large; ", device.name, " allows ",
+                       device.maxGroupSize, " items, at most [", most[0], ", ",
+                       most[1], ", ", most[2], "]"));
+}
+
+const char *sourceOf(const abi::Variant &variant, const DeviceInfo &device) {
+  return device.backend == Backend::OpenCL ? variant.openclSource
+                                           : variant.ptxSource;
+}
 
 void checkCapabilities(const abi::Loop &loop, const DeviceInfo &device) {
   constexpr std::pair<abi::Need, const char *> features[] = {
@@ -97,12 +149,22 @@ void checkCapabilities(const abi::Loop &loop, const DeviceInfo &device) {
                          " allows ", limit));
 }
 
+bool canRun(const abi::Loop &loop, const DeviceInfo &device) try {
+  checkCapabilities(loop, device);
+  return std::ranges::any_of(loop.variants, [&](const abi::Variant &variant) {
+    return sourceOf(variant, device);
+  });
+} catch (const Failure &) {
+  return false;
+}
+
 const abi::Variant &chooseVariant(const LoopCall &call,
                                   const Footprint &footprint, Sharing sharing,
-                                  const DeviceInfo &device) {
+                                  const DeviceInfo &device, bool forGrid) {
   const abi::Variant *general = nullptr;
   for (const abi::Variant &variant : call.loop.variants) {
-    if (variant.forCpu != device.isCpu)
+    if (variant.forCpu != (device.isCpu && !forGrid) ||
+        (forGrid && variant.lanes * variant.rows > 1))
       continue;
     general = &variant;
     if ((sharing == Sharing::Exclusive || variant.shared) &&
@@ -117,14 +179,23 @@ const abi::Variant &chooseVariant(const LoopCall &call,
 }
 
 void fitGeometry(LaunchRecord &record, const abi::Variant &variant,
-                 const DeviceInfo &device) {
+                 const DeviceInfo &device, const WorkerGrid *grid) {
   const LoopCall &call = record.call;
   std::uint64_t items = groupLimit(*record.kernel, variant, device);
+  // Only a reduction's tree is sized for the variant's groups.
+  if (grid && grid->getLocalWork()[0] && !record.finishKernel)
+    items = record.kernel->maxGroupSize;
   // A CPU that runs a GPU schedule keeps a whole group's arrays on one stack.
   while (items > 1 && items * call.loop.privateBytes > maxPrivateBytesOnCpu)
     items /= 2;
 
-  if (variant.schedule == abi::Schedule::Grid) {
+  if (grid) {
+    record.geometry = followGrid(*grid, call, variant, device, items,
+                                 variant.schedule == abi::Schedule::Chunked);
+    record.chunk =
+        ceilDivide(call.iterations,
+                   record.geometry.groups[0] * record.geometry.groupSize[0]);
+  } else if (variant.schedule == abi::Schedule::Grid) {
     record.geometry = fitGrid(call, variant, device, items,
                               record.finishKernel
                                   ? device.computeUnits * reductionGroupsPerUnit
@@ -142,6 +213,26 @@ void fitGeometry(LaunchRecord &record, const abi::Variant &variant,
   if (record.finishKernel)
     record.finishGeometry.groupSize[0] =
         groupLimit(*record.finishKernel, variant, device);
+}
+
+void schedule(LaunchRecord &record, const Footprint &footprint, Sharing sharing,
+              const LaunchContext &context) {
+  const DeviceInfo &device = context.device.info;
+  const abi::Variant &variant =
+      chooseVariant(record.call, footprint, sharing, device, context.grid);
+  const char *source = sourceOf(variant, device);
+  if (!source)
+    throw Failure(concat("it was built without ", backendName(device.backend),
+                         ", which device ", device.id(), " needs"));
+  auto build = [&](const char *name) {
+    return &context.kernels.get(context.device, source, name, context.observer,
+                                &record.call.loop);
+  };
+  record.variant = &variant;
+  record.kernel = build(variant.kernel);
+  if (variant.finishKernel)
+    record.finishKernel = build(variant.finishKernel);
+  fitGeometry(record, variant, device, context.grid);
 }
 
 } // namespace tornado

@@ -1,6 +1,7 @@
 #include "Memory/BufferPool.h"
 
 #include "Support/Failure.h"
+#include "Support/Range.h"
 
 #include <algorithm>
 #include <bit>
@@ -12,33 +13,41 @@ namespace tornado {
 static std::uint64_t sizeClass(std::uint64_t size) {
   const std::uint64_t step =
       std::max<std::uint64_t>(std::bit_floor(size) / 16, 256);
-  return std::max((size + step - 1) / step * step, step);
+  return std::max(roundUp(size, step), step);
+}
+
+std::unique_ptr<Buffer> BufferPool::reuse(std::uint64_t size) {
+  const std::scoped_lock lock(mutex);
+  const auto found =
+      std::find_if(idle.rbegin(), idle.rend(),
+                   [&](const auto &buffer) { return buffer->size == size; });
+  if (found == idle.rend())
+    return nullptr;
+  std::unique_ptr<Buffer> buffer = std::move(*found);
+  idle.erase(std::next(found).base());
+  idleBytes -= size;
+  return buffer;
 }
 
 std::unique_ptr<Buffer> BufferPool::acquire(std::uint64_t size) {
   if (size > maxAllocation)
-    throw Failure(concat("the loop needs a buffer of ", size,
-                         " bytes, and the device allows ", maxAllocation));
+    throw NoRoom(concat("the loop needs a buffer of ", size,
+                        " bytes, and the device allows ", maxAllocation));
   size = std::min(sizeClass(size), maxAllocation);
-  const auto found =
-      std::find_if(idle.rbegin(), idle.rend(),
-                   [&](const auto &buffer) { return buffer->size == size; });
-  if (found != idle.rend()) {
-    std::unique_ptr<Buffer> buffer = std::move(*found);
-    idle.erase(std::next(found).base());
-    idleBytes -= size;
+  if (std::unique_ptr<Buffer> buffer = reuse(size))
     return buffer;
-  }
-  try {
-    return allocate(size);
-  } catch (const Failure &) {
-    if (!trim())
-      throw;
-    return allocate(size);
+  while (true) {
+    try {
+      return allocate(size);
+    } catch (const Failure &failure) {
+      if (!trim())
+        throw NoRoom(failure.what());
+    }
   }
 }
 
 void BufferPool::release(std::unique_ptr<Buffer> buffer) {
+  const std::scoped_lock lock(mutex);
   idleBytes += buffer->size;
   idle.push_back(std::move(buffer));
   while (idleBytes > maxIdleBytes || idle.size() > maxIdleBuffers) {
@@ -48,6 +57,7 @@ void BufferPool::release(std::unique_ptr<Buffer> buffer) {
 }
 
 bool BufferPool::trim() {
+  const std::scoped_lock lock(mutex);
   const bool any = !idle.empty();
   idle.clear();
   idleBytes = 0;

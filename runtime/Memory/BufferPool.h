@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <mutex>
 #include <vector>
 
 namespace tornado {
@@ -16,7 +17,9 @@ public:
   const std::uint64_t size;
 };
 
-/// Keeps released buffers for reuse, since allocation is slow on a GPU.
+/// Keeps released buffers for reuse, since allocation is slow on a GPU. Any
+/// thread may use it, but work on a released buffer must be done, unless all
+/// users share one queue.
 class BufferPool {
 public:
   using Allocate = std::function<std::unique_ptr<Buffer>(std::uint64_t)>;
@@ -26,7 +29,7 @@ public:
       : allocate(std::move(allocate)), maxAllocation(maxAllocation),
         maxIdleBytes(maxIdleBytes) {}
 
-  /// At least `size` bytes with any contents. Throws Failure when the device
+  /// At least `size` bytes with any contents. Throws NoRoom when the device
   /// has no room even after the idle buffers are freed.
   std::unique_ptr<Buffer> acquire(std::uint64_t size);
   void release(std::unique_ptr<Buffer> buffer);
@@ -37,9 +40,12 @@ public:
 private:
   static constexpr std::size_t maxIdleBuffers = 64;
 
+  std::unique_ptr<Buffer> reuse(std::uint64_t size);
+
   Allocate allocate;
   std::uint64_t maxAllocation;
   std::uint64_t maxIdleBytes;
+  std::mutex mutex;
   std::uint64_t idleBytes = 0;
   /// The least recently released comes first.
   std::vector<std::unique_ptr<Buffer>> idle;

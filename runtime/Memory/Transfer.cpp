@@ -2,7 +2,7 @@
 
 #include "Support/Failure.h"
 
-#include <atomic>
+#include <bit>
 #include <cstring>
 #include <future>
 #include <thread>
@@ -11,45 +11,49 @@ namespace tornado {
 namespace {
 
 constexpr std::uint64_t chunkBytes = 4 << 20;
-/// Below this, starting threads costs more than they save.
-constexpr std::uint64_t minStagedBytes = 4 * chunkBytes;
+/// Below this, starting a thread for a chunk costs more than it saves.
+constexpr std::uint64_t minChunkBytes = 512 << 10;
+constexpr std::uint64_t minChunks = 4;
 /// One core copies about an eighth of what PCIe 5 carries.
 constexpr unsigned maxLanes = 12;
 
+} // namespace
+
 /// Runs `move` for each chunk of `host`. False, with nothing done, when the
 /// copy is small or there is no pinned memory to be had.
-bool forEachChunk(DeviceDriver &device, Range host,
-                  const std::function<void(Staging &, Range)> &move) {
-  if (host.size() < minStagedBytes)
+bool Copier::forEachChunk(
+    Range host, const std::function<void(Staging &, Range)> &move) const {
+  const std::uint64_t least = stagesEagerly ? minChunkBytes : chunkBytes;
+  if (host.size() < minChunks * least || device.info.isHostStore)
     return false;
-  const std::uint64_t lanes = std::min<std::uint64_t>(
-      std::clamp(std::thread::hardware_concurrency(), 2U, maxLanes),
-      host.size() / chunkBytes);
+  static const std::uint64_t threads =
+      std::clamp(std::thread::hardware_concurrency(), 2U, maxLanes);
+  const std::uint64_t step =
+      std::clamp(std::bit_floor(host.size() / threads / 2), least, chunkBytes);
+  std::vector<Shelf<Staging>::Loan> lanes;
   try {
-    while (device.staging.size() < lanes)
-      device.staging.push_back(device.allocateStaging(chunkBytes));
+    while (lanes.size() < std::min(threads, host.size() / step))
+      lanes.push_back(device.staging.borrow(
+          [&] { return device.allocateStaging(chunkBytes); }));
   } catch (const Failure &) {
-    if (device.staging.empty())
+    if (lanes.empty())
       return false;
   }
   std::atomic<std::uint64_t> next = host.begin;
   auto work = [&](Staging *staging) {
-    for (std::uint64_t begin = 0;
-         (begin = next.fetch_add(chunkBytes)) < host.end;)
-      move(*staging, host.intersect({begin, begin + chunkBytes}));
+    for (std::uint64_t begin = 0; (begin = next.fetch_add(step)) < host.end;)
+      move(*staging, host.intersect({begin, begin + step}));
   };
   std::vector<std::future<void>> workers;
+  workers.reserve(lanes.size());
   // A lane that cannot get a thread is deferred, and runs on this one.
-  for (std::size_t lane = 0; lane < std::min(lanes, device.staging.size());
-       ++lane)
+  for (const auto &staging : lanes)
     workers.push_back(std::async(std::launch::async | std::launch::deferred,
-                                 work, device.staging[lane].get()));
+                                 work, staging.get()));
   for (std::future<void> &worker : workers)
     worker.get();
   return true;
 }
-
-} // namespace
 
 void storeChanges(Range host, const std::byte *source) {
   constexpr std::uint64_t block = 256;
@@ -63,29 +67,30 @@ void storeChanges(Range host, const std::byte *source) {
   }
 }
 
-void upload(DeviceDriver &device, const Buffer &to, std::uint64_t offset,
-            Range from) {
-  if (!forEachChunk(device, from, [&](Staging &staging, Range chunk) {
+void Copier::upload(const Buffer &to, std::uint64_t offset, Range from) const {
+  if (!forEachChunk(from, [&](Staging &staging, Range chunk) {
         std::memcpy(staging.data, hostPointer(chunk.begin), chunk.size());
-        staging.upload(to, offset + (chunk.begin - from.begin), chunk.size());
+        staging.upload(queue, to, offset + (chunk.begin - from.begin),
+                       chunk.size());
       }))
-    device.upload(to, offset, from);
+    queue.upload(to, offset, from);
 }
 
-void download(DeviceDriver &device, const Buffer &from, std::uint64_t offset,
-              Range to) {
-  if (!forEachChunk(device, to, [&](Staging &staging, Range chunk) {
-        staging.download(from, offset + (chunk.begin - to.begin), chunk.size());
+void Copier::download(const Buffer &from, std::uint64_t offset,
+                      Range to) const {
+  if (!forEachChunk(to, [&](Staging &staging, Range chunk) {
+        staging.download(queue, from, offset + (chunk.begin - to.begin),
+                         chunk.size());
         std::memcpy(hostPointer(chunk.begin), staging.data, chunk.size());
       }))
-    device.download(from, offset, to);
+    queue.download(from, offset, to);
 }
 
-void downloadChanges(DeviceDriver &device, const Buffer &from,
-                     std::uint64_t offset, Range to,
-                     std::atomic<bool> &hasStored) {
-  if (forEachChunk(device, to, [&](Staging &staging, Range chunk) {
-        staging.download(from, offset + (chunk.begin - to.begin), chunk.size());
+void Copier::downloadChanges(const Buffer &from, std::uint64_t offset, Range to,
+                             std::atomic<bool> &hasStored) const {
+  if (forEachChunk(to, [&](Staging &staging, Range chunk) {
+        staging.download(queue, from, offset + (chunk.begin - to.begin),
+                         chunk.size());
         hasStored = true;
         storeChanges(chunk, staging.data);
       }))
@@ -94,8 +99,8 @@ void downloadChanges(DeviceDriver &device, const Buffer &from,
   const std::uint64_t address = hostAddress(copy.data());
   for (std::uint64_t begin = to.begin; begin < to.end; begin += chunkBytes) {
     const Range chunk = to.intersect({begin, begin + chunkBytes});
-    device.download(from, offset + (begin - to.begin),
-                    {address, address + chunk.size()});
+    queue.download(from, offset + (begin - to.begin),
+                   {address, address + chunk.size()});
     hasStored = true;
     storeChanges(chunk, copy.data());
   }

@@ -1,6 +1,5 @@
-// Copies between host memory and a device that the caller has locked. A large
-// one goes through pinned chunks on several threads, since a driver stages
-// pageable memory on one.
+// Copies between host memory and a device. A large one goes through pinned
+// chunks on several threads, since a driver stages pageable memory on one.
 
 #ifndef TORNADO_RUNTIME_MEMORY_TRANSFER_H
 #define TORNADO_RUNTIME_MEMORY_TRANSFER_H
@@ -11,16 +10,28 @@
 
 namespace tornado {
 
-void upload(DeviceDriver &device, const Buffer &to, std::uint64_t offset,
-            Range from);
-void download(DeviceDriver &device, const Buffer &from, std::uint64_t offset,
-              Range to);
+class Copier {
+public:
+  Copier(DeviceDriver &device, Queue &queue) : device(device), queue(queue) {}
 
-/// Like `download`, but as `storeChanges` stores. Sets `hasStored` before it
-/// does.
-void downloadChanges(DeviceDriver &device, const Buffer &from,
-                     std::uint64_t offset, Range to,
-                     std::atomic<bool> &hasStored);
+  void upload(const Buffer &to, std::uint64_t offset, Range from) const;
+  void download(const Buffer &from, std::uint64_t offset, Range to) const;
+
+  /// Like `download`, but as `storeChanges` stores. Sets `hasStored` before it
+  /// does.
+  void downloadChanges(const Buffer &from, std::uint64_t offset, Range to,
+                       std::atomic<bool> &hasStored) const;
+
+  /// Stages smaller copies too. That gains less for the threads that it takes.
+  bool stagesEagerly = false;
+
+private:
+  bool forEachChunk(Range host,
+                    const std::function<void(Staging &, Range)> &move) const;
+
+  DeviceDriver &device;
+  Queue &queue;
+};
 
 /// Never stores into a page in which nothing changes: it may be read-only.
 void storeChanges(Range host, const std::byte *source);

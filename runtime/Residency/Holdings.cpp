@@ -1,7 +1,9 @@
 #include "Residency/Holdings.h"
 
+#include "Bytecode/Interpreter.h"
 #include "Drivers/Host/Process.h"
 #include "Support/Failure.h"
+#include "tornado/DataRegion.h"
 
 #include <cstring>
 
@@ -18,6 +20,7 @@ namespace {
 
 struct Holdings {
   DeviceDriver *device = nullptr;
+  Keeper *keeper = nullptr;
   /// At least the spans of the thread's mirrors, to be read with no lock.
   RangeSet spans;
   /// The arrays of the DataRegions in scope.
@@ -55,15 +58,22 @@ void withTable(Action action) noexcept {
     const DeviceLock lock(*current->device);
     action(MirrorTable::of(*current->device));
   } catch (const std::exception &error) {
-    stopProgram(concat("the device lost the only current copy of some data: ",
-                       error.what()));
+    stopProgram(lostData(error).what());
   }
 }
 
 void releaseExcept(const std::vector<Range> &kept) noexcept {
+  if (!tornado_thread.holds)
+    return;
+  const std::vector<Range> ranges =
+      subtract({current->spans.begin(), current->spans.end()}, kept);
+  if (current->keeper) {
+    current->keeper->release(ranges);
+    tornado_thread.holds = !kept.empty();
+    return;
+  }
   withTable([&](MirrorTable &table) {
-    for (const Range range :
-         subtract({current->spans.begin(), current->spans.end()}, kept)) {
+    for (const Range range : ranges) {
       table.touch(range, abi::Touch::Read);
       table.touch(range, abi::Touch::Free);
     }
@@ -79,7 +89,50 @@ void yield() noexcept {
 }
 
 void wait() noexcept {
-  withTable([](MirrorTable &) { current->device->wait(); });
+  if (keeper())
+    return keeper()->wait();
+  withTable(
+      [](MirrorTable &) { Interpreter::of(*current->device).queue->wait(); });
+}
+
+bool isAlive(Range range) {
+  if (keeper())
+    return keeper()->isAlive(range);
+  bool alive = false;
+  withTable([&](MirrorTable &table) {
+    const Mirror *mirror = table.find(range);
+    alive = mirror && mirror->alive.contains(range);
+  });
+  return alive;
+}
+
+abi::Gap touch(abi::U64 begin, abi::U64 end, abi::Touch how) noexcept {
+  if (!tornado_thread.holds)
+    return {0, UINT64_MAX};
+  // The bounds of a loop that ends early may have wrapped around.
+  Range range = end < begin ? allAddresses : Range{begin, end};
+  if (range.empty())
+    return {0, 0};
+  if (!current->spans.overlaps(range))
+    range = current->spans.gapAround(range);
+  else if (current->keeper)
+    range = current->keeper->touch(range, how);
+  else
+    withTable([&](MirrorTable &table) {
+      range = table.touch(range, how);
+      if (how == abi::Touch::Free)
+        noteSpans(table);
+    });
+  return {range.begin, range.end};
+}
+
+void prepare(const void *function, abi::U32 mayYield) noexcept {
+  if (!tornado_thread.holds || prefixOf(function))
+    return;
+  if (mayYield)
+    yield();
+  else
+    releaseAll();
 }
 
 void freeBlock(void *block) noexcept {
@@ -88,26 +141,55 @@ void freeBlock(void *block) noexcept {
           abi::Touch::Free);
 }
 
-/// The bytes before a function at the start of a page may be unmapped. No
-/// instrumented function starts there.
-[[gnu::no_sanitize("address", "undefined")]] bool
-isInstrumented(const void *function) {
-  abi::EntryPrefix prefix{};
-  if (hostAddress(function) % 4096 < sizeof prefix)
-    return false;
-  __builtin_memcpy(&prefix, hostPointer(hostAddress(function) - sizeof prefix),
-                   sizeof prefix);
-  if (prefix.magic != abi::entryMagic)
-    return false;
-  // A library that hides its symbols has a tornado_thread of its own.
-  return hostPointer<abi::Thread *()>(hostAddress(function) +
-                                      prefix.threadAccessor)() ==
-         &tornado_thread;
-}
-
 constexpr abi::Hooks hooks{touch, releaseAll, yield, prepare, wait, freeBlock};
 
 } // namespace
+
+const HostMemory hostMemory{
+    isAlive,
+    [](const void *inspector) {
+      prepare(inspector, /*mayYield=*/false);
+      tornado_thread.token = inspector;
+    },
+    [](Range range) { touch(range.begin, range.end, abi::Touch::Update); },
+    [](std::uint64_t address) {
+      return keeper() ? keeper()->objectAt(address) : Range{};
+    }};
+
+Keeper *keeper() { return current ? current->keeper : nullptr; }
+
+KeeperScope::KeeperScope(Keeper &keeper) : outer(holdings().keeper) {
+  releaseAll();
+  current->keeper = &keeper;
+  tornado_thread.hooks = &hooks;
+}
+
+KeeperScope::~KeeperScope() {
+  current->keeper = outer;
+  current->spans = {};
+  tornado_thread.holds = false;
+}
+
+void KeeperScope::hold(const RangeSet &spans) {
+  current->spans = spans;
+  tornado_thread.holds = true;
+}
+
+/// The bytes before a function at the start of a page may be unmapped. No
+/// instrumented function starts there.
+[[gnu::no_sanitize("address", "undefined")]] const abi::EntryPrefix *
+prefixOf(const void *function) {
+  const std::uint64_t address = hostAddress(function);
+  if (address % (2 * sizeof(abi::EntryPrefix)) != sizeof(abi::EntryPrefix))
+    return nullptr;
+  const auto *prefix = hostPointer<const abi::EntryPrefix>(address) - 1;
+  // A library that hides its symbols has a tornado_thread of its own.
+  return prefix->magic == abi::entryMagic &&
+                 hostPointer<abi::Thread *()>(
+                     address + prefix->threadAccessor)() == &tornado_thread
+             ? prefix
+             : nullptr;
+}
 
 bool isCalledWithToken(const void *function) {
   return std::exchange(tornado_thread.token, nullptr) == function;
@@ -119,44 +201,8 @@ void record(DeviceDriver &device) {
   noteSpans(MirrorTable::of(device));
 }
 
-bool isAlive(Range range) {
-  bool alive = false;
-  withTable([&](MirrorTable &table) {
-    const Mirror *mirror = table.find(range);
-    alive = mirror && mirror->alive.contains(range);
-  });
-  return alive;
-}
-
 void release(const DeviceDriver *keep) noexcept {
-  if (tornado_thread.holds && current->device != keep)
-    releaseAll();
-}
-
-abi::Gap touch(abi::U64 begin, abi::U64 end, abi::Touch how) noexcept {
-  if (!tornado_thread.holds)
-    return {0, UINT64_MAX};
-  // The bounds of a loop that ends early may have wrapped around.
-  Range range = end < begin ? Range{0, UINT64_MAX} : Range{begin, end};
-  if (range.empty())
-    return {0, 0};
-  if (!current->spans.overlaps(range))
-    range = current->spans.gapAround(range);
-  else
-    withTable([&](MirrorTable &table) {
-      range = table.touch(range, how);
-      if (how == abi::Touch::Free)
-        noteSpans(table);
-    });
-  return {range.begin, range.end};
-}
-
-void prepare(const void *function, abi::U32 mayYield) noexcept {
-  if (!tornado_thread.holds || isInstrumented(function))
-    return;
-  if (mayYield)
-    yield();
-  else
+  if (tornado_thread.holds && (!keep || current->device != keep))
     releaseAll();
 }
 

@@ -5,9 +5,54 @@
 #ifndef TORNADO_RUNTIME_RESIDENCY_HOLDINGS_H
 #define TORNADO_RUNTIME_RESIDENCY_HOLDINGS_H
 
+#include "Footprint/Footprint.h"
 #include "Residency/MirrorTable.h"
 
 namespace tornado::holdings {
+
+/// Takes the place of the device's own table while a plan runs a task.
+class Keeper {
+public:
+  virtual ~Keeper() = default;
+
+  /// As tornado_launch. It throws Failure to have the host run the loop.
+  virtual bool launch(const abi::Loop &loop, const abi::U64 *values,
+                      abi::U64 *results) = 0;
+
+  /// As MirrorTable::touch.
+  virtual Range touch(Range range, abi::Touch how) noexcept = 0;
+  /// Lets unknown code do anything with these ranges.
+  virtual void release(const std::vector<Range> &ranges) noexcept = 0;
+  virtual void wait() noexcept = 0;
+  virtual bool isAlive(Range range) const = 0;
+  virtual Range objectAt(std::uint64_t address) const = 0;
+};
+
+/// Null outside tasks.
+Keeper *keeper();
+
+/// Gives the thread's hooks to a keeper while it exists.
+class KeeperScope {
+public:
+  /// First releases what the thread holds.
+  explicit KeeperScope(Keeper &keeper);
+  ~KeeperScope();
+  KeeperScope(const KeeperScope &) = delete;
+  KeeperScope &operator=(const KeeperScope &) = delete;
+
+  /// Host code must now check what it touches in these ranges.
+  static void hold(const RangeSet &spans);
+
+private:
+  Keeper *outer;
+};
+
+/// Whether a function was built by tornado-cc to run while data is held. Its
+/// prefix if so.
+const abi::EntryPrefix *prefixOf(const void *function);
+
+/// For finding footprints. No device may be locked.
+extern const HostMemory hostMemory;
 
 /// Whether the caller of `function` is instrumented. Consumes the token.
 bool isCalledWithToken(const void *function);
@@ -15,15 +60,8 @@ bool isCalledWithToken(const void *function);
 /// Notes the thread's mirrors after a launch. The device is locked.
 void record(DeviceDriver &device);
 
-/// Whether the range is known to be safe to copy. No device is locked.
-bool isAlive(Range range);
-
 /// Brings everything back, unless it is on `keep`. No device is locked.
 void release(const DeviceDriver *keep = nullptr) noexcept;
-
-/// As the hooks of the same names do.
-abi::Gap touch(abi::U64 begin, abi::U64 end, abi::Touch how) noexcept;
-void prepare(const void *function, abi::U32 mayYield) noexcept;
 
 } // namespace tornado::holdings
 

@@ -10,17 +10,6 @@ namespace {
 /// Bounds the table's own work for a program that keeps touching new memory.
 constexpr std::size_t maxMirrors = 4096;
 
-bool isOwn(const Mirror &mirror) {
-  return mirror.owner == std::this_thread::get_id();
-}
-
-void run(Program &program, DeviceDriver &device) {
-  program.bufferCount = program.resident.size();
-  program.append({Opcode::End});
-  verify(program);
-  interpret(program, device);
-}
-
 /// What to move when the host asks for `range`. A lone access moves a cache
 /// line. The amount doubles along a scan, and grows slowly with scattered
 /// accesses, so that reading a whole array piecemeal takes few copies.
@@ -44,21 +33,47 @@ MirrorTable &MirrorTable::of(DeviceDriver &device) {
   return *device.mirrors;
 }
 
-std::vector<Mirror *> MirrorTable::overlapping(Range range) const {
-  std::vector<Mirror *> found;
-  for (auto next = std::ranges::partition_point(
-           mirrors,
-           [&](const auto &mirror) { return mirror->span.end <= range.begin; });
-       next != mirrors.end() && (*next)->span.overlaps(range); ++next)
-    found.push_back(next->get());
-  return found;
+void MirrorTable::run(const Program &program) {
+  Interpreter::of(device).run(program);
+}
+
+std::span<const std::unique_ptr<Mirror>>
+MirrorTable::overlapping(Range range) const {
+  const auto first =
+      std::ranges::partition_point(mirrors, [&](const auto &mirror) {
+        return mirror->span.end <= range.begin;
+      });
+  return {first, std::find_if(first, mirrors.end(), [&](const auto &mirror) {
+            return !mirror->span.overlaps(range);
+          })};
 }
 
 Mirror *MirrorTable::find(Range range) const {
-  const std::vector<Mirror *> found = overlapping(range);
+  const auto found = overlapping(range);
   return found.size() == 1 && isOwn(*found[0]) && found[0]->span.contains(range)
-             ? found[0]
+             ? found[0].get()
              : nullptr;
+}
+
+std::uint64_t MirrorTable::usedBytes() const {
+  std::uint64_t total = 0;
+  for (const auto &mirror : mirrors)
+    total += mirror->span.size();
+  return total;
+}
+
+void MirrorTable::makeRoom(std::uint64_t bytes) {
+  while (usedBytes() + bytes > limit && evictOldest(tick())) {
+  }
+}
+
+void MirrorTable::outdate(Range range) {
+  for (const auto &mirror : overlapping(range))
+    if (mirror->valid.overlaps(range)) {
+      mirror->outdate(range);
+      mirror->version = tick();
+      ++epoch;
+    }
 }
 
 RangeSet MirrorTable::spans() const {
@@ -72,7 +87,7 @@ RangeSet MirrorTable::spans() const {
 std::vector<Mirror *> MirrorTable::place(const std::vector<Range> &ranges) {
   const std::uint64_t now = tick();
   for (const Range range : ranges)
-    for (Mirror *mirror : overlapping(range))
+    for (const auto &mirror : overlapping(range))
       mirror->lastUse = now;
   evict([&](const Mirror &mirror) {
     return mirror.lastUse == now && !isOwn(mirror);
@@ -90,16 +105,30 @@ std::vector<Mirror *> MirrorTable::place(const std::vector<Range> &ranges) {
 }
 
 void MirrorTable::cover(Range range, std::uint64_t now) {
-  const std::vector<Mirror *> parts = overlapping(range);
+  std::vector<Mirror *> parts;
   Range span = range;
-  for (const Mirror *part : parts)
+  std::uint64_t had = 0;
+  for (const auto &part : overlapping(range)) {
+    parts.push_back(part.get());
     span = span.hull(part->span);
+    had += part->span.size();
+  }
+  if (span.size() == had && parts.size() == 1)
+    return;
+  const bool isLimited = limit != UINT64_MAX;
+  while (isLimited && usedBytes() + span.size() - had > limit)
+    if (!evictOldest(now))
+      throw NoRoom(concat("the loop's data exceeds the plan's memory limit of ",
+                          limit, " bytes"));
+  ++layoutEpoch;
   if (parts.size() == 1 && parts[0]->capacity.contains(span)) {
-    epoch += std::exchange(parts[0]->span, span) != span;
+    parts[0]->span = span;
+    ++epoch;
     return;
   }
   // A range that has grown once may grow again, as a sliding window does.
-  std::uint64_t slack = parts.empty() ? 0 : span.size() / 16 / 256 * 256;
+  std::uint64_t slack =
+      parts.empty() || isLimited ? 0 : span.size() / 16 / 256 * 256;
   std::unique_ptr<Mirror> merged;
   while (!merged) {
     try {
@@ -125,13 +154,11 @@ std::unique_ptr<Mirror> MirrorTable::merge(Range span,
                                            const std::vector<Mirror *> &parts,
                                            std::uint64_t slack) {
   auto mirror = std::make_unique<Mirror>();
-  const std::uint64_t first =
-      span.begin / Layout::alignment * Layout::alignment;
-  mirror->capacity = {first - std::min(slack, first),
-                      (span.end + slack + Layout::alignment - 1) /
-                          Layout::alignment * Layout::alignment};
+  mirror->capacity = alignOutwards(
+      {span.begin - std::min(slack, span.begin), span.end + slack},
+      Layout::alignment);
   mirror->span = span;
-  mirror->owner = std::this_thread::get_id();
+  mirror->owner = caller();
   mirror->version = tick();
 
   Program program{.resident = {&mirror->buffer}};
@@ -148,7 +175,8 @@ std::unique_ptr<Mirror> MirrorTable::merge(Range span,
       for (const Range range : part->*set)
         (mirror.get()->*set).add(range);
   }
-  run(program, device);
+  program.seal();
+  run(program);
   return mirror;
 }
 
@@ -161,7 +189,8 @@ void MirrorTable::writeBack(Mirror &mirror, Range range) {
                         ? Opcode::TransferDeviceToHostAlways
                         : Opcode::TransferDeviceToHostChanges,
                     {0, mirror.offsetOf(part.begin), part.begin, part.size()}});
-  run(program, device);
+  program.seal();
+  run(program);
   mirror.dirty.remove(range);
   mirror.overwritten.remove(range);
   ++epoch;
@@ -172,8 +201,10 @@ void MirrorTable::erase(const Mirror &mirror) {
       std::ranges::find(mirrors, &mirror, &std::unique_ptr<Mirror>::get);
   Program program{.resident = {&(*position)->buffer}};
   program.append({Opcode::Dealloc, {0}});
-  run(program, device);
+  program.seal();
+  run(program);
   mirrors.erase(position);
+  ++layoutEpoch;
   ++epoch;
 }
 
@@ -181,7 +212,7 @@ bool MirrorTable::evict(const std::function<bool(const Mirror &)> &matches) {
   const std::size_t before = mirrors.size();
   for (std::size_t index = before; index-- > 0;)
     if (Mirror &mirror = *mirrors[index]; matches(mirror)) {
-      writeBack(mirror, mirror.span);
+      rescue(mirror);
       erase(mirror);
     }
   return mirrors.size() != before;
@@ -195,10 +226,16 @@ bool MirrorTable::evictOldest(std::uint64_t now) {
          evict([&](const Mirror &mirror) { return mirror.lastUse == oldest; });
 }
 
-Range MirrorTable::touch(Range range, abi::Touch how) {
+Range MirrorTable::touch(Range range, abi::Touch how, Range bounds) {
   using abi::Touch;
-  Range spanned = range, free{0, UINT64_MAX};
-  for (Mirror *mirror : overlapping(range)) {
+  const auto found = overlapping(range);
+  const auto first = found.data() - mirrors.data(),
+             last = first + std::ssize(found);
+  Range free{first ? mirrors[first - 1]->span.end : 0,
+             last < std::ssize(mirrors) ? mirrors[last]->span.begin
+                                        : UINT64_MAX};
+  for (auto index = last; index-- > first;) {
+    Mirror *mirror = mirrors[index].get();
     if (!isOwn(*mirror))
       continue;
     const Range part = range.intersect(mirror->span);
@@ -206,18 +243,16 @@ Range MirrorTable::touch(Range range, abi::Touch how) {
         how == Touch::Read ? mirror->dirty : mirror->valid;
     if (obstacles.overlaps(part)) {
       const bool keepsContents = how == Touch::Read || how == Touch::Update;
-      const Range window = keepsContents ? fetchWindow(*mirror, part) : part;
+      const Range window =
+          keepsContents ? fetchWindow(*mirror, part).intersect(bounds) : part;
       if (keepsContents)
         writeBack(*mirror, window);
       if (how != Touch::Read) {
-        for (RangeSet *set :
-             {&mirror->valid, &mirror->dirty, &mirror->overwritten})
-          set->remove(window);
+        mirror->outdate(window);
         mirror->version = tick();
         ++epoch;
       }
     }
-    spanned = spanned.hull(mirror->span);
     free = free.intersect(obstacles.gapAround(part));
     if (how == Touch::Free) {
       epoch += mirror->alive.remove(part);
@@ -225,7 +260,7 @@ Range MirrorTable::touch(Range range, abi::Touch how) {
         erase(*mirror);
     }
   }
-  return free.intersect(spanned);
+  return free;
 }
 
 } // namespace tornado

@@ -1,5 +1,6 @@
 // The table of address ranges: which host bytes a device has, and where each
-// is current. The caller holds the device's lock.
+// is current. Each device has one for the loops outside plans, which its lock
+// guards, and each plan has its own.
 
 #ifndef TORNADO_RUNTIME_RESIDENCY_MIRRORTABLE_H
 #define TORNADO_RUNTIME_RESIDENCY_MIRRORTABLE_H
@@ -41,11 +42,18 @@ struct Mirror {
   std::uint64_t offsetOf(std::uint64_t address) const {
     return address - capacity.begin;
   }
+
+  /// Forgets the device's contents of a range.
+  void outdate(Range range) {
+    for (RangeSet *set : {&valid, &dirty, &overwritten})
+      set->remove(range);
+  }
 };
 
 class MirrorTable {
 public:
   explicit MirrorTable(DeviceDriver &device) : device(device) {}
+  virtual ~MirrorTable() = default;
 
   /// The device's table, which lasts as long as the device.
   static MirrorTable &of(DeviceDriver &device);
@@ -60,20 +68,44 @@ public:
   RangeSet spans() const;
 
   /// Lets the calling thread's host code access the range. Returns a range
-  /// around it for which the same call would now do nothing.
-  Range touch(Range range, abi::Touch how);
+  /// around it for which the same call would now do nothing. Neighbours may
+  /// move with it, but none outside `bounds`.
+  Range touch(Range range, abi::Touch how, Range bounds = allAddresses);
 
   /// Writes back and frees the mirrors that match, and says whether any did.
   bool evict(const std::function<bool(const Mirror &)> &matches);
+
+  /// Evicts the least recently used until `bytes` more are within the limit.
+  void makeRoom(std::uint64_t bytes);
+
+  /// Forgets the device's contents of a range, and keeps its memory.
+  void outdate(Range range);
+
+  std::span<const std::unique_ptr<Mirror>> overlapping(Range range) const;
+  /// The size of all spans.
+  std::uint64_t usedBytes() const;
 
   /// A number that no earlier call gave.
   std::uint64_t tick() { return ++clock; }
 
   /// Changes whenever a mirror comes or goes, or one of its sets changes.
   std::uint64_t epoch = 1;
+  /// Changes whenever a mirror comes, goes or grows.
+  std::uint64_t layoutEpoch = 1;
+  /// The most that `usedBytes` may become.
+  std::uint64_t limit = UINT64_MAX;
+  DeviceDriver &device;
+
+protected:
+  /// Returns when the program has been interpreted.
+  virtual void run(const Program &program);
+  /// Secures the contents of a mirror that is about to be evicted.
+  virtual void rescue(Mirror &mirror) { writeBack(mirror, mirror.span); }
+  /// Whose mirrors the caller works with.
+  virtual std::thread::id caller() const { return std::this_thread::get_id(); }
 
 private:
-  std::vector<Mirror *> overlapping(Range range) const;
+  bool isOwn(const Mirror &mirror) const { return mirror.owner == caller(); }
   void cover(Range range, std::uint64_t now);
   std::unique_ptr<Mirror> merge(Range span, const std::vector<Mirror *> &parts,
                                 std::uint64_t slack);
@@ -81,7 +113,6 @@ private:
   void writeBack(Mirror &mirror, Range range);
   void erase(const Mirror &mirror);
 
-  DeviceDriver &device;
   /// By address.
   std::vector<std::unique_ptr<Mirror>> mirrors;
   std::uint64_t clock = 0;

@@ -5,6 +5,7 @@
 #include <charconv>
 #include <cstdlib>
 #include <string_view>
+#include <utility>
 
 namespace tornado {
 namespace {
@@ -34,25 +35,50 @@ struct Variable {
   bool flag() const { return choose<bool>({{"0", false}, {"1", true}}, false); }
 };
 
-void parseDevice(const Variable &id, Options &options) {
-  const char *end = id.text.data() + id.text.size();
-  unsigned index = 0;
-  const bool hasBackend =
-      id.text.starts_with("0:") || id.text.starts_with("1:");
-  const auto [stop, status] =
-      std::from_chars(hasBackend ? id.text.data() + 2 : end, end, index);
-  if (status != std::errc() || stop != end)
-    id.reject("backend:device, such as 0:1, where back end 0 is OpenCL and 1 "
-              "is PTX ('tornado --devices' lists them)");
-  const Backend backend = id.text[0] == '0' ? Backend::OpenCL : Backend::PTX;
-  if (options.backend && options.backend != backend)
-    id.reject(concat("a device of the ", backendName(*options.backend),
-                     " back end, which TORNADO_BACKEND selects"));
-  options.backend = backend;
-  options.deviceIndex = index;
+constexpr const char *idForm = "backend:device, such as 0:1, where back end 0 "
+                               "is OpenCL and 1 is PTX ('tornado --devices' "
+                               "lists them)";
+
+void checkBackend(const Variable &variable, DeviceId id,
+                  const Options &options) {
+  if (options.backend && options.backend != id.backend)
+    variable.reject(concat("a device of the ", backendName(*options.backend),
+                           " back end, which TORNADO_BACKEND selects"));
+}
+
+/// A name may hold commas and equals signs, so an entry ends at a valid id.
+void parsePlacements(const Variable &list, Options &options) {
+  std::string_view rest = list.text;
+  for (std::size_t end = 0; !rest.empty();) {
+    end = std::min(rest.find(',', end + 1), rest.size());
+    const std::string_view entry = rest.substr(0, end);
+    const std::size_t equals = entry.rfind('=');
+    const std::optional<DeviceId> id =
+        equals && equals < end ? parseDeviceId(entry.substr(equals + 1))
+                               : std::nullopt;
+    if (!id && end == rest.size())
+      list.reject(concat("graph=ID or graph.task=ID, with commas between "
+                         "several; an ID is ",
+                         idForm));
+    if (!id)
+      continue;
+    checkBackend(list, *id, options);
+    options.placements.emplace_back(entry.substr(0, equals), *id);
+    rest.remove_prefix(std::min(std::exchange(end, 0) + 1, rest.size()));
+  }
 }
 
 } // namespace
+
+std::optional<DeviceId> parseDeviceId(std::string_view text) {
+  if (!text.starts_with("0:") && !text.starts_with("1:"))
+    return std::nullopt;
+  DeviceId id{text[0] == '0' ? Backend::OpenCL : Backend::PTX, 0};
+  const char *end = text.data() + text.size();
+  const auto [stop, status] = std::from_chars(text.data() + 2, end, id.index);
+  return status == std::errc() && stop == end ? std::optional(id)
+                                              : std::nullopt;
+}
 
 Options
 Options::parse(const std::function<const char *(const char *)> &lookup) {
@@ -66,8 +92,24 @@ Options::parse(const std::function<const char *(const char *)> &lookup) {
           .choose<std::optional<Backend>>(
               {{"opencl", Backend::OpenCL}, {"ptx", Backend::PTX}},
               std::nullopt);
-  if (const Variable id = variable("TORNADO_DEVICE"); !id.text.empty())
-    parseDevice(id, options);
+  if (const Variable id = variable("TORNADO_DEVICE"); !id.text.empty()) {
+    if (!(options.device = parseDeviceId(id.text)))
+      id.reject(idForm);
+    checkBackend(id, *options.device, options);
+  }
+  parsePlacements(variable("TORNADO_PLACEMENT"), options);
+  options.concurrentDevices = variable("TORNADO_CONCURRENT_DEVICES").flag();
+  options.profileFile = variable("TORNADO_PROFILE_FILE").text;
+  options.traceFile = variable("TORNADO_TRACE_FILE").text;
+  if (!options.traceFile.empty() && options.traceFile == options.profileFile)
+    variable("TORNADO_TRACE_FILE").reject("another file than the profile's");
+  options.profiler = variable("TORNADO_PROFILER")
+                         .choose<std::optional<ProfilerMode>>(
+                             {{"console", ProfilerMode::Console},
+                              {"silent", ProfilerMode::Silent}},
+                             options.profileFile.empty()
+                                 ? std::nullopt
+                                 : std::optional(ProfilerMode::Silent));
   options.fallback =
       variable("TORNADO_FALLBACK")
           .choose<FallbackPolicy>({{"warn", FallbackPolicy::Warn},
@@ -81,7 +123,8 @@ Options::parse(const std::function<const char *(const char *)> &lookup) {
 }
 
 const Options &Options::get() {
-  static const Options options = parse(std::getenv);
+  // Never destroyed, since exit handlers read it.
+  static const Options &options = *new Options(parse(std::getenv));
   return options;
 }
 

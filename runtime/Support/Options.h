@@ -1,7 +1,8 @@
 #ifndef TORNADO_RUNTIME_SUPPORT_OPTIONS_H
 #define TORNADO_RUNTIME_SUPPORT_OPTIONS_H
 
-#include "tornado/Tornado.h"
+#include "tornado/Device.h"
+#include "tornado/Profiler.h"
 
 #include <functional>
 #include <optional>
@@ -10,10 +11,27 @@ namespace tornado {
 
 enum class FallbackPolicy : std::uint8_t { Warn, Silent, Error };
 
+struct DeviceId {
+  Backend backend;
+  unsigned index;
+  bool operator==(const DeviceId &) const = default;
+};
+
+/// Reads `backend:device`.
+[[gnu::visibility("default")]] std::optional<DeviceId>
+parseDeviceId(std::string_view text);
+
 /// The TORNADO_* environment variables.
-struct Options {
+struct [[gnu::visibility("default")]] Options {
+  /// The only one that may be loaded.
   std::optional<Backend> backend;
-  std::optional<unsigned> deviceIndex;
+  std::optional<DeviceId> device;
+  /// By the name of a graph or a task.
+  std::vector<std::pair<std::string, DeviceId>> placements;
+  bool concurrentDevices = false;
+  std::optional<ProfilerMode> profiler;
+  std::string profileFile;
+  std::string traceFile;
   FallbackPolicy fallback = FallbackPolicy::Warn;
   bool printBytecodes = false;
   bool printKernel = false;

@@ -40,6 +40,13 @@ std::vector<Range> subtract(const std::vector<Range> &ranges,
   return rest;
 }
 
+std::uint64_t totalSize(const std::vector<Range> &ranges) {
+  std::uint64_t total = 0;
+  for (const Range range : ranges)
+    total += range.size();
+  return total;
+}
+
 bool overlapsAny(const std::vector<Range> &ranges, Range range) {
   const auto next = firstEndingAfter(ranges, range.begin);
   return next != ranges.end() && next->overlaps(range);

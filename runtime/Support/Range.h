@@ -30,12 +30,29 @@ struct Range {
   bool operator==(const Range &) const = default;
 };
 
+inline std::uint64_t ceilDivide(std::uint64_t a, std::uint64_t b) {
+  return a / b + (a % b != 0);
+}
+
+inline std::uint64_t roundUp(std::uint64_t size, std::uint64_t step) {
+  return ceilDivide(size, step) * step;
+}
+
+/// The least range around `range` whose ends are multiples of `step`.
+inline Range alignOutwards(Range range, std::uint64_t step) {
+  return {range.begin / step * step, roundUp(range.end, step)};
+}
+
+inline constexpr Range allAddresses{0, UINT64_MAX};
+
 /// Sorts the ranges and joins those that overlap or touch.
 std::vector<Range> coalesce(std::vector<Range> ranges);
 
 /// The parts of `ranges` outside `holes`. Both must be coalesced.
 std::vector<Range> subtract(const std::vector<Range> &ranges,
                             const std::vector<Range> &holes);
+
+std::uint64_t totalSize(const std::vector<Range> &ranges);
 
 /// Whether `range` meets any of the coalesced `ranges`.
 bool overlapsAny(const std::vector<Range> &ranges, Range range);

@@ -17,6 +17,8 @@ public:
       throw Failure(concat(file, " cannot be loaded; ", advice));
   }
 
+  bool has(const char *symbol) const { return dlsym(handle, symbol); }
+
   template <typename Function>
   void bind(Function *&function, const char *symbol) const {
     function = reinterpret_cast<Function *>(dlsym(handle, symbol));

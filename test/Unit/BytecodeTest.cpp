@@ -41,6 +41,8 @@ const Sample samples[] = {
     {{Copy, {1, 16, 2, 64, 32}},
      "COPY buffer=1 offset=16 from=2 size=64 fromOffset=32"},
     {{ReadResults, {1, 8}}, "READ_RESULTS buffer=1 groups=8"},
+    {{AddDependency, {2}}, "ADD_DEPENDENCY event=2"},
+    {{RecordEvent, {1}}, "RECORD_EVENT event=1"},
     {{End}, "END"}};
 
 TEST(Encoding, OperandsAreLeb128) {
@@ -146,6 +148,10 @@ TEST_F(Verifier, AcceptsANumberThatIsUsedAgain) {
 TEST_F(Verifier, RejectsAMissingEnd) {
   EXPECT_TRUE(rejects("lacks END", {}));
   EXPECT_TRUE(rejects("lacks END", {{Barrier}}));
+}
+
+TEST_F(Verifier, RejectsAnUnknownEvent) {
+  EXPECT_TRUE(rejects("names an unknown event", {{AddDependency, {0}}, {End}}));
 }
 
 TEST_F(Verifier, RejectsCodeAfterTheEnd) {

@@ -1,21 +1,8 @@
 find_package(GTest REQUIRED)
 include(GoogleTest)
 
-add_executable(TornadoUnitTests
-  BoundsTest.cpp
-  BufferPoolTest.cpp
-  BytecodeTest.cpp
-  DependencesTest.cpp
-  FootprintTest.cpp
-  InterpreterTest.cpp
-  KernelCacheTest.cpp
-  LatticeTest.cpp
-  LayoutTest.cpp
-  MirrorTableTest.cpp
-  OptionsTest.cpp
-  RangeTest.cpp
-  SchedulerTest.cpp
-  TransferTest.cpp)
+file(GLOB tests CONFIGURE_DEPENDS *Test.cpp)
+add_executable(TornadoUnitTests ${tests})
 tornado_target_defaults(TornadoUnitTests)
 set_target_properties(TornadoUnitTests PROPERTIES
   RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})

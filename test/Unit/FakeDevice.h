@@ -16,14 +16,20 @@ public:
   struct Memory : Buffer {
     explicit Memory(std::uint64_t size)
         : Buffer(size), owned(size, std::byte{0xEF}), bytes(owned.data()) {}
+    ~Memory() override { --alive; }
     explicit Memory(Range host)
         : Buffer(host.size()), bytes(hostPointer(host.begin)) {}
     std::vector<std::byte> owned;
     std::byte *bytes;
+    /// Counts those of all devices.
+    static inline std::atomic<int> alive = 0;
+    const int serial = ++alive;
   };
 
+  using Body = std::function<void(std::span<const KernelArgument>)>;
+
   struct HostKernel : Kernel {
-    std::function<void(std::span<const KernelArgument>)> body;
+    Body body;
   };
 
   static constexpr std::chrono::nanoseconds timePerLaunch{100};
@@ -38,15 +44,21 @@ public:
     return reinterpret_cast<T *>(bytesOf(*argument.buffer) + argument.bits);
   }
 
-  /// Makes the next call of that name fail, and no other.
-  void failNext(std::string call) { failing = std::move(call); }
+  /// Makes one call of that name fail, after `skip` that succeed.
+  void failNext(std::string call, int skip = 0) {
+    failing = std::move(call);
+    skipped = skip;
+  }
 
-  void enter() override { note("enter"); }
-  void leave() noexcept override { ++calls["leave"]; }
+  bool enter() override {
+    note("enter");
+    return true;
+  }
+  void leave() noexcept override { count("leave"); }
 
   std::unique_ptr<Module> build(const char *) override {
     note("build");
-    return std::make_unique<Program>();
+    return std::make_unique<Program>(body);
   }
 
   std::unique_ptr<Buffer> allocate(std::uint64_t size) override {
@@ -64,46 +76,22 @@ public:
     return std::make_unique<Chunk>(size);
   }
 
-  void copy(const Buffer &to, std::uint64_t toOffset, const Buffer &from,
-            std::uint64_t fromOffset, std::uint64_t size) override {
-    note("copy");
-    std::memcpy(bytesOf(to) + toOffset, bytesOf(from) + fromOffset, size);
+  std::unique_ptr<Queue> makeQueue() override {
+    return std::make_unique<Commands>(*this);
   }
 
-  void publish(const Buffer &) override { note("publish"); }
-
-  void upload(const Buffer &to, std::uint64_t offset, Range from) override {
-    note("upload");
-    std::memcpy(bytesOf(to) + offset, hostPointer(from.begin), from.size());
-  }
-
-  void download(const Buffer &from, std::uint64_t offset, Range to) override {
-    note("download");
-    std::memcpy(hostPointer(to.begin), bytesOf(from) + offset, to.size());
-  }
-
-  void launch(const Kernel &kernel, const Geometry &,
-              std::span<const KernelArgument> arguments) override {
-    note("launch");
-    clock += timePerLaunch;
-    static_cast<const HostKernel &>(kernel).body(arguments);
-  }
-
-  void wait() override { note("wait"); }
-  void startTimer() override { clock = {}; }
-  std::chrono::nanoseconds stopTimer() override { return clock; }
-
-  /// Unsynchronised, so that ThreadSanitizer sees a use without the lock.
   std::map<std::string, int> calls;
+  /// What the kernels of a built program do.
+  Body body;
 
 private:
   struct Chunk : Staging {
     explicit Chunk(std::uint64_t size) : owned(size) { data = owned.data(); }
-    void upload(const Buffer &to, std::uint64_t offset,
+    void upload(Queue &, const Buffer &to, std::uint64_t offset,
                 std::uint64_t size) override {
       std::memcpy(bytesOf(to) + offset, data, size);
     }
-    void download(const Buffer &from, std::uint64_t offset,
+    void download(Queue &, const Buffer &from, std::uint64_t offset,
                   std::uint64_t size) override {
       std::memcpy(data, bytesOf(from) + offset, size);
     }
@@ -111,27 +99,91 @@ private:
   };
 
   struct Program : Module {
+    explicit Program(Body body) : body(std::move(body)) {}
     std::unique_ptr<Kernel> kernel(const char *name) override {
       auto made = std::make_unique<HostKernel>();
       made->name = name;
+      made->body = body;
       return made;
     }
+    Body body;
+  };
+
+  struct Done : Event {
+    void wait() const override {}
+  };
+
+  struct Ticks : Timing {
+    explicit Ticks(const std::chrono::nanoseconds &clock)
+        : clock(clock), started(clock) {}
+    void stop() override { length = clock - started; }
+    Span read() const override { return {{}, length}; }
+
+    const std::chrono::nanoseconds &clock;
+    std::chrono::nanoseconds started, length{};
+  };
+
+  /// Does each command at once.
+  struct Commands : Queue {
+    explicit Commands(FakeDevice &device) : device(device) {}
+
+    void copy(const Buffer &to, std::uint64_t toOffset, const Buffer &from,
+              std::uint64_t fromOffset, std::uint64_t size) override {
+      device.note("copy");
+      std::memcpy(bytesOf(to) + toOffset, bytesOf(from) + fromOffset, size);
+    }
+
+    void publish(const Buffer &) override { device.note("publish"); }
+
+    void upload(const Buffer &to, std::uint64_t offset, Range from) override {
+      device.note("upload");
+      std::memcpy(bytesOf(to) + offset, hostPointer(from.begin), from.size());
+    }
+
+    void download(const Buffer &from, std::uint64_t offset, Range to) override {
+      device.note("download");
+      std::memcpy(hostPointer(to.begin), bytesOf(from) + offset, to.size());
+    }
+
+    void launch(const Kernel &kernel, const Geometry &,
+                std::span<const KernelArgument> arguments) override {
+      device.note("launch");
+      clock += timePerLaunch;
+      static_cast<const HostKernel &>(kernel).body(arguments);
+    }
+
+    void wait() override { device.note("wait"); }
+    std::unique_ptr<Event> record() override {
+      return std::make_unique<Done>();
+    }
+    void waitFor(const Event &) override { device.note("waitFor"); }
+    std::unique_ptr<Timing> startTiming() override {
+      return std::make_unique<Ticks>(clock);
+    }
+
+    FakeDevice &device;
+    std::chrono::nanoseconds clock{};
   };
 
   static std::byte *bytesOf(const Buffer &buffer) {
     return static_cast<const Memory &>(buffer).bytes;
   }
 
-  void note(const std::string &call) {
+  /// Whether the call is to fail.
+  bool count(const std::string &call) {
+    const std::scoped_lock lock(counting);
     ++calls[call];
-    if (call != failing)
-      return;
-    failing.clear();
-    throw Failure(call + " failed");
+    return call == failing && skipped-- == 0;
   }
 
+  void note(const std::string &call) {
+    if (count(call))
+      throw Failure(call + " failed");
+  }
+
+  std::mutex counting;
   std::string failing;
-  std::chrono::nanoseconds clock{};
+  int skipped = 0;
 };
 
 } // namespace tornado

@@ -28,9 +28,9 @@ const abi::Loop loop{.name = "work",
                        printed.emplace_back(site, arguments[0]);
                      }};
 
-class Interpreter : public testing::Test {
+class InterpreterTest : public testing::Test {
 protected:
-  Interpreter() {
+  InterpreterTest() {
     printed.clear();
     kernel.body = [](Arguments arguments) {
       int *data = FakeDevice::pointer<int>(arguments[0]);
@@ -50,7 +50,7 @@ protected:
     program.append({End});
     verify(program);
     const DeviceLock lock(device);
-    interpret(program, device);
+    Interpreter::of(device).run(program);
   }
 
   static Instruction copy(Opcode opcode, const Numbers &host) {
@@ -88,14 +88,14 @@ protected:
   Numbers data{1, 2, 3};
 };
 
-using InterpreterDeathTest = Interpreter;
+using InterpreterDeathTest = InterpreterTest;
 
-TEST_F(Interpreter, CopiesInRunsAndCopiesOut) {
+TEST_F(InterpreterTest, CopiesInRunsAndCopiesOut) {
   update(data);
   EXPECT_EQ(data, (Numbers{11, 2, 13}));
 }
 
-TEST_F(Interpreter, CopiesAtAnOffset) {
+TEST_F(InterpreterTest, CopiesAtAnOffset) {
   int middle = 0;
   run({{Alloc, {0, 32}},
        {TransferHostToDeviceAlways, {0, 16, hostAddress(data.data()), 12}},
@@ -103,14 +103,14 @@ TEST_F(Interpreter, CopiesAtAnOffset) {
   EXPECT_EQ(middle, 2);
 }
 
-TEST_F(Interpreter, ReturnsBuffersToThePool) {
+TEST_F(InterpreterTest, ReturnsBuffersToThePool) {
   update(data);
   update(data);
   EXPECT_EQ(data, (Numbers{21, 2, 23}));
   EXPECT_EQ(device.calls["allocate"], 1);
 }
 
-TEST_F(Interpreter, SharedMemoryIsNeitherCopiedNorPooled) {
+TEST_F(InterpreterTest, SharedMemoryIsNeitherCopiedNorPooled) {
   updateInPlace();
   EXPECT_EQ(data, (Numbers{11, 2, 13}));
   EXPECT_EQ(device.calls["upload"] + device.calls["download"], 0);
@@ -118,7 +118,7 @@ TEST_F(Interpreter, SharedMemoryIsNeitherCopiedNorPooled) {
   EXPECT_FALSE(device.pool.trim());
 }
 
-TEST_F(Interpreter, DownloadsChangesLargerThanItsStaging) {
+TEST_F(InterpreterTest, DownloadsChangesLargerThanItsStaging) {
   Numbers large((4 << 20) / 4 + 100, 7);
   kernel.body = [&](Arguments arguments) {
     FakeDevice::pointer<int>(arguments[0])[large.size() - 2] = -1;
@@ -130,7 +130,7 @@ TEST_F(Interpreter, DownloadsChangesLargerThanItsStaging) {
   EXPECT_EQ(device.calls["download"], 2);
 }
 
-TEST_F(Interpreter, StoresNoUnchangedByte) {
+TEST_F(InterpreterTest, StoresNoUnchangedByte) {
   // The changed byte has a read-only page directly after it.
   const std::size_t page = sysconf(_SC_PAGESIZE);
   auto *pages =
@@ -145,7 +145,7 @@ TEST_F(Interpreter, StoresNoUnchangedByte) {
   munmap(pages, 2 * page);
 }
 
-TEST_F(Interpreter, AnEarlyFailureLeavesTheDataAloneAndTheDeviceUsable) {
+TEST_F(InterpreterTest, AnEarlyFailureLeavesTheDataAloneAndTheDeviceUsable) {
   for (const char *call :
        {"enter", "allocate", "upload", "launch", "wait", "download"}) {
     data = {1, 2, 3};
@@ -160,7 +160,7 @@ TEST_F(Interpreter, AnEarlyFailureLeavesTheDataAloneAndTheDeviceUsable) {
   }
 }
 
-TEST_F(Interpreter, AFailedDownloadToStagingCanFallBack) {
+TEST_F(InterpreterTest, AFailedDownloadToStagingCanFallBack) {
   device.failNext("download");
   EXPECT_TRUE(throws<Failure>("download failed", [&] {
     run({{Alloc, {0, 12}},
@@ -169,45 +169,47 @@ TEST_F(Interpreter, AFailedDownloadToStagingCanFallBack) {
   }));
 }
 
-TEST_F(Interpreter, AKernelThatOnlyReadsSharedMemoryCanFallBack) {
+TEST_F(InterpreterTest, AKernelThatOnlyReadsSharedMemoryCanFallBack) {
   kernel.body = [](Arguments) {};
   device.failNext("wait");
   EXPECT_TRUE(throws<Failure>("wait failed", [&] { updateInPlace(false); }));
 }
 
-TEST_F(InterpreterDeathTest, AFailedDownloadOverUserDataStopsTheProgram) {
+TEST_F(InterpreterTest, AFailedDownloadOverUserDataLosesIt) {
   device.failNext("download");
-  EXPECT_EXIT(update(data), ExitedWithCode(1),
-              "the loop in work at work.cpp:3 had changed some of its data "
-              "when download failed");
+  EXPECT_TRUE(throws<DataLost>(
+      "the loop in work at work.cpp:3 had changed some of its data "
+      "when download failed",
+      [&] { update(data); }));
 }
 
-TEST_F(InterpreterDeathTest, AFailureAfterAnUpdateInPlaceStopsTheProgram) {
+TEST_F(InterpreterTest, AFailureAfterAnUpdateInPlaceLosesData) {
   device.failNext("wait");
-  EXPECT_EXIT(updateInPlace(), ExitedWithCode(1), "had changed some");
+  EXPECT_TRUE(throws<DataLost>("had changed some", [&] { updateInPlace(); }));
 }
 
-TEST_F(Interpreter, PrintsInTheOrderOfIterations) {
+TEST_F(InterpreterTest, PrintsInTheOrderOfIterations) {
   // Each record is an iteration, a site, a number of arguments, and those.
   log({}, {5, 1, 1, 50, /**/ 2, 7, 2, 20, 21, /**/ 5, 0, 1, 51});
   EXPECT_EQ(printed, (decltype(printed){{7, 20}, {1, 50}, {0, 51}}));
 }
 
-TEST_F(Interpreter, PrintsNothingFromALogThatOverflowed) {
+TEST_F(InterpreterTest, PrintsNothingFromALogThatOverflowed) {
   EXPECT_THROW(log({.overflowed = 1}, {0, 0, 1, 9}), LogOverflow);
   EXPECT_TRUE(printed.empty());
 }
 
-TEST_F(InterpreterDeathTest, AFailureAfterPrintingStopsTheProgram) {
+TEST_F(InterpreterTest, AFailureAfterPrintingCannotFallBack) {
   device.failNext("wait");
-  EXPECT_EXIT(log({}, {0, 0, 1, 9}), ExitedWithCode(1), "had changed some");
+  EXPECT_TRUE(
+      throws<DataLost>("had changed some", [&] { log({}, {0, 0, 1, 9}); }));
 }
 
 TEST_F(InterpreterDeathTest, ATrapStopsTheProgramWithItsMessage) {
   EXPECT_EXIT(log({.trap = 2}), ExitedWithCode(1), "error: second trap");
 }
 
-TEST_F(Interpreter, ATimerSumsOnlyItsOwnThreadsLaunches) {
+TEST_F(InterpreterTest, ATimerSumsOnlyItsOwnThreadsLaunches) {
   update(data);
   KernelTimer timer;
   update(data);
@@ -216,7 +218,7 @@ TEST_F(Interpreter, ATimerSumsOnlyItsOwnThreadsLaunches) {
   EXPECT_EQ(timer.elapsed, 2 * FakeDevice::timePerLaunch);
 }
 
-TEST_F(Interpreter, ThreadsShareADevice) {
+TEST_F(InterpreterTest, ThreadsShareADevice) {
   std::vector<Numbers> arrays(8, data);
   std::vector<std::thread> threads;
   threads.reserve(arrays.size());

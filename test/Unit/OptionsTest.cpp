@@ -25,7 +25,7 @@ TEST(Options, UnsetAndEmptyMeanTheDefaults) {
                           {"TORNADO_PRINT_KERNEL", ""}};
   for (const Options &options : {parse({}), parse(empty)}) {
     EXPECT_FALSE(options.backend);
-    EXPECT_FALSE(options.deviceIndex);
+    EXPECT_FALSE(options.device);
     EXPECT_EQ(options.fallback, FallbackPolicy::Warn);
     EXPECT_FALSE(options.printBytecodes || options.printKernel ||
                  options.threadInfo);
@@ -56,8 +56,27 @@ TEST(Options, ReadsEachSwitch) {
 
 TEST(Options, ADeviceIdSelectsItsBackend) {
   const Options options = parse({{"TORNADO_DEVICE", "1:12"}});
-  EXPECT_EQ(options.backend, Backend::PTX);
-  EXPECT_EQ(options.deviceIndex, 12U);
+  EXPECT_EQ(options.device, (DeviceId{Backend::PTX, 12}));
+}
+
+TEST(Options, PlacedNamesMayHoldCommasAndEqualsSigns) {
+  EXPECT_EQ(parse({{"TORNADO_PLACEMENT", "a,b=c.t=0:1,g=1:0"}}).placements,
+            (decltype(Options::placements){{"a,b=c.t", {Backend::OpenCL, 1}},
+                                           {"g", {Backend::PTX, 0}}}));
+}
+
+TEST(Options, RejectsMalformedPlacements) {
+  for (const char *list : {"g", "g=", "=0:0", "g=gpu", "g=0:0,h", ","})
+    EXPECT_TRUE(rejects({{"TORNADO_PLACEMENT", list}},
+                        concat("is '", list, "'; use graph=ID")));
+}
+
+TEST(Options, AProfileFileTurnsTheProfilerOn) {
+  EXPECT_FALSE(parse({}).profiler);
+  EXPECT_EQ(parse({{"TORNADO_PROFILE_FILE", "p"}}).profiler,
+            ProfilerMode::Silent);
+  EXPECT_TRUE(
+      rejects({{"TORNADO_PROFILER", "loud"}}, "one of console, silent"));
 }
 
 TEST(Options, AWrongWordIsQuotedWithTheValidOnes) {

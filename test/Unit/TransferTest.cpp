@@ -18,31 +18,44 @@ protected:
   }
 
   FakeDevice device;
+  std::unique_ptr<Queue> queue = device.makeQueue();
+  Copier copier{device, *queue};
   std::vector<int> source = std::vector<int>((20 << 20) / 4 + 3);
   std::vector<int> target = std::vector<int>(source.size());
   std::unique_ptr<Buffer> buffer = device.allocate(source.size() * 4 + 16);
 };
 
 TEST_F(Transfer, LargeCopiesGoThroughStaging) {
-  upload(device, *buffer, 16, rangeOf(source));
-  download(device, *buffer, 16, rangeOf(target));
+  copier.upload(*buffer, 16, rangeOf(source));
+  copier.download(*buffer, 16, rangeOf(target));
   EXPECT_TRUE(source == target);
   EXPECT_GE(device.calls["allocateStaging"], 2);
   EXPECT_EQ(device.calls["upload"] + device.calls["download"], 0);
 }
 
+TEST_F(Transfer, SmallerCopiesAreStagedOnlyOnRequest) {
+  source.resize((3 << 20) / 4 + 3);
+  target.resize(source.size());
+  copier.upload(*buffer, 0, rangeOf(source));
+  EXPECT_EQ(device.calls["allocateStaging"], 0);
+  copier.stagesEagerly = true;
+  copier.download(*buffer, 0, rangeOf(target));
+  EXPECT_EQ(device.calls["download"], 0);
+  EXPECT_TRUE(source == target);
+}
+
 TEST_F(Transfer, LargeChangesArriveWhole) {
-  upload(device, *buffer, 0, rangeOf(source));
+  copier.upload(*buffer, 0, rangeOf(source));
   std::atomic<bool> hasStored = false;
-  downloadChanges(device, *buffer, 0, rangeOf(target), hasStored);
+  copier.downloadChanges(*buffer, 0, rangeOf(target), hasStored);
   EXPECT_TRUE(source == target);
   EXPECT_TRUE(hasStored);
 }
 
 TEST_F(Transfer, CopiesDirectlyWithoutPinnedMemory) {
   device.failNext("allocateStaging");
-  upload(device, *buffer, 0, rangeOf(source));
-  download(device, *buffer, 0, rangeOf(target));
+  copier.upload(*buffer, 0, rangeOf(source));
+  copier.download(*buffer, 0, rangeOf(target));
   EXPECT_TRUE(source == target);
   EXPECT_EQ(device.calls["upload"], 1);
 }

@@ -129,7 +129,7 @@ bool Arguments::takeOwnFlag(const std::string &word) {
     if (!isOneOf(stage, {"extracted", "mlir", "opencl", "ptx", "stub"}))
       throw std::invalid_argument(
           "'" + word +
-          "' names no stage; use --emit=mlir, opencl, ptx or stub");
+          "' names no stage; use --emit=extracted, mlir, opencl, ptx or stub");
   } else if (word == "--cuda-arch" || word.starts_with("--cuda-arch=")) {
     if (!word.starts_with("--cuda-arch=sm_"))
       throw std::invalid_argument(

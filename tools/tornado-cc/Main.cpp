@@ -16,7 +16,8 @@ It takes every Clang option (see 'clang-22 --help'), and these:
 
   --opencl, --ptx      Embed only the named back ends (default: both).
   --cuda-arch=sm_NN    Use a newer GPU's instructions (default: sm_60).
-  --emit=STAGE         Write mlir, opencl, ptx or stub as text, to stdout or -o.
+  --emit=STAGE         Write extracted, mlir, opencl, ptx or stub as text, to
+                       stdout or -o.
                        'extracted' is the MLIR before any pass, for tornado-opt.
   -Rpass=tornado       Explain how each loop runs and what is copied.
   --strict-fp          Fuse no floating-point operations.

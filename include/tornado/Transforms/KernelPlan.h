@@ -24,6 +24,8 @@ struct KernelParameter {
   abi::Parameter kind;
   /// The host's value, for a root or a scalar.
   mlir::Value value = {};
+  /// For the first iteration and the count of a dimension.
+  unsigned dimension = 0;
 };
 
 class KernelPlan {

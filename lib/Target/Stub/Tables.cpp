@@ -5,6 +5,7 @@
 #include "Nodes.h"
 
 #include "llvm/Support/FormatVariadic.h"
+#include "llvm/Support/Regex.h"
 
 using namespace mlir;
 using llvm::formatv;
@@ -61,6 +62,10 @@ std::string describeTrap(TrapOp trap) {
   return message.empty() ? trap.getMessage().str() : message;
 }
 
+bool printsText(PrintOp print) {
+  return llvm::Regex("%[-+ #0-9.*$l]*[sS]").match(print.getFormat());
+}
+
 class TablePrinter {
 public:
   TablePrinter(const KernelPlan &plan, const Inspector &inspector,
@@ -111,7 +116,10 @@ public:
                                             }))},
         {"print", plan.prints.empty() ? "nullptr" : "print"},
         {"combine", plan.accumulators.empty() ? "nullptr" : "combine"},
-        {"shapeValues", std::to_string(shapeValues)}};
+        {"shapeValues", std::to_string(shapeValues)},
+        {"printsText",
+         llvm::any_of(plan.prints, printsText) ? "true" : "false"},
+        {"identity", table("U64", "identity", describeIdentity())}};
     text += "void *state;\nconst Loop loop = {\n";
     for (const auto &[field, value] : fields)
       text += formatv("    .{0} = {1},\n", field, value);
@@ -198,17 +206,18 @@ private:
   }
 
   std::string describe(const KernelParameter &parameter) {
-    unsigned size = sizeof(abi::U64), index = 0;
+    unsigned size = sizeof(abi::U64), index = parameter.dimension;
     if (parameter.kind == abi::Parameter::Root)
       index = rootNumber(parameter.value);
     if (parameter.kind == abi::Parameter::Scalar) {
       size = byteWidth(parameterType(parameter.value.getType()));
       index = values.indexOf(parameter.value);
     }
-    return formatv("{{{0}, {1}, {2}}",
-                   spell("Parameter", parameter.kind,
-                         "Root Scalar Chunk Groups Partials Log Rows"),
-                   size, index);
+    return formatv(
+        "{{{0}, {1}, {2}}",
+        spell("Parameter", parameter.kind,
+              "Root Scalar Chunk Groups Partials Log Rows First Count"),
+        size, index);
   }
 
   /// Comes after everything else that needs a value.
@@ -217,6 +226,18 @@ private:
     return llvm::map_to_vector(
         plan.parameters,
         [&](const KernelParameter &parameter) { return describe(parameter); });
+  }
+
+  Rows describeIdentity() const {
+    Rows rows;
+    for (AccumulatorOp accumulator : plan.accumulators)
+      for (const Attribute slot : accumulator.getIdentity()) {
+        auto real = dyn_cast<FloatAttr>(slot);
+        const APInt bits = real ? real.getValue().bitcastToAPInt()
+                                : cast<IntegerAttr>(slot).getValue();
+        rows.push_back(std::to_string(bits.getZExtValue()) + "U");
+      }
+    return rows;
   }
 
   Rows describeNodes() const {

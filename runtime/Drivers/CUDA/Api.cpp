@@ -11,6 +11,10 @@ const Api &api() {
     Api symbols;
 #define TORNADO_BIND(symbol, ...) library.bind(symbols.symbol, #symbol);
     TORNADO_CUDA_SYMBOLS(TORNADO_BIND)
+    symbols.hasGraphs = library.has("cuGraphInstantiateWithFlags");
+    if (symbols.hasGraphs) {
+      TORNADO_CUDA_GRAPH_SYMBOLS(TORNADO_BIND)
+    }
 #undef TORNADO_BIND
     return symbols;
   }();

@@ -12,10 +12,22 @@ namespace tornado::cuda {
 using Result = int;
 using Address = std::uint64_t;
 using Context = struct OpaqueContext *;
-using Event = struct OpaqueEvent *;
+using EventHandle = struct OpaqueEvent *;
 using Function = struct OpaqueFunction *;
+using Graph = struct OpaqueGraph *;
+using GraphExec = struct OpaqueGraphExec *;
+using GraphNode = struct OpaqueGraphNode *;
 using ModuleHandle = struct OpaqueModule *;
 using Stream = struct OpaqueStream *;
+
+struct KernelNodeParameters {
+  Function function;
+  unsigned grid[3];
+  unsigned block[3];
+  unsigned sharedBytes;
+  void **arguments;
+  void **extra;
+};
 
 namespace attribute {
 inline constexpr int maxThreadsPerBlock = 1;
@@ -40,10 +52,10 @@ inline constexpr int functionMaxThreadsPerBlock = 0;
   X(cuDevicePrimaryCtxRetain, Context *, int)                                  \
   X(cuDeviceTotalMem_v2, std::size_t *, int)                                   \
   X(cuDriverGetVersion, int *)                                                 \
-  X(cuEventCreate, Event *, unsigned)                                          \
-  X(cuEventElapsedTime, float *, Event, Event)                                 \
-  X(cuEventRecord, Event, Stream)                                              \
-  X(cuEventSynchronize, Event)                                                 \
+  X(cuEventCreate, EventHandle *, unsigned)                                    \
+  X(cuEventElapsedTime, float *, EventHandle, EventHandle)                     \
+  X(cuEventRecord, EventHandle, Stream)                                        \
+  X(cuEventSynchronize, EventHandle)                                           \
   X(cuFuncGetAttribute, int *, int, Function)                                  \
   X(cuGetErrorName, Result, const char **)                                     \
   X(cuInit, unsigned)                                                          \
@@ -59,12 +71,30 @@ inline constexpr int functionMaxThreadsPerBlock = 0;
   X(cuModuleLoadData, ModuleHandle *, const void *)                            \
   X(cuModuleUnload, ModuleHandle)                                              \
   X(cuStreamCreate, Stream *, unsigned)                                        \
-  X(cuStreamSynchronize, Stream)
+  X(cuStreamSynchronize, Stream)                                               \
+  X(cuStreamWaitEvent, Stream, EventHandle, unsigned)
+
+/// Drivers before CUDA 11.4 lack some of these.
+#define TORNADO_CUDA_GRAPH_SYMBOLS(X)                                          \
+  X(cuGraphAddEventRecordNode, GraphNode *, Graph, const GraphNode *,          \
+    std::size_t, EventHandle)                                                  \
+  X(cuGraphAddKernelNode, GraphNode *, Graph, const GraphNode *, std::size_t,  \
+    const KernelNodeParameters *)                                              \
+  X(cuGraphCreate, Graph *, unsigned)                                          \
+  X(cuGraphDestroy, Graph)                                                     \
+  X(cuGraphExecDestroy, GraphExec)                                             \
+  X(cuGraphExecEventRecordNodeSetEvent, GraphExec, GraphNode, EventHandle)     \
+  X(cuGraphExecKernelNodeSetParams, GraphExec, GraphNode,                      \
+    const KernelNodeParameters *)                                              \
+  X(cuGraphInstantiateWithFlags, GraphExec *, Graph, unsigned long long)       \
+  X(cuGraphLaunch, GraphExec, Stream)
 
 struct Api {
 #define TORNADO_DECLARE(symbol, ...) Result (*symbol)(__VA_ARGS__) = nullptr;
   TORNADO_CUDA_SYMBOLS(TORNADO_DECLARE)
+  TORNADO_CUDA_GRAPH_SYMBOLS(TORNADO_DECLARE)
 #undef TORNADO_DECLARE
+  bool hasGraphs = false;
 };
 
 /// Loads the library on first use; throws Failure if it is missing.

@@ -9,12 +9,16 @@ std::string describeLoop(const abi::Loop &loop) {
   return concat("the loop in ", loop.name, " at ", loop.location);
 }
 
+std::string describeRefusal(const abi::Loop &loop, const std::string &cause) {
+  return concat(describeLoop(loop), " cannot run on a device, and ",
+                "TORNADO_FALLBACK is 'error': ", cause);
+}
+
 void fallBackToHost(const abi::Loop &loop, const std::string &cause,
                     std::atomic<bool> &warned) {
   switch (Options::get().fallback) {
   case FallbackPolicy::Error:
-    stopProgram(concat(describeLoop(loop), " cannot run on a device, and ",
-                       "TORNADO_FALLBACK is 'error': ", cause));
+    stopProgram(describeRefusal(loop, cause));
   case FallbackPolicy::Warn:
     if (!warned.exchange(true))
       printDiagnostic(concat("tornado: warning: ", describeLoop(loop),

@@ -15,6 +15,9 @@ namespace tornado {
 void fallBackToHost(const abi::Loop &loop, const std::string &cause,
                     std::atomic<bool> &warned);
 
+/// The error for a loop that may not fall back.
+std::string describeRefusal(const abi::Loop &loop, const std::string &cause);
+
 /// "the loop in f at file:line", for messages.
 std::string describeLoop(const abi::Loop &loop);
 

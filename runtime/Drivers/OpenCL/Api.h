@@ -15,6 +15,7 @@
   X(clCreateKernel)                                                            \
   X(clCreateProgramWithSource)                                                 \
   X(clEnqueueMapBuffer)                                                        \
+  X(clEnqueueMarkerWithWaitList)                                               \
   X(clEnqueueNDRangeKernel)                                                    \
   X(clEnqueueReadBuffer)                                                       \
   X(clEnqueueUnmapMemObject)                                                   \
@@ -35,7 +36,9 @@
   X(clReleaseKernel)                                                           \
   X(clReleaseMemObject)                                                        \
   X(clReleaseProgram)                                                          \
-  X(clSetKernelArg)
+  X(clRetainEvent)                                                             \
+  X(clSetKernelArg)                                                            \
+  X(clWaitForEvents)
 
 namespace tornado::opencl {
 

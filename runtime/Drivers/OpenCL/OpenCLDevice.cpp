@@ -1,5 +1,4 @@
-#include "Drivers/DeviceDriver.h"
-#include "Drivers/OpenCL/Api.h"
+#include "Drivers/OpenCL/OpenCLQueue.h"
 #include "Support/Failure.h"
 
 #include <cstring>
@@ -71,34 +70,18 @@ DeviceInfo queryInfo(cl_platform_id platform, cl_device_id device) {
   return info;
 }
 
-struct OpenCLBuffer : Buffer {
-  OpenCLBuffer(Owned<cl_mem> memory, std::uint64_t size)
-      : Buffer(size), memory(std::move(memory)) {}
-  Owned<cl_mem> memory;
-};
-
-cl_mem handleOf(const Buffer &buffer) {
-  return static_cast<const OpenCLBuffer &>(buffer).memory.get();
-}
-
 /// Mapped for its whole life, which is the process's.
 struct OpenCLStaging : Staging {
-  void upload(const Buffer &to, std::uint64_t offset,
+  void upload(Queue &queue, const Buffer &to, std::uint64_t offset,
               std::uint64_t size) override {
-    device->upload(to, offset, {hostAddress(data), hostAddress(data + size)});
+    queue.upload(to, offset, {hostAddress(data), hostAddress(data + size)});
   }
-  void download(const Buffer &from, std::uint64_t offset,
+  void download(Queue &queue, const Buffer &from, std::uint64_t offset,
                 std::uint64_t size) override {
-    device->download(from, offset,
-                     {hostAddress(data), hostAddress(data + size)});
+    queue.download(from, offset, {hostAddress(data), hostAddress(data + size)});
   }
 
-  DeviceDriver *device = nullptr;
   std::unique_ptr<Buffer> memory;
-};
-
-struct OpenCLKernel : Kernel {
-  Owned<cl_kernel> handle;
 };
 
 struct OpenCLModule : Module {
@@ -123,17 +106,18 @@ public:
   OpenCLDevice(DeviceInfo info, cl_device_id device)
       : DeviceDriver(std::move(info)), device(device) {}
 
-  void enter() override {
-    if (queue)
-      return;
-    context = create("creating a context", api().clCreateContext, nullptr, 1U,
-                     &device, nullptr, nullptr);
-    queue =
-        create("creating a queue", api().clCreateCommandQueue, context.get(),
-               device, cl_command_queue_properties{CL_QUEUE_PROFILING_ENABLE});
+  bool enter() override {
+    if (isStarted.load(std::memory_order_acquire))
+      return false;
+    const std::scoped_lock lock(starting);
+    if (!isStarted) {
+      context = create("creating a context", api().clCreateContext, nullptr, 1U,
+                       &device, nullptr, nullptr);
+      mappings = createQueue();
+      isStarted = true;
+    }
+    return false;
   }
-
-  void leave() noexcept override {}
 
   std::unique_ptr<Module> build(const char *source) override {
     auto module = std::make_unique<OpenCLModule>();
@@ -163,12 +147,11 @@ public:
 
   std::unique_ptr<Staging> allocateStaging(std::uint64_t size) override {
     auto staging = std::make_unique<OpenCLStaging>();
-    staging->device = this;
     staging->memory =
         makeBuffer(CL_MEM_READ_WRITE | CL_MEM_ALLOC_HOST_PTR, size, nullptr);
     cl_int status = CL_SUCCESS;
     staging->data = static_cast<std::byte *>(api().clEnqueueMapBuffer(
-        queue.get(), handleOf(*staging->memory), CL_TRUE,
+        mappings.get(), handleOf(*staging->memory), CL_TRUE,
         CL_MAP_READ | CL_MAP_WRITE, 0, size, 0, nullptr, nullptr, &status));
     check(status, "mapping a buffer");
     return staging;
@@ -180,94 +163,17 @@ public:
                       host.size(), hostPointer(host.begin));
   }
 
-  void publish(const Buffer &buffer) override {
-    cl_int status = CL_SUCCESS;
-    void *mapped = api().clEnqueueMapBuffer(
-        queue.get(), handleOf(buffer), CL_FALSE, CL_MAP_READ, 0, buffer.size, 0,
-        nullptr, nullptr, &status);
-    check(status, "mapping a buffer");
-    check(api().clEnqueueUnmapMemObject(queue.get(), handleOf(buffer), mapped,
-                                        0, nullptr, nullptr),
-          "unmapping a buffer");
-  }
-
-  void upload(const Buffer &to, std::uint64_t offset, Range from) override {
-    check(api().clEnqueueWriteBuffer(queue.get(), handleOf(to), CL_TRUE, offset,
-                                     from.size(), hostPointer(from.begin), 0,
-                                     nullptr, nullptr),
-          "a copy to the device");
-  }
-
-  void download(const Buffer &from, std::uint64_t offset, Range to) override {
-    check(api().clEnqueueReadBuffer(queue.get(), handleOf(from), CL_TRUE,
-                                    offset, to.size(), hostPointer(to.begin), 0,
-                                    nullptr, nullptr),
-          "a copy from the device");
-  }
-
-  void copy(const Buffer &to, std::uint64_t toOffset, const Buffer &from,
-            std::uint64_t fromOffset, std::uint64_t size) override {
-    check(api().clEnqueueCopyBuffer(queue.get(), handleOf(from), handleOf(to),
-                                    fromOffset, toOffset, size, 0, nullptr,
-                                    nullptr),
-          "a copy on the device");
-  }
-
-  void launch(const Kernel &kernel, const Geometry &geometry,
-              std::span<const KernelArgument> arguments) override {
-    // A driver may queue without limit, and keep memory for every command.
-    if (++queued > maxQueued)
-      wait();
-    cl_kernel handle = static_cast<const OpenCLKernel &>(kernel).handle.get();
-    cl_uint position = 0;
-    auto pass = [&](std::size_t size, const void *value) {
-      check(api().clSetKernelArg(handle, position++, size, value),
-            "setting a kernel argument");
-    };
-    // OpenCL 1.2 cannot offset a buffer argument, so the kernel does.
-    for (const KernelArgument &argument : arguments) {
-      if (argument.isPointer) {
-        cl_mem memory = argument.buffer ? handleOf(*argument.buffer) : nullptr;
-        pass(sizeof(cl_mem), static_cast<const void *>(&memory));
-      }
-      pass(argument.isPointer ? sizeof(cl_long) : argument.size,
-           &argument.bits);
-    }
-    Size3 global;
-    for (std::size_t axis = 0; axis < global.size(); ++axis)
-      global[axis] = geometry.groups[axis] * geometry.groupSize[axis];
-    cl_event event = nullptr;
-    check(api().clEnqueueNDRangeKernel(queue.get(), handle, 3, nullptr,
-                                       global.data(), geometry.groupSize.data(),
-                                       0, nullptr, timing ? &event : nullptr),
-          "the launch");
-    if (event)
-      timed.emplace_back(event);
-    // A failure here shows again at the next wait.
-    api().clFlush(queue.get());
-  }
-
-  void wait() override {
-    queued = 0;
-    check(api().clFinish(queue.get()), "the kernel");
-  }
-
-  void startTimer() override {
-    timed.clear();
-    timing = true;
-  }
-
-  std::chrono::nanoseconds stopTimer() override {
-    timing = false;
-    wait();
-    if (timed.empty())
-      return {};
-    return std::chrono::nanoseconds(
-        timeOf(timed.back().get(), CL_PROFILING_COMMAND_END) -
-        timeOf(timed.front().get(), CL_PROFILING_COMMAND_START));
+  std::unique_ptr<Queue> makeQueue() override {
+    return opencl::makeQueue(createQueue());
   }
 
 private:
+  Owned<cl_command_queue> createQueue() const {
+    return create("creating a queue", api().clCreateCommandQueue, context.get(),
+                  device,
+                  cl_command_queue_properties{CL_QUEUE_PROFILING_ENABLE});
+  }
+
   std::unique_ptr<Buffer> makeBuffer(cl_mem_flags flags, std::uint64_t size,
                                      void *host) {
     return std::make_unique<OpenCLBuffer>(
@@ -287,21 +193,12 @@ private:
     return "";
   }
 
-  static cl_ulong timeOf(cl_event event, cl_profiling_info moment) {
-    cl_ulong time = 0;
-    check(api().clGetEventProfilingInfo(event, moment, sizeof time, &time,
-                                        nullptr),
-          "reading the device's clock");
-    return time;
-  }
-
   cl_device_id device;
+  std::mutex starting;
+  std::atomic<bool> isStarted = false;
   Owned<cl_context> context;
-  Owned<cl_command_queue> queue;
-  static constexpr unsigned maxQueued = 1024;
-  unsigned queued = 0;
-  bool timing = false;
-  std::vector<Owned<cl_event>> timed;
+  /// Only for mapping staging memory.
+  Owned<cl_command_queue> mappings;
 };
 
 /// Calls a clGet...IDs function. Finding nothing is not an error here.

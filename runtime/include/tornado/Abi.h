@@ -13,7 +13,7 @@
 #ifndef TORNADO_ABI_H
 #define TORNADO_ABI_H
 
-#define TORNADO_ABI_VERSION 1
+#define TORNADO_ABI_VERSION 2
 
 namespace tornado::abi {
 
@@ -173,6 +173,8 @@ enum class Parameter : U8 {
   Log,      ///< see LogHeader
   Rows,     ///< a count, then sorted pairs of a host pointer and its offset
             ///< from the start of this buffer, all of 8 bytes
+  First,    ///< since version 2: the first iteration of dimension `index`
+  Count,    ///< since version 2: how many iterations of it to run
 };
 
 struct Argument {
@@ -265,6 +267,10 @@ struct Loop {
   void (*combine)(U64 *earlier, const U64 *later);
   /// The values from this index on are only arguments of the kernels.
   U32 shapeValues;
+  /// Since version 2: `print` may read text through a pointer.
+  bool printsText;
+  /// Since version 2: the results of no iterations.
+  Table<U64> identity;
 };
 
 /// What host code is about to do to a range.
@@ -310,12 +316,19 @@ struct Thread {
 
 inline constexpr U64 entryMagic = 0x316f64616e726f74;
 
+/// What a function leads to. Pointers follow: to each loop that it launches,
+/// and then to each function that it calls or names and that may launch.
+struct Reach {
+  U64 loops, functions;
+};
+
 /// Lies just before an instrumented function, whose address is 16 modulo 32.
 struct EntryPrefix {
   U64 magic;
   /// From the function to one that returns its `&tornado_thread`.
   __INT32_TYPE__ threadAccessor;
-  U32 unused;
+  /// From the function to its Reach. Zero if it has none, as in version 1.
+  __INT32_TYPE__ reach;
 };
 
 } // namespace tornado::abi

@@ -1,10 +1,10 @@
 #ifndef TORNADO_DATAREGION_H
 #define TORNADO_DATAREGION_H
 
+#include "tornado/Capture.h"
+
 #include <array>
 #include <cstddef>
-#include <iterator>
-#include <type_traits>
 
 #pragma GCC visibility push(default)
 extern "C" {
@@ -27,13 +27,14 @@ template <std::size_t Count>
 class DataRegion {
 public:
   template <typename... Arrays>
-  explicit DataRegion(const Arrays &...arrays) : blocks{blockOf(arrays)...} {
-    for (const Block &block : blocks)
+  explicit DataRegion(const Arrays &...arrays)
+      : blocks{detail::bytesOf(arrays)...} {
+    for (const detail::Bytes &block : blocks)
       tornado_pin(block.data, block.size);
   }
 
   ~DataRegion() {
-    for (const Block &block : blocks)
+    for (const detail::Bytes &block : blocks)
       tornado_unpin(block.data, block.size);
   }
 
@@ -41,20 +42,7 @@ public:
   DataRegion &operator=(const DataRegion &) = delete;
 
 private:
-  struct Block {
-    const void *data;
-    std::size_t size;
-  };
-
-  template <typename Array>
-  static Block blockOf(const Array &array) {
-    static_assert(std::is_trivially_copyable_v<
-                      std::remove_pointer_t<decltype(std::data(array))>>,
-                  "a DataRegion names arrays of trivially copyable elements");
-    return {std::data(array), std::size(array) * sizeof *std::data(array)};
-  }
-
-  std::array<Block, Count> blocks;
+  std::array<detail::Bytes, Count> blocks;
 };
 
 template <typename... Arrays>

@@ -4,52 +4,8 @@
 #define TORNADO_TORNADO_H
 
 #include "tornado/DataRegion.h"
-
-#include <cstddef>
-#include <cstdint>
-#include <stdexcept>
-#include <string>
-#include <vector>
-
-#pragma GCC visibility push(default)
-namespace tornado {
-
-/// Thrown on misuse, and when no device can be had.
-class Error : public std::runtime_error {
-public:
-  using std::runtime_error::runtime_error;
-};
-
-/// The numbers are the first half of a `backend:device` id.
-enum class Backend : std::uint8_t { OpenCL = 0, PTX = 1 };
-
-class DeviceDriver;
-
-/// A handle to a device, valid for the life of the process.
-class Device {
-public:
-  explicit Device(DeviceDriver &driver) : driver(&driver) {}
-
-  Backend backend() const;
-  /// `backend:device`, as `tornado --device` takes it.
-  std::string id() const;
-  std::string name() const;
-  bool isCpu() const;
-
-  bool operator==(const Device &other) const { return driver == other.driver; }
-  bool operator!=(const Device &other) const { return driver != other.driver; }
-
-private:
-  DeviceDriver *driver;
-};
-
-/// The devices of every back end that TORNADO_BACKEND allows.
-std::vector<Device> devices();
-
-/// Where loops run. Throws Error, with the reason, when there is no device.
-Device defaultDevice();
-
-} // namespace tornado
-#pragma GCC visibility pop
+#include "tornado/Device.h"
+#include "tornado/ExecutionPlan.h"
+#include "tornado/TaskGraph.h"
 
 #endif // TORNADO_TORNADO_H

@@ -3,7 +3,7 @@
 
 // CHECK-LABEL: __kernel void rowsFirst_line{{[0-9]+}}(
 // CHECK:       for (long x =
-// CHECK-NEXT:    a[{{t[0-9]+}} + x] =
+// CHECK-NEXT:    a[{{t[0-9]+}} + ({{first.*}} + x)] =
 void rowsFirst(float *a, long rows, long columns) {
   [[tornado::parallel]]
   for (long r = 0; r < rows; ++r) [[tornado::parallel]]
@@ -13,7 +13,7 @@ void rowsFirst(float *a, long rows, long columns) {
 
 // CHECK-LABEL: __kernel void columnsFirst_line{{[0-9]+}}(
 // CHECK:       for (long x =
-// CHECK-NEXT:    a[{{t[0-9]+}} + x] =
+// CHECK-NEXT:    a[{{t[0-9]+}} + ({{first.*}} + x)] =
 void columnsFirst(float *a, long rows, long columns) {
   [[tornado::parallel]]
   for (long c = 0; c < columns; ++c) [[tornado::parallel]]

@@ -1,0 +1,209 @@
+#include "Batch/Runner.h"
+
+#include "Drivers/Host/Fallback.h"
+#include "Graph/MirrorCopy.h"
+#include "Memory/Layout.h"
+
+#include <deque>
+#include <numeric>
+
+namespace tornado {
+namespace {
+
+/// When no size is asked for. Larger batches are no faster.
+constexpr std::uint64_t defaultWindow = 256 << 20;
+
+class BatchRunner {
+public:
+  BatchRunner(const PreparedLaunch &launch, const BatchSettings &settings)
+      : launch(launch), loop(launch.call.loop), settings(settings),
+        split(launch, settings.limits),
+        partials(split.batches.size() * loop.resultSlots) {
+    // An array that every batch may change has to be in one place.
+    const bool sharesWrites =
+        std::ranges::any_of(split.wholeArrays, [&](Range array) {
+          return launch.record.memory.writes(array);
+        });
+    shares.resize(sharesWrites ? 1
+                               : std::min(settings.contexts.size(),
+                                          split.batches.size()));
+    split.depth = std::min<std::uint64_t>(
+        split.depth, ceilDivide(split.batches.size(), shares.size()));
+  }
+
+  ~BatchRunner() {
+    dispatcher.cancel();
+    for (std::size_t index = 0; index < shares.size(); ++index)
+      if (!shares[index].empty()) {
+        const DeviceScope scope(settings.contexts[index].device);
+        shares[index].clear();
+      }
+  }
+
+  /// Does all that can fail without harm first.
+  void run(const abi::U64 *values, abi::U64 *results) {
+    for (std::size_t number = 0; number < split.batches.size(); ++number) {
+      Batch &batch = *split.batches[number];
+      schedule(batch.record, batch.footprint, launch.sharing,
+               settings.contexts[number % shares.size()]);
+    }
+    homes =
+        settings.findHomes(totalSize(split.wholeArrays) +
+                           split.depth * std::reduce(split.slotSizes.begin(),
+                                                     split.slotSizes.end()));
+    for (std::size_t share = 0; share < shares.size(); ++share)
+      allocate(share);
+    try {
+      stream(values);
+    } catch (const std::exception &failure) {
+      dispatcher.cancel();
+      if (!dispatcher.hasDownloaded())
+        throw Failure(failure.what());
+      throw DataLost(concat(describeLoop(loop),
+                            " had run some of its batches when ",
+                            failure.what()));
+    }
+    std::copy_n(partials.data(), loop.resultSlots, results);
+    for (std::size_t at = loop.resultSlots; at < partials.size();
+         at += loop.resultSlots)
+      loop.combine(results, &partials[at]);
+  }
+
+private:
+  /// A device's mirrors: of the whole arrays, and then of each set of slots.
+  using Share = std::deque<Mirror>;
+
+  void allocate(std::size_t share) {
+    const LaunchContext &context = settings.contexts[share];
+    const DeviceScope scope(context.device);
+    Program program;
+    auto add = [&](std::uint64_t size) {
+      program.append({Opcode::Alloc,
+                      {program.resident.size(),
+                       roundUp(size, Layout::alignment) + Layout::alignment}});
+      program.resident.push_back(&shares[share].emplace_back().buffer);
+    };
+    for (const Range array : split.wholeArrays)
+      add(array.size());
+    for (unsigned set = 0; set < split.depth; ++set)
+      std::ranges::for_each(split.slotSizes, add);
+    program.seal();
+    dispatcher.runAlone(context.device, program, context.observer);
+  }
+
+  void copy(std::size_t share, Opcode opcode, Mirror &mirror,
+            const std::vector<Range> &ranges) {
+    const LaunchContext &context = settings.contexts[share];
+    for (const Range range : ranges)
+      if (const Range part = range.intersect(mirror.span); !part.empty())
+        submitCopy(dispatcher, context.device, opcode, mirror, part,
+                   homes.addressOf(part), context.observer);
+  }
+
+  void fill(std::size_t share, Mirror &mirror, Range span,
+            const MemoryUse &memory) {
+    mirror.span = span;
+    mirror.capacity = alignOutwards(span, Layout::alignment);
+    mirror.valid = {};
+    mirror.valid.add(span);
+    copy(share, Opcode::TransferHostToDeviceAlways, mirror, memory.inputs);
+  }
+
+  void drain(std::size_t share, Mirror &mirror, const MemoryUse &memory) {
+    copy(share, Opcode::TransferDeviceToHostChanges, mirror, memory.modified);
+    copy(share, Opcode::TransferDeviceToHostAlways, mirror, memory.overwritten);
+    dispatcher.markLast();
+  }
+
+  void submit(std::size_t number, const abi::U64 *values) {
+    const std::size_t share = number % shares.size();
+    const std::size_t firstSlot =
+        split.wholeArrays.size() +
+        number / shares.size() % split.depth * split.slotSizes.size();
+    Batch &batch = *split.batches[number];
+    LaunchRecord &record = batch.record;
+    for (std::size_t array = 0; array < split.wholeArrays.size(); ++array)
+      record.mirrors.push_back(&shares[share][array]);
+    for (std::size_t slot = 0; slot < batch.windows.size(); ++slot) {
+      record.mirrors.push_back(&shares[share][firstSlot + slot]);
+      fill(share, *record.mirrors.back(), batch.windows[slot], record.memory);
+    }
+    std::ranges::sort(record.mirrors, {},
+                      [](const Mirror *mirror) { return mirror->span.begin; });
+    Program program = compileToBytecode(record);
+    verify(program);
+    bindCall(program, values, partials.data() + number * loop.resultSlots);
+    const LaunchContext &context = settings.contexts[share];
+    dispatcher.submit(context.device, Dispatcher::Role::Compute, program,
+                      usesOf(record), context.observer);
+    dispatcher.markLast();
+    for (std::size_t slot = 0; slot < batch.windows.size(); ++slot)
+      drain(share, shares[share][firstSlot + slot], record.memory);
+  }
+
+  void stream(const abi::U64 *values) {
+    const MemoryUse &memory = launch.record.memory;
+    for (std::size_t share = 0; share < shares.size(); ++share)
+      for (std::size_t array = 0; array < split.wholeArrays.size(); ++array)
+        fill(share, shares[share][array], split.wholeArrays[array], memory);
+    for (std::size_t number = 0; number < split.batches.size(); ++number)
+      submit(number, values);
+    for (std::size_t array = 0; array < split.wholeArrays.size(); ++array)
+      drain(0, shares[0][array], memory);
+    dispatcher.finish();
+  }
+
+  const PreparedLaunch &launch;
+  const abi::Loop &loop;
+  const BatchSettings &settings;
+  Split split;
+  std::vector<abi::U64> partials;
+  Homes homes;
+  std::vector<Share> shares;
+  Dispatcher dispatcher{{.threads = true,
+                         .streams = true,
+                         .stagesEagerly = settings.stagesEagerly,
+                         .idleBytes = 1 << 20}};
+};
+
+} // namespace
+
+std::uint64_t usableMemory(const DeviceInfo &device) {
+  return device.globalMemory / 4 * 3;
+}
+
+void checkRoom(const PreparedLaunch &launch, std::uint64_t limit) {
+  if (totalSize(launch.placed) > limit)
+    throw NoRoom(concat("its ", totalSize(launch.placed),
+                        " bytes exceed the memory limit of ", limit));
+  const DeviceInfo &device = launch.device.info;
+  const bool needsCopy = launch.record.placement != Placement::InPlace;
+  if ((needsCopy && totalSize(launch.placed) > device.globalMemory) ||
+      std::ranges::any_of(launch.placed, [&](Range range) {
+        return range.size() > device.maxAllocation;
+      }))
+    throw NoRoom(concat("its ", totalSize(launch.placed),
+                        " bytes do not fit the device, which has ",
+                        device.globalMemory, " and allows ",
+                        device.maxAllocation, " in one array"));
+}
+
+void runInBatches(const PreparedLaunch &launch, BatchSettings settings,
+                  const abi::U64 *values, abi::U64 *results) {
+  BatchLimits &limits = settings.limits;
+  if (limits.window == UINT64_MAX)
+    limits.window = std::min(defaultWindow, limits.budget / 4 + 1);
+  // Other programs may have taken some of the memory.
+  for (int retries = 2;; --retries) {
+    try {
+      return BatchRunner(launch, settings).run(values, results);
+    } catch (const NoRoom &) {
+      if (!retries)
+        throw;
+      limits.window = limits.window / 4 + 1;
+      limits.depth = retries;
+    }
+  }
+}
+
+} // namespace tornado

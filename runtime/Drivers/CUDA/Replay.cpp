@@ -1,0 +1,137 @@
+#include "Drivers/CUDA/Replay.h"
+
+#include "Support/Failure.h"
+
+namespace tornado::cuda {
+namespace {
+
+/// The device works on one graph while the host collects the next.
+constexpr std::size_t maxRun = 64;
+/// A shorter run is quicker launch by launch.
+constexpr std::size_t minRun = 3;
+constexpr std::size_t maxGraphs = 256;
+
+/// Valid until the next call on this thread.
+KernelNodeParameters parametersOf(Command &command) {
+  thread_local std::array<void *, 512> pointers;
+  if (command.words.size() > pointers.size())
+    throw Failure("the loop uses more values than a kernel can take");
+  std::ranges::transform(command.words, pointers.begin(),
+                         [](std::uint64_t &word) { return &word; });
+  KernelNodeParameters parameters{.function = command.function,
+                                  .arguments = pointers.data()};
+  std::ranges::copy(command.geometry.groups, parameters.grid);
+  std::ranges::copy(command.geometry.groupSize, parameters.block);
+  return parameters;
+}
+
+} // namespace
+
+void Command::send(Stream stream) {
+  if (!function)
+    return check(api().cuEventRecord(event, stream), "recording an event");
+  const auto &[groups, size] = geometry;
+  check(api().cuLaunchKernel(function, groups[0], groups[1], groups[2], size[0],
+                             size[1], size[2], 0, stream,
+                             parametersOf(*this).arguments, nullptr),
+        "the launch");
+}
+
+/// A chain with a node for each command.
+class Replay::KeptGraph {
+public:
+  explicit KeptGraph(std::span<Command> run)
+      : commands(run.begin(), run.end()), nodes(run.size()) {
+    Graph made = nullptr;
+    check(api().cuGraphCreate(&made, 0), "creating a graph");
+    graph.reset(made);
+    for (std::size_t at = 0; at < run.size(); ++at) {
+      const GraphNode *before = at ? &nodes[at - 1] : nullptr;
+      const KernelNodeParameters parameters = parametersOf(run[at]);
+      check(run[at].function
+                ? api().cuGraphAddKernelNode(&nodes[at], made, before, at != 0,
+                                             &parameters)
+                : api().cuGraphAddEventRecordNode(&nodes[at], made, before,
+                                                  at != 0, run[at].event),
+            "adding to a graph");
+    }
+    GraphExec instance = nullptr;
+    check(api().cuGraphInstantiateWithFlags(&instance, made, 0),
+          "building a graph");
+    executable.reset(instance);
+  }
+
+  bool hasKernelsOf(std::span<const Command> run) const {
+    return std::ranges::equal(commands, run, {}, &Command::function,
+                              &Command::function);
+  }
+
+  void launch(std::span<Command> run, Stream stream) {
+    for (std::size_t at = 0; at < run.size(); ++at) {
+      if (run[at] == commands[at])
+        continue;
+      const KernelNodeParameters parameters = parametersOf(run[at]);
+      check(run[at].function ? api().cuGraphExecKernelNodeSetParams(
+                                   executable.get(), nodes[at], &parameters)
+                             : api().cuGraphExecEventRecordNodeSetEvent(
+                                   executable.get(), nodes[at], run[at].event),
+            "updating a graph");
+      commands[at] = run[at];
+    }
+    check(api().cuGraphLaunch(executable.get(), stream), "launching a graph");
+  }
+
+  std::uint64_t lastRound = 0;
+
+private:
+  std::vector<Command> commands;
+  std::vector<GraphNode> nodes;
+  std::unique_ptr<OpaqueGraph, decltype(Api::cuGraphDestroy)> graph{
+      nullptr, api().cuGraphDestroy};
+  std::unique_ptr<OpaqueGraphExec, decltype(Api::cuGraphExecDestroy)>
+      executable{nullptr, api().cuGraphExecDestroy};
+};
+
+Replay::Replay(Stream stream) : stream(stream) {}
+Replay::~Replay() = default;
+
+Command &Replay::hold() {
+  if (length == maxRun)
+    flush();
+  if (length == held.size())
+    held.emplace_back();
+  held[length].event = nullptr;
+  return held[length++];
+}
+
+/// The graphs of the last round come up in their order, so each run meets its
+/// own. Once there are too many, a run takes over one with the same kernels.
+Replay::KeptGraph &Replay::graphFor(std::span<Command> run) {
+  const bool isFull = graphs.size() == maxGraphs;
+  auto found = std::ranges::find_if(graphs, [&](const auto &graph) {
+    return (isFull || graph->lastRound != round) && graph->hasKernelsOf(run);
+  });
+  if (found == graphs.end()) {
+    if (isFull)
+      graphs.erase(graphs.begin());
+    graphs.push_back(std::make_unique<KeptGraph>(run));
+  } else {
+    std::rotate(found, found + 1, graphs.end());
+  }
+  graphs.back()->lastRound = round;
+  return *graphs.back();
+}
+
+void Replay::flush() try {
+  const std::span<Command> run(held.data(), std::exchange(length, 0));
+  if (run.size() >= minRun)
+    return graphFor(run).launch(run, stream);
+  for (Command &command : run)
+    command.send(stream);
+} catch (const Failure &failure) {
+  throw DataLost(concat("launches that were held back for a CUDA graph are "
+                        "lost: ",
+                        failure.what()));
+}
+
+} // namespace tornado::cuda

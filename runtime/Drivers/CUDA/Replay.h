@@ -1,0 +1,51 @@
+// Sends runs of launches as CUDA graphs. Every launch is still made anew, and a
+// kept graph is compared with the run and updated, so it is never stale.
+
+#ifndef TORNADO_RUNTIME_DRIVERS_CUDA_REPLAY_H
+#define TORNADO_RUNTIME_DRIVERS_CUDA_REPLAY_H
+
+#include "Drivers/CUDA/Api.h"
+#include "Drivers/DeviceDriver.h"
+
+namespace tornado::cuda {
+
+/// A launch or, with no function, the recording of an event.
+struct Command {
+  Function function = nullptr;
+  Geometry geometry = {};
+  std::vector<std::uint64_t> words = {};
+  EventHandle event = nullptr;
+
+  void send(Stream stream);
+  bool operator==(const Command &) const = default;
+};
+
+class Replay {
+public:
+  explicit Replay(Stream stream);
+  ~Replay();
+
+  /// The next command of the run, for the caller to fill in.
+  Command &hold();
+  /// Ends the run and sends it. Throws DataLost.
+  void flush();
+  /// Lets the runs to come update the graphs of those before.
+  void rewind() { ++round; }
+
+private:
+  class KeptGraph;
+
+  KeptGraph &graphFor(std::span<Command> run);
+
+  Stream stream;
+  /// The first `length` are the run. The rest keep their storage.
+  std::vector<Command> held;
+  std::size_t length = 0;
+  /// The least recently used comes first.
+  std::vector<std::unique_ptr<KeptGraph>> graphs;
+  std::uint64_t round = 0;
+};
+
+} // namespace tornado::cuda
+
+#endif // TORNADO_RUNTIME_DRIVERS_CUDA_REPLAY_H

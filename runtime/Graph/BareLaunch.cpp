@@ -1,0 +1,61 @@
+#include "Graph/BareLaunch.h"
+
+#include "Bytecode/Interpreter.h"
+#include "Residency/Holdings.h"
+#include "Support/Failure.h"
+
+namespace tornado {
+
+void BareLaunch::vacateMirrors() const {
+  table().evict([&](const Mirror &mirror) {
+    // The host formats what a loop prints, and may follow pointers to do so.
+    return call.loop.print || overlapsAny(placed, mirror.span);
+  });
+}
+
+void BareLaunch::attempt(const abi::U64 *values, abi::U64 *results) {
+  auto run = [&] {
+    bindCall(program, values, results);
+    Interpreter::of(device).run(program);
+  };
+  if (isSteady()) {
+    run();
+    return noteUse(table());
+  }
+  const std::uint64_t epoch = table().epoch;
+  if (record.placement == Placement::Resident)
+    record.mirrors = table().place(placed);
+  else
+    vacateMirrors();
+  growLogFor([&] {
+    compile();
+    run();
+  });
+  commit(table());
+  holdings::record(device);
+  const bool repeats =
+      table().epoch == epoch && (record.placement == Placement::Resident ||
+                                 record.placement == Placement::InPlace);
+  steadyEpoch = repeats ? epoch : 0;
+  thread = std::this_thread::get_id();
+  if (!repeats)
+    program = {};
+}
+
+void BareLaunch::launch(const abi::U64 *values, abi::U64 *results) {
+  for (bool isRetry = false;; isRetry = true) {
+    try {
+      return attempt(values, results);
+    } catch (const Failure &) {
+      steadyEpoch = 0;
+      // The kernel may have spoilt copies that the table takes as valid. Also,
+      // OpenCL may report a lack of memory at first use, not at allocation.
+      const bool evicted = table().evict([](const Mirror &) { return true; });
+      const bool trimmed = device.pool.trim();
+      if (isRetry || !(evicted || trimmed))
+        throw;
+    }
+  }
+}
+
+} // namespace tornado

@@ -1,0 +1,38 @@
+#ifndef TORNADO_RUNTIME_GRAPH_LOOPSTATE_H
+#define TORNADO_RUNTIME_GRAPH_LOOPSTATE_H
+
+#include "Graph/BareLaunch.h"
+
+#include <deque>
+
+namespace tornado {
+
+/// What the process remembers of a loop. It is never freed.
+struct LoopState {
+  /// Kept in the stub's storage, not in a table keyed by address, because
+  /// another library may be loaded where an unloaded one was.
+  static LoopState &of(const abi::Loop &loop);
+
+  KernelCache kernels;
+  /// Of a fallback, and of a plan's option that it cannot follow.
+  std::atomic<bool> warned = false, warnedOfPlan = false;
+  std::atomic<bool> hasRun = false;
+  /// Where it runs outside plans.
+  std::atomic<DeviceDriver *> device = nullptr;
+  /// Guarded by that device's lock. The newest is first.
+  std::deque<std::unique_ptr<BareLaunch>> launches;
+
+  /// Call after each launch that was newly prepared.
+  void noteRun();
+};
+
+/// The default device for a loop. Throws Failure if there is none.
+DeviceDriver &defaultDeviceFor(const abi::Loop &loop);
+
+/// Throws Failure if the process may use no device, or none would round as the
+/// host now does.
+void checkProcess();
+
+} // namespace tornado
+
+#endif // TORNADO_RUNTIME_GRAPH_LOOPSTATE_H

@@ -1,0 +1,106 @@
+#include "Graph/PreparedLaunch.h"
+
+#include "Bytecode/DeviceLog.h"
+#include "Residency/Holdings.h"
+
+namespace tornado {
+
+static constexpr abi::U32 firstLogWords = 1 << 17;
+static constexpr abi::U32 maxLogWords = 1 << 29;
+
+PreparedLaunch::PreparedLaunch(const abi::Loop &loop, const abi::U64 *values,
+                               const LaunchContext &context)
+    : device(context.device), shape(values, values + loop.shapeValues),
+      call(loop, shape.data()), record{call, {}} {
+  checkCapabilities(loop, device.info);
+  footprint = findFootprint(call, holdings::hostMemory);
+  sharing = checkDependences(call, footprint);
+  record.memory = MemoryUse(call, footprint);
+  record.logWords = loop.print ? firstLogWords : 0;
+  record.placement = choosePlacement(loop, device.info);
+  placed = record.memory.placed();
+  footprint.rows = {};
+  for (abi::U32 index = 0; index < loop.accesses.size; ++index)
+    if (const Range range = footprint.accesses[index].range;
+        footprint.dependsOnData && loop.accesses[index].flags & abi::Steers &&
+        !range.empty())
+      steering.emplace_back(range, 0);
+  schedule(record, footprint, sharing, context);
+}
+
+bool PreparedLaunch::fits(const abi::U64 *values, const MirrorTable &table,
+                          bool isAlive) const {
+  if (!std::equal(shape.begin(), shape.end(), values))
+    return false;
+  if (!footprint.dependsOnData)
+    return true;
+  // Only data that stays on the device is watched for changes.
+  auto isUnchanged = [&](const auto &read) {
+    const Mirror *mirror = table.find(read.first);
+    return mirror && mirror->version == read.second;
+  };
+  auto isSafe = [&](Range range) {
+    const Mirror *mirror = table.find(range);
+    return mirror && mirror->alive.contains(range);
+  };
+  return record.placement == Placement::Resident &&
+         std::ranges::all_of(steering, isUnchanged) &&
+         (isAlive || std::ranges::all_of(record.memory.inputs, isSafe));
+}
+
+void PreparedLaunch::compile() {
+  written.clear();
+  for (Mirror *mirror : record.mirrors)
+    if (record.memory.writes(mirror->span))
+      written.push_back(mirror);
+  program = compileToBytecode(record);
+  verify(program);
+}
+
+void PreparedLaunch::growLogFor(const std::function<void()> &attempt) {
+  for (;; record.logWords *= 8) {
+    try {
+      return attempt();
+    } catch (const LogOverflow &) {
+      if (record.logWords >= maxLogWords)
+        throw;
+    }
+  }
+}
+
+void commitUse(MirrorTable &table, const std::vector<Mirror *> &mirrors,
+               const MemoryUse &memory) {
+  auto add = [&](const std::vector<Range> &ranges,
+                 std::initializer_list<RangeSet Mirror::*> sets) {
+    for (const Range range : ranges)
+      for (Mirror *mirror : mirrors)
+        if (range.overlaps(mirror->span))
+          for (RangeSet Mirror::*set : sets)
+            table.epoch += (mirror->*set).add(range.intersect(mirror->span));
+  };
+  add(memory.inputs, {&Mirror::alive, &Mirror::valid});
+  add(memory.modified, {&Mirror::dirty});
+  add(memory.overwritten,
+      {&Mirror::alive, &Mirror::valid, &Mirror::dirty, &Mirror::overwritten});
+}
+
+void PreparedLaunch::commit(MirrorTable &table) {
+  commitUse(table, record.mirrors, record.memory);
+  for (auto &[range, version] : steering)
+    if (const Mirror *mirror = table.find(range))
+      version = mirror->version;
+  noteUse(table);
+}
+
+void PreparedLaunch::noteUse(MirrorTable &table) {
+  const std::uint64_t now = table.tick();
+  for (Mirror *mirror : record.mirrors) {
+    mirror->lastUse = now;
+    mirror->lastFetch = {};
+    mirror->fetches = 0;
+  }
+  for (Mirror *mirror : written)
+    mirror->version = now;
+}
+
+} // namespace tornado

@@ -1,0 +1,194 @@
+#include "Plan/Execution.h"
+
+#include "Drivers/Host/Fallback.h"
+#include "Drivers/Host/Process.h"
+#include "Drivers/Registry.h"
+#include "Plan/TaskLauncher.h"
+#include "Support/Options.h"
+
+namespace tornado {
+
+using Move = detail::Graph::Move;
+using enum DataTransferMode;
+
+template <typename Action>
+void Execution::forEachBuffer(const PlanGraph &graph, Move move,
+                              Action action) {
+  for (std::size_t index = 0; index < graph.ranges.size(); ++index)
+    if (const auto &directive = graph.source->directives[index];
+        directive.move == move && !graph.ranges[index].empty())
+      action(graph.ranges[index], directive.mode);
+}
+
+void Execution::fail(std::exception_ptr cause) {
+  if (!failure)
+    failure = std::move(cause);
+}
+
+/// No copy may go on while the task's host code runs to its end.
+void Execution::lose() {
+  isLost = true;
+  memory.dispatcher().cancel();
+}
+
+void Execution::rethrow() const {
+  if (failure)
+    std::rethrow_exception(failure);
+}
+
+/// All uploads are due from the start. So one that a later graph asks for does
+/// not undo an earlier graph's work.
+void Execution::run() {
+  const holdings::KeeperScope scope(*this);
+  plan.unnamed = {};
+  attempt([&] {
+    for (const PlanGraph &graph : plan.selectedGraphs())
+      forEachBuffer(graph, Move::ToDevice, [&](Range range, auto mode) {
+        if (mode == EveryExecution || !graph.hasRun)
+          memory.expectUpload(range, mode == EveryExecution);
+      });
+  });
+  for (PlanGraph &graph : plan.selectedGraphs())
+    if (!failure)
+      runGraph(graph);
+  const HostStateGuard guard;
+  attempt([&] {
+    plan.locateBuffers(/*isBetweenExecutions=*/false);
+    secureUploads();
+    memory.endExecution();
+  });
+}
+
+void Execution::runGraph(PlanGraph &graph) {
+  auto forEachDownload = [&](auto action) {
+    forEachBuffer(graph, Move::ToHost, [&](Range range, auto mode) {
+      if (mode == EveryExecution || (mode == FirstExecution && !graph.hasRun))
+        action(range);
+    });
+  };
+  downloads = {};
+  forEachDownload([&](Range range) { downloads.add(range); });
+  for (PlanTask &next : graph.tasks)
+    if (!failure)
+      runTask(next);
+  if (failure)
+    return;
+  memory.observer.task = &graph.source->name;
+  const HostStateGuard guard;
+  attempt([&] {
+    plan.locateBuffers(/*isBetweenExecutions=*/false);
+    forEachDownload([&](Range range) { memory.sendToHost(range); });
+  });
+  graph.hasRun = true;
+}
+
+void Execution::runTask(PlanTask &next) {
+  task = &next;
+  memory.observer.task = &task->name;
+  hold();
+  const detail::Task &body = task->body;
+  const void *entry = reinterpret_cast<const void *>(body.run);
+  if (!holdings::prefixOf(entry) && body.isTransparent) {
+    entry = body.function;
+    for (const detail::Bytes bytes : body.copied)
+      touch(rangeOf(bytes), abi::Touch::Read);
+  }
+  if (!holdings::prefixOf(entry))
+    holdings::release();
+  tornado_thread.token = entry;
+  try {
+    body.run(body.closure.get());
+  } catch (...) {
+    if (!std::current_exception())
+      throw;
+    fail(std::current_exception());
+    namesAreStale = true;
+  }
+  tornado_thread.token = nullptr;
+}
+
+/// What no loop has needed is uploaded now, before the user can change it.
+void Execution::secureUploads() {
+  DeviceDriver *device = hasFallenBack || isExiting() ? nullptr
+                         : lastDevice                 ? lastDevice
+                                                      : plan.firstDevice();
+  for (const PlanGraph &graph : plan.graphs) {
+    if (!graph.hasRun)
+      continue;
+    memory.observer.task = &graph.source->name;
+    forEachBuffer(graph, Move::ToDevice, [&](Range range, auto mode) {
+      const bool isSplit = range.size() > plan.settings.batchSize;
+      memory.secure(range, isSplit ? nullptr : device, mode == EveryExecution);
+    });
+  }
+}
+
+void Execution::hold() {
+  if (std::exchange(namesAreStale, false))
+    plan.locateBuffers(/*isBetweenExecutions=*/false);
+  if (const std::uint64_t epoch = memory.spansEpoch() + 1;
+      std::exchange(heldEpoch, epoch) != epoch)
+    holdings::KeeperScope::hold(memory.spans());
+  tornado_thread.holds = true;
+}
+
+/// Nothing can be thrown through a stub. So after a failure the task goes on to
+/// its end, with loops that do nothing, and then `execute` throws.
+bool Execution::launch(const abi::Loop &loop, const abi::U64 *values,
+                       abi::U64 *results) {
+  hold();
+  try {
+    if (!failure) {
+      DeviceDriver *device =
+          TaskLauncher(plan, *task, downloads).launch(loop, values, results);
+      lastDevice = device ? device : lastDevice;
+      hold();
+      return device;
+    }
+  } catch (const Failure &cause) {
+    hasFallenBack = true;
+    hold();
+    if (Options::get().fallback != FallbackPolicy::Error) {
+      holdings::release();
+      if (!failure)
+        throw;
+    }
+    fail(std::make_exception_ptr(Error(concat(
+        "task '", task->name, "': ", describeRefusal(loop, cause.what())))));
+  } catch (const std::exception &cause) {
+    if (dynamic_cast<const DataLost *>(&cause) ||
+        !dynamic_cast<const Error *>(&cause))
+      lose();
+    fail(std::make_exception_ptr(
+        Error(concat("task '", task->name, "': ", cause.what()))));
+  }
+  if (loop.version < 2)
+    return loop.resultSlots == 0;
+  std::ranges::copy(loop.identity, results);
+  return true;
+}
+
+Range Execution::touch(Range range, abi::Touch how) noexcept {
+  const HostStateGuard guard;
+  namesAreStale |=
+      how == abi::Touch::Free && memory.names().all.overlaps(range);
+  Range gap = allAddresses;
+  attempt([&] { gap = memory.touch(range, how); });
+  return gap;
+}
+
+void Execution::release(const std::vector<Range> &ranges) noexcept {
+  const HostStateGuard guard;
+  namesAreStale = true;
+  attempt([&] {
+    for (const Range range : ranges)
+      memory.release(range);
+  });
+}
+
+void Execution::wait() noexcept {
+  const HostStateGuard guard;
+  attempt([&] { memory.dispatcher().finish(); });
+}
+
+} // namespace tornado

@@ -1,0 +1,73 @@
+// One run of a plan's tasks. Their host code runs in order on the calling
+// thread, and each loop that it reaches comes here as a launch record.
+
+#ifndef TORNADO_RUNTIME_PLAN_EXECUTION_H
+#define TORNADO_RUNTIME_PLAN_EXECUTION_H
+
+#include "Plan/Plan.h"
+#include "Residency/Holdings.h"
+
+namespace tornado {
+
+class Execution : holdings::Keeper {
+public:
+  explicit Execution(detail::Plan &plan) : plan(plan), memory(plan.memory) {}
+
+  /// Throws nothing; see `rethrow`.
+  void run();
+
+  /// Unless the plan's data is lost, runs an action whose failure loses it.
+  template <typename Action>
+  void attempt(Action action) noexcept {
+    try {
+      if (!isLost)
+        action();
+    } catch (const std::exception &cause) {
+      fail(std::make_exception_ptr(lostData(cause)));
+      lose();
+    }
+  }
+
+  bool hasFailed() const { return failure != nullptr; }
+  /// Throws the first failure, or what a task threw.
+  void rethrow() const;
+
+  bool isLost = false;
+  bool hasFallenBack = false;
+
+private:
+  bool launch(const abi::Loop &loop, const abi::U64 *values,
+              abi::U64 *results) override;
+  Range touch(Range range, abi::Touch how) noexcept override;
+  void release(const std::vector<Range> &ranges) noexcept override;
+  void wait() noexcept override;
+  bool isAlive(Range range) const override { return memory.isAlive(range); }
+  Range objectAt(std::uint64_t address) const override {
+    return memory.names().objectAt(address);
+  }
+
+  template <typename Action>
+  void forEachBuffer(const PlanGraph &graph, detail::Graph::Move move,
+                     Action action);
+  void runGraph(PlanGraph &graph);
+  void runTask(PlanTask &next);
+  void secureUploads();
+  void fail(std::exception_ptr cause);
+  void lose();
+  void hold();
+
+  detail::Plan &plan;
+  PlanMemory &memory;
+  PlanTask *task = nullptr;
+  /// What the current graph copies to the host at its end.
+  RangeSet downloads;
+  DeviceDriver *lastDevice = nullptr;
+  /// Host code may have moved a named buffer.
+  bool namesAreStale = false;
+  std::uint64_t heldEpoch = 0;
+  std::exception_ptr failure;
+};
+
+} // namespace tornado
+
+#endif // TORNADO_RUNTIME_PLAN_EXECUTION_H

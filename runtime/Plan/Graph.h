@@ -1,0 +1,30 @@
+#ifndef TORNADO_RUNTIME_PLAN_GRAPH_H
+#define TORNADO_RUNTIME_PLAN_GRAPH_H
+
+#include "Support/Range.h"
+#include "tornado/TaskGraph.h"
+
+namespace tornado::detail {
+
+/// What a TaskGraph has been told.
+struct Graph {
+  enum class Move : std::uint8_t { None, ToDevice, ToHost };
+
+  struct Directive {
+    NamedBuffer buffer;
+    Move move;
+    DataTransferMode mode;
+  };
+
+  std::string name;
+  std::vector<std::pair<std::string, Task>> tasks = {};
+  std::vector<Directive> directives = {};
+};
+
+inline Range rangeOf(Bytes bytes) {
+  return {hostAddress(bytes.data), hostAddress(bytes.data) + bytes.size};
+}
+
+} // namespace tornado::detail
+
+#endif // TORNADO_RUNTIME_PLAN_GRAPH_H

@@ -1,0 +1,32 @@
+#ifndef TORNADO_RUNTIME_PLAN_HOSTEDITS_H
+#define TORNADO_RUNTIME_PLAN_HOSTEDITS_H
+
+#include "Support/RangeSet.h"
+
+namespace tornado {
+
+/// Between executions the user may edit an array that the plan does not upload
+/// again. If a task's host code then reads it, it must see what the loops see.
+/// So the plan's bytes stand in for the edits until the execution ends.
+class HostEdits {
+public:
+  /// Makes host memory equal `planBytes`, and remembers what differed.
+  void setAside(Range host, const std::byte *planBytes);
+  /// The edits there are not to come back.
+  void drop(Range range);
+  /// Puts back each edit unless the execution has written near it.
+  void restore();
+
+private:
+  struct Edit {
+    std::uint64_t address;
+    std::vector<std::byte> users, plans;
+  };
+
+  std::vector<Edit> edits;
+  RangeSet live;
+};
+
+} // namespace tornado
+
+#endif // TORNADO_RUNTIME_PLAN_HOSTEDITS_H

@@ -1,0 +1,127 @@
+// Where a plan's data is current. Each device has a table of mirrors, and so
+// has the host store, through which data passes between devices, and where it
+// goes when a device is full. A byte is dirty in at most one table.
+//
+// A *named* buffer keeps its place between executions, and the user's array
+// changes only when it is asked for. Other memory is back, and forgotten, at
+// the end of each execution.
+
+#ifndef TORNADO_RUNTIME_PLAN_PLANMEMORY_H
+#define TORNADO_RUNTIME_PLAN_PLANMEMORY_H
+
+#include "Bytecode/Dispatcher.h"
+#include "Graph/PreparedLaunch.h"
+#include "Plan/HostEdits.h"
+#include "Plan/NamedRanges.h"
+
+namespace tornado {
+
+class PlanMemory {
+public:
+  PlanMemory();
+  ~PlanMemory();
+
+  /// No work may be under way.
+  void configure(DispatchMode mode, std::uint64_t limit);
+  /// Frees all device memory, and forgets what it held.
+  void clear();
+  Dispatcher &dispatcher() { return *currentDispatcher; }
+  MirrorTable &tableOf(DeviceDriver &device);
+  std::uint64_t usedBytes() const;
+  bool hasDevices() const;
+
+  /// Between executions, a buffer that has moved or changed its size starts
+  /// afresh. Within one, hooks have kept the tables true.
+  void rename(NamedRanges newNames, bool isBetweenExecutions);
+  const NamedRanges &names() const { return named; }
+  /// The names and all mirrors, and a number that changes when they do.
+  RangeSet spans() const;
+  std::uint64_t spansEpoch() const;
+
+  /// The host's array has the contents, which the first device to use the
+  /// buffer takes whole. With `discards`, even if the plan has its own.
+  void expectUpload(Range range, bool discards);
+  /// Puts what no table has of a range on a device, or else in the host store.
+  /// With `onlyExpected`, only what no loop has taken up, and only on a device.
+  void secure(Range range, DeviceDriver *device, bool onlyExpected);
+  /// Starts to copy the plan's contents to the user's array.
+  void sendToHost(Range range);
+  /// Brings back and forgets what is not named, and waits for all work.
+  void endExecution();
+  /// From now on the user may change the named arrays.
+  void distrustHost();
+
+  /// Gives a launch its mirrors. `maxWhole` is the largest named buffer that
+  /// may be placed whole when part of it is needed.
+  void place(PreparedLaunch &launch, MirrorTable &table,
+             std::uint64_t maxWhole);
+  /// Starts the uploads that a placed launch needs.
+  void supplyInputs(const PreparedLaunch &launch, MirrorTable &table);
+  /// Outdates every copy but the table's of what a loop has written.
+  void noteWrites(const MemoryUse &memory, const MirrorTable *table);
+
+  /// Readies host memory for a loop that copies its own data. It may write the
+  /// named arrays in `mayWrite` directly. Call `leaveHomes` if it has run.
+  Homes findHomes(const PreparedLaunch &launch, const RangeSet &mayWrite);
+  void leaveHomes(const PreparedLaunch &launch, const Homes &homes);
+
+  /// While one is in force, host code sees the plan's named buffers in the
+  /// user's arrays, which are then put back as they were. An inspector is not
+  /// the user's code, so it must not bring them back.
+  class Peek {
+  public:
+    explicit Peek(PlanMemory &memory) : memory(memory) {
+      memory.isPeeking = true;
+    }
+    ~Peek() { memory.endPeek(); }
+    Peek(const Peek &) = delete;
+
+  private:
+    PlanMemory &memory;
+  };
+
+  /// As the members of holdings::Keeper.
+  Range touch(Range range, abi::Touch how);
+  void release(Range range);
+  bool isAlive(Range range) const;
+
+  /// Those for whom work is now done.
+  Observer observer;
+
+private:
+  class Table;
+
+  template <typename Action>
+  void forEachMirror(Range range, Action action) const;
+  MirrorTable &store();
+  std::vector<Range> aheadOfHost(const Mirror &mirror, Range range) const;
+  bool isAhead(Range range) const;
+  std::vector<Range> heldNowhere(Range range) const;
+  Mirror &stash(Range range);
+  void supply(MirrorTable &table, Mirror &mirror, Range range);
+  void rescue(Mirror &mirror, MirrorTable &table);
+  void adopt(Range range);
+  void showInHost(Range range, HostEdits &displaced);
+  Range peek(Range range, abi::Touch how);
+  void endPeek();
+  void forget(Range range);
+
+  std::unique_ptr<Dispatcher> currentDispatcher;
+  std::uint64_t limit = UINT64_MAX;
+  std::vector<std::unique_ptr<Table>> tables;
+  NamedRanges named;
+  std::uint64_t namesEpoch = 0;
+  /// Named bytes that a table holds clean from an earlier execution. The user
+  /// may have changed the array since.
+  RangeSet unverified;
+  /// Named bytes whose upload is due, and those for which it always is.
+  RangeSet expected, uploadedAlways;
+  HostEdits edits;
+  bool isPeeking = false;
+  RangeSet peeked;
+  HostEdits displacedByPeek;
+};
+
+} // namespace tornado
+
+#endif // TORNADO_RUNTIME_PLAN_PLANMEMORY_H

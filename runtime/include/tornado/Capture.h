@@ -1,0 +1,163 @@
+// How a task graph holds buffers and tasks. Nothing here is for direct use.
+
+#ifndef TORNADO_CAPTURE_H
+#define TORNADO_CAPTURE_H
+
+#include <cstddef>
+#include <functional>
+#include <iterator>
+#include <memory>
+#include <tuple>
+#include <type_traits>
+#include <vector>
+
+namespace tornado::detail {
+
+struct Bytes {
+  const void *data;
+  std::size_t size;
+};
+
+template <typename T, typename = void>
+inline constexpr bool isSpan = false;
+template <typename T>
+inline constexpr bool isSpan<T, std::void_t<decltype(T::extent)>> = true;
+
+template <typename T, typename = void>
+inline constexpr bool ownsHeapBlock = false;
+template <typename T>
+inline constexpr bool
+    ownsHeapBlock<T, std::void_t<typename T::allocator_type>> = true;
+
+template <typename Array>
+using ElementOf =
+    std::remove_pointer_t<decltype(std::data(std::declval<Array &>()))>;
+
+template <typename Array>
+Bytes bytesOf(const Array &array) {
+  static_assert(
+      std::is_trivially_copyable_v<ElementOf<const Array>>,
+      "a buffer is a contiguous range of trivially copyable elements");
+  return {std::data(array), std::size(array) * sizeof *std::data(array)};
+}
+
+/// A container, which may move or change its size between executions, or else
+/// fixed bytes.
+struct NamedBuffer {
+  Bytes (*locate)(const void *container);
+  const void *container;
+  Bytes fixed;
+  /// Its bytes are all of an object, so no access that starts there leaves it.
+  bool isWholeObject;
+};
+
+template <typename Array>
+NamedBuffer nameBuffer(Array &&array) {
+  using Plain = std::remove_cv_t<std::remove_reference_t<Array>>;
+  if constexpr (std::is_lvalue_reference_v<Array> && !isSpan<Plain>) {
+    return {[](const void *container) {
+              return bytesOf(*static_cast<const Plain *>(container));
+            },
+            std::addressof(array),
+            {},
+            ownsHeapBlock<Plain>};
+  } else {
+    static_assert(std::is_trivially_copyable_v<Plain> &&
+                      (isSpan<Plain> || !std::is_aggregate_v<Plain>),
+                  "a temporary container would be gone before the plan runs");
+    return {nullptr, nullptr, bytesOf(array), false};
+  }
+}
+
+template <typename... Arrays>
+constexpr void checkWritable() {
+  static_assert((!std::is_const_v<ElementOf<Arrays>> && ...),
+                "transferToHost needs buffers that are not const");
+}
+
+template <typename T>
+struct Unwrapped {
+  using Type = T;
+};
+template <typename T>
+struct Unwrapped<std::reference_wrapper<T>> {
+  using Type = T &;
+};
+
+/// How a task keeps an argument.
+template <typename Argument, typename Value = std::decay_t<Argument>,
+          typename Copy = typename Unwrapped<Value>::Type>
+using Held =
+    std::conditional_t<std::is_lvalue_reference_v<Argument> &&
+                           std::is_same_v<Copy, Value> &&
+                           (!std::is_scalar_v<Value> ||
+                            std::is_array_v<std::remove_reference_t<Argument>>),
+                       Argument, Copy>;
+
+struct Task {
+  std::shared_ptr<void> closure;
+  void (*run)(void *closure) = nullptr;
+  /// The callable, if it is a plain function.
+  const void *function = nullptr;
+  /// On its way to that function, `run` reads no data but `copied`. So it may
+  /// run while data is on a device, whichever compiler built it.
+  bool isTransparent = false;
+  std::vector<Bytes> copied = {};
+};
+
+template <typename Parameter, typename Argument>
+void notePassing(Task &task, Argument &argument) {
+  using Value = std::decay_t<Parameter>;
+  if constexpr (isSpan<Value> || std::is_array_v<Argument> ||
+                (std::is_reference_v<Parameter> &&
+                 std::is_convertible_v<Argument *,
+                                       std::remove_reference_t<Parameter> *>)) {
+    if constexpr (std::is_array_v<Argument> && std::is_class_v<Value>)
+      task.isTransparent &= isSpan<Value>;
+  } else if constexpr (std::is_trivially_copyable_v<Value> &&
+                       (std::is_same_v<Value, std::remove_cv_t<Argument>> ||
+                        (std::is_scalar_v<Value> &&
+                         std::is_scalar_v<Argument>))) {
+    task.copied.push_back({std::addressof(argument), sizeof(Argument)});
+  } else {
+    task.isTransparent = false;
+  }
+}
+
+template <typename Result, typename... Parameters, typename Arguments>
+void noteFunction(Task &task, Result (*function)(Parameters...),
+                  Arguments &arguments) {
+  task.function = reinterpret_cast<const void *>(function);
+  task.isTransparent = std::is_void_v<Result> || std::is_scalar_v<Result>;
+  std::apply([&](auto &...each) { (notePassing<Parameters>(task, each), ...); },
+             arguments);
+}
+
+template <typename Callable, typename... Arguments>
+Task makeTask(Callable &&callable, Arguments &&...arguments) {
+  using Function = std::decay_t<Callable>;
+  static_assert(std::is_invocable_v<Function &, Held<Arguments> &...>,
+                "the task's callable cannot be called with these arguments");
+  struct Closure {
+    Function function;
+    std::tuple<Held<Arguments>...> arguments;
+  };
+  const auto closure = std::shared_ptr<Closure>(new Closure{
+      std::forward<Callable>(callable),
+      std::tuple<Held<Arguments>...>(std::forward<Arguments>(arguments)...)});
+  Task task{closure, [](void *stored) {
+              auto &own = *static_cast<Closure *>(stored);
+              static_cast<void>(std::apply(own.function, own.arguments));
+            }};
+  if constexpr (std::is_function_v<std::remove_pointer_t<Function>>)
+    noteFunction(task, closure->function, closure->arguments);
+  if constexpr (std::is_pointer_v<Function> ||
+                std::is_member_pointer_v<Function>)
+    if (!closure->function)
+      task.run = nullptr;
+  return task;
+}
+
+} // namespace tornado::detail
+
+#endif // TORNADO_CAPTURE_H

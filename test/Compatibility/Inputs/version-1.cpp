@@ -1,0 +1,8 @@
+#include <vector>
+
+long addAndSum(std::vector<int> &numbers, int term) {
+  long sum = 0;
+  [[tornado::parallel]] for (int &number : numbers)
+    sum += number += term;
+  return sum;
+}
