@@ -88,6 +88,7 @@ struct OpenCLModule : Module {
   std::unique_ptr<Kernel> kernel(const char *name) override {
     auto kernel = std::make_unique<OpenCLKernel>();
     kernel->name = name;
+    kernel->runsOnOneQueue = isOnPocl;
     kernel->handle =
         create("creating a kernel", api().clCreateKernel, program.get(), name);
     check(api().clGetKernelWorkGroupInfo(
@@ -99,6 +100,7 @@ struct OpenCLModule : Module {
 
   Owned<cl_program> program;
   cl_device_id device = nullptr;
+  bool isOnPocl = false;
 };
 
 class OpenCLDevice : public DeviceDriver {
@@ -122,6 +124,7 @@ public:
   std::unique_ptr<Module> build(const char *source) override {
     auto module = std::make_unique<OpenCLModule>();
     module->device = device;
+    module->isOnPocl = info.platform == "Portable Computing Language";
     module->program =
         create("creating a program", api().clCreateProgramWithSource,
                context.get(), 1U, &source, nullptr);

@@ -62,19 +62,20 @@ public:
       : queue(std::move(queue)) {}
 
   void upload(const Buffer &to, std::uint64_t offset, Range from) override {
-    enqueue("a copy to the device", api().clEnqueueWriteBuffer, handleOf(to),
-            CL_TRUE, offset, from.size(), hostPointer(from.begin));
+    enqueue("a copy to the device", false, api().clEnqueueWriteBuffer,
+            handleOf(to), CL_TRUE, offset, from.size(),
+            hostPointer(from.begin));
   }
 
   void download(const Buffer &from, std::uint64_t offset, Range to) override {
-    enqueue("a copy from the device", api().clEnqueueReadBuffer, handleOf(from),
-            CL_TRUE, offset, to.size(), hostPointer(to.begin));
+    enqueue("a copy from the device", false, api().clEnqueueReadBuffer,
+            handleOf(from), CL_TRUE, offset, to.size(), hostPointer(to.begin));
   }
 
   void copy(const Buffer &to, std::uint64_t toOffset, const Buffer &from,
             std::uint64_t fromOffset, std::uint64_t size) override {
-    enqueue("a copy on the device", api().clEnqueueCopyBuffer, handleOf(from),
-            handleOf(to), fromOffset, toOffset, size);
+    enqueue("a copy on the device", false, api().clEnqueueCopyBuffer,
+            handleOf(from), handleOf(to), fromOffset, toOffset, size);
   }
 
   void publish(const Buffer &buffer) override {
@@ -100,8 +101,16 @@ public:
       const auto &own = static_cast<const OpenCLKernel &>(kernel);
       const std::scoped_lock lock(own.mutex);
       setArguments(own.handle.get(), arguments);
-      enqueue("the launch", api().clEnqueueNDRangeKernel, own.handle.get(), 3U,
-              nullptr, global.data(), geometry.groupSize.data());
+      // If that launch has failed, its own queue reports it.
+      if (cl_event last = own.lastLaunch.get(); last && own.lastQueue != this)
+        api().clWaitForEvents(1, &last);
+      own.lastQueue = this;
+      Owned<cl_event> event =
+          enqueue("the launch", own.runsOnOneQueue,
+                  api().clEnqueueNDRangeKernel, own.handle.get(), 3U, nullptr,
+                  global.data(), geometry.groupSize.data());
+      if (own.runsOnOneQueue)
+        own.lastLaunch = std::move(event);
     }
     // A failure here shows again at the next wait.
     api().clFlush(queue.get());
@@ -149,19 +158,21 @@ private:
   }
 
   template <typename Command, typename... Arguments>
-  void enqueue(const char *action, Command command, Arguments... arguments) {
+  /// Returns the command's event, if there is a use for it.
+  Owned<cl_event> enqueue(const char *action, bool wantsEvent, Command command,
+                          Arguments... arguments) {
     cl_event event = nullptr;
     check(command(queue.get(), arguments..., 0, nullptr,
-                  timings.empty() ? nullptr : &event),
+                  timings.empty() && !wantsEvent ? nullptr : &event),
           action);
     if (!event)
-      return;
-    const OpenCLEvent owner(event);
+      return nullptr;
     const std::scoped_lock lock(mutex);
     for (OpenCLTiming *timing : timings) {
       api().clRetainEvent(event);
       timing->commands.emplace_back(event);
     }
+    return Owned<cl_event>(event);
   }
 
   Owned<cl_command_queue> queue;

@@ -22,6 +22,11 @@ struct OpenCLKernel : Kernel {
   Owned<cl_kernel> handle;
   /// The handle holds the arguments from when they are set until the launch.
   mutable std::mutex mutex;
+  /// PoCL aborts if one kernel runs on two queues at once with grids of unlike
+  /// sizes. So there a launch waits for the last, if that had another queue.
+  bool runsOnOneQueue = false;
+  mutable const Queue *lastQueue = nullptr;
+  mutable Owned<cl_event> lastLaunch;
 };
 
 /// The queue must have profiling enabled.
