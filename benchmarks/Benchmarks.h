@@ -13,14 +13,19 @@ struct Benchmark {
   /// What our time is compared with. Empty where the row makes no sense.
   std::string_view gpuPeer, cpuPeer;
   Timing (*run)(Trial &trial);
+  /// Whether it is one of loops.h, by which speed is judged.
+  bool isJudged = false;
+
+  /// "host" for host-map, host-sum and so on.
+  std::string_view family() const { return name.substr(0, name.find('-')); }
 
   std::string_view peerOn(const Target &target) const {
     return target.isCpu ? cpuPeer : gpuPeer;
   }
 
-  /// "host" stands for host-map, host-sum and so on.
   bool matches(std::string_view filter) const {
-    return filter == name || filter == name.substr(0, name.find('-'));
+    return filter == name || filter == family() ||
+           (filter == "loops" && isJudged);
   }
 };
 

@@ -3,16 +3,19 @@ include(${PROJECT_SOURCE_DIR}/cmake/AnnotatedSources.cmake)
 set(includes ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/examples)
 
 add_executable(tornado-bench
-  Benchmarks.cpp Contenders.cpp Main.cpp Opaque.cpp Report.cpp Trial.cpp
-  Rows/Heat.cpp Rows/Host.cpp Rows/Launches.cpp Rows/Loops.cpp
-  Rows/Transfers.cpp)
+  Benchmarks.cpp Contenders.cpp Main.cpp Opaque.cpp Report.cpp Torch.cpp
+  Trial.cpp Rows/Grids.cpp Rows/Heat.cpp Rows/Host.cpp Rows/Launches.cpp
+  Rows/Products.cpp Rows/Transfers.cpp Rows/Vectors.cpp)
 tornado_target_defaults(tornado-bench)
 tornado_add_annotated_sources(tornado-bench
-  Ours.cpp Rows/Plans.cpp TinyLoop.cpp
+  Ours.cpp Rows/Plans.cpp Scan.cpp TinyLoop.cpp
   ${PROJECT_SOURCE_DIR}/examples/heat/Heat.cpp)
+tornado_embed_text(${CMAKE_CURRENT_SOURCE_DIR}/Peers/softmax.py
+  ${CMAKE_CURRENT_BINARY_DIR}/softmax.py.inc)
 target_include_directories(tornado-bench PRIVATE
-  ${includes} ${PROJECT_SOURCE_DIR}/runtime)
-target_link_libraries(tornado-bench PRIVATE ${CMAKE_DL_LIBS})
+  ${includes} ${CMAKE_CURRENT_BINARY_DIR} ${PROJECT_SOURCE_DIR}/runtime)
+find_package(Threads REQUIRED)
+target_link_libraries(tornado-bench PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
 
 # One source, built by each side's compiler. Without the alignment, where the
 # linker happens to put a short loop changes its time by a quarter.
@@ -57,25 +60,30 @@ endif()
 find_package(CUDAToolkit 12 QUIET)
 # nvcc does not accept Clang 22 as its host compiler.
 find_program(TORNADO_CUDA_HOST_COMPILER g++)
-if(CUDAToolkit_FOUND AND TARGET CUDA::cublas AND TORNADO_CUDA_HOST_COMPILER)
+if(CUDAToolkit_FOUND AND TARGET CUDA::cublas AND TARGET CUDA::cusparse
+    AND TORNADO_CUDA_HOST_COMPILER)
+  tornado_add_peer(TornadoBenchCuda Peers/Cuda.cpp Peers/CudaLoops.cpp)
   # Enabling the CUDA language would slow every configure, and would put nvcc's
   # flags, which clang-tidy rejects, in compile_commands.json.
-  set(kernels ${CMAKE_CURRENT_BINARY_DIR}/CudaKernels.o)
-  add_custom_command(OUTPUT ${kernels}
-    COMMAND ${CUDAToolkit_NVCC_EXECUTABLE} -ccbin ${TORNADO_CUDA_HOST_COMPILER}
-      -O2 -std=c++20 -Xcompiler=-fPIC,-Wall,-Wextra
-      $<$<BOOL:${TORNADO_WERROR}>:-Werror=all-warnings>
-      -gencode=arch=compute_75,code=compute_75
-      -gencode=arch=compute_90,code=sm_90
-      -MD -MF ${kernels}.d
-      -c ${CMAKE_CURRENT_SOURCE_DIR}/Peers/CudaKernels.cu -o ${kernels}
-    DEPENDS Peers/CudaKernels.cu
-    DEPFILE ${kernels}.d
-    COMMENT "Building CUDA object benchmarks/Peers/CudaKernels.cu.o"
-    COMMAND_EXPAND_LISTS VERBATIM)
-  tornado_add_peer(TornadoBenchCuda Peers/Cuda.cpp ${kernels})
+  foreach(name Cub CudaKernels LoopKernels)
+    set(object ${CMAKE_CURRENT_BINARY_DIR}/${name}.o)
+    add_custom_command(OUTPUT ${object}
+      COMMAND ${CUDAToolkit_NVCC_EXECUTABLE}
+        -ccbin ${TORNADO_CUDA_HOST_COMPILER}
+        -O2 -std=c++20 -Xcompiler=-fPIC,-Wall,-Wextra
+        $<$<BOOL:${TORNADO_WERROR}>:-Werror=all-warnings>
+        -gencode=arch=compute_75,code=compute_75
+        -gencode=arch=compute_90,code=sm_90
+        -MD -MF ${object}.d
+        -c ${CMAKE_CURRENT_SOURCE_DIR}/Peers/${name}.cu -o ${object}
+      DEPENDS Peers/${name}.cu
+      DEPFILE ${object}.d
+      COMMENT "Building CUDA object benchmarks/Peers/${name}.cu.o"
+      COMMAND_EXPAND_LISTS VERBATIM)
+    target_sources(TornadoBenchCuda PRIVATE ${object})
+  endforeach()
   target_link_libraries(TornadoBenchCuda PRIVATE
-    CUDA::cudart_static CUDA::cublas ${CMAKE_DL_LIBS})
+    CUDA::cudart_static CUDA::cublas CUDA::cusparse ${CMAKE_DL_LIBS})
 else()
   message(STATUS
     "tornado-bench has no peers on a GPU: they need the CUDA Toolkit and g++")

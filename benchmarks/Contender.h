@@ -3,19 +3,18 @@
 #ifndef TORNADO_BENCHMARKS_CONTENDER_H
 #define TORNADO_BENCHMARKS_CONTENDER_H
 
+#include "LoopTable.h"
+
 #include <chrono>
 #include <cstddef>
 #include <cstdint>
-#include <functional>
 #include <stdexcept>
 #include <string>
 #include <vector>
 
 namespace tornado::bench {
 
-using Milliseconds = std::chrono::duration<double, std::milli>;
 using Clock = std::chrono::steady_clock;
-using Words = std::vector<std::uint32_t>;
 
 template <typename Work>
 Milliseconds wallClock(const Work &work) {
@@ -33,11 +32,7 @@ class Contender {
 public:
   virtual ~Contender() = default;
 
-  /// The loops of loops.h. Arrays come from `input` and `output`, and so does
-  /// the place for a returned value, so that it can stay on a device.
-  virtual void triad(float *a, const float *b, const float *c, float s,
-                     int n) = 0;
-  virtual void dot(float *sum, const float *a, const float *b, int n) = 0;
+  LoopTable loops;
 
   /// Does what examples::diffuse does, from host memory to host memory.
   virtual void heat(std::vector<float> &now, std::vector<float> &next, int size,
@@ -79,13 +74,14 @@ public:
         place(array.data(), array.size() * sizeof(T), /*isOutput=*/true));
   }
 
+  /// Names the arrays of one of our loops that takes whole containers.
+  template <typename... Arrays>
+  void use(const Arrays &...arrays) {
+    (input(arrays), ...);
+  }
+
   /// Brings the outputs back to the host's arrays.
   virtual void fetchOutputs() {}
-
-  /// How long the loops that `run` starts take.
-  virtual Milliseconds time(const std::function<void()> &run) {
-    return wallClock(run);
-  }
 
 private:
   [[noreturn]] static void refuse() {

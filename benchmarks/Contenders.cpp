@@ -9,6 +9,7 @@ namespace tornado::bench {
 
 void prepareEnvironment() {
   setenv("TORNADO_FALLBACK", "error", /*replace=*/1);
+  setenv("NVIDIA_TF32_OVERRIDE", "0", /*replace=*/1);
   // By default, OpenMP's threads spin for 200 ms after a loop: through our run.
   setenv("KMP_BLOCKTIME", "0", /*replace=*/1);
 }

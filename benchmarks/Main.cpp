@@ -12,11 +12,19 @@ using namespace tornado::bench;
 
 static constexpr const char *usage = R"(usage: tornado-bench [options]
 
-Times annotated loops against peers: CUDA and cuBLAS on an NVIDIA GPU, OpenMP on
-a CPU. Each result is checked. A time is the median of 15 runs unless noted, and
-the ratio is the peer's time over ours: higher is better.
+Times annotated loops against peers: CUDA and its libraries on an NVIDIA GPU,
+OpenMP on a CPU. Each result is checked. A time is the median of 15 runs unless
+noted, and the ratio is the peer's time over ours: higher is better. A row that
+fails is left out, and makes the exit status 1.
 
-  triad, dot   One loop, without copies.
+  loops        Single loops on resident data, and their geometric mean: triad,
+               dot, histogram, transpose, jacobi, blur, gemv, sgemm, sgemm-4001,
+               softmax, spmv, nbody, blackScholes, cgUpdate. On a GPU, softmax's
+               peer needs a python3 with PyTorch.
+  scan         A prefix sum on resident data.
+  respelled-*  One of those loops written another way, against our own time for
+               the original. Kinds: sgemm, sgemm-bt (B is transposed), gemv,
+               transpose, jacobi, softmax, histogram.
   heat         The heat example's time loop, with its copies; 5 runs.
   launch       1000 launches of a tiny loop on resident data. GPU only.
   upload       A 1 GiB std::vector reaching the device. GPU only.
@@ -40,8 +48,9 @@ the ratio is the peer's time over ours: higher is better.
   --format text|json   JSON is a list of {name, backend, device, ms, peer,
                        peer_ms, ratio}; the last three are null with no peer.
                        flatness adds memory_growth_bytes; host-* add held_data.
-  --filter NAME        Run only this row, or a family such as 'host' or 'plan'.
+  --filter NAME        Run only this row, or a family such as 'loops' or 'host'.
                        Repeat it to run several.
+  --no-peer            Check and time only our side.
   --scale FRACTION     Shrink the data for a quick test, such as by 0.01.
   --help
 
@@ -49,9 +58,9 @@ To choose a device: tornado --ptx tornado-bench, or tornado --device 0:1 ...
 )";
 
 static std::string benchmarkNames() {
-  std::string names;
+  std::string names = "loops";
   for (const Benchmark &benchmark : allBenchmarks())
-    names += concat(names.empty() ? "" : ", ", benchmark.name);
+    names += concat(", ", benchmark.name);
   return names;
 }
 
@@ -60,6 +69,7 @@ namespace {
 struct Settings {
   bool help = false;
   bool json = false;
+  bool wantsPeer = true;
   double scale = 1;
   std::vector<std::string_view> filters;
 
@@ -112,6 +122,8 @@ static Settings parseArguments(std::span<char *> words) {
     };
     if (word == "--help" || word == "-h")
       settings.help = true;
+    else if (word == "--no-peer")
+      settings.wantsPeer = false;
     else if (option == "--format")
       settings.setFormat(takeValue());
     else if (option == "--filter")
@@ -125,14 +137,23 @@ static Settings parseArguments(std::span<char *> words) {
   return settings;
 }
 
-static Report::Row runBenchmark(const Benchmark &benchmark,
-                                const Target &target, double scale) try {
-  Trial trial(target, scale);
-  return {benchmark.name, benchmark.peerOn(target), benchmark.run(trial)};
-} catch (const std::bad_alloc &) {
-  throw Error(concat(benchmark.name, ": out of memory; try a smaller --scale"));
-} catch (const std::exception &error) {
-  throw Error(concat(benchmark.name, ": ", error.what()));
+/// Adds the row to the report, or else says why not and returns false.
+static bool runBenchmark(const Benchmark &benchmark, const Settings &settings,
+                         Report &report) {
+  std::string cause;
+  try {
+    Trial trial(report.target, settings.scale, settings.wantsPeer);
+    report.rows.push_back({benchmark.name, benchmark.peerOn(report.target),
+                           benchmark.run(trial)});
+    return true;
+  } catch (const std::bad_alloc &) {
+    cause = "out of memory; try a smaller --scale";
+  } catch (const std::exception &error) {
+    cause = error.what();
+  }
+  std::cerr << "tornado-bench: error: " << benchmark.name << ": " << cause
+            << '\n';
+  return false;
 }
 
 int main(int count, char **words) try {
@@ -145,18 +166,18 @@ int main(int count, char **words) try {
   const Device device = defaultDevice();
   Report report{.backend = device.backend() == Backend::PTX ? "ptx" : "opencl",
                 .target = describeTarget(device)};
+  bool succeeded = true;
   for (const Benchmark &benchmark : allBenchmarks()) {
     if (!settings.selects(benchmark))
       continue;
     if (!benchmark.peerOn(report.target).empty())
-      report.rows.push_back(
-          runBenchmark(benchmark, report.target, settings.scale));
+      succeeded &= runBenchmark(benchmark, settings, report);
     else if (!settings.filters.empty())
       std::cerr << "tornado-bench: warning: " << benchmark.name
                 << " needs a GPU, so it is left out\n";
   }
   (settings.json ? printJson : printText)(std::cout, report);
-  return 0;
+  return succeeded ? 0 : 1;
 } catch (const std::exception &error) {
   std::cerr << "tornado-bench: error: " << error.what() << '\n';
   return 1;

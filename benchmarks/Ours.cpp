@@ -1,27 +1,55 @@
 // The annotated loops. Their callers are not built by tornado-cc, so all data
 // starts on the host at each call, and is back there when it returns.
 
-#include "Bytecode/Interpreter.h"
 #include "Contenders.h"
 #include "Opaque.h"
+#include "OurTimer.h"
 #include "TinyLoop.h"
 #include "heat/Heat.h"
 #include "loops.h"
+#include "respellings.h"
 
 namespace tornado::bench {
 namespace {
 
+void dot(float *sum, const float *a, const float *b, int n) {
+  *sum = loops::dot(a, b, n);
+}
+
+void cgUpdate(float *norm, float *x, float *r, const float *p, const float *q,
+              float alpha, int n) {
+  *norm = loops::cgUpdate(x, r, p, q, alpha, n);
+}
+
+LoopTable timedLoops(const OurTimer &timer) {
+  return {.triad = timer.timed<loops::triad>(),
+          .dot = timer.timed<dot>(),
+          .histogram = timer.timed<loops::histogram>(),
+          .transpose = timer.timed<loops::transpose>(),
+          .jacobi = timer.timed<loops::jacobi>(),
+          .blur = timer.timed<loops::blur>(),
+          .gemv = timer.timed<loops::gemv>(),
+          .sgemm = timer.timed<loops::sgemm>(),
+          .softmax = timer.timed<loops::softmax>(),
+          .spmv = timer.timed<loops::spmv>(),
+          .nbody = timer.timed<loops::nbody>(),
+          .blackScholes = timer.timed<loops::blackScholes>(),
+          .cgUpdate = timer.timed<cgUpdate>(),
+          .scan = timedScan(timer),
+          .respelled = {.sgemm = timer.timed<respellings::sgemm>(),
+                        .sgemmTransposed =
+                            timer.timed<respellings::sgemmTransposed>(),
+                        .gemv = timer.timed<respellings::gemv>(),
+                        .transpose = timer.timed<respellings::transpose>(),
+                        .jacobi = timer.timed<respellings::jacobi>(),
+                        .softmax = timer.timed<respellings::softmax>(),
+                        .histogram = timer.timed<respellings::histogram>()}};
+}
+
 class Ours final : public Contender {
 public:
-  explicit Ours(const Target &target) : isCpu(target.isCpu) {}
-
-  void triad(float *a, const float *b, const float *c, float s,
-             int n) override {
-    loops::triad(a, b, c, s, n);
-  }
-
-  void dot(float *sum, const float *a, const float *b, int n) override {
-    *sum = loops::dot(a, b, n);
+  explicit Ours(const Target &target) : timer(target) {
+    loops = timedLoops(timer);
   }
 
   void heat(std::vector<float> &now, std::vector<float> &next, int size,
@@ -54,18 +82,13 @@ public:
     return Clock::now() - start;
   }
 
-  /// A call copies its arrays to a GPU and back. The device's clock leaves that
-  /// out, as if the data were resident like the peer's.
-  Milliseconds time(const std::function<void()> &run) override {
-    const KernelTimer kernels;
-    const Milliseconds elapsed = wallClock(run);
-    if (kernels.elapsed.count() == 0)
-      throw Error("the loop ran on the host, not on the device");
-    return isCpu ? elapsed : Milliseconds(kernels.elapsed);
+private:
+  void *place(void *host, std::size_t size, bool /*isOutput*/) override {
+    timer.keepResident({static_cast<const std::byte *>(host), size});
+    return host;
   }
 
-private:
-  bool isCpu;
+  OurTimer timer;
 };
 
 } // namespace

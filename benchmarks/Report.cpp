@@ -1,12 +1,50 @@
 #include "Report.h"
 
+#include "Benchmarks.h"
+
 #include <algorithm>
+#include <cmath>
 #include <iomanip>
+#include <map>
+#include <utility>
 
 namespace tornado::bench {
 
+/// Of the ratios of loops.h, in which the sizes of one loop count as one.
+/// Prints nothing unless all were run, and leaves out a loop that had no peer.
+static void printGeometricMean(std::ostream &out, const Report &report) {
+  struct Logarithms {
+    double sum = 0;
+    int count = 0;
+  };
+  std::map<std::string_view, Logarithms> ofLoop;
+  for (const Benchmark &benchmark : allBenchmarks()) {
+    if (!benchmark.isJudged)
+      continue;
+    const auto row =
+        std::ranges::find(report.rows, benchmark.name, &Report::Row::name);
+    if (row == report.rows.end())
+      return;
+    Logarithms &loop = ofLoop[benchmark.family()];
+    if (row->timing.peer) {
+      loop.sum += std::log(*row->timing.peer / row->timing.ours);
+      ++loop.count;
+    }
+  }
+  Logarithms all;
+  for (const auto &[name, loop] : ofLoop)
+    if (loop.count > 0) {
+      all.sum += loop.sum / loop.count;
+      ++all.count;
+    }
+  if (all.count > 0)
+    out << "\nGeometric mean of the " << all.count << " loops"
+        << (std::cmp_less(all.count, ofLoop.size()) ? " that had a peer" : "")
+        << ": " << std::exp(all.sum / all.count) << '\n';
+}
+
 void printText(std::ostream &out, const Report &report) {
-  constexpr int nameWidth = 16, numberWidth = 10;
+  constexpr int nameWidth = 20, numberWidth = 10;
   const auto number = std::setw(numberWidth);
   out << "Device: " << report.target.name << " (" << report.backend << ")\n"
       << (report.target.isCpu
@@ -31,6 +69,7 @@ void printText(std::ostream &out, const Report &report) {
       out << "; no data was held";
     out << '\n';
   }
+  printGeometricMean(out, report);
 }
 
 void printJson(std::ostream &out, const Report &report) {

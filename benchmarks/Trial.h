@@ -6,6 +6,8 @@
 #include "Contender.h"
 
 #include <cstdint>
+#include <functional>
+#include <memory>
 #include <optional>
 
 namespace tornado::bench {
@@ -19,6 +21,25 @@ struct Workload {
   /// Calls `expectNear` on each output of the one run after `reset`.
   std::function<void()> check;
   int timedRuns = 15;
+};
+
+/// Calls an entry of the contender's LoopTable.
+using LoopRuns = std::function<Times(Contender &, int runs)>;
+
+enum class PeerUse {
+  Checked,
+  /// The peer moves as many bytes, but computes something else.
+  Unchecked,
+  /// The row finds the peer's time by itself.
+  None,
+};
+
+/// A Workload that is one loop on resident data.
+struct LoopWorkload {
+  std::function<void()> reset;
+  LoopRuns run;
+  std::function<void()> check;
+  PeerUse peer = PeerUse::Checked;
 };
 
 /// Throws unless `actual`, which is element `index` of an output, is within
@@ -41,38 +62,51 @@ Milliseconds median(std::vector<Milliseconds> times);
 
 using TimedRun = std::function<Milliseconds()>;
 
-/// Warms both sides up, and takes the medians of runs that alternate between
-/// them. `peer` may be empty.
-Timing alternate(const TimedRun &ours, const TimedRun &peer, int timedRuns);
-
 /// One benchmark on one device.
 class Trial {
 public:
-  Trial(Target target, double scale)
-      : target(std::move(target)), scale(scale) {}
+  Trial(Target target, double scale, bool wantsPeer)
+      : target(std::move(target)), wantsPeer(wantsPeer), scale(scale) {}
 
   bool isOnCpu() const { return target.isCpu; }
 
   /// The number of elements for this device and scale; at least one.
   int size(int onGpu, int onCpu) const;
 
-  /// Uniform in [-1, 1), and the same in every process.
-  std::vector<float> randomFloats(std::size_t count);
+  /// Likewise, for one side of a loop nest with so many dimensions.
+  int side(int onGpu, int onCpu, int dimensions) const;
+
+  /// Uniform between the bounds, and the same in every process.
+  Floats randomFloats(std::size_t count, float low = -1, float high = 1);
 
   /// Likewise, over every value.
   Words randomWords(std::size_t count);
+  Bytes randomBytes(std::size_t count);
+
+  /// Null if it is not wanted or not available.
+  std::unique_ptr<Contender> peer() const;
+
+  /// Warms both sides up, and takes the medians of runs that alternate between
+  /// them. `peer` may be empty.
+  Timing alternate(const TimedRun &ours, const TimedRun &peer,
+                   int timedRuns) const;
 
   /// Checks each contender, then alternates between them. Throws on a wrong
   /// result.
   Timing measure(const Workload &workload) const;
 
+  /// Likewise. If there is a `respelled`, that is our side, and the peer's is
+  /// our own run of the workload.
+  Timing measureLoop(const LoopWorkload &workload,
+                     const LoopRuns &respelled = {}) const;
+
   const Target target;
+  const bool wantsPeer;
 
 private:
-  std::uint32_t randomWord();
-
   double scale;
-  std::uint64_t randomState = 1;
+  /// How many random values have been made.
+  std::uint64_t drawn = 0;
 };
 
 } // namespace tornado::bench

@@ -1,11 +1,12 @@
 // The peers on an NVIDIA GPU. Device memory is allocated in a benchmark's first
-// run and kept. A single loop's data stays there too, and CUDA events time it.
+// run and kept. A single loop's data stays there too.
 
 #include "Contender.h"
 #include "CudaKernels.h"
+#include "CudaLoops.h"
+#include "CudaSupport.h"
 #include "heat/Heat.h"
 
-#include <cublas_v2.h>
 #include <cuda.h>
 #include <cuda_runtime_api.h>
 
@@ -15,24 +16,13 @@
 #include <stdexcept>
 
 namespace tornado::bench {
-namespace {
 
-void check(cudaError_t status) {
-  if (status != cudaSuccess)
-    throw std::runtime_error(std::string("CUDA: ") +
-                             cudaGetErrorString(status));
-}
-
-void check(cublasStatus_t status) {
-  if (status != CUBLAS_STATUS_SUCCESS)
-    throw std::runtime_error(std::string("cuBLAS: ") +
-                             cublasGetStatusString(status));
-}
-
-void check(CUresult status) {
+static void check(CUresult status) {
   if (status != CUDA_SUCCESS)
     throw std::runtime_error("CUDA driver: error " + std::to_string(status));
 }
+
+namespace {
 
 /// Waits for the device, and reports any launch that failed.
 void finish() {
@@ -54,45 +44,13 @@ void copy(T *to, const T *from, std::size_t count, cudaMemcpyKind direction) {
   check(cudaMemcpy(to, from, count * sizeof(T), direction));
 }
 
-template <auto destroy>
-struct Destroyer {
-  template <typename Handle>
-  void operator()(Handle handle) const {
-    destroy(handle);
-  }
-};
-
-using Memory = std::unique_ptr<void, Destroyer<cudaFree>>;
-using Event = std::unique_ptr<CUevent_st, Destroyer<cudaEventDestroy>>;
 using Stream = std::unique_ptr<CUstream_st, Destroyer<cudaStreamDestroy>>;
-using Blas = std::unique_ptr<cublasContext, Destroyer<cublasDestroy>>;
-
-Memory allocate(std::size_t size) {
-  void *memory = nullptr;
-  check(cudaMalloc(&memory, size));
-  return Memory(memory);
-}
-
-Event makeEvent() {
-  cudaEvent_t event = nullptr;
-  check(cudaEventCreate(&event));
-  return Event(event);
-}
 
 /// Its launches need no ordering against the default stream.
 Stream makeStream() {
   cudaStream_t stream = nullptr;
   check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
   return Stream(stream);
-}
-
-/// Results stay on the device, so that no call waits for a copy.
-Blas makeBlas() {
-  cublasHandle_t handle = nullptr;
-  check(cublasCreate(&handle));
-  Blas blas(handle);
-  check(cublasSetPointerMode(handle, CUBLAS_POINTER_MODE_DEVICE));
-  return blas;
 }
 
 int findDevice(const Target &target) {
@@ -109,14 +67,7 @@ int findDevice(const Target &target) {
 
 class Cuda final : public Contender {
 public:
-  void triad(float *a, const float *b, const float *c, float s,
-             int n) override {
-    launchTriad(a, b, c, s, n);
-  }
-
-  void dot(float *sum, const float *a, const float *b, int n) override {
-    check(cublasSdot(blas.get(), n, a, 1, b, 1, sum));
-  }
+  Cuda() { loops = makeCudaLoops(); }
 
   /// Only one plate crosses the bus each way, since `next` has the same edges.
   void heat(std::vector<float> &now, std::vector<float> & /*next*/, int size,
@@ -202,17 +153,6 @@ public:
                          cudaMemcpyDeviceToHost));
   }
 
-  Milliseconds time(const std::function<void()> &run) override {
-    check(cudaEventRecord(started.get()));
-    run();
-    check(cudaEventRecord(stopped.get()));
-    check(cudaGetLastError());
-    check(cudaEventSynchronize(stopped.get()));
-    float elapsed = 0;
-    check(cudaEventElapsedTime(&elapsed, started.get(), stopped.get()));
-    return Milliseconds(elapsed);
-  }
-
 private:
   struct Array {
     Memory memory;
@@ -239,10 +179,7 @@ private:
     return static_cast<T *>(memory.get());
   }
 
-  Blas blas = makeBlas();
   Stream stream = makeStream();
-  Event started = makeEvent();
-  Event stopped = makeEvent();
   std::map<void *, Array> arrays;
   std::map<int, Memory> slots;
   std::unique_ptr<void, Destroyer<cudaFreeHost>> pinned;

@@ -3,11 +3,30 @@
 #ifndef TORNADO_BENCHMARKS_PEERS_CUDAKERNELS_H
 #define TORNADO_BENCHMARKS_PEERS_CUDAKERNELS_H
 
+#include <cuda_runtime_api.h>
+
+#include <cstddef>
 #include <cstdint>
 
 namespace tornado::bench {
 
+constexpr int blockSize = 256;
+
+inline int piecesOf(int count, int piece) { return (count - 1) / piece + 1; }
+
+/// The arguments are those in loops.h. A body is four floats.
 void launchTriad(float *a, const float *b, const float *c, float s, int n);
+void launchBlur(std::uint8_t *out, const std::uint8_t *in, const float *filter,
+                int rows, int cols, int width);
+void launchNbody(float *pull, const float *body, int n);
+void launchBlackScholes(float *call, const float *spot, const float *strike,
+                        const float *years, float rate, float sigma, int n);
+
+/// With no `workspace`, these two only set `bytes` to the size that it needs.
+cudaError_t cubHistogram(void *workspace, std::size_t &bytes, unsigned *bins,
+                         const std::uint8_t *pixels, int n);
+cudaError_t cubScan(void *workspace, std::size_t &bytes, std::uint32_t *out,
+                    const std::uint32_t *a, int n);
 
 /// One step of examples::diffuse. `size` is at least 3.
 void launchHeatStep(float *next, const float *now, int size, float diffusivity);

@@ -77,7 +77,7 @@ Timing host(Trial &trial, HostLoop loop) {
   runOurs();
   if (output != expected)
     throw Error("our result differs from that of clang++");
-  Timing timing = alternate(runOurs, runPeer, timedRuns);
+  Timing timing = trial.alternate(runOurs, runPeer, timedRuns);
   timing.heldData = heldData;
   return timing;
 }

@@ -55,7 +55,8 @@ Timing flatness(Trial &trial) {
     growth = std::max(growth, last.residentBytes - early.residentBytes);
   }
   return {.ours = median(overMany),
-          .peer = median(overFew),
+          .peer =
+              trial.wantsPeer ? std::optional(median(overFew)) : std::nullopt,
           .memoryGrowth = growth};
 }
 

@@ -1,8 +1,8 @@
 // What the options of a plan gain. tornado-cc builds this file.
 
-#include "Contenders.h"
 #include "Rows.h"
 #include "loops.h"
+#include "tornado/Tornado.h"
 
 #include <algorithm>
 #include <array>
@@ -11,10 +11,9 @@
 namespace tornado::bench {
 
 using enum DataTransferMode;
-using Floats = std::vector<float>;
 
 /// A graph's plan with an option, against one without.
-static Timing compare(const TaskGraph &graph,
+static Timing compare(const Trial &trial, const TaskGraph &graph,
                       ExecutionPlan &(ExecutionPlan::*option)(),
                       const std::function<void()> &reset,
                       const std::function<void()> &check, int runs) {
@@ -25,8 +24,9 @@ static Timing compare(const TaskGraph &graph,
     plan->execute();
     check();
   }
-  return alternate([&] { return wallClock([&] { with.execute(); }); },
-                   [&] { return wallClock([&] { without.execute(); }); }, runs);
+  return trial.alternate([&] { return wallClock([&] { with.execute(); }); },
+                         [&] { return wallClock([&] { without.execute(); }); },
+                         runs);
 }
 
 static std::uint32_t scrambled(std::uint32_t word, int rounds) {
@@ -56,7 +56,7 @@ Timing planGraph(Trial &trial) {
       expectNear(i, words[0][i], scrambled(first[i], kernels), 0);
   };
   return compare(
-      graph, &ExecutionPlan::withCUDAGraph,
+      trial, graph, &ExecutionPlan::withCUDAGraph,
       [&] { std::ranges::copy(first, words[0].begin()); }, check, 101);
 }
 
@@ -79,7 +79,7 @@ static Timing chains(Trial &trial, ExecutionPlan &(ExecutionPlan::*option)(),
       for (std::size_t i = 0; i < in[chain].size(); i += 1 + rounds)
         expectNear(i, out[chain][i], scrambled(in[chain][i], rounds), 0);
   };
-  return compare(graph, option, reset, check, 15);
+  return compare(trial, graph, option, reset, check, 15);
 }
 
 Timing planStreams(Trial &trial, int rounds) {
@@ -105,10 +105,10 @@ Timing planBatch(Trial &trial) {
   plan.withMemoryLimit("1GB").withBatch("100MB").execute();
   for (int i = 0; i < n; ++i)
     expectNear(i, a[i], b[i] + double{s} * c[i], (1 + s) * 0x1p-23);
-  const std::unique_ptr<Contender> peer = makePeer(trial.target);
+  const std::unique_ptr<Contender> peer = trial.peer();
   const TimedRun copy = [&] { return peer->pinnedCopy(3 * sizeof(float) * n); };
-  return alternate([&] { return wallClock([&] { plan.execute(); }); },
-                   peer ? copy : nullptr, 5);
+  return trial.alternate([&] { return wallClock([&] { plan.execute(); }); },
+                         peer ? copy : nullptr, 5);
 }
 
 } // namespace tornado::bench

@@ -8,8 +8,36 @@
 
 namespace tornado::bench {
 
+enum class Spelling {
+  Original,
+  /// The one in respellings.h, with the original for its peer.
+  Respelled,
+  /// Likewise, for sgemmTransposed.
+  Transposed,
+};
+
+/// The second argument of Trial::measureLoop.
+inline LoopRuns onlyIf(Spelling spelling, const LoopRuns &respelled) {
+  return spelling == Spelling::Original ? nullptr : respelled;
+}
+
 Timing triad(Trial &trial);
 Timing dot(Trial &trial);
+Timing histogram(Trial &trial, Spelling spelling);
+Timing blackScholes(Trial &trial);
+Timing cgUpdate(Trial &trial);
+Timing scan(Trial &trial);
+
+Timing transpose(Trial &trial, Spelling spelling);
+Timing jacobi(Trial &trial, Spelling spelling);
+Timing blur(Trial &trial);
+Timing softmax(Trial &trial, Spelling spelling);
+
+Timing gemv(Trial &trial, Spelling spelling);
+/// `onGpu` and `onCpu` are the side of each matrix.
+Timing sgemm(Trial &trial, int onGpu, int onCpu, Spelling spelling);
+Timing spmv(Trial &trial);
+Timing nbody(Trial &trial);
 
 Timing heat(Trial &trial);
 
