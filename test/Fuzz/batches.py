@@ -26,6 +26,12 @@ MODES: dict[str, dict[str, str]] = {
     "discrete": DISCRETE,
     "evict": {**DISCRETE, "TORNADO_FALLBACK": "silent"},
     "faults": {**DISCRETE, "TORNADO_FALLBACK": "silent"},
+    "oclgrind": {
+        "TORNADO_BACKEND": "opencl",
+        "OCL_ICD_VENDORS": "/usr/lib/oclgrind/liboclgrind-rt-icd.so",
+        "OCLGRIND_DATA_RACES": "1",
+        "FUZZ_MAX_WORK": "20000",
+    },
     "opencl": {"TORNADO_BACKEND": "opencl"},
     "ptx": {"TORNADO_BACKEND": "ptx"},
     "sanitize": {},
@@ -37,6 +43,7 @@ CLANG_WARNING = re.compile(
     r"warning: .*\[-W(?!.*(tornado|plugin|pass-failed|unknown-attributes))[^]]*\]$"
 )
 DIAGNOSTIC = re.compile(r"\b(error|warning): ")
+OCLGRIND_FINDING = re.compile(r"^.+\n+\tKernel: .*", re.MULTILINE)
 SEED_LOCATION = re.compile(r"seed(\d+)\.cpp:\d+")
 
 
@@ -134,10 +141,10 @@ def build(recipe: Recipe, seeds: list[int], folder: Path) -> Build:
 
 
 def run(
-    executable: Executable, mode: str, settings: Mapping[str, str]
+    executable: Executable, mode: str, settings: Mapping[str, str], launches: list[str]
 ) -> dict[int, str]:
-    """Returns the failures. After a crash, a new process takes the seeds that are
-    left."""
+    """Returns the failures, and adds the kernels that ran to `launches`. After a crash,
+    a new process takes the seeds that are left."""
     environment = {
         **os.environ,
         "TORNADO_FALLBACK": "error",
@@ -153,6 +160,7 @@ def run(
         status, output = _call(
             [str(executable.path), *map(str, chosen)], environment | probe
         )
+        launches += re.findall(r"^bc: +LAUNCH (\w+)", output, re.MULTILINE)
         reports = re.split(r"^seed \d+: begin\n", output, flags=re.MULTILINE)[1:] or [
             output
         ]
@@ -173,6 +181,8 @@ def _judge(report: str, status: int, must_launch: bool) -> str | None:
     verdict = re.search(r"^seed \d+: (.*)", report, re.MULTILINE)
     if not verdict:
         return f"the program {_ending(status)}: {_telling_line(report)}"
+    if finding := OCLGRIND_FINDING.search(report):
+        return " ".join(finding[0].split())
     if verdict[1] not in ("ok", "empty"):
         return verdict[1]
     if (

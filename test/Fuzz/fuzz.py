@@ -5,6 +5,8 @@ Run seeds on PoCL, as a CPU and as a GPU with its own memory:
   fuzz.py --seeds 0..99 --modes cpu,discrete --layer build/lib/libTornadoProbe.so
 Run sequences of loops and host code, also on a device that is short of memory or fails:
   fuzz.py --kind sequences --modes discrete,evict,faults --layer ...
+Run the loops that have tuned schedules, and count the launches of each kernel:
+  fuzz.py --kind shapes --modes discrete,cpu,oclgrind --count-kernels --layer ...
 Print one seed, as a program that checks itself:
   fuzz.py --show 17 > seed17.cpp
 A sequence has three files, of which plain.cpp is for Clang and is linked first:
@@ -27,6 +29,7 @@ import re
 import shutil
 import sys
 import tempfile
+from collections import Counter
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from itertools import groupby
@@ -37,10 +40,15 @@ import batches
 import bundle
 import generator
 import sequences
+import shapes
 
 T = TypeVar("T")
 
-KINDS = {"loops": generator.sources, "sequences": sequences.sources}
+KINDS = {
+    "loops": generator.sources,
+    "sequences": sequences.sources,
+    "shapes": shapes.sources,
+}
 SANITIZE = [
     "-fsanitize=undefined,address",
     "-fno-sanitize-recover=all",
@@ -57,6 +65,7 @@ class Campaign:
         self.levels: list[str] = options.opt
         self.modes: list[str] = options.modes
         self.failed: set[int] = set()
+        self.launches: list[str] = []
 
     def fuzz(self) -> int:
         with tempfile.TemporaryDirectory(prefix="tornado-fuzz-") as scratch:
@@ -133,7 +142,8 @@ class Campaign:
             paths = [str(executable.path.parent), os.environ.get("LD_LIBRARY_PATH")]
             settings["LD_LIBRARY_PATH"] = os.pathsep.join(filter(None, paths))
         self._report(
-            batches.run(executable, mode, settings), f"-O{executable.level} {mode}"
+            batches.run(executable, mode, settings, self.launches),
+            f"-O{executable.level} {mode}",
         )
 
     def _report(self, failures: dict[int, str], setting: str) -> None:
@@ -183,8 +193,8 @@ def parse_options() -> argparse.Namespace:
         "--kind",
         choices=KINDS,
         default="loops",
-        help="one random nest a seed, or fixed loops amid random host code"
-        " (default: %(default)s)",
+        help="one random nest a seed, fixed loops amid random host code,"
+        " or a loop with a tuned schedule at several sizes (default: %(default)s)",
     )
     add(
         "--seeds",
@@ -220,6 +230,11 @@ def parse_options() -> argparse.Namespace:
         type=Path,
         help="the OpenCL layer that presents PoCL as a GPU,"
         " for the discrete, evict and faults modes",
+    )
+    add(
+        "--count-kernels",
+        action="store_true",
+        help="print how often each kind of kernel was launched",
     )
     action = parser.add_mutually_exclusive_group().add_argument
     action("--show", type=int, metavar="SEED", help="print the source of one seed")
@@ -267,6 +282,10 @@ def main() -> int:
         total = campaign.replay(options.replay.resolve())
     else:
         total = campaign.fuzz()
+    if options.count_kernels:
+        kinds = Counter(re.sub(r"_line\d+", "", name) for name in campaign.launches)
+        for kind, count in sorted(kinds.items()):
+            print(f"{kind}: {count}")
     print(f"{total - len(campaign.failed)} passed, {len(campaign.failed)} failed")
     return 1 if campaign.failed else 0
 
