@@ -30,6 +30,8 @@ MODES: dict[str, dict[str, str]] = {
         "TORNADO_BACKEND": "opencl",
         "OCL_ICD_VENDORS": "/usr/lib/oclgrind/liboclgrind-rt-icd.so",
         "OCLGRIND_DATA_RACES": "1",
+        # It charges a kernel for the local arrays of all whose names extend its own.
+        "OCLGRIND_LOCAL_MEM_SIZE": "262144",
         "FUZZ_MAX_WORK": "20000",
     },
     "opencl": {"TORNADO_BACKEND": "opencl"},

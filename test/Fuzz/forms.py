@@ -26,6 +26,9 @@ def _swept(
         ends = ["sum", "sum", f"W(sum) * 2 + c[{out}]", "sum > 5 ? sum : T(1)"]
         guard = "if (sum != 2) " * dice.chance(0.15)
         after.append(f"{guard}c[{out}] = T({dice.choice(ends)});")
+    if dice.chance(0.2):
+        s.array("digest", "1", "u64")
+        after.append(f"digest[0] += u64(i64(c[{out}]));")
     for counter, end in reversed(loops):
         body = s.loop(counter, end, body)
     return before * (way != "direct") + body + after
@@ -64,7 +67,7 @@ def convolution(s: Shape) -> Lines:
         s.draw(EDGES[:13], EDGES, [0, 1, 2, 3, 4, 5, 7, 9, 17, 21, 40, 41, 42], 90_000)
     else:
         s.draw(EDGES[:13], EDGES, [0, 7, 130, *EDGES[:16]])
-    edge = dice.choice(["clamped", "guarded", "interior"])
+    edge = dice.choice(["clamped", "guarded", "interior"] * 2 + ["periodic"])
     channels = dice.choice([1, 1, 1, 3])
     s.operands(
         f"{channels} * (n + k) * (m + k) + {channels} * k * k * {+is_square}", "n * m"
@@ -82,19 +85,22 @@ def convolution(s: Shape) -> Lines:
         moved += f" {'-' if sign == '+' else '+'} S(k / 2)"
         if edge == "clamped":
             moved = f"min<S>(max<S>({moved}, 0), S({size}) - 1)"
+        elif edge == "periodic":
+            moved = f"({moved} + S(k * {size})) % S({size})"
         first.append(f"const S {at} = {moved};")
     if edge == "guarded":
         first.append("if (y < 0 || y >= S(n) || x < 0 || x >= S(m)) continue;")
     pitch = "S(m + k)" if edge == "interior" else "S(m)"
     pixel, weight = f"y * {pitch} + x", "u * k + v" if is_square else "v"
-    loops = [("u", "k")] * is_square + [("v", "k")]
+    loops = [("u", dice.choice(["k", "k", "(k + 1) / 2"]))] * is_square + [("v", "k")]
     if channels > 1:
         loops.insert(dice.choice([0, 0, len(loops)]), ("h", "3"))
         planar = f"S(h * n) * {pitch} + {pixel}"
         pixel = dice.choice([planar, f"({pixel}) * 3 + S(h)"])
         weight = f"({weight}) * 3 + h"
     out = "j" if is_line else "i * m + j"
-    body = _swept(s, out, loops, first, f"a[{pixel}]", f"b[{weight}]")
+    other = dice.choice([f"b[{weight}]"] * 4 + [f"b[{pixel}]", f"a[{out}]"])
+    body = _swept(s, out, loops, first, f"a[{pixel}]", other)
     return s.nest([("i", "0", "n")] * (not is_line) + [("j", "0", "m")], body)
 
 
@@ -128,7 +134,7 @@ def stencil(s: Shape) -> Lines:
         s.sizes.append(
             (600_000 // pitch + dice.randint(0, 3), pitch - padding, padding)
         )
-    s.may_fix_k = False
+    s.may_fix_k, s.alignment_odds = False, 0.85
     s.operands("n * (m + k)", "n * (m + k)")
     reach = dice.choice([1, 1, 2, 3])
     points = [(0, 0), (-1, 0), (1, 0)] + [
@@ -193,6 +199,20 @@ def rows(s: Shape) -> Lines:
                 inner.insert(dice.randint(0, len(inner)), store)
         body += [PARALLEL] * dice.chance(0.2) + s.loop("j", end, inner, start) + after
         shift = name
+        if layout == "dense" and dice.chance(0.4):
+            # Other members of a team than the writer then need these elements.
+            spot = (
+                f"{dice.choice('ac')}[i * k + {dice.choice(['0', 'k / 2', 'k - 1'])}]"
+            )
+            shift = f"t{number}"
+            body.append(f"const T {shift} = k ? {spot} : T(0);")
+            body += [f"if (k) {spot} = 3;"] * dice.chance(0.3)
+        if layout == "dense" and start == "0" and dice.chance(0.3):
+            at = dice.choice(["i * k + j", "i * k + (k - 1 - j)"])
+    if dice.chance(0.2):
+        s.array("digest", "1", "u64")
+        body.append(f"digest[0] += u64(i64({shift}));")
+    body = ["if (i % 3 == 1) continue;"] * dice.chance(0.1) + body
     return s.parallel("i", "n", body)
 
 
@@ -215,6 +235,9 @@ def pairs(s: Shape) -> Lines:
 def scatter(s: Shape) -> Lines:
     """Tables of k elements, from the element m on."""
     dice = s.dice
+    # Narrower elements have no atomics of their own, and so no table.
+    if s.type in ("u8", "u16") and dice.chance(0.7):
+        s.type = "u32"
     s.draw(HUGE, [0, 0, 1, 7], [1, 2, 3, 31, 33, 100, 255, 256], 1 << 40)
     key = dice.choice(["u8", "u16", "i32", "u32", "i64"])
     s.sizes[-2:] = [(262147, 0, 17), (300001, 1, 256)]
@@ -244,7 +267,7 @@ def scatter(s: Shape) -> Lines:
 def prefix(s: Shape) -> Lines:
     dice = s.dice
     s.draw([1, 2, 3, *HUGE], [0], [0, 0, 1, 3], 1 << 40)
-    s.array("a", "n + k")
+    s.array("a", "n + k", "T", dice.choice(["data", "ties"]))
     s.array("r", "3")
     before, body, after = [], ["const T x = a[i];"], []
     for number in range(dice.choice([1, 1, 2])):
@@ -253,6 +276,8 @@ def prefix(s: Shape) -> Lines:
         else:
             s.array(f"c{number}", "n + k")
         operator, name = s.operator(), f"s{number}"
+        # A running extreme of floats is refused if it is written as a comparison.
+        operator = "+" if s.is_float else operator
         guard = "if (x != 2) " * dice.chance(0.25)
         out = dice.choice(["a", "c0", "c0", "c0"]) if number == 0 else "c1"
         steps = [f"{guard}{{ {s.update(name, operator, 'x')} }}", f"{out}[i] = {name};"]

@@ -283,7 +283,9 @@ def main() -> int:
     else:
         total = campaign.fuzz()
     if options.count_kernels:
-        kinds = Counter(re.sub(r"_line\d+", "", name) for name in campaign.launches)
+        kinds = Counter(
+            re.sub(r"_line\d+(_\d+)?", "", name) for name in campaign.launches
+        )
         for kind, count in sorted(kinds.items()):
             print(f"{kind}: {count}")
     print(f"{total - len(campaign.failed)} passed, {len(campaign.failed)} failed")

@@ -26,6 +26,7 @@ class Shape:
         self.arrays: list[tuple[str, str, str]] = []
         self.sizes: list[tuple[int, int, int]] = []
         self.may_fix_k = True
+        self.alignment_odds = 0.6
         self.output_count = "0"
 
     def array(
@@ -68,6 +69,8 @@ class Shape:
                 self.sizes.append((n, m, k))
 
     def loop(self, counter: str, end: str, body: Lines, start: str = "0") -> Lines:
+        if self.dice.chance(0.06):
+            return braced(f"for (I {counter} = {end}; {counter}-- > {start};)", body)
         return braced(
             f"for (I {counter} = {start}; {counter} < {end}; ++{counter})", body
         )
@@ -108,7 +111,7 @@ class Shape:
         """Never a negative zero, so that no minimum depends on an order."""
         forms = [f"W({a}) + W({b})", f"({a} < {b} ? W({b}) - W({a}) : W({a}) - W({b}))"]
         if not self.is_float:
-            forms.append(f"W({a}) ^ W({b})")
+            forms += [f"W({a}) ^ W({b})", f"W({a}) / (W({b}) | 1)"]
         return self.dice.choice(forms)
 
     def fold(self, target: str, operator: str, a: str, b: str) -> str:

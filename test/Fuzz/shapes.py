@@ -44,7 +44,7 @@ def _program(seed: int) -> Lines:
         f"opaque(isAnnotated ? {form.__name__} : sequential)(n, m, k, {names});",
     ]
     calls = [
-        f"once(isAnnotated, {n}, {m}, {k}, {int(dice.chance(0.6))});"
+        f"once(isAnnotated, {n}, {m}, {k}, {int(dice.chance(shape.alignment_odds))});"
         for n, m, k in shape.sizes
     ]
     return braced(
