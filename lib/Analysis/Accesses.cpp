@@ -85,7 +85,12 @@ bool AccessAnalysis::isExact(const Access &access) const {
 
 bool AccessAnalysis::needsOwnElement(const Access &write) const {
   auto store = dyn_cast<StoreOp>(write.op);
-  if (!store || write.linear || isInvariant(store.getValue(), scope))
+  if (!store || write.linear)
+    return false;
+  if (llvm::any_of(backwardSlice(write.offset, scope),
+                   [](Value value) { return value.getDefiningOp<ScanOp>(); }))
+    return !store->hasAttr(appendsAttrName);
+  if (isInvariant(store.getValue(), scope))
     return false;
   SmallVector<Value> place{write.offset}, causes{store.getValue()};
   if (auto row = write.buffer.getDefiningOp<RowOp>())
@@ -119,6 +124,24 @@ bool AccessAnalysis::variesWith(Value value, unsigned counter) const {
   return slice.contains(linearizer.counters[counter].value) ||
          llvm::any_of(
              slice, [](Value part) { return part.getDefiningOp<AllocaOp>(); });
+}
+
+bool AccessAnalysis::writes(Value buffer, Operation *part) const {
+  return llvm::any_of(accesses, [&](const Access &access) {
+    return access.buffer == buffer && access.mode != abi::Mode::Read &&
+           (!part || part->isAncestor(access.op));
+  });
+}
+
+bool isTunable(const AccessAnalysis &analysis) {
+  return !holds<TrapOp, PrintOp, ScanOp, RowOp, AllocaOp>(analysis.scope) &&
+         llvm::none_of(
+             analysis.accesses,
+             [](const Access &access) { return access.isAlwaysAtomic(); }) &&
+         llvm::none_of(analysis.scope->getBlock()->getOps<AccumulatorOp>(),
+                       [](AccumulatorOp accumulator) {
+                         return accumulator.getOrdered();
+                       });
 }
 
 bool isSteeredByFloats(const AccessAnalysis &analysis) {

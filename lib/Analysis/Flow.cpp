@@ -149,6 +149,21 @@ bool hasOwnEffect(Operation *op) {
          !isMemoryEffectFree(op);
 }
 
+bool hasEffect(Operation *op) {
+  return op
+      ->walk([](Operation *part) {
+        return hasOwnEffect(part) ? WalkResult::interrupt()
+                                  : WalkResult::advance();
+      })
+      .wasInterrupted();
+}
+
+unsigned countOperations(Operation *op) {
+  unsigned count = 0;
+  op->walk([&](Operation *) { ++count; });
+  return count;
+}
+
 bool mayPrecede(Operation *first, Operation *second, Operation *scope) {
   for (Operation *around = first->getParentOp(); around != scope;
        around = around->getParentOp())

@@ -106,7 +106,8 @@ static void reportCarried(scf::ForOp loop, unsigned position) {
          "reduction, or remove [[tornado::parallel]]";
 }
 
-FailureOr<SmallVector<Reduction>> findReductions(scf::ForOp loop) {
+SmallVector<Reduction> sortCarried(scf::ForOp loop,
+                                   SmallVectorImpl<unsigned> &others) {
   const unsigned count = loop.getNumRegionIterArgs();
   SmallVector<ForwardSlice> slices;
   for (const Value carried : loop.getRegionIterArgs())
@@ -118,7 +119,6 @@ FailureOr<SmallVector<Reduction>> findReductions(scf::ForOp loop) {
 
   SmallVector<Reduction> reductions;
   llvm::BitVector done(count);
-  bool valid = true;
   // A value that steers others goes first, and takes them as its companions.
   for (const bool leaders : {true, false})
     for (unsigned position = 0; position < count; ++position) {
@@ -140,10 +140,17 @@ FailureOr<SmallVector<Reduction>> findReductions(scf::ForOp loop) {
       if (reduction)
         reductions.push_back(*reduction);
       else
-        reportCarried(loop, position);
-      valid &= reduction.has_value();
+        others.push_back(position);
     }
-  if (!valid)
+  return reductions;
+}
+
+FailureOr<SmallVector<Reduction>> findReductions(scf::ForOp loop) {
+  SmallVector<unsigned> others;
+  SmallVector<Reduction> reductions = sortCarried(loop, others);
+  for (const unsigned position : others)
+    reportCarried(loop, position);
+  if (!others.empty())
     return failure();
   return reductions;
 }

@@ -13,22 +13,22 @@ static bool isSameElement(LoadOp load, StoreOp store) {
          store.getValue().getType() == load.getType();
 }
 
+std::pair<Value, std::int64_t> splitConstant(Value offset) {
+  std::int64_t constant = 0;
+  for (auto sum = offset.getDefiningOp<arith::AddIOp>();
+       sum && constantOf(sum.getRhs());
+       sum = offset.getDefiningOp<arith::AddIOp>()) {
+    constant += constantOf(sum.getRhs()).value_or(0);
+    offset = sum.getLhs();
+  }
+  return {offset, constant};
+}
+
 static bool isApart(LoadOp load, StoreOp store, Linearizer &linearizer) {
   if (store.getBuffer() != load.getBuffer())
     return true;
-  // Fields of one computed element differ by a constant.
-  auto split = [](Value offset) {
-    std::int64_t constant = 0;
-    for (auto sum = offset.getDefiningOp<arith::AddIOp>();
-         sum && constantOf(sum.getRhs());
-         sum = offset.getDefiningOp<arith::AddIOp>()) {
-      constant += constantOf(sum.getRhs()).value_or(0);
-      offset = sum.getLhs();
-    }
-    return std::pair(offset, constant);
-  };
-  const auto [first, a] = split(load.getOffset());
-  const auto [second, b] = split(store.getOffset());
+  const auto [first, a] = splitConstant(load.getOffset());
+  const auto [second, b] = splitConstant(store.getOffset());
   std::optional<std::int64_t> distance;
   const auto p = linearizer.linearize(load.getOffset()),
              q = linearizer.linearize(store.getOffset());
@@ -98,6 +98,17 @@ static void classify(Update &update, const ForwardSlice &slice) {
         step->getOperand(step->getOperand(0) == update.load.getResult());
     update.subtracts = isa<arith::SubIOp, arith::SubFOp>(step);
   }
+}
+
+bool hasNativeAtomic(const Update &update) {
+  const Type type = LoadOp(update.load).getType();
+  if (!update.operand)
+    return false;
+  if (type.isInteger(32))
+    return update.kind != Operator::Mul;
+  return type.isInteger(64)
+             ? update.kind == Operator::Add
+             : update.kind == Operator::AddFloat && !type.isF16();
 }
 
 std::optional<Update> matchUpdate(LoadOp load, Linearizer &linearizer) {

@@ -108,6 +108,12 @@ scf::ForOp Builder::forRange(Value begin, Value end, Value step,
   return loop;
 }
 
+void Builder::forUnrolled(Value begin, Value end, Value step, unsigned times,
+                          function_ref<void(Value)> body) {
+  forRange(begin, end, step, body)
+      ->setAttr(unrollAttrName, getI32IntegerAttr(times));
+}
+
 void Builder::repeat(function_ref<Value()> body) {
   auto loop = make<scf::WhileOp>(TypeRange(), ValueRange());
   const InsertionGuard guard(*this);

@@ -5,6 +5,7 @@
 #include "tornado/Extract/Extract.h"
 #include "tornado/Residency/Residency.h"
 #include "tornado/Target/Targets.h"
+#include "tornado/Transforms/Fusion.h"
 #include "tornado/Transforms/KernelPlan.h"
 #include "tornado/Transforms/Passes.h"
 
@@ -56,13 +57,18 @@ public:
       return emitText(*module);
     for (const ExtractedNest &nest : nests)
       analyze(nest.function);
-    if (hasFailed || nests.empty() || failed(schedule(*module)))
+    if (hasFailed || nests.empty())
+      return;
+    SmallVector<Launch, 0> launches = fuse(nests);
+    for (const ExtractedNest &nest : nests)
+      launches.push_back({LoopRun(nest.site), nest.function});
+    if (failed(schedule(*module)))
       return;
     if (options.emit == Stage::Mlir)
       return emitText(*module);
 
     std::string stubs = stubPrelude().str();
-    for (const ExtractedNest &nest : nests) {
+    for (const Launch &nest : launches) {
       const KernelTexts kernels = printKernels(nest.function);
       if (options.emit == Stage::OpenCL)
         compilation.emitted += kernels.openclForGpu + kernels.openclForCpu;
@@ -73,10 +79,52 @@ public:
     if (options.emit == Stage::Stub)
       compilation.emitted = stubs;
     if (options.emit == Stage::Object && !hasFailed)
-      link(stubs, nests);
+      link(stubs, launches);
   }
 
 private:
+  /// What one stub runs.
+  struct Launch {
+    LoopRun loops;
+    func::FuncOp function;
+  };
+
+  /// The longest run from the first nest on that can be fused, if there is one.
+  static std::optional<Launch> fuseFirst(ArrayRef<ExtractedNest> nests) {
+    constexpr std::size_t maxParts = 8;
+    SmallVector<LoopRun, 0> runs{LoopRun(nests.front().site)};
+    SmallVector<FusionPart> parts;
+    for (const ExtractedNest &nest : nests.take_front(maxParts)) {
+      LoopRun longer = runs.back();
+      if ((!parts.empty() && !longer.extend(nest.site)) ||
+          !isFusible(nest.function))
+        break;
+      parts.push_back({nest.function, longer.numbers.back()});
+      runs.push_back(std::move(longer));
+    }
+    for (; parts.size() > 1; parts.pop_back())
+      if (func::FuncOp function = fuseNests(parts))
+        return Launch{runs[parts.size()], function};
+    return std::nullopt;
+  }
+
+  SmallVector<Launch, 0> fuse(ArrayRef<ExtractedNest> nests) {
+    SmallVector<Launch, 0> fused;
+    while (nests.size() > 1) {
+      const std::optional<Launch> launch = fuseFirst(nests);
+      const std::size_t count = launch ? launch->loops.numbers.size() : 1;
+      if (launch && options.remarks)
+        emitRemark(nestOf(launch->function).getLoc())
+            << "this loop and the next " << count - 1
+            << " run as one kernel when their counts agree and their arrays do "
+               "not overlap";
+      if (launch)
+        fused.push_back(*launch);
+      nests = nests.drop_front(count);
+    }
+    return fused;
+  }
+
   void emitText(ModuleOp module) {
     llvm::raw_string_ostream stream(compilation.emitted);
     module.print(stream, OpPrintingFlags().printNameLocAsPrefix());
@@ -136,6 +184,7 @@ private:
           if (hasEffect)
             passes.addPass(createCSEPass());
           passes.addPass(createCarryKeys());
+          passes.addPass(createInferScans());
           passes.addPass(createInferReductions());
           passes.addPass(createPrivatizeArrays());
           passes.addPass(createFormNest());
@@ -144,6 +193,7 @@ private:
           passes.addPass(createSplitUpdates());
           passes.addPass(createCheckDependences());
           passes.addPass(createAccumulateFixedUpdates());
+          passes.addPass(createPromoteAccumulators());
         })))
       return;
     if (options.remarks)
@@ -172,7 +222,7 @@ private:
     return texts;
   }
 
-  void link(StringRef source, ArrayRef<ExtractedNest> nests) {
+  void link(StringRef source, MutableArrayRef<Launch> nests) {
     llvm::Module &host = compilation.host;
     std::unique_ptr<llvm::Module> stubs = compilation.compileSource(source);
     if (stubs)
@@ -185,12 +235,12 @@ private:
              "shows it for a bug report";
       return;
     }
-    for (const ExtractedNest &nest : nests) {
+    for (Launch &nest : nests) {
       llvm::Function *stub = host.getFunction(stubSymbol(nest.function));
       stub->setLinkage(llvm::GlobalValue::InternalLinkage);
       // Its arrays and addresses would only burden the user's function.
       stub->addFnAttr(llvm::Attribute::NoInline);
-      callStub(nest.site, *stub);
+      nest.loops.callStub(*stub);
     }
   }
 

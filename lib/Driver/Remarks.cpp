@@ -49,19 +49,18 @@ void explain(NestOp nest) {
   if (plan.order.size() > 1)
     remark.attachNote(nest.getBody()->getArgument(plan.order[0]).getLoc())
         << "adjacent threads run adjacent iterations of this loop";
-  if (const unsigned lanes = plan.variants.front().lanes; lanes > 1)
-    remark.attachNote()
-        << "a GPU thread runs " << lanes
-        << " iterations with vector accesses when the data is aligned";
-  else
+  for (const VariantPlan &variant : plan.variants)
+    remark.attachNote() << (variant.forCpu ? "CPU" : "GPU") << " kernel '"
+                        << variant.kernel << "': " << variant.description;
+  if (!plan.scalarBecause.empty() &&
+      llvm::all_of(plan.variants, [](const VariantPlan &variant) {
+        return variant.forCpu ||
+               (variant.strategy == Strategy::Plain && variant.lanes == 1);
+      }))
     remark.attachNote() << "GPU accesses are not vectorised: "
                         << plan.scalarBecause;
-  for (const VariantPlan &variant : plan.variants)
-    if (variant.rows > 1)
-      remark.attachNote() << "in a large nest a GPU thread runs "
-                          << variant.rows << " rows, which share their loads";
   for (const Linearizer::Counter &counter : plan.analysis.linearizer.counters)
-    if (counter.isParallel && counter.loop != nest)
+    if (counter.isParallel && counter.loop != nest && !plan.teamwork)
       remark.attachNote(counter.loop->getLoc())
           << "this annotated loop runs in order within a thread: the code "
              "around it cannot be repeated for each of its iterations";

@@ -1,4 +1,5 @@
 #include "Hooks.h"
+#include "tornado/Residency/Residency.h"
 
 #include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/IR/IntrinsicInst.h"
@@ -99,6 +100,10 @@ void HookBuilder::prepare(Value *callee, bool mayYield) {
 }
 
 Value *HookBuilder::touch(Value *begin, Value *end, abi::Touch how) {
+  if (GetInsertBlock()->getParent()->hasFnAttribute(generatedAttr) &&
+      how <= abi::Touch::Update)
+    how = how == abi::Touch::Read ? abi::Touch::ReadForLoop
+                                  : abi::Touch::UpdateForLoop;
   return call(offsetof(abi::Hooks, touch),
               StructType::get(getInt64Ty(), getInt64Ty()),
               {begin, end, getInt32(static_cast<abi::U32>(how))});

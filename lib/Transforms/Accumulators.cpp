@@ -93,8 +93,8 @@ static TypedAttr weakestKey(Preference preference, Type type) {
       preference.greater ? Operator::MaxSigned : Operator::MinSigned, type);
 }
 
-static Value beats(Builder &builder, Preference preference, Value candidate,
-                   Value incumbent) {
+Value beats(Builder &builder, Preference preference, Value candidate,
+            Value incumbent) {
   const bool isInteger = candidate.getType().isInteger();
   const char usual = isInteger ? 's' : 'o';
   const std::string name{preference.isUnsigned ? 'u' : usual,

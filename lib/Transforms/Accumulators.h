@@ -8,6 +8,9 @@
 
 namespace tornado {
 
+mlir::Value beats(Builder &builder, Preference preference,
+                  mlir::Value candidate, mlir::Value incumbent);
+
 /// Its state is one value.
 AccumulatorOp buildOperatorAccumulator(Builder &builder, llvm::StringRef name,
                                        Operator kind, mlir::TypedAttr identity);

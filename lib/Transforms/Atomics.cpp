@@ -13,26 +13,21 @@ namespace {
 
 class AtomicRewriter {
 public:
-  AtomicRewriter(Kernel &kernel, const Update &update)
-      : update(update), forCpu(kernel.variant.forCpu),
-        load(cast<LoadOp>(kernel.mapping.lookup(update.load.operator->()))),
+  AtomicRewriter(Kernel &kernel, const Update &update, const IRMapping &copy)
+      : update(update), copy(copy), forCpu(kernel.variant.forCpu),
+        load(cast<LoadOp>(copy.lookupOrDefault(update.load.operator->()))),
         steps(llvm::map_to_vector(
             update.steps,
-            [&](Operation *op) { return kernel.mapping.lookup(op); })),
+            [&](Operation *op) { return copy.lookupOrDefault(op); })),
         builder(steps.back()), type(load.getType()) {}
 
   void run() {
-    const bool isNative =
-        update.operand && (type.isInteger(32) ? update.kind != Operator::Mul
-                                              : update.kind == Operator::Add &&
-                                                    type.isInteger(64));
-    const bool isFloatSum = update.operand && update.kind == Operator::AddFloat;
-    if (isNative || (isFloatSum && type.isF64()))
-      emitNative();
-    else if (isFloatSum && type.isF32())
+    if (hasNativeAtomic(update) && type.isF32())
       builder.ifThen(
           isFarFromDenormal(), [&] { emitNative(); },
           [&] { emitExchangeLoop(); });
+    else if (hasNativeAtomic(update))
+      emitNative();
     else
       emitExchangeLoop();
     for (Operation *step : llvm::reverse(steps))
@@ -41,10 +36,7 @@ public:
   }
 
 private:
-  Value operand() {
-    return steps.front()->getOperand(steps.front()->getOperand(0) ==
-                                     load.getResult());
-  }
+  Value operand() { return operandOf(builder, update, copy); }
 
   /// NVIDIA's atomic float addition flushes denormals, which cannot change a
   /// sum with a term this large.
@@ -56,12 +48,7 @@ private:
   }
 
   void emitNative() {
-    Value value = operand();
-    if (update.subtracts && type.isInteger())
-      value = builder.fold<arith::SubIOp>(builder.integer(type, 0), value);
-    else if (update.subtracts)
-      value = builder.make<arith::NegFOp>(value);
-    builder.make<AtomicOp>(update.kind.value_or(Operator::Add), value,
+    builder.make<AtomicOp>(update.kind.value_or(Operator::Add), operand(),
                            load.getBuffer(), load.getOffset());
   }
 
@@ -119,6 +106,7 @@ private:
   }
 
   const Update &update;
+  const IRMapping &copy;
   bool forCpu;
   LoadOp load;
   SmallVector<Operation *> steps;
@@ -128,10 +116,33 @@ private:
 
 } // namespace
 
+Value operandOf(Builder &builder, const Update &update, const IRMapping &copy) {
+  Operation *step = update.steps.front();
+  const Value value = copy.lookupOrDefault(step)->getOperand(
+      step->getOperand(0) == LoadOp(update.load).getResult());
+  if (!update.subtracts)
+    return value;
+  if (value.getType().isInteger())
+    return builder.fold<arith::SubIOp>(builder.integer(value.getType(), 0),
+                                       value);
+  return builder.make<arith::NegFOp>(value);
+}
+
+void makeAtomic(Kernel &kernel, const Update &update) {
+  AtomicRewriter(kernel, update, IRMapping()).run();
+}
+
 void makeUpdatesAtomic(Kernel &kernel) {
-  for (const Access &access : kernel.plan.analysis.accesses)
-    if (access.update && (kernel.variant.shared || access.isAlwaysAtomic()))
-      AtomicRewriter(kernel, *access.update).run();
+  for (const Access &access : kernel.plan.analysis.accesses) {
+    const bool isCollected =
+        kernel.variant.keepsTables &&
+        llvm::any_of(kernel.plan.tables, [&](const Access *table) {
+          return table->buffer == access.buffer;
+        });
+    if (access.update && !isCollected &&
+        (kernel.variant.shared || access.isAlwaysAtomic()))
+      AtomicRewriter(kernel, *access.update, kernel.mapping).run();
+  }
 }
 
 } // namespace tornado

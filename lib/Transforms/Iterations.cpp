@@ -4,7 +4,7 @@
 // Chunked: for (i = global id * chunk; i < (global id + 1) * chunk; ++i)
 // body(i)
 
-#include "Kernel.h"
+#include "Lanes.h"
 
 using namespace mlir;
 
@@ -22,7 +22,9 @@ public:
         std::array{kernel.variant.lanes, kernel.variant.rows, 1U}[axis]);
     const Value size = builder.mul(kernel.grid(GridQuery::GroupCount, axis),
                                    kernel.grid(GridQuery::LocalSize, axis));
-    const Value end = axis < 2 ? count(axis) : product(axis);
+    const Value end =
+        axis < 2 ? builder.add(count(axis), axis ? 0 : kernel.variant.skew)
+                 : product(axis);
     builder.forRange(builder.mul(globalId(axis), lanes), end,
                      builder.mul(size, lanes), [&](Value index) {
                        builder.named(index, Twine(StringRef("xyz")[axis]));
@@ -32,10 +34,8 @@ public:
                          decode(index, axis);
                        if (axis)
                          emitGrid(axis - 1);
-                       else if (kernel.variant.lanes > 1)
-                         emitSeveral(0, kernel.variant.lanes);
-                       else if (kernel.variant.rows > 1)
-                         emitSeveral(1, kernel.variant.rows);
+                       else if (kernel.variant.lanes * kernel.variant.rows > 1)
+                         emitSeveral();
                        else
                          emitBody();
                      });
@@ -65,10 +65,7 @@ private:
   Value count(unsigned rank) { return nest.getCounts()[order[rank]]; }
 
   Value product(unsigned firstRank) {
-    Value total = builder.i64(1);
-    for (unsigned rank = firstRank; rank < order.size(); ++rank)
-      total = builder.mul(count(rank), total);
-    return total;
+    return kernel.countOf(order.drop_front(firstRank));
   }
 
   Value globalId(unsigned axis) {
@@ -79,28 +76,64 @@ private:
 
   /// Sets the counters of the slower dimensions from their flat index.
   void decode(Value index, unsigned firstRank) {
-    for (unsigned rank = firstRank; rank + 1 < order.size(); ++rank) {
-      counters[order[rank]] = builder.urem(index, count(rank));
-      index = builder.udiv(index, count(rank));
-    }
-    counters[order.back()] = index;
+    kernel.decode(index, order.drop_front(firstRank), counters);
   }
 
-  /// At the end of a dimension there may be fewer than `lanes` left.
-  void emitSeveral(unsigned rank, unsigned lanes) {
-    const Value first = counters[order[rank]];
+  /// At the ends of a dimension there may be fewer than a work-item's share.
+  void emitSeveral() {
+    const VariantPlan &variant = kernel.variant;
+    const Value x = counters[order[0]] =
+        builder.add(counters[order[0]], -std::int64_t{variant.skew});
+    const Value y = variant.rows > 1 ? counters[order[1]] : nullptr;
+    const Value right = builder.add(x, variant.lanes);
+    Value isWhole = builder.compare(Builder::Predicate::sle, right, count(0));
+    if (variant.skew)
+      isWhole = builder.bitAnd(isWhole, builder.less(builder.i64(-1), x));
+    if (y)
+      isWhole = builder.bitAnd(
+          isWhole, builder.less(builder.add(y, variant.rows - 1), count(1)));
+    auto emitRow = [&] {
+      emitRun(variant.skew ? builder.max(x, builder.i64(0)) : x,
+              builder.min(right, count(0)));
+    };
     builder.ifThen(
-        builder.compare(arith::CmpIPredicate::sle,
-                        builder.add(first, builder.i64(lanes)), count(rank)),
-        [&] { emitLanes(kernel, nest, counters, order[rank], lanes); },
-        [&] { emitRun(first, count(rank), rank); });
+        isWhole,
+        [&] {
+          LaneEmitter(kernel, nest, counters, variant.lanes, variant.rows)
+              .run(*nest.getBody());
+        },
+        [&] {
+          if (!y)
+            return emitRow();
+          builder.forUnrolled(
+              y, builder.min(builder.add(y, variant.rows), count(1)),
+              builder.i64(1), 1, [&](Value row) {
+                counters[order[1]] = builder.named(row, "y");
+                emitRow();
+              });
+        });
   }
 
-  void emitRun(Value begin, Value end, unsigned rank = 0) {
-    builder.forRange(begin, end, builder.i64(1), [&](Value index) {
-      counters[order[rank]] = builder.named(index, rank ? "y" : "x");
+  void emitRun(Value begin, Value end) {
+    auto step = [&](Value index) {
+      counters[order[0]] = builder.named(index, "x");
       emitBody();
-    });
+    };
+    if (kernel.variant.schedule == abi::Schedule::Grid)
+      return builder.forUnrolled(begin, end, builder.i64(1), 1, step);
+    if (const unsigned lanes = kernel.variant.lanes; lanes > 1) {
+      const Value rest = builder.sub(
+          end,
+          builder.urem(builder.max(builder.sub(end, begin), builder.i64(0)),
+                       lanes));
+      builder.forRange(
+          std::exchange(begin, rest), rest, builder.i64(lanes),
+          [&](Value index) {
+            counters[order[0]] = builder.named(index, "x");
+            LaneEmitter(kernel, nest, counters, lanes, 1).run(*nest.getBody());
+          });
+    }
+    builder.forRange(begin, end, builder.i64(1), step);
   }
 
   void emitBody() {

@@ -3,9 +3,8 @@
 #ifndef TORNADO_LIB_TRANSFORMS_KERNEL_H
 #define TORNADO_LIB_TRANSFORMS_KERNEL_H
 
+#include "Evaluate.h"
 #include "tornado/Transforms/KernelPlan.h"
-
-#include "mlir/IR/IRMapping.h"
 
 namespace tornado {
 
@@ -16,7 +15,26 @@ struct Kernel {
          llvm::StringRef name, mlir::ModuleOp module);
 
   mlir::Value parameter(abi::Parameter kind, unsigned dimension = 0);
+  /// A table's TableStart or TableBytes.
+  mlir::Value parameter(abi::Parameter kind, mlir::Value root);
   mlir::Value grid(GridQuery query, unsigned axis);
+  /// The work-item's number in a group with one axis, as an i32.
+  mlir::Value item();
+  /// Work-group memory, which is declared at the kernel's start.
+  mlir::Value allocateLocal(std::uint64_t size, llvm::StringRef name);
+
+  /// The nest that the variant is built from.
+  NestOp source() const { return variant.isTuned ? plan.tunedNest : plan.nest; }
+  /// A mapping for the source's body, given each dimension's index in the
+  /// launch.
+  mlir::IRMapping bind(mlir::ValueRange indices);
+  /// Sets the indices of `dimensions`, the fastest first, from a flat one.
+  void decode(mlir::Value flat, llvm::ArrayRef<unsigned> dimensions,
+              llvm::MutableArrayRef<mlir::Value> indices);
+  mlir::Value countOf(llvm::ArrayRef<unsigned> dimensions);
+  mlir::Value evaluate(mlir::Value value, mlir::IRMapping &in) {
+    return tornado::evaluate(builder, value, in, source());
+  }
 
   const KernelPlan &plan;
   const VariantPlan &variant;
@@ -28,6 +46,8 @@ struct Kernel {
 
 /// Each of these rewrites the kernel's own copy of the nest.
 void makeUpdatesAtomic(Kernel &kernel);
+/// Marks the sums of inner loops that a CPU's compiler may vectorise.
+void loosenInnerSums(Kernel &kernel);
 void lowerRows(Kernel &kernel, NestOp nest);
 void lowerLogging(Kernel &kernel, NestOp nest);
 
@@ -35,9 +55,44 @@ void lowerLogging(Kernel &kernel, NestOp nest);
 /// the iterations.
 void emitIterations(Kernel &kernel, NestOp nest);
 
-/// Runs `lanes` consecutive iterations of a dimension at once, from `counters`.
-void emitLanes(Kernel &kernel, NestOp nest, mlir::ValueRange counters,
-               unsigned dimension, unsigned lanes);
+void emitScanSums(Kernel &kernel, NestOp nest);
+void emitScan(Kernel &kernel, NestOp nest);
+
+/// Each of these runs the source nest's body by one strategy.
+void emitContraction(Kernel &kernel);
+void emitWindow(Kernel &kernel);
+void emitTransposition(Kernel &kernel);
+void emitTeams(Kernel &kernel);
+void emitBlocks(Kernel &kernel);
+
+/// Lets a CPU's compiler keep a vector of running sums, if this is a step of
+/// one.
+void allowReassociation(mlir::Value step);
+
+/// Replaces an update by atomic operations.
+void makeAtomic(Kernel &kernel, const Update &update);
+/// What an update with a native atomic applies to its element. `copy` maps its
+/// operations to those in the kernel.
+mlir::Value operandOf(Builder &builder, const Update &update,
+                      const mlir::IRMapping &copy);
+
+/// Sends the updates of the plan's tables to work-group memory while `body`
+/// runs, and then adds what was collected to the arrays.
+void collectInTables(Kernel &kernel, llvm::function_ref<void()> body);
+
+/// For each level from `first` up to `last`, calls `step` with what `sent` hold
+/// in the work-item whose number differs in that bit, and whether that is the
+/// lower number. The whole group must take part.
+void butterfly(Kernel &kernel, mlir::Value first, mlir::Value last,
+               llvm::ArrayRef<Variable> sent,
+               llvm::function_ref<void(mlir::ValueRange, mlir::Value)> step);
+
+/// Accesses of adjacent elements, in vectors of at most `vectorBytes`.
+llvm::SmallVector<mlir::Value> loadRun(Builder &builder, mlir::Type type,
+                                       mlir::Value buffer, mlir::Value offset,
+                                       unsigned count);
+void storeRun(Builder &builder, mlir::ValueRange elements, mlir::Value buffer,
+              mlir::Value offset);
 
 /// A work-item's running state of every accumulator.
 class Partials {

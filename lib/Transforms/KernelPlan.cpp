@@ -8,55 +8,51 @@ using namespace mlir;
 
 namespace tornado {
 
-/// The least that OpenCL devices have is 32 KiB.
-static constexpr unsigned localMemoryBudget = 16384;
-static constexpr unsigned gpuGroupSize = 256;
-static constexpr unsigned vectorBytes = 16;
-static constexpr unsigned rowsPerItem = 4;
-/// A larger body is bound by arithmetic, and copies of it only cost registers.
-static constexpr unsigned maxVectorizedOperations = 512;
+static NestOp tunedNestOf(NestOp nest) {
+  auto next = dyn_cast_or_null<NestOp>(nest->getNextNode());
+  return next ? next : nest;
+}
 
-KernelPlan::KernelPlan(NestOp nest) : nest(nest), analysis(nest) {
-  auto function = nest->getParentOfType<func::FuncOp>();
+KernelPlan::KernelPlan(NestOp nest)
+    : nest(nest), analysis(nest), tunedNest(tunedNestOf(nest)),
+      tuned(tunedNest) {
   bool ordered = false;
-  for (AccumulatorOp accumulator : function.getOps<AccumulatorOp>()) {
+  for (AccumulatorOp accumulator : nest->getBlock()->getOps<AccumulatorOp>()) {
     accumulators.push_back(accumulator);
     resultSlots += accumulator.getIdentity().size();
     ordered |= accumulator.getOrdered();
   }
   nest.walk([&](TrapOp trap) { traps.push_back(trap); });
   nest.walk([&](PrintOp print) { prints.push_back(print); });
+  nest.walk([&](ScanOp scan) { scans.push_back(scan); });
   orderDimensions(ordered);
+  findTables();
   collectParameters();
-  if (ordered)
-    scalarBecause = "a reduction depends on the order of iterations";
+  chooseVariants(*this);
+}
 
-  const bool mayShare =
-      llvm::any_of(analysis.accesses, [](const Access &access) {
-        return access.update && !access.isAlwaysAtomic();
-      });
-  const unsigned groupSize = std::clamp(
-      llvm::bit_floor(localMemoryBudget / std::max(8 * resultSlots, 1U)), 1U,
-      gpuGroupSize);
-  for (const bool forCpu : {false, true}) {
-    const std::string stem = function.getName().str() + (forCpu ? "_cpu" : "");
-    auto add = [&](StringRef suffix, bool shared, unsigned lanes) {
-      variants.push_back(
-          {stem + suffix.str(), accumulators.empty() ? "" : stem + "_finish",
-           forCpu, shared,
-           forCpu || ordered ? abi::Schedule::Chunked : abi::Schedule::Grid,
-           lanes, forCpu ? 1 : groupSize});
+void KernelPlan::findTables() {
+  // The least that OpenCL devices have.
+  constexpr unsigned localBytes = 32 << 10;
+  if (!scans.empty() || holds<RowOp>(nest))
+    return;
+  for (const Access &access : analysis.accesses) {
+    auto matches = [&](const Access &other) {
+      return other.buffer != access.buffer ||
+             (other.update && other.update->operand &&
+              other.update->kind == access.update->kind &&
+              other.type == access.type);
     };
-    if (const unsigned lanes = forCpu || ordered ? 1 : chooseLanes(); lanes > 1)
-      add("_vector", false, lanes);
-    if (const unsigned rows = forCpu || ordered ? 1 : chooseRows(); rows > 1) {
-      add("_rows", false, 1);
-      variants.back().rows = rows;
-    }
-    add("", !mayShare, 1);
-    if (mayShare)
-      add("_shared", true, 1);
+    if (access.isAlwaysAtomic() && hasNativeAtomic(*access.update) &&
+        llvm::all_of(analysis.accesses, matches) &&
+        llvm::none_of(tables, [&](const Access *known) {
+          return known->buffer == access.buffer;
+        }))
+      tables.push_back(&access);
   }
+  if (!tables.empty())
+    tableBytes = llvm::bit_floor((resultSlots ? localBytes / 2 : localBytes) /
+                                 tables.size());
 }
 
 unsigned KernelPlan::slotOf(Value accumulator) const {
@@ -104,7 +100,7 @@ void KernelPlan::orderDimensions(bool keepOrder) {
     return;
   auto score = [&](unsigned dimension) {
     int total = 0;
-    for (const Access &access : analysis.accesses) {
+    for (const Access &access : tuned.accesses) {
       if (!access.linear)
         continue;
       const auto stride = access.linear->form.stride(dimension).constant();
@@ -135,84 +131,16 @@ void KernelPlan::collectParameters() {
   for (const unsigned dimension : llvm::seq<unsigned>(order.size()))
     parameters.append({{abi::Parameter::First, {}, dimension},
                        {abi::Parameter::Count, {}, dimension}});
+  for (const Access *table : tables)
+    parameters.append({{abi::Parameter::TableStart, table->buffer},
+                       {abi::Parameter::TableBytes, table->buffer}});
   parameters.push_back({abi::Parameter::Chunk});
   if (!accumulators.empty())
     parameters.append({{abi::Parameter::Groups}, {abi::Parameter::Partials}});
   if (!traps.empty() || !prints.empty())
     parameters.push_back({abi::Parameter::Log});
-  if (nest.walk([](RowOp) { return WalkResult::interrupt(); }).wasInterrupted())
+  if (holds<RowOp>(nest))
     parameters.push_back({abi::Parameter::Rows});
-}
-
-unsigned KernelPlan::chooseLanes() {
-  unsigned operations = 0;
-  bool hasLoops = false;
-  nest.walk([&](Operation *op) {
-    ++operations;
-    hasLoops |= isa<scf::ForOp, scf::WhileOp, PrintOp>(op);
-  });
-  SmallVector<const Access *> candidates;
-  unsigned widest = 0, scattered = 0;
-  for (const Access &access : analysis.accesses) {
-    hasLoops |= access.isAlwaysAtomic();
-    if (access.linear && access.linear->form.stride(order[0]) == 0)
-      continue;
-    const bool isPlain =
-        access.op->getParentOp() == nest &&
-        (!access.update || access.update->stores[0]->getParentOp() == nest);
-    if (!isPlain || !access.hasUnitStride(order[0]) ||
-        access.linear->form.base.constantTerm() % vectorBytes) {
-      ++scattered;
-      continue;
-    }
-    candidates.push_back(&access);
-    widest = std::max(widest, access.width());
-  }
-  // The accesses that stay scalar would no longer be adjacent across a warp.
-  if (hasLoops || candidates.size() <= 2 * std::size_t{scattered}) {
-    scalarBecause =
-        hasLoops ? "the body has a loop, an atomic update or a printf"
-                 : "too few accesses are contiguous, aligned and unconditional";
-    return 1;
-  }
-  const unsigned lanes =
-      std::min(vectorBytes / widest,
-               llvm::bit_floor(maxVectorizedOperations / operations));
-  if (lanes < 2) {
-    scalarBecause = "the body is large enough to be bound by arithmetic";
-    return 1;
-  }
-  for (const Access *access : candidates) {
-    vectorized.insert(access->op);
-    if (access->update)
-      vectorized.insert_range(access->update->stores);
-  }
-  return lanes;
-}
-
-/// Where one row reads what the next one does, as in a stencil, a work-item
-/// runs several: it loads shared elements once, and has more loads in flight.
-unsigned KernelPlan::chooseRows() const {
-  unsigned operations = 0;
-  bool hasLoops = false;
-  nest->walk([&](Operation *op) {
-    ++operations;
-    hasLoops |= isa<scf::ForOp, scf::WhileOp, PrintOp>(op);
-  });
-  if (order.size() < 2 || hasLoops ||
-      operations * rowsPerItem > maxVectorizedOperations ||
-      llvm::any_of(analysis.accesses, [](const Access &access) {
-        return access.isAlwaysAtomic();
-      }))
-    return 1;
-  for (const Access &a : analysis.accesses)
-    for (const Access &b : analysis.accesses)
-      if (a.buffer == b.buffer && a.linear && b.linear &&
-          a.linear->form.strides.contains(order[1]) &&
-          a.linear->form + LinearForm{a.linear->form.stride(order[1]), {}} ==
-              b.linear->form)
-        return rowsPerItem;
-  return 1;
 }
 
 Type parameterType(Type scalar) {

@@ -1,117 +1,156 @@
-// Runs several iterations in one work-item. Each operation is done for every
-// lane before the next. That keeps the order within an iteration, so it is
-// right even when arrays alias.
-
-#include "Kernel.h"
+#include "Lanes.h"
 
 using namespace mlir;
 
 namespace tornado {
-namespace {
 
-class LaneEmitter {
-public:
-  LaneEmitter(Kernel &kernel, NestOp nest, ValueRange counters,
-              unsigned dimension, unsigned count)
-      : builder(kernel.builder), nest(nest), dimension(dimension),
-        lanes(count) {
-    if (kernel.variant.lanes > 1)
-      for (Operation *op : kernel.plan.vectorized)
-        vectorized.insert(kernel.mapping.lookup(op));
-    for (const Access &access : kernel.plan.analysis.accesses)
-      if (access.mode == abi::Mode::Read && access.linear &&
-          !access.linear->mayWrap)
-        forms[kernel.mapping.lookup(access.op)] = access.linear->form;
-    for (auto [lane, mapping] : llvm::enumerate(lanes)) {
-      mapping.map(nest.getBody()->getArguments(), counters);
-      mapping.map(nest.getBody()->getArgument(dimension),
-                  builder.add(counters[dimension],
-                              builder.i64(static_cast<std::int64_t>(lane))));
-    }
-  }
-
-  void run() {
-    for (Operation &op : *nest.getBody()) {
-      auto load = dyn_cast<LoadOp>(op);
-      if (op.walk([](StoreOp) {
-              return WalkResult::interrupt();
-            }).wasInterrupted())
-        loaded.clear();
-      if (vectorized.contains(&op))
-        load ? loadVector(load) : storeVector(cast<StoreOp>(op));
-      else if (forms.contains(&op))
-        loadOnce(load);
-      else
-        for (IRMapping &mapping : lanes)
-          builder.clone(op, mapping);
-    }
-  }
-
-private:
-  struct Loaded {
-    Value buffer;
-    LinearForm form;
-    Value value;
-  };
-
-  VectorType vectorOf(Type element) const {
-    return VectorType::get(static_cast<std::int64_t>(lanes.size()), element);
-  }
-
-  void loadVector(LoadOp load) {
+SmallVector<Value> loadRun(Builder &builder, Type type, Value buffer,
+                           Value offset, unsigned count) {
+  const unsigned width = byteWidth(type),
+                 piece = std::min(count, vectorBytes / width);
+  if (count == 1)
+    return {builder.load(type, buffer, offset)};
+  SmallVector<Value> elements;
+  while (elements.size() < count) {
     const Value vector =
-        builder.load(vectorOf(load.getType()), load.getBuffer(),
-                     lanes[0].lookupOrDefault(load.getOffset()));
-    for (auto [lane, mapping] : llvm::enumerate(lanes))
-      mapping.map(
-          load.getResult(),
-          builder
-              .make<vector::ExtractOp>(vector, static_cast<std::int64_t>(lane))
-              .getResult());
+        builder.load(VectorType::get(piece, type), buffer,
+                     builder.add(offset, elements.size() * width));
+    for (const std::int64_t lane : llvm::seq(piece))
+      elements.push_back(builder.make<vector::ExtractOp>(vector, lane));
   }
+  return elements;
+}
 
-  void storeVector(StoreOp store) {
-    const auto elements =
-        llvm::map_to_vector(lanes, [&](const IRMapping &mapping) {
-          return mapping.lookupOrDefault(store.getValue());
-        });
-    builder.store(builder.make<vector::FromElementsOp>(
-                      vectorOf(elements[0].getType()), elements),
-                  store.getBuffer(),
-                  lanes[0].lookupOrDefault(store.getOffset()));
-  }
+void storeRun(Builder &builder, ValueRange elements, Value buffer,
+              Value offset) {
+  const Type type = elements[0].getType();
+  const unsigned piece =
+      std::min<unsigned>(elements.size(), vectorBytes / byteWidth(type));
+  for (unsigned first = 0; first < elements.size(); first += piece)
+    builder.store(
+        builder.make<vector::FromElementsOp>(VectorType::get(piece, type),
+                                             elements.slice(first, piece)),
+        buffer, builder.add(offset, first * byteWidth(type)));
+}
 
-  /// Reuses an element that another lane has loaded since the last store.
-  void loadOnce(LoadOp load) {
-    LinearForm form = forms[load];
-    for (IRMapping &mapping : lanes) {
-      const auto *same = llvm::find_if(loaded, [&](const Loaded &other) {
-        return other.buffer == load.getBuffer() && other.form == form &&
-               other.value.getType() == load.getType();
+void callOnVectors(Builder &builder, LibmOp libm,
+                   MutableArrayRef<IRMapping> lanes) {
+  const auto type =
+      VectorType::get(static_cast<std::int64_t>(lanes.size()), libm.getType());
+  const auto arguments =
+      llvm::map_to_vector(libm.getArguments(), [&](Value argument) -> Value {
+        return builder.make<vector::FromElementsOp>(
+            type, llvm::map_to_vector(lanes, [&](const IRMapping &lane) {
+              return lane.lookupOrDefault(argument);
+            }));
       });
-      if (same != loaded.end())
-        mapping.map(load.getResult(), same->value);
-      else
-        loaded.push_back({load.getBuffer(), form,
-                          builder.clone(*load, mapping)->getResult(0)});
-      form.base = form.base + form.stride(dimension);
+  const Value results =
+      builder.make<LibmOp>(type, libm.getFunction(), arguments);
+  for (auto [lane, mapping] : llvm::enumerate(lanes))
+    mapping.map(
+        libm.getResult(),
+        builder
+            .make<vector::ExtractOp>(results, static_cast<std::int64_t>(lane))
+            .getResult());
+}
+
+LaneEmitter::LaneEmitter(Kernel &kernel, NestOp nest, ValueRange counters,
+                         unsigned width, unsigned height)
+    : lanes(std::size_t{width} * height), builder(kernel.builder), nest(nest),
+      forCpu(kernel.variant.forCpu), axes(kernel.variant.axes), width(width) {
+  if (width == kernel.variant.lanes)
+    for (Operation *op : kernel.variant.vectorized)
+      vectorized.insert(kernel.mapping.lookup(op));
+  for (const Access &access : kernel.plan.analysis.accesses)
+    if (access.mode == abi::Mode::Read && access.linear &&
+        !access.linear->mayWrap)
+      forms[kernel.mapping.lookup(access.op)] = access.linear->form;
+  for (auto [lane, mapping] : llvm::enumerate(lanes)) {
+    SmallVector<Value> own(counters);
+    own[axes.x] = builder.add(own[axes.x], lane % width);
+    if (height > 1)
+      own[axes.y] = builder.add(own[axes.y], lane / width);
+    mapping.map(nest.getBody()->getArguments(), own);
+  }
+}
+
+void LaneEmitter::run(iterator_range<Block::iterator> operations) {
+  for (Operation &op : operations) {
+    auto load = dyn_cast<LoadOp>(op);
+    if (hasEffect(&op) && !isa<ContributeOp, LocalAtomicOp>(op))
+      loaded.clear();
+    if (vectorized.contains(&op))
+      load ? loadVectors(load) : storeVectors(cast<StoreOp>(op));
+    else if (forms.contains(&op))
+      loadOnce(load);
+    else if (auto libm = dyn_cast<LibmOp>(op);
+             libm && forCpu && hasVectorForm(libm))
+      callOnVectors(builder, libm, lanes);
+    else
+      for (IRMapping &mapping : lanes)
+        builder.clone(op, mapping);
+  }
+}
+
+LinearForm LaneEmitter::formOf(LoadOp load, unsigned lane) const {
+  LinearForm form = forms.lookup(load);
+  form.base = form.base + form.stride(axes.x) * (lane % width) +
+              form.stride(axes.y) * (lane / width);
+  return form;
+}
+
+Value LaneEmitter::findLoaded(LoadOp load, unsigned lane) const {
+  if (!forms.contains(load))
+    return nullptr;
+  const LinearForm form = formOf(load, lane);
+  for (const Loaded &other : loaded)
+    if (other.buffer == load.getBuffer() &&
+        other.value.getType() == load.getType() && other.form == form)
+      return other.value;
+  return nullptr;
+}
+
+void LaneEmitter::loadVectors(LoadOp load) {
+  for (unsigned first = 0; first < lanes.size(); first += width) {
+    SmallVector<Value> elements;
+    for (unsigned lane = first; lane < first + width; ++lane)
+      elements.push_back(findLoaded(load, lane));
+    if (llvm::is_contained(elements, nullptr))
+      elements = loadRun(
+          builder, load.getType(), load.getBuffer(),
+          evaluate(builder, load.getOffset(), lanes[first], nest), width);
+    for (auto [lane, element] : llvm::enumerate(elements)) {
+      lanes[first + lane].map(load.getResult(), element);
+      if (forms.contains(load) && !findLoaded(load, first + lane))
+        loaded.push_back(
+            {load.getBuffer(), formOf(load, first + lane), element});
     }
   }
+}
 
-  Builder &builder;
-  NestOp nest;
-  unsigned dimension;
-  SmallVector<IRMapping> lanes;
-  DenseSet<Operation *> vectorized;
-  DenseMap<Operation *, LinearForm> forms;
-  SmallVector<Loaded, 0> loaded;
-};
+/// The vectors that are to come before the next store may have most elements.
+void LaneEmitter::loadOnce(LoadOp load) {
+  for (Operation *next = load; next && !hasEffect(next);
+       next = next->getNextNode())
+    if (vectorized.contains(next) && forms.contains(next))
+      loadVectors(cast<LoadOp>(next));
+  for (auto [lane, mapping] : llvm::enumerate(lanes))
+    if (const Value known = findLoaded(load, lane))
+      mapping.map(load.getResult(), known);
+    else
+      loaded.push_back({load.getBuffer(), formOf(load, lane),
+                        builder.clone(*load, mapping)->getResult(0)});
+}
 
-} // namespace
-
-void emitLanes(Kernel &kernel, NestOp nest, ValueRange counters,
-               unsigned dimension, unsigned lanes) {
-  LaneEmitter(kernel, nest, counters, dimension, lanes).run();
+void LaneEmitter::storeVectors(StoreOp store) {
+  for (unsigned first = 0; first < lanes.size(); first += width)
+    storeRun(
+        builder,
+        llvm::map_to_vector(ArrayRef(lanes).slice(first, width),
+                            [&](const IRMapping &mapping) {
+                              return mapping.lookupOrDefault(store.getValue());
+                            }),
+        store.getBuffer(), lanes[first].lookupOrDefault(store.getOffset()));
 }
 
 } // namespace tornado

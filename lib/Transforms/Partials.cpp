@@ -8,6 +8,14 @@ using namespace mlir;
 
 namespace tornado {
 
+void allowReassociation(Value step) {
+  if (Operation *op = step.getDefiningOp();
+      isa_and_nonnull<arith::AddFOp, arith::MulFOp>(op))
+    op->setAttr("fastmath",
+                arith::FastMathFlagsAttr::get(op->getContext(),
+                                              arith::FastMathFlags::reassoc));
+}
+
 Partials::Partials(Kernel &kernel) : kernel(kernel), builder(kernel.builder) {
   for (AccumulatorOp accumulator : kernel.plan.accumulators)
     for (const Value identity : accumulator.buildIdentity(builder)) {
@@ -28,13 +36,8 @@ void Partials::combine(Builder &at, AccumulatorOp accumulator,
       variables, [&](const Variable &v) { return v.get(at); });
   for (auto [variable, value] :
        llvm::zip(variables, accumulator.buildCombine(at, earlier, later))) {
-    // This lets a CPU's compiler keep a vector of running sums.
-    if (Operation *op = value.getDefiningOp();
-        kernel.variant.forCpu &&
-        isa_and_nonnull<arith::AddFOp, arith::MulFOp>(op))
-      op->setAttr("fastmath",
-                  arith::FastMathFlagsAttr::get(at.getContext(),
-                                                arith::FastMathFlags::reassoc));
+    if (kernel.variant.forCpu)
+      allowReassociation(value);
     variable.set(at, value);
   }
 }

@@ -1,11 +1,10 @@
-// Builds a function for each variant of a nest. A kernel starts with its own
-// copy of the nest, lowers what a device lacks, and then spreads the iterations
-// over the grid.
+// Builds a function for each variant of a nest. A plain kernel starts with its
+// own copy of the nest, lowers what a device lacks, and then spreads the
+// iterations over the grid. The other strategies clone the parts that they
+// need.
 
 #include "Kernel.h"
 #include "tornado/Transforms/Passes.h"
-
-#include "mlir/Transforms/RegionUtils.h"
 
 using namespace mlir;
 
@@ -13,99 +12,13 @@ namespace tornado {
 #define GEN_PASS_DEF_SCHEDULEKERNELS
 #include "tornado/Transforms/Passes.h.inc"
 
-static StringRef nameOf(const KernelParameter &parameter) {
-  switch (parameter.kind) {
-  case abi::Parameter::Root:
-  case abi::Parameter::Scalar:
-    return nameOf(parameter.value.getLoc());
-  case abi::Parameter::Chunk:
-    return "chunk";
-  case abi::Parameter::Groups:
-    return "groups";
-  case abi::Parameter::Partials:
-    return "partials";
-  case abi::Parameter::Log:
-    return "messages";
-  case abi::Parameter::Rows:
-    return "row_table";
-  case abi::Parameter::First:
-    return "first";
-  case abi::Parameter::Count:
-    return "count";
-  }
-  llvm_unreachable("covered switch");
-}
-
-Kernel::Kernel(const KernelPlan &plan, const VariantPlan &variant,
-               StringRef name, ModuleOp module)
-    : plan(plan), variant(variant),
-      builder(plan.nest->getLoc(), module.getContext()) {
-  SmallVector<Type> types;
-  for (const KernelParameter &parameter : plan.parameters)
-    if (parameter.kind == abi::Parameter::Scalar)
-      types.push_back(parameterType(parameter.value.getType()));
-    else if (llvm::is_contained({abi::Parameter::Chunk, abi::Parameter::Groups,
-                                 abi::Parameter::First, abi::Parameter::Count},
-                                parameter.kind))
-      types.push_back(builder.getI64Type());
-    else
-      types.push_back(BufferType::get(module.getContext(), Space::Global));
-  builder.setInsertionPointToEnd(module.getBody());
-  function =
-      builder.make<func::FuncOp>(name, builder.getFunctionType(types, {}));
-  builder.setInsertionPointToEnd(function.addEntryBlock());
-  builder.setInsertionPoint(builder.make<func::ReturnOp>());
-
-  for (auto [parameter, argument] :
-       llvm::zip(plan.parameters, function.getArguments())) {
-    builder.named(argument, nameOf(parameter));
-    if (parameter.value)
-      mapping.map(parameter.value,
-                  argument.getType() == parameter.value.getType()
-                      ? argument
-                      : builder.fromBits(argument, parameter.value.getType()));
-  }
-}
-
-Value Kernel::parameter(abi::Parameter kind, unsigned dimension) {
-  return function.getArgument(llvm::find_if(plan.parameters,
-                                            [&](const KernelParameter &p) {
-                                              return p.kind == kind &&
-                                                     p.dimension == dimension;
-                                            }) -
-                              plan.parameters.begin());
-}
-
-Value Kernel::grid(GridQuery query, unsigned axis) {
-  return builder.make<GridOp>(query, axis);
-}
-
-Value flatten(Kernel &kernel, GridQuery position, GridQuery extent) {
-  const std::size_t axes =
-      kernel.variant.schedule == abi::Schedule::Grid
-          ? std::min<std::size_t>(kernel.plan.order.size(), 3)
-          : 1;
-  Value flat = kernel.builder.i64(0);
-  for (const unsigned axis : llvm::reverse(llvm::seq<unsigned>(axes)))
-    flat =
-        kernel.builder.add(kernel.builder.mul(flat, kernel.grid(extent, axis)),
-                           kernel.grid(position, axis));
-  return flat;
-}
-
 namespace {
 
 /// The copy runs the part of each dimension that the launch names, so that a
 /// loop can run in batches.
 NestOp copyNest(Kernel &kernel) {
-  NestOp source = kernel.plan.nest;
-  ValueSet captures;
-  getUsedValuesDefinedAbove(source.getRegion(), captures);
-  for (const Value value : captures)
-    if (!kernel.mapping.contains(value) &&
-        !isa<AccumulatorType>(value.getType()))
-      kernel.builder.clone(*value.getDefiningOp(), kernel.mapping);
-  auto nest = cast<NestOp>(kernel.builder.clone(*source, kernel.mapping));
+  auto nest =
+      cast<NestOp>(kernel.builder.clone(*kernel.source(), kernel.mapping));
   Builder top(nest);
   top.setInsertionPointToStart(nest.getBody());
   for (BlockArgument counter : nest.getBody()->getArguments()) {
@@ -119,28 +32,64 @@ NestOp copyNest(Kernel &kernel) {
   return nest;
 }
 
-void buildMain(const KernelPlan &plan, const VariantPlan &variant,
-               ModuleOp module) {
-  Kernel kernel(plan, variant, variant.kernel, module);
+/// `emit` runs the iterations of the copy.
+void emitFromCopy(Kernel &kernel, function_ref<void(Kernel &, NestOp)> emit) {
   Builder &builder = kernel.builder;
-  Partials partials(kernel);
   NestOp nest = copyNest(kernel);
-  makeUpdatesAtomic(kernel);
+  if (!kernel.variant.isTuned)
+    makeUpdatesAtomic(kernel);
+  else if (kernel.variant.forCpu)
+    loosenInnerSums(kernel);
   lowerRows(kernel, nest);
   lowerLogging(kernel, nest);
-  {
+  auto run = [&] {
     const OpBuilder::InsertionGuard guard(builder);
-    if (!plan.traps.empty())
+    if (!kernel.plan.traps.empty())
       builder.createBlock(&builder.make<ScopeOp>().getRegion());
-    emitIterations(kernel, nest);
-  }
+    emit(kernel, nest);
+  };
+  kernel.variant.keepsTables ? collectInTables(kernel, run) : run();
   nest.erase();
+}
+
+void emitMain(Kernel &kernel) {
+  switch (kernel.variant.strategy) {
+  case Strategy::Plain:
+    return emitFromCopy(kernel, emitIterations);
+  case Strategy::Contraction:
+    return emitContraction(kernel);
+  case Strategy::Window:
+    return emitWindow(kernel);
+  case Strategy::Transposition:
+    return emitTransposition(kernel);
+  case Strategy::Teams:
+    return emitTeams(kernel);
+  case Strategy::Blocks:
+    return emitBlocks(kernel);
+  case Strategy::Scan:
+    return emitFromCopy(kernel, emitScan);
+  }
+}
+
+/// The first kernel of a scan keeps its results after those of the main one.
+void build(const KernelPlan &plan, const VariantPlan &variant, ModuleOp module,
+           bool isFirst) {
+  Kernel kernel(plan, variant, isFirst ? variant.firstKernel : variant.kernel,
+                module);
+  Builder &builder = kernel.builder;
+  if (variant.strategy != Strategy::Plain)
+    kernel.function->setAttr(groupSizeAttrName,
+                             builder.getI32IntegerAttr(variant.maxGroupSize));
+  Partials partials(kernel);
+  isFirst ? emitFromCopy(kernel, emitScanSums) : emitMain(kernel);
   if (plan.accumulators.empty())
     return;
   partials.lowerContributions();
+  const Value record = builder.add(
+      flatten(kernel, GridQuery::GroupId, GridQuery::GroupCount), 1);
   partials.publish(
-      builder.add(flatten(kernel, GridQuery::GroupId, GridQuery::GroupCount),
-                  builder.i64(1)));
+      isFirst ? builder.add(record, kernel.parameter(abi::Parameter::Groups))
+              : record);
 }
 
 void buildFinish(const KernelPlan &plan, const VariantPlan &variant,
@@ -170,9 +119,13 @@ struct ScheduleKernels : impl::ScheduleKernelsBase<ScheduleKernels> {
             !isSteeredByFloats(plan.analysis))
           module->setAttr(approximateAttrName, builder.getUnitAttr());
         const VariantPlan *last = nullptr;
-        for (const VariantPlan &variant : plan.variants)
-          if (variant.forCpu == forCpu)
-            buildMain(plan, *(last = &variant), module);
+        for (const VariantPlan &variant : plan.variants) {
+          if (variant.forCpu != forCpu)
+            continue;
+          if (!variant.firstKernel.empty())
+            build(plan, variant, module, /*isFirst=*/true);
+          build(plan, *(last = &variant), module, /*isFirst=*/false);
+        }
         if (last && !last->finishKernel.empty())
           buildFinish(plan, *last, module);
       }

@@ -76,6 +76,10 @@ private:
   void checkKind() const {
     if (loop.version < 2)
       throw CannotSplit("an older tornado-cc built it; build it again");
+    if (launch.record.firstKernel)
+      throw CannotSplit("it has a running total");
+    if (launch.footprint.omitsReads)
+      throw CannotSplit("its indices are data");
     if (loop.print)
       throw CannotSplit("it calls printf");
     for (const abi::Access &access : loop.accesses)

@@ -69,6 +69,10 @@ struct KernelLaunch {
   bool onlyCombines = false;
   /// Where a batch starts along each axis. The kernel has it as arguments.
   Size3 offset = {};
+  /// It writes only scratch memory.
+  bool onlyPrepares = false;
+  /// How it shares out the work, if that is known.
+  const char *description = nullptr;
 };
 
 class Signal;

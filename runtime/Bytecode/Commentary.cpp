@@ -37,7 +37,11 @@ void printThreadInfo(const KernelLaunch &launch, const abi::Loop &loop,
       device.name, "\n  Dims              : ", dimensions,
       "\n  Global work offset: ", describe(launch.offset),
       "\n  Global work size  : ", describe(global), "\n  Local work size   : ",
-      describe(local), "\n  Work-groups       : ", describe(groups), "\n"));
+      describe(local), "\n  Work-groups       : ", describe(groups),
+      launch.description
+          ? concat("\n  Schedule          : ", launch.description)
+          : "",
+      "\n"));
 }
 
 } // namespace tornado

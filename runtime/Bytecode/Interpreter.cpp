@@ -183,7 +183,7 @@ private:
         throw;
       mustCombine = true;
     }
-    if (writesHost)
+    if (writesHost && !launch.onlyPrepares)
       hostChanged.store(true, std::memory_order_relaxed);
   }
 

@@ -30,6 +30,8 @@ struct DeviceInfo {
   bool isHostStore = false;
   /// Kernels can work on host memory in place.
   bool sharesHostMemory = false;
+  /// They can even read it beyond the buffers that they are given.
+  bool readsAnyHostMemory = false;
   unsigned computeUnits = 1;
   std::uint64_t globalMemory = 0;
   std::uint64_t maxAllocation = 0;

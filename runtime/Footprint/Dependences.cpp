@@ -140,6 +140,11 @@ private:
     const bool throughRow = write.root == abi::none || other.root == abi::none;
     if (!throughRow && !p.range.overlaps(q.range))
       return Sharing::Exclusive;
+    if (isFused(loop) && (!p.lattice || !q.lattice ||
+                          findCollision(*p.lattice, *q.lattice, call.counts,
+                                        anyPair) != Verdict::No))
+      throw Failure(
+          "one loop may need another's results from other iterations");
     if (!p.lattice || !q.lattice)
       return updates ? Sharing::Shared : Sharing::Exclusive;
     if (commute(write, other))
@@ -167,6 +172,18 @@ private:
 };
 
 } // namespace
+
+bool areRootsDisjoint(const LoopCall &call, const Footprint &footprint) {
+  const abi::Table<abi::Access> &accesses = call.loop.accesses;
+  for (abi::U32 write = 0; write < accesses.size; ++write)
+    for (abi::U32 other = 0;
+         accesses[write].mode != Mode::Read && other < accesses.size; ++other)
+      if (accesses[write].root != accesses[other].root &&
+          footprint.accesses[write].range.overlaps(
+              footprint.accesses[other].range))
+        return false;
+  return footprint.rows.empty() && !footprint.omitsReads;
+}
 
 Sharing checkDependences(const LoopCall &call, const Footprint &footprint) {
   return DependenceChecker(call, footprint).run();

@@ -106,6 +106,11 @@ public:
       if (!memory.isAlive(range))
         doubtful.push_back(index);
     }
+    if (memory.isReadInPlace && omitReads())
+      return std::move(footprint);
+    // A scan's totals can be found only from the first iteration on.
+    visitsAll |= !doubtful.empty() && loop.variants.size &&
+                 loop.variants[0].schedule == abi::Schedule::Scan;
     if (!visitsAll && !doubtful.empty())
       establishSafeRanges(all);
     for (const abi::U32 index : doubtful) {
@@ -146,6 +151,29 @@ private:
     found.range =
         found.range.intersect(possibleRange(call, access, call.bounds));
     inexact.push_back(index);
+  }
+
+  /// Only if no check, and no kernel, depends on their extents.
+  bool omitReads() {
+    auto isOmissible = [&](abi::U32 index) {
+      const abi::Access &access = loop.accesses[index];
+      return access.mode == abi::Mode::Read &&
+             call.rootAddress(access.root) >= 4096 &&
+             !footprint.accesses[index].lattice;
+    };
+    if (visitsAll || doubtful.empty() || loop.traps.size ||
+        !std::ranges::all_of(doubtful, isOmissible) || loop.version < 2 ||
+        loop.tunings[loop.tunings.size - 1].needsDisjoint ||
+        std::ranges::any_of(
+            loop.cells,
+            [](const abi::Cell &cell) { return cell.mode != abi::Mode::Read; }))
+      return false;
+    for (const abi::U32 index : doubtful) {
+      const std::uint64_t root = call.rootAddress(loop.accesses[index].root);
+      footprint.accesses[index] = {{root, root + 1}};
+    }
+    footprint.dependsOnData = false;
+    return footprint.omitsReads = true;
   }
 
   bool isCovered(const Bounds &bounds) const {

@@ -7,6 +7,10 @@
 
 namespace tornado {
 
+inline bool isFused(const abi::Loop &loop) {
+  return loop.version >= 2 && loop.isFused;
+}
+
 /// A loop with the values of one call.
 struct LoopCall {
   const abi::Loop &loop;
@@ -56,6 +60,8 @@ struct Footprint {
   /// The same values may give another footprint when memory has changed.
   bool dependsOnData = false;
   bool usedInspector = false;
+  /// Some reads have only a token range. See HostMemory::isReadInPlace.
+  bool omitsReads = false;
 };
 
 /// What the search needs of residency. By default nothing is on a device.
@@ -66,6 +72,9 @@ struct HostMemory {
   void (*beforeStore)(Range) = [](Range) {};
   /// The whole of the object that an address lies in, if that is known.
   Range (*objectAt)(std::uint64_t) = [](std::uint64_t) { return Range{}; };
+  /// Kernels can read any host address, so where only an inspector could find
+  /// the extent of a read, none is needed.
+  bool isReadInPlace = false;
 };
 
 /// Throws Failure when the extents cannot be found. Stops the program when the

@@ -1,7 +1,7 @@
 // Everything that can fail without harm comes first in a program: allocations,
 // uploads, launches, and the reading of results. Only then is host data stored.
 
-#include "Graph/LaunchRecord.h"
+#include "Graph/Variants.h"
 #include "Memory/Layout.h"
 
 #include <cstring>
@@ -19,6 +19,8 @@ public:
     bringData();
     allocateScratch();
 
+    if (record.firstKernel)
+      launch(*record.firstKernel, record.geometry, /*withData=*/true);
     launch(*record.kernel, record.geometry, /*withData=*/true);
     if (record.finishKernel)
       launch(*record.finishKernel, record.finishGeometry, /*withData=*/false);
@@ -152,8 +154,9 @@ private:
 
   void allocateScratch() {
     if (loop.resultSlots)
-      partials = allocate((1 + record.geometry.groupCount()) *
-                          loop.resultSlots * sizeof(abi::U64));
+      partials = allocate(
+          (1 + (record.firstKernel ? 2 : 1) * record.geometry.groupCount()) *
+          loop.resultSlots * sizeof(abi::U64));
     if (!loop.print && loop.traps.size == 0)
       return;
     const abi::LogHeader header{0, record.logWords, 0, 0};
@@ -190,6 +193,11 @@ private:
       return {true, log};
     case abi::Parameter::Rows:
       return {true, withData ? 0 : abi::none};
+    case abi::Parameter::TableStart:
+      return scalar(memory.roots[argument.index].begin -
+                    record.call.rootAddress(argument.index));
+    case abi::Parameter::TableBytes:
+      return scalar(memory.roots[argument.index].size());
     case abi::Parameter::First:
       return scalar(record.call.firsts[argument.index]);
     case abi::Parameter::Count:
@@ -212,6 +220,9 @@ private:
     KernelLaunch launch{&kernel, geometry, {}, /*onlyCombines=*/!withData};
     if (withData)
       launch.offset = offsetOfBatch();
+    if (&kernel == record.kernel)
+      launch.description = tuningOf(loop, *record.variant).description;
+    launch.onlyPrepares = &kernel == record.firstKernel;
     for (const abi::Argument &argument : loop.arguments)
       launch.arguments.push_back(resolve(argument, withData));
     program.append({Opcode::Launch, {program.launches.size()}});

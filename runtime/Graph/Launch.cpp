@@ -20,7 +20,8 @@ DeviceDriver *findDevice(const abi::Loop &loop) {
   try {
     return &defaultDeviceFor(loop);
   } catch (const Failure &failure) {
-    fallBackToHost(loop, failure.what(), warned);
+    if (!isFused(loop))
+      fallBackToHost(loop, failure.what(), warned);
     return nullptr;
   }
 }
@@ -103,6 +104,8 @@ bool guarded(const abi::Loop &loop, Attempt attempt) noexcept {
       if (!isExiting())
         return attempt();
     } catch (const Failure &failure) {
+      if (isFused(loop))
+        return false;
       fallBackToHost(loop, failure.what(), LoopState::of(loop).warned);
     } catch (const std::bad_alloc &) {
       fallBackToHost(loop, "the host is out of memory",
@@ -139,5 +142,10 @@ bool tornado_launch(const abi::Loop *loop, const abi::U64 *values,
 
 void tornado_decline(const abi::Loop *loop, const char *cause) noexcept {
   const HostStateGuard guard;
-  guarded(*loop, [&]() -> bool { throw Failure(cause); });
+  guarded(*loop, [&]() -> bool {
+    if (holdings::Keeper *keeper = holdings::keeper();
+        keeper && !isFused(*loop))
+      keeper->expectHostLoop(*loop, nullptr);
+    throw Failure(cause);
+  });
 }

@@ -44,10 +44,14 @@ std::vector<Range> MemoryUse::placed() const {
   return coalesce(std::move(ranges));
 }
 
+std::uint64_t addressIn(const Mirror &stored, Range range) {
+  return storeAddress(*stored.buffer) + stored.offsetOf(range.begin);
+}
+
 std::uint64_t Homes::addressOf(Range range) const {
   for (const Mirror *mirror : stored)
     if (mirror->span.contains(range))
-      return storeAddress(*mirror->buffer) + mirror->offsetOf(range.begin);
+      return addressIn(*mirror, range);
   return range.begin;
 }
 

@@ -44,6 +44,9 @@ enum class Placement : std::uint8_t {
 
 Placement choosePlacement(const abi::Loop &loop, const DeviceInfo &device);
 
+/// Where a range starts in a mirror of the host store.
+std::uint64_t addressIn(const Mirror &stored, Range range);
+
 /// Where in host memory a loop's data is copied from and to: the user's own
 /// arrays, apart from the spans of these mirrors in the host store.
 struct Homes {
@@ -58,9 +61,13 @@ struct LaunchRecord {
   const LoopCall &call;
   MemoryUse memory;
   const abi::Variant *variant = nullptr;
+  /// For teams: the footprint's estimate of an inner loop's length.
+  std::uint64_t innerLength = 0;
   const Kernel *kernel = nullptr;
   Geometry geometry = {};
   std::uint64_t chunk = 0;
+  /// Null unless the loop has scans.
+  const Kernel *firstKernel = nullptr;
   /// Null unless the loop has reductions.
   const Kernel *finishKernel = nullptr;
   Geometry finishGeometry = {};

@@ -13,11 +13,18 @@ PreparedLaunch::PreparedLaunch(const abi::Loop &loop, const abi::U64 *values,
     : device(context.device), shape(values, values + loop.shapeValues),
       call(loop, shape.data()), record{call, {}} {
   checkCapabilities(loop, device.info);
-  footprint = findFootprint(call, holdings::hostMemory);
+  record.placement = choosePlacement(loop, device.info);
+  // A plan's transfer modes hold even where the device shares the host's
+  // memory.
+  if (record.placement == Placement::InPlace && holdings::keeper())
+    record.placement = Placement::Resident;
+  HostMemory memory = holdings::hostMemory;
+  memory.isReadInPlace =
+      record.placement == Placement::InPlace && device.info.readsAnyHostMemory;
+  footprint = findFootprint(call, memory);
   sharing = checkDependences(call, footprint);
   record.memory = MemoryUse(call, footprint);
   record.logWords = loop.print ? firstLogWords : 0;
-  record.placement = choosePlacement(loop, device.info);
   placed = record.memory.placed();
   footprint.rows = {};
   for (abi::U32 index = 0; index < loop.accesses.size; ++index)

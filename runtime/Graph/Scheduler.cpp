@@ -16,11 +16,12 @@ constexpr Size3 maxGroups = {1U << 23, 65535, 65535};
 /// to combine their partial results quickly.
 constexpr std::uint64_t reductionGroupsPerUnit = 32;
 
+/// Twice as many as have room for their tables at once.
+constexpr std::uint64_t tableGroupsPerUnit = 12;
+constexpr std::uint64_t scanGroupsPerUnit = 16;
+
 /// Bounds the memory for partial results under a user's grid.
 constexpr std::uint64_t maxReductionGroups = 1 << 20;
-
-/// With fewer, giving a work-item several rows would leave the GPU part idle.
-constexpr std::int64_t minRowsIterationsPerUnit = 4096;
 
 /// Chunks for each CPU core, so that uneven iterations still balance.
 constexpr std::uint64_t chunksPerCore = 16;
@@ -33,24 +34,6 @@ constexpr std::uint64_t gpuChunk = 8;
 constexpr std::uint64_t maxPrivateBytesOnGpu = 128 << 10;
 constexpr std::uint64_t maxPrivateBytesOnCpu = 1 << 20;
 
-bool isAligned(const LoopCall &call, const Footprint &footprint,
-               const abi::Variant &variant) {
-  for (abi::U32 index = 0; index < call.loop.accesses.size; ++index) {
-    const abi::Access &access = call.loop.accesses[index];
-    if (!(access.flags & abi::Vectorized))
-      continue;
-    const std::optional<Lattice> &lattice = footprint.accesses[index].lattice;
-    const auto vector = static_cast<std::int64_t>(std::min<std::uint64_t>(
-        std::uint64_t{access.width} * variant.lanes, Layout::alignment));
-    if (!lattice || lattice->base % vector)
-      return false;
-    for (const Lattice::Axis &axis : lattice->axes)
-      if (axis.counter != variant.x && axis.count > 1 && axis.stride % vector)
-        return false;
-  }
-  return true;
-}
-
 std::uint64_t groupLimit(const Kernel &kernel, const abi::Variant &variant,
                          const DeviceInfo &device) {
   return std::bit_floor(std::min<std::uint64_t>(
@@ -62,8 +45,9 @@ Geometry fitGrid(const LoopCall &call, const abi::Variant &variant,
                  std::uint64_t groups) {
   const std::uint64_t x = call.counts[variant.x];
   const std::uint64_t y = variant.y == abi::none ? 1 : call.counts[variant.y];
-  const Size3 extent{ceilDivide(x, variant.lanes), ceilDivide(y, variant.rows),
-                     call.iterations / x / y};
+  const Size3 extent{
+      ceilDivide(x + tuningOf(call.loop, variant).skew, variant.lanes),
+      ceilDivide(y, variant.rows), call.iterations / x / y};
   Geometry geometry;
   for (std::size_t axis = 0; axis < extent.size(); ++axis) {
     const std::uint64_t size =
@@ -76,6 +60,26 @@ Geometry fitGrid(const LoopCall &call, const abi::Variant &variant,
     groups /= geometry.groups[axis];
   }
   return geometry;
+}
+
+/// For the schedules whose groups have a fixed size. It sets the chunk too.
+std::uint64_t countGroups(LaunchRecord &record, const abi::Variant &variant,
+                          const DeviceInfo &device) {
+  const LoopCall &call = record.call;
+  if (variant.schedule == abi::Schedule::Teams) {
+    record.chunk = teamLevels(call, variant, record.innerLength, device);
+    return ceilDivide(call.iterations, variant.maxGroupSize >> record.chunk);
+  }
+  if (variant.schedule == abi::Schedule::Scan) {
+    record.chunk = roundUp(
+        ceilDivide(call.iterations, device.computeUnits * scanGroupsPerUnit),
+        std::uint64_t{variant.maxGroupSize} * variant.lanes);
+    return ceilDivide(call.iterations, record.chunk);
+  }
+  const std::uint64_t x = call.counts[variant.x],
+                      y = variant.y == abi::none ? 1 : call.counts[variant.y];
+  return ceilDivide(x, variant.lanes) * ceilDivide(y, variant.rows) *
+         (call.iterations / x / y);
 }
 
 /// A user's axis runs from the innermost loop outwards. Those that the nest
@@ -158,26 +162,6 @@ bool canRun(const abi::Loop &loop, const DeviceInfo &device) try {
   return false;
 }
 
-const abi::Variant &chooseVariant(const LoopCall &call,
-                                  const Footprint &footprint, Sharing sharing,
-                                  const DeviceInfo &device, bool forGrid) {
-  const abi::Variant *general = nullptr;
-  for (const abi::Variant &variant : call.loop.variants) {
-    if (variant.forCpu != (device.isCpu && !forGrid) ||
-        (forGrid && variant.lanes * variant.rows > 1))
-      continue;
-    general = &variant;
-    if ((sharing == Sharing::Exclusive || variant.shared) &&
-        (variant.rows == 1 ||
-         call.iterations >= device.computeUnits * minRowsIterationsPerUnit) &&
-        (variant.lanes == 1 || isAligned(call, footprint, variant)))
-      break;
-  }
-  if (!general)
-    throw Failure(concat("the program has no kernel for ", device.name));
-  return *general;
-}
-
 void fitGeometry(LaunchRecord &record, const abi::Variant &variant,
                  const DeviceInfo &device, const WorkerGrid *grid) {
   const LoopCall &call = record.call;
@@ -189,17 +173,24 @@ void fitGeometry(LaunchRecord &record, const abi::Variant &variant,
   while (items > 1 && items * call.loop.privateBytes > maxPrivateBytesOnCpu)
     items /= 2;
 
-  if (grid) {
+  // A group's own results, and its table, are combined after it.
+  const abi::Tuning &tuning = tuningOf(call.loop, variant);
+  const std::uint64_t maxGroupCount =
+      tuning.tableBytes     ? device.computeUnits * tableGroupsPerUnit
+      : record.finishKernel ? device.computeUnits * reductionGroupsPerUnit
+                            : UINT64_MAX;
+  if (variant.schedule >= abi::Schedule::Tiles) {
+    record.geometry.groupSize[0] = variant.maxGroupSize;
+    record.geometry.groups[0] = std::min(
+        {countGroups(record, variant, device), maxGroupCount, maxGroups[0]});
+  } else if (grid) {
     record.geometry = followGrid(*grid, call, variant, device, items,
                                  variant.schedule == abi::Schedule::Chunked);
     record.chunk =
         ceilDivide(call.iterations,
                    record.geometry.groups[0] * record.geometry.groupSize[0]);
   } else if (variant.schedule == abi::Schedule::Grid) {
-    record.geometry = fitGrid(call, variant, device, items,
-                              record.finishKernel
-                                  ? device.computeUnits * reductionGroupsPerUnit
-                                  : UINT64_MAX);
+    record.geometry = fitGrid(call, variant, device, items, maxGroupCount);
   } else {
     const std::uint64_t iterations = call.iterations;
     record.chunk =
@@ -218,21 +209,31 @@ void fitGeometry(LaunchRecord &record, const abi::Variant &variant,
 void schedule(LaunchRecord &record, const Footprint &footprint, Sharing sharing,
               const LaunchContext &context) {
   const DeviceInfo &device = context.device.info;
-  const abi::Variant &variant =
-      chooseVariant(record.call, footprint, sharing, device, context.grid);
-  const char *source = sourceOf(variant, device);
-  if (!source)
-    throw Failure(concat("it was built without ", backendName(device.backend),
-                         ", which device ", device.id(), " needs"));
-  auto build = [&](const char *name) {
-    return &context.kernels.get(context.device, source, name, context.observer,
-                                &record.call.loop);
-  };
-  record.variant = &variant;
-  record.kernel = build(variant.kernel);
-  if (variant.finishKernel)
-    record.finishKernel = build(variant.finishKernel);
-  fitGeometry(record, variant, device, context.grid);
+  for (const abi::Variant *variant :
+       chooseVariants(record.call, footprint, sharing, device, context.grid)) {
+    const char *source = sourceOf(*variant, device);
+    if (!source)
+      throw Failure(concat("it was built without ", backendName(device.backend),
+                           ", which device ", device.id(), " needs"));
+    auto build = [&](const char *name) {
+      return name ? &context.kernels.get(context.device, source, name,
+                                         context.observer, &record.call.loop)
+                  : nullptr;
+    };
+    record.variant = variant;
+    record.kernel = build(variant->kernel);
+    if (variant->schedule >= abi::Schedule::Tiles &&
+        record.kernel->maxGroupSize < variant->maxGroupSize)
+      continue;
+    record.firstKernel =
+        build(tuningOf(record.call.loop, *variant).firstKernel);
+    record.finishKernel = build(variant->finishKernel);
+    if (variant->schedule == abi::Schedule::Teams)
+      record.innerLength = innerLengthOf(record.call, footprint, *variant);
+    return fitGeometry(record, *variant, device, context.grid);
+  }
+  throw Failure(
+      concat("its kernel needs larger work-groups than ", device.name, " has"));
 }
 
 } // namespace tornado

@@ -1,11 +1,10 @@
-// Chooses a loop's variant and launch sizes for a device.
+// Builds a loop's kernels for a device, and chooses their launch sizes.
 
 #ifndef TORNADO_RUNTIME_GRAPH_SCHEDULER_H
 #define TORNADO_RUNTIME_GRAPH_SCHEDULER_H
 
-#include "Footprint/Dependences.h"
 #include "Graph/KernelCache.h"
-#include "Graph/LaunchRecord.h"
+#include "Graph/Variants.h"
 #include "tornado/Grid.h"
 
 namespace tornado {
@@ -18,13 +17,6 @@ bool canRun(const abi::Loop &loop, const DeviceInfo &device);
 
 /// Null if the program was built without the device's back end.
 const char *sourceOf(const abi::Variant &variant, const DeviceInfo &device);
-
-/// The first of the loop's variants whose conditions hold. `forGrid` asks for
-/// one that has a work-item for each iteration.
-const abi::Variant &chooseVariant(const LoopCall &call,
-                                  const Footprint &footprint, Sharing sharing,
-                                  const DeviceInfo &device,
-                                  bool forGrid = false);
 
 /// Sets the geometries and the chunk of a record whose kernels are set. They
 /// depend on the trip counts and the device alone, so sums are reproducible.

@@ -105,6 +105,7 @@ void Execution::runTask(PlanTask &next) {
     namesAreStale = true;
   }
   tornado_thread.token = nullptr;
+  attempt([&] { memory.endLoans(); });
 }
 
 /// What no loop has needed is uploaded now, before the user can change it.
@@ -146,9 +147,12 @@ bool Execution::launch(const abi::Loop &loop, const abi::U64 *values,
       return device;
     }
   } catch (const Failure &cause) {
-    hasFallenBack = true;
     hold();
+    if (isFused(loop))
+      return false;
+    hasFallenBack = true;
     if (Options::get().fallback != FallbackPolicy::Error) {
+      expectHostLoop(loop, values);
       holdings::release();
       if (!failure)
         throw;
@@ -166,6 +170,24 @@ bool Execution::launch(const abi::Loop &loop, const abi::U64 *values,
     return loop.resultSlots == 0;
   std::ranges::copy(loop.identity, results);
   return true;
+}
+
+void Execution::expectHostLoop(const abi::Loop &loop,
+                               const abi::U64 *values) noexcept {
+  std::vector<Range> written;
+  auto add = [&](abi::U32 value) {
+    written.push_back(values && value != abi::none
+                          ? Range{values[value], values[value] + 1}
+                          : allAddresses);
+  };
+  for (const abi::Access &access : loop.accesses)
+    if (access.mode != abi::Mode::Read)
+      add(access.root == abi::none ? abi::none
+                                   : loop.roots[access.root].addressValue);
+  for (const abi::Cell &cell : loop.cells)
+    if (cell.mode != abi::Mode::Read)
+      add(cell.addressValue);
+  attempt([&] { memory.shelter(coalesce(std::move(written))); });
 }
 
 Range Execution::touch(Range range, abi::Touch how) noexcept {

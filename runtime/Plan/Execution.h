@@ -38,6 +38,8 @@ public:
 private:
   bool launch(const abi::Loop &loop, const abi::U64 *values,
               abi::U64 *results) override;
+  void expectHostLoop(const abi::Loop &loop,
+                      const abi::U64 *values) noexcept override;
   Range touch(Range range, abi::Touch how) noexcept override;
   void release(const std::vector<Range> &ranges) noexcept override;
   void wait() noexcept override;

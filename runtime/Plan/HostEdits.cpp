@@ -1,5 +1,7 @@
 #include "Plan/HostEdits.h"
 
+#include "Memory/Transfer.h"
+
 #include <cstring>
 
 namespace tornado {
@@ -26,13 +28,38 @@ void HostEdits::drop(Range range) { live.remove(range); }
 void HostEdits::restore() {
   for (const auto &[address, users, plans] : std::exchange(edits, {}))
     for (const Range part : live.within({address, address + users.size()})) {
-      const std::size_t offset = part.begin - address;
       // A byte alone cannot show whether its element was written.
-      if (std::memcmp(hostPointer(part.begin), &plans[offset], part.size()) ==
-          0)
-        std::memcpy(hostPointer(part.begin), &users[offset], part.size());
+      constexpr std::uint64_t word = 8;
+      for (std::uint64_t begin = part.begin, size = 0; begin < part.end;
+           begin += size) {
+        size = std::min(part.end - begin, word - begin % word);
+        if (std::memcmp(hostPointer(begin), &plans[begin - address], size) == 0)
+          std::memcpy(hostPointer(begin), &users[begin - address], size);
+      }
     }
   live = {};
+}
+
+void HostCopies::add(Range range) {
+  for (const Range part : live.missing(range))
+    if (live.add(part))
+      copies.emplace_back(part.begin, std::vector(hostPointer(part.begin),
+                                                  hostPointer(part.end)));
+}
+
+/// Where a part was dropped and added again, the later copy counts.
+void HostCopies::putBack(const std::function<void(Range)> &changed) {
+  for (; !copies.empty(); copies.pop_back()) {
+    const auto &[address, bytes] = copies.back();
+    for (const Range part : live.within({address, address + bytes.size()})) {
+      live.remove(part);
+      const std::byte *old = &bytes[part.begin - address];
+      if (std::memcmp(hostPointer(part.begin), old, part.size()) == 0)
+        continue;
+      changed(part);
+      storeChanges(part, old);
+    }
+  }
 }
 
 } // namespace tornado

@@ -3,6 +3,8 @@
 
 #include "Support/RangeSet.h"
 
+#include <functional>
+
 namespace tornado {
 
 /// Between executions the user may edit an array that the plan does not upload
@@ -14,7 +16,7 @@ public:
   void setAside(Range host, const std::byte *planBytes);
   /// The edits there are not to come back.
   void drop(Range range);
-  /// Puts back each edit unless the execution has written near it.
+  /// Puts back each edit unless the execution has written that word.
   void restore();
 
 private:
@@ -24,6 +26,21 @@ private:
   };
 
   std::vector<Edit> edits;
+  RangeSet live;
+};
+
+/// Parts of the user's arrays as they were before the plan let code write
+/// there.
+class HostCopies {
+public:
+  /// The parts that are there already keep their older copies.
+  void add(Range range);
+  void drop(Range range) { live.remove(range); }
+  /// Calls `changed` for each part that differs, and then puts it back.
+  void putBack(const std::function<void(Range)> &changed);
+
+private:
+  std::vector<std::pair<std::uint64_t, std::vector<std::byte>>> copies;
   RangeSet live;
 };
 

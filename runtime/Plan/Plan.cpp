@@ -27,7 +27,8 @@ Plan::Plan(const std::vector<std::shared_ptr<const Graph>> &sources) {
     for (const auto &[id, body] : source->tasks) {
       const std::string name = source->name + "." + id;
       DeviceDriver *forTask = placementOf(name);
-      graph.tasks.push_back({body, name, forTask ? forTask : forGraph});
+      graph.tasks.push_back({body.copy ? body.copy(body.closure.get()) : body,
+                             name, forTask ? forTask : forGraph});
     }
   }
 }

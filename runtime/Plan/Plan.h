@@ -24,7 +24,7 @@ struct TaskLaunch : PreparedLaunch {
 };
 
 struct PlanTask {
-  const detail::Task &body;
+  detail::Task body;
   /// "graph.task"
   std::string name;
   /// By the environment, which overrides the code.

@@ -7,21 +7,6 @@ namespace tornado {
 
 using abi::Touch;
 
-/// How much is compared with the host's array when host code first touches it.
-static constexpr std::uint64_t adoptedBytes = 16 << 10;
-
-/// Likewise for an inspector, which is likely to read on.
-static constexpr std::uint64_t peekedBytes = 1 << 20;
-
-static Range around(Range range, std::uint64_t step) {
-  return alignOutwards({range.begin, std::min(range.end, UINT64_MAX - step)},
-                       step);
-}
-
-static std::uint64_t addressIn(const Mirror &stored, Range range) {
-  return storeAddress(*stored.buffer) + stored.offsetOf(range.begin);
-}
-
 class PlanMemory::Table : public MirrorTable {
 public:
   Table(DeviceDriver &device, PlanMemory &memory)
@@ -83,6 +68,9 @@ void PlanMemory::clear() {
   }
   tables.clear();
   unverified = expected = uploadedAlways = {};
+  lent = {};
+  beforeStubs = beforeHostLoops = {};
+  displacedByLoans.restore();
   edits.restore();
 }
 
@@ -130,6 +118,28 @@ bool PlanMemory::hasDevices() const {
       tables, [](const auto &table) { return !table->isStore(); });
 }
 
+bool PlanMemory::isAlive(Range range) const {
+  bool alive = named.all.contains(range);
+  forEachMirror(range, [&](Table &, const Mirror &mirror) {
+    alive |= mirror.alive.contains(range);
+  });
+  return alive;
+}
+
+Range PlanMemory::touchTables(Range range, Touch how, Range bounds) {
+  Range gap = bounds;
+  for (const auto &table : tables)
+    gap = gap.intersect(table->touch(range, how, bounds));
+  return gap;
+}
+
+void PlanMemory::takeIn(Range range) {
+  forget(range);
+  Mirror &home = *store().place({named.widen(range, UINT64_MAX)}).front();
+  supply(store(), home, range);
+  home.dirty.add(range);
+}
+
 RangeSet PlanMemory::spans() const {
   RangeSet all = named.all;
   forEachMirror(allAddresses,
@@ -162,6 +172,7 @@ void PlanMemory::rename(NamedRanges newNames, bool isBetweenExecutions) {
       expected.remove(gone);
       unverified.remove(gone);
       edits.drop(gone);
+      beforeHostLoops.drop(gone);
     }
   }
   named = std::move(newNames);
@@ -281,6 +292,7 @@ void PlanMemory::secure(Range range, DeviceDriver *device, bool onlyExpected) {
 
 void PlanMemory::sendToHost(Range range) {
   edits.drop(range);
+  beforeHostLoops.drop(range);
   forEachMirror(range, [&](Table &table, Mirror &mirror) {
     for (const Range part : aheadOfHost(mirror, range)) {
       if (table.isStore()) {
@@ -308,6 +320,7 @@ void PlanMemory::endExecution() {
   for (const Range range : subtract(coalesce(std::move(used)), names))
     release(range);
   dispatcher().finish();
+  takeIn(beforeHostLoops);
   edits.restore();
   // An empty mirror is kept only if the next execution is likely to want it.
   for (const auto &table : tables) {
@@ -377,6 +390,7 @@ void PlanMemory::noteWrites(const MemoryUse &memory,
 
 Homes PlanMemory::findHomes(const PreparedLaunch &launch,
                             const RangeSet &mayWrite) {
+  endLoans();
   const MemoryUse &memory = launch.record.memory;
   std::vector<Range> stored;
   for (const Range range : launch.placed) {
@@ -413,85 +427,6 @@ void PlanMemory::leaveHomes(const PreparedLaunch &launch, const Homes &homes) {
   noteWrites(memory, nullptr);
   if (!homes.stored.empty())
     commitUse(store(), homes.stored, memory);
-}
-
-void PlanMemory::showInHost(Range range, HostEdits &displaced) {
-  if (!isAhead(range))
-    return;
-  const Mirror &home = stash(range);
-  dispatcher().waitForHost(/*toWrite=*/true);
-  for (const Range part : home.valid.within(range))
-    displaced.setAside(part, hostPointer(addressIn(home, part)));
-}
-
-/// Makes the user's array show what the plan holds from an earlier execution.
-void PlanMemory::adopt(Range range) {
-  if (unverified.overlaps(range))
-    for (const Range old : unverified.within(around(range, adoptedBytes))) {
-      showInHost(old, edits);
-      unverified.remove(old);
-    }
-}
-
-Range PlanMemory::peek(Range range, Touch how) {
-  dispatcher().waitForHost(/*toWrite=*/true);
-  const std::vector<Range> windows =
-      named.all.within(around(range, peekedBytes));
-  for (const Range window : windows)
-    for (const Range part : peeked.missing(window)) {
-      showInHost(part, displacedByPeek);
-      peeked.add(part);
-    }
-  Range gap = range;
-  for (const Range part : named.all.missing(range)) {
-    gap = named.all.gapAround(part);
-    for (const auto &table : tables)
-      gap = gap.intersect(table->touch(part, how, named.all.gapAround(part)));
-  }
-  for (const Range window : windows)
-    if (window.overlaps(range))
-      gap = window.contains(range) ? window : range;
-  return gap;
-}
-
-void PlanMemory::endPeek() {
-  isPeeking = false;
-  peeked = {};
-  displacedByPeek.restore();
-}
-
-Range PlanMemory::touch(Range range, Touch how) {
-  if (isPeeking && how != Touch::Free)
-    return peek(range, how);
-  if (how == Touch::Read || how == Touch::Update)
-    adopt(range);
-  else
-    unverified.remove(range);
-  if (how == Touch::Free || how == Touch::Overwrite)
-    edits.drop(range);
-  if (how == Touch::Free)
-    expected.remove(range);
-  dispatcher().waitForHost(/*toWrite=*/how != Touch::Read);
-  const Range verified = unverified.gapAround(range);
-  Range gap = verified;
-  for (const auto &table : tables)
-    gap = gap.intersect(table->touch(range, how, verified));
-  return gap;
-}
-
-void PlanMemory::release(Range range) {
-  endPeek();
-  touch(range, Touch::Read);
-  dispatcher().waitForHost(/*toWrite=*/true);
-  forget(range);
-}
-
-bool PlanMemory::isAlive(Range range) const {
-  bool alive = named.all.contains(range);
-  forEachMirror(range, [&](Table &, const Mirror &mirror) {
-    alive |= mirror.alive.contains(range);
-  });
-  return alive;
 }
 
 } // namespace tornado

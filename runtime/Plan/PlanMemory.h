@@ -65,20 +65,13 @@ public:
   Homes findHomes(const PreparedLaunch &launch, const RangeSet &mayWrite);
   void leaveHomes(const PreparedLaunch &launch, const Homes &homes);
 
-  /// While one is in force, host code sees the plan's named buffers in the
-  /// user's arrays, which are then put back as they were. An inspector is not
-  /// the user's code, so it must not bring them back.
-  class Peek {
-  public:
-    explicit Peek(PlanMemory &memory) : memory(memory) {
-      memory.isPeeking = true;
-    }
-    ~Peek() { memory.endPeek(); }
-    Peek(const Peek &) = delete;
-
-  private:
-    PlanMemory &memory;
-  };
+  /// A stub or an inspector is part of its loop, so what it touches of a named
+  /// buffer is only lent to it. This takes in what it wrote, and puts the
+  /// user's bytes back. Call it once that code is done.
+  void endLoans();
+  /// Likewise for a loop that is about to run on the host, until the execution
+  /// ends. It may write the buffers that these ranges meet.
+  void shelter(const std::vector<Range> &written);
 
   /// As the members of holdings::Keeper.
   Range touch(Range range, abi::Touch how);
@@ -102,8 +95,11 @@ private:
   void rescue(Mirror &mirror, MirrorTable &table);
   void adopt(Range range);
   void showInHost(Range range, HostEdits &displaced);
-  Range peek(Range range, abi::Touch how);
-  void endPeek();
+  Range lend(Range range, abi::Touch how);
+  /// Makes what the user's array now has the plan's, kept in the host store.
+  void takeIn(Range range);
+  void takeIn(HostCopies &copies);
+  Range touchTables(Range range, abi::Touch how, Range bounds);
   void forget(Range range);
 
   std::unique_ptr<Dispatcher> currentDispatcher;
@@ -117,9 +113,12 @@ private:
   /// Named bytes whose upload is due, and those for which it always is.
   RangeSet expected, uploadedAlways;
   HostEdits edits;
-  bool isPeeking = false;
-  RangeSet peeked;
-  HostEdits displacedByPeek;
+  /// Where the user's arrays show the plan's bytes for a stub; what that has
+  /// displaced; and how it was before the stub wrote.
+  RangeSet lent;
+  unsigned loans = 0;
+  HostEdits displacedByLoans;
+  HostCopies beforeStubs, beforeHostLoops;
 };
 
 } // namespace tornado

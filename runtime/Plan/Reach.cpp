@@ -2,6 +2,7 @@
 
 #include "Residency/Holdings.h"
 
+#include <cstring>
 #include <set>
 
 namespace tornado {
@@ -11,6 +12,17 @@ std::vector<const abi::Loop *> loopsReachedBy(const detail::Task &task) {
   std::set<const void *> seen{nullptr};
   std::vector<const void *> waiting{reinterpret_cast<const void *>(task.run),
                                     task.function};
+  // A member pointer, a std::function or a std::bind has its target in a word.
+  for (std::size_t at = 0;
+       at + sizeof(void *) <= std::min<std::size_t>(task.callable.size, 256);
+       at += sizeof(void *)) {
+    abi::U64 word = 0;
+    std::memcpy(&word, static_cast<const char *>(task.callable.data) + at,
+                sizeof word);
+    if (tornado_readable(word - sizeof(abi::EntryPrefix),
+                         sizeof(abi::EntryPrefix)))
+      waiting.push_back(hostPointer(word));
+  }
   while (!waiting.empty()) {
     const void *function = waiting.back();
     waiting.pop_back();

@@ -7,7 +7,8 @@
 namespace tornado {
 
 /// The loops that a task leads to by direct calls, in any file that tornado-cc
-/// built. Virtual calls, and function pointers in data, are not followed.
+/// built. Virtual calls, and function pointers in its arguments, are not
+/// followed.
 std::vector<const abi::Loop *> loopsReachedBy(const detail::Task &task);
 
 } // namespace tornado

@@ -33,6 +33,7 @@ LaunchContext TaskLauncher::contextOn(DeviceDriver &device,
 
 DeviceDriver *TaskLauncher::launch(const abi::Loop &loop,
                                    const abi::U64 *values, abi::U64 *results) {
+  memory.endLoans();
   const std::uint64_t hash = hashOf(loop, values);
   if (const auto found = task.launches.find(hash);
       found != task.launches.end()) {
@@ -62,18 +63,16 @@ std::unique_ptr<TaskLaunch> TaskLauncher::prepare(const abi::Loop &loop,
   DeviceDriver *placed = plan.deviceOf(task);
   DeviceDriver &device = placed ? *placed : defaultDeviceFor(loop);
   checkProcess();
-  const PlanMemory::Peek peek(memory);
   auto launch =
       std::make_unique<TaskLaunch>(loop, values, contextOn(device, loop));
   launch->isOnDefault = !placed;
-  // The transfer modes hold even where the device shares the host's memory.
-  if (launch->record.placement == Placement::InPlace)
-    launch->record.placement = Placement::Resident;
   if (task.grid) {
     auto items = [](const Size3 &size) { return size[0] * size[1] * size[2]; };
     const std::uint64_t asked = items(task.grid->getLocalWork()),
                         given = items(launch->record.geometry.groupSize);
-    if (given < asked)
+    if (launch->record.firstKernel)
+      warnOnce(loop, " has a scan, so it does not follow the task's grid");
+    else if (given < asked)
       warnOnce(loop, concat(" gets work-groups of ", given, " items, not ",
                             asked, ", since its kernel allows no more"));
   }
@@ -97,6 +96,7 @@ void TaskLauncher::runPrepared(TaskLaunch &launch, const abi::U64 *values,
     obstacle = cause;
   }
   try {
+    memory.endLoans();
     checkRoom(launch, plan.settings.memoryLimit);
     if (launch.record.placement == Placement::Resident)
       runResident(launch, values, results);
@@ -189,9 +189,7 @@ void TaskLauncher::runBatches(TaskLaunch &launch, const abi::U64 *values,
   for (const LaunchContext &context : settings.contexts)
     budget = std::min(budget, usableMemory(context.device.info));
   Homes homes;
-  std::optional<PlanMemory::Peek> peek(memory);
   settings.findHomes = [&](std::uint64_t bytes) {
-    peek.reset();
     for (const LaunchContext &context : settings.contexts)
       if (MirrorTable &table = memory.tableOf(context.device);
           table.usedBytes() + bytes > budget)

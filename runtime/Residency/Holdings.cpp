@@ -119,7 +119,7 @@ abi::Gap touch(abi::U64 begin, abi::U64 end, abi::Touch how) noexcept {
     range = current->keeper->touch(range, how);
   else
     withTable([&](MirrorTable &table) {
-      range = table.touch(range, how);
+      range = table.touch(range, withoutLoop(how));
       if (how == abi::Touch::Free)
         noteSpans(table);
     });
@@ -151,7 +151,9 @@ const HostMemory hostMemory{
       prepare(inspector, /*mayYield=*/false);
       tornado_thread.token = inspector;
     },
-    [](Range range) { touch(range.begin, range.end, abi::Touch::Update); },
+    [](Range range) {
+      touch(range.begin, range.end, abi::Touch::UpdateForLoop);
+    },
     [](std::uint64_t address) {
       return keeper() ? keeper()->objectAt(address) : Range{};
     }};

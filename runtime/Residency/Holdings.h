@@ -19,6 +19,10 @@ public:
   virtual bool launch(const abi::Loop &loop, const abi::U64 *values,
                       abi::U64 *results) = 0;
 
+  /// The host is about to run the loop. Its values may be unknown, and so null.
+  virtual void expectHostLoop(const abi::Loop &loop,
+                              const abi::U64 *values) noexcept = 0;
+
   /// As MirrorTable::touch.
   virtual Range touch(Range range, abi::Touch how) noexcept = 0;
   /// Lets unknown code do anything with these ranges.

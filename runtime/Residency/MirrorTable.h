@@ -50,6 +50,13 @@ struct Mirror {
   }
 };
 
+/// What is done, whoever does it.
+inline abi::Touch withoutLoop(abi::Touch how) {
+  if (how == abi::Touch::ReadForLoop)
+    return abi::Touch::Read;
+  return how == abi::Touch::UpdateForLoop ? abi::Touch::Update : how;
+}
+
 class MirrorTable {
 public:
   explicit MirrorTable(DeviceDriver &device) : device(device) {}

@@ -87,3 +87,17 @@ func.func @kernel() {
   tornado.barrier
   return
 }
+
+// CHECK-LABEL: func.func @group
+func.func @group(%x: i32, %at: i64) {
+  %table = tornado.alloca 64 : <local>
+  // CHECK: tornado.local_atomic add %{{.*}} : <local>, i32
+  tornado.local_atomic add %x, %table[%at] : <local>, i32
+  // CHECK: tornado.barrier {global}
+  tornado.barrier {global}
+  // CHECK: tornado.warp_levels
+  %levels = tornado.warp_levels
+  // CHECK: tornado.shuffle %{{.*}}, %{{.*}}
+  %other = tornado.shuffle %x, %x
+  return
+}

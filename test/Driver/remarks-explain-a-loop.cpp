@@ -2,8 +2,10 @@
 
 float f(const float *x, float *y, int n) {
   float total = 0;
-  // expected-remark@+4 {{runs on the device with 1 parallel dimension}}
-  // expected-note@+3 {{a GPU thread runs 4 iterations with vector accesses}}
+  // expected-remark@+6 {{runs on the device with 1 parallel dimension}}
+  // expected-note@+5 {{4 iterations to a thread, with vector accesses}}
+  // expected-note@+4 {{one iteration to a thread}}
+  // expected-note@+3 {{CPU kernel}}
   // expected-note@+2 {{'total' is a reduction (sum)}}
   [[tornado::parallel]]
   for (int i = 0; i < n; ++i) {

@@ -37,6 +37,16 @@ int main() {
   result.transferToHost(solver.state);
   EXPECT(solver.state[99] == 106);
 
+  // A plan has its own copy of a temporary, and refers to a named callable.
+  auto counter = [total = 0](Ints &own, int &seen) mutable {
+    seen = 10 * ++total + ++own[0];
+  };
+  const ImmutableTaskGraph counting =
+      TaskGraph("c").task("t", counter, Ints(1), std::ref(live)).snapshot();
+  ExecutionPlan{counting}.execute();
+  ExecutionPlan{counting}.execute();
+  EXPECT(live == 21);
+
   // What a task throws comes out of execute, with earlier work kept.
   Ints numbers(10);
   TaskGraph throwing("t");

@@ -21,8 +21,7 @@ int main(int count, char **) {
   if (count > 1)
     unreached(numbers);
   TaskGraph graph("g");
-  graph.task("both", [&] {
-    addTo(numbers, 1);
+  graph.task("function", std::function(addTo), numbers, 1).task("lambda", [&] {
     scale(numbers, 4);
   });
   ExecutionPlan plan(graph.snapshot());

@@ -25,6 +25,8 @@ MODES = {
     "oclgrind": {
         "OCL_ICD_VENDORS": "/usr/lib/oclgrind/liboclgrind-rt-icd.so",
         "OCLGRIND_DATA_RACES": "1",
+        # It charges a kernel for the local memory of those whose names extend its own.
+        "OCLGRIND_LOCAL_MEM_SIZE": "262144",
     },
     "faults": {"PROBE_DISCRETE": "1", "TORNADO_FALLBACK": "silent"},
 }

@@ -58,7 +58,7 @@ std::string choose(std::int64_t first, std::int64_t pitch, Sharing sharing,
                      {.kernel = "atomic", .shared = true, .lanes = 1, .x = 1},
                      {.kernel = "cpu", .forCpu = true, .lanes = 1, .x = 1}};
   const LoopCall call = tables.call();
-  return chooseVariant(call, findFootprint(call), sharing, device).kernel;
+  return chooseVariants(call, findFootprint(call), sharing, device)[0]->kernel;
 }
 
 TEST(Variants, VectorsNeedEveryRowAligned) {
@@ -79,7 +79,7 @@ TEST(Variants, AMissingScheduleIsAFailure) {
   LoopTables tables({8});
   tables.variants = {grid};
   EXPECT_TRUE(throws<Failure>("no kernel for a CPU", [&] {
-    chooseVariant(tables.call(), {}, Sharing::Exclusive, cpu);
+    chooseVariants(tables.call(), {}, Sharing::Exclusive, cpu);
   }));
 }
 

@@ -23,6 +23,9 @@ struct Update {
   bool subtracts = false;
 };
 
+/// Whether it is just an operator that every device can apply atomically.
+bool hasNativeAtomic(const Update &update);
+
 struct Access {
   /// A load, a store, or an update's load.
   mlir::Operation *op;
@@ -65,6 +68,9 @@ public:
   /// Whether a value may change from one iteration to the next of a counter.
   bool variesWith(mlir::Value value, unsigned counter) const;
 
+  /// Whether anything is stored through a buffer, within `part` if it is given.
+  bool writes(mlir::Value buffer, mlir::Operation *part = nullptr) const;
+
   mlir::Operation *scope;
   Linearizer linearizer;
   /// In program order.
@@ -74,6 +80,14 @@ public:
 /// The conditions of the branches around an operation, and of the traps before.
 llvm::SmallVector<Literal> guardsOf(mlir::Operation *op,
                                     mlir::Operation *scope);
+
+/// An offset as a value plus a constant, by which fields of one element differ.
+std::pair<mlir::Value, std::int64_t> splitConstant(mlir::Value offset);
+
+/// Whether a nest's iterations may be regrouped at will, given disjoint roots.
+/// It has no trap, print, scan, row, local array or atomic update, and no
+/// result that depends on their order.
+bool isTunable(const AccessAnalysis &analysis);
 
 std::optional<Update> matchUpdate(LoadOp load, Linearizer &linearizer);
 

@@ -60,6 +60,22 @@ ValueSet backwardSlice(mlir::ValueRange values, mlir::Operation *scope);
 /// Whether an operation changes anything by itself, ignoring its regions.
 bool hasOwnEffect(mlir::Operation *op);
 
+/// Whether it, or anything in its regions, does.
+bool hasEffect(mlir::Operation *op);
+
+/// Whether an operation is, or holds, one of these.
+template <typename... Ops>
+bool holds(mlir::Operation *op) {
+  return op
+      ->walk([](mlir::Operation *part) {
+        return mlir::isa<Ops...>(part) ? mlir::WalkResult::interrupt()
+                                       : mlir::WalkResult::advance();
+      })
+      .wasInterrupted();
+}
+
+unsigned countOperations(mlir::Operation *op);
+
 /// Whether `first` can run before `second` within one iteration of `scope`.
 bool mayPrecede(mlir::Operation *first, mlir::Operation *second,
                 mlir::Operation *scope);

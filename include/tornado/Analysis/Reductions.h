@@ -46,6 +46,10 @@ bool isRead(mlir::Value value, mlir::scf::ForOp loop, unsigned position);
 mlir::FailureOr<llvm::SmallVector<Reduction>>
 findReductions(mlir::scf::ForOp loop);
 
+/// The same, with the positions that belong to none in place of reports.
+llvm::SmallVector<Reduction>
+sortCarried(mlir::scf::ForOp loop, llvm::SmallVectorImpl<unsigned> &others);
+
 /// Matches a key at `positions[0]`, with companions at the other positions.
 std::optional<Preference> matchBest(mlir::scf::ForOp loop,
                                     llvm::ArrayRef<unsigned> positions,

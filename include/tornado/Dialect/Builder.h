@@ -28,6 +28,7 @@ public:
   Value constant(mlir::TypedAttr value);
   Value integer(mlir::Type type, std::int64_t value);
   Value i64(std::int64_t value) { return integer(getI64Type(), value); }
+  Value i32(std::int64_t value) { return integer(getI32Type(), value); }
   Value boolean(bool value) { return constant(getBoolAttr(value)); }
 
   /// For counts and offsets, which do not overflow. `apply` wraps around.
@@ -38,6 +39,22 @@ public:
   Value udiv(Value a, Value b) { return fold<mlir::arith::DivUIOp>(a, b); }
   Value urem(Value a, Value b) { return fold<mlir::arith::RemUIOp>(a, b); }
   Value min(Value a, Value b) { return fold<mlir::arith::MinSIOp>(a, b); }
+  Value max(Value a, Value b) { return fold<mlir::arith::MaxSIOp>(a, b); }
+  Value less(Value a, Value b) { return compare(Predicate::slt, a, b); }
+  Value equal(Value a, Value b) { return compare(Predicate::eq, a, b); }
+
+  /// The same with a constant of the first operand's type.
+  Value add(Value a, std::int64_t b) { return add(a, integer(a.getType(), b)); }
+  Value mul(Value a, std::int64_t b) { return mul(a, integer(a.getType(), b)); }
+  Value udiv(Value a, std::int64_t b) {
+    return udiv(a, integer(a.getType(), b));
+  }
+  Value urem(Value a, std::int64_t b) {
+    return urem(a, integer(a.getType(), b));
+  }
+  Value widen(Value a) { return resize(a, getI64Type(), true); }
+  Value narrow(Value a) { return resize(a, getI32Type(), true); }
+
   Value bitAnd(Value a, Value b) { return fold<mlir::arith::AndIOp>(a, b); }
   Value bitOr(Value a, Value b) { return fold<mlir::arith::OrIOp>(a, b); }
   Value bitNot(Value a);
@@ -70,6 +87,9 @@ public:
               llvm::function_ref<void()> otherwise = {});
   mlir::scf::ForOp forRange(Value begin, Value end, Value step,
                             llvm::function_ref<void(Value)> body);
+  /// Likewise, and has the device's compiler unroll it so many times.
+  void forUnrolled(Value begin, Value end, Value step, unsigned times,
+                   llvm::function_ref<void(Value)> body);
   /// Runs `body` once, and again for as long as it returns true.
   void repeat(llvm::function_ref<Value()> body);
 

@@ -35,6 +35,23 @@ inline constexpr llvm::StringLiteral approximateAttrName =
 /// On a nest's function: the name of the user's function around the loop.
 inline constexpr llvm::StringLiteral sourceNameAttrName = "tornado.source_name";
 
+/// On a nest or a kernel: nothing that it writes through one root is touched
+/// through another. Such a nest follows the general one, and is right only if
+/// each inner loop with a fixed count has an iteration.
+inline constexpr llvm::StringLiteral disjointAttrName = "tornado.disjoint";
+
+/// On a nest's function: it stands for several adjacent loops.
+inline constexpr llvm::StringLiteral fusedAttrName = "tornado.fused";
+
+/// On a store at an offset that a scan gives: no two iterations share it.
+inline constexpr llvm::StringLiteral appendsAttrName = "tornado.appends";
+
+/// On an `scf.for` in a kernel: how many times to unroll it.
+inline constexpr llvm::StringLiteral unrollAttrName = "tornado.unroll";
+
+/// On a kernel: the size that every work-group has.
+inline constexpr llvm::StringLiteral groupSizeAttrName = "tornado.group_size";
+
 /// The dialects that a nest or a kernel can hold.
 void registerDialects(mlir::DialectRegistry &registry);
 
@@ -50,7 +67,7 @@ llvm::SmallVector<mlir::FileLineColLoc> framesOf(mlir::Location location);
 /// "file:line" of the innermost frame of a location.
 std::string describeLocation(mlir::Location location);
 
-/// The one nest of a function.
+/// The general nest of a function, which comes first.
 NestOp nestOf(mlir::func::FuncOp function);
 
 /// Whether a value is computed outside an operation's regions.

@@ -171,6 +171,21 @@ def Tornado_AtomicOp : Tornado_Op<"atomic", [AllTypesMatch<["value", "old"]>]> {
   let hasVerifier = 1;
 }
 
+def Tornado_LocalAtomicOp : Tornado_Op<"local_atomic"> {
+  let summary = "the same in work-group memory";
+  let description = [{
+    ```mlir
+    tornado.local_atomic add %one, %table[%offset] : <local>, i32
+    ```
+  }];
+  let arguments = (ins Tornado_Operator:$kind, AnyType:$value,
+      Arg<Tornado_Buffer, "", [MemRead, MemWrite]>:$buffer, I64:$offset);
+  let assemblyFormat = [{
+    $kind $value `,` $buffer `[` $offset `]` attr-dict
+    `:` type($buffer) `,` type($value)
+  }];
+}
+
 def Tornado_CompareExchangeOp : Tornado_Op<"compare_exchange",
     [AllTypesMatch<["expected", "value", "old"]>]> {
   let summary = "atomically stores `value` where `expected` is found";
@@ -361,6 +376,21 @@ def Tornado_ContributeOp : Tornado_Op<"contribute"> {
   let hasVerifier = 1;
 }
 
+def Tornado_ScanOp : Tornado_Op<"scan", [AllTypesMatch<["share", "before"]>]> {
+  let summary = "the shares of all earlier iterations, combined";
+  let description = [{
+    A nest's scans stand together in its own block, after no other effect.
+
+    ```mlir
+    %before = tornado.scan %sum(%element) : i32
+    ```
+  }];
+  let arguments = (ins Arg<Tornado_Accumulator, "", [MemWrite]>:$accumulator,
+                       AnyType:$share);
+  let results = (outs AnyType:$before);
+  let assemblyFormat = "$accumulator `(` $share `)` attr-dict `:` type($share)";
+}
+
 def Tornado_ResultOp : Tornado_Op<"result"> {
   let summary = "all contributions combined, in the host code after the nest";
   let description = [{
@@ -459,7 +489,38 @@ def Tornado_GridOp : Tornado_Op<"grid", [Pure]> {
 
 def Tornado_BarrierOp : Tornado_Op<"barrier"> {
   let summary = "waits for the work-group, and orders its local memory";
+  let description = [{
+    With `global` it orders the group's accesses of global memory too.
+  }];
+  let arguments = (ins UnitAttr:$global);
   let assemblyFormat = "attr-dict";
+}
+
+def Tornado_WarpLevelsOp : Tornado_Op<"warp_levels", [Pure]> {
+  let summary = "log2 of the number of work-items that a shuffle spans";
+  let description = [{
+    It is zero on a device with no shuffles.
+
+    ```mlir
+    %levels = tornado.warp_levels
+    ```
+  }];
+  let results = (outs I64:$levels);
+  let assemblyFormat = "attr-dict";
+}
+
+def Tornado_ShuffleOp : Tornado_Op<"shuffle"> {
+  let summary = "the value of the work-item whose number differs in one bit";
+  let description = [{
+    Every work-item of the group must reach it.
+
+    ```mlir
+    %other = tornado.shuffle %own, %bit
+    ```
+  }];
+  let arguments = (ins I32:$value, I32:$distance);
+  let results = (outs I32:$other);
+  let assemblyFormat = "$value `,` $distance attr-dict";
 }
 
 def Tornado_ScopeOp : Tornado_Op<"scope", [SingleBlock, NoTerminator]> {

@@ -27,6 +27,15 @@ def CarryKeys : Tornado_FunctionPass<"tornado-carry-keys"> {
   }];
 }
 
+def InferScans : Tornado_FunctionPass<"tornado-infer-scans"> {
+  let summary = "Turns a running total that iterations use into a scan";
+  let description = [{
+    ```
+    for i: { s += a[i]; use(s) }   ==>   for i: { p = scan a[i]; use(s0 + p + a[i]); s += a[i] }
+    ```
+  }];
+}
+
 def InferReductions : Tornado_FunctionPass<"tornado-infer-reductions"> {
   let summary = "Turns values carried between iterations into accumulators";
   let description = [{
@@ -80,6 +89,15 @@ def CheckDependences : Tornado_FunctionPass<"tornado-check-dependences"> {
   let description = [{
     ```
     nest i: a[i + 1] = a[i]   ==>   iteration 1 reads 'a[1]', which iteration 0 writes
+    ```
+  }];
+}
+
+def PromoteAccumulators : Tornado_FunctionPass<"tornado-promote-accumulators"> {
+  let summary = "Adds a nest, for disjoint roots, that keeps elements in registers";
+  let description = [{
+    ```
+    for k: c[i] += f(k)   ==>   s = c[i]; for k: s += f(k); c[i] = s
     ```
   }];
 }

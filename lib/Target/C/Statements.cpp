@@ -47,25 +47,25 @@ static bool isReserved(StringRef name) {
       "work|write)_|"
       "^(vload|vstore|image[123]d)|_t$|^[A-Z][A-Z0-9_]+$");
   static const llvm::StringSet<> words = {
-      "abi",      "all",      "and",       "any",       "asm",
-      "at",       "auto",     "barrier",   "break",     "case",
-      "catch",    "class",    "clz",       "concept",   "const",
-      "constant", "continue", "default",   "delete",    "do",
-      "done",     "else",     "enum",      "explicit",  "export",
-      "extern",   "false",    "fmax",      "fmin",      "for",
-      "friend",   "generic",  "global",    "goto",      "if",
-      "inline",   "kernel",   "linux",     "local",     "loop",
-      "max",      "min",      "mutable",   "namespace", "new",
-      "not",      "operator", "or",        "pipe",      "popcount",
-      "printf",   "private",  "protected", "public",    "register",
-      "requires", "restrict", "results",   "return",    "signed",
-      "sizeof",   "static",   "struct",    "switch",    "template",
-      "this",     "throw",    "true",      "try",       "typedef",
-      "typename", "typeof",   "uniform",   "union",     "unix",
-      "unsigned", "using",    "values",    "vec_step",  "virtual",
-      "void",     "volatile", "while",     "xor",       "bitand",
-      "bitor",    "compl",    "decltype",  "typeid",    "inspection",
-      "inspect",  "lower",    "upper",     "tornado"};
+      "abi",         "all",      "and",       "any",       "asm",
+      "at",          "auto",     "barrier",   "break",     "case",
+      "catch",       "class",    "clz",       "concept",   "const",
+      "constant",    "continue", "default",   "delete",    "do",
+      "done",        "else",     "enum",      "explicit",  "export",
+      "extern",      "false",    "fmax",      "fmin",      "for",
+      "friend",      "generic",  "global",    "goto",      "if",
+      "inline",      "kernel",   "linux",     "local",     "loop",
+      "max",         "min",      "mutable",   "namespace", "new",
+      "not",         "operator", "or",        "pipe",      "popcount",
+      "printf",      "private",  "protected", "public",    "register",
+      "requires",    "restrict", "results",   "return",    "signed",
+      "sizeof",      "static",   "struct",    "switch",    "template",
+      "this",        "throw",    "true",      "try",       "typedef",
+      "typename",    "typeof",   "uniform",   "union",     "unix",
+      "unsigned",    "using",    "values",    "vec_step",  "virtual",
+      "void",        "volatile", "while",     "xor",       "bitand",
+      "bitor",       "compl",    "decltype",  "typeid",    "inspection",
+      "shuffle_xor", "inspect",  "lower",     "upper",     "tornado"};
   return words.contains(name) || findLibmFunction(name) || families.match(name);
 }
 
@@ -220,8 +220,11 @@ void Printer::printFor(scf::ForOp loop) {
   const StringRef hint = nameOf(counter.getLoc());
   const std::string name = freshName(hint.empty() ? "k" : hint);
   bind(counter, {name});
-  open("for (long " + name + " = " + use(loop.getLowerBound()) + "; " + name +
-       " < " + use(loop.getUpperBound(), Precedence::Shift) + "; " +
+  if (auto times = loop->getAttrOfType<IntegerAttr>(unrollAttrName))
+    statement("#pragma unroll " + Twine(times.getInt()));
+  open("for (" + typeName(counter.getType()) + " " + name + " = " +
+       use(loop.getLowerBound()) + "; " + name + " < " +
+       use(loop.getUpperBound(), Precedence::Shift) + "; " +
        (constantOf(loop.getStep()) == 1 ? "++" + name
                                         : name + " += " + use(loop.getStep())) +
        ")");

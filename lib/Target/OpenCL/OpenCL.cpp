@@ -25,6 +25,20 @@ using c::typeName;
 /// On an access whose offset has become an index.
 constexpr llvm::StringLiteral indexedAttrName = "indexed";
 
+/// OpenCL 1.2 has no shuffles, but NVIDIA's compiler takes inline PTX.
+constexpr llvm::StringLiteral shuffles = R"(#ifdef __NV_CL_C_VERSION
+#define WARP_LEVELS 5L
+int shuffle_xor(int own, int distance) {
+  int other;
+  asm volatile("shfl.sync.bfly.b32 %0, %1, %2, 31, -1;"
+               : "=r"(other) : "r"(own), "r"(distance));
+  return other;
+}
+#else
+#define WARP_LEVELS 0L
+#define shuffle_xor(own, distance) (own)
+#endif)";
+
 /// The scalar type of all that a buffer's users access, or null if they differ.
 Type elementTypeOf(Value buffer) {
   Type common;
@@ -156,14 +170,19 @@ private:
       }
       const std::string buffer = freshName(name + "_buffer"),
                         offset = freshName(name + "_offset");
-      parameters.push_back(
-          llvm::formatv("__global char *{0}, long {1}", buffer, offset));
+      const bool isDisjoint = kernel->hasAttr(disjointAttrName);
+      parameters.push_back(llvm::formatv("__global char *{0}{1}, long {2}",
+                                         isDisjoint ? "restrict " : "", buffer,
+                                         offset));
       if (!argument.use_empty())
         views.push_back(llvm::formatv("{0}{1} = ({0})({2} + {3});",
                                       pointerType(argument), name, buffer,
                                       offset));
     }
     line(Twine());
+    if (auto size = kernel->getAttrOfType<IntegerAttr>(groupSizeAttrName))
+      line("__attribute__((reqd_work_group_size(" + Twine(size.getInt()) +
+           ", 1, 1)))");
     open("__kernel void " + kernel.getName() + "(\n    " +
          llvm::join(parameters, ",\n    ") + ")");
     for (const std::string &view : views)
@@ -250,6 +269,10 @@ private:
                                           grid.getAxis()),
                             Precedence::Unary};
         })
+        .Case([&](WarpLevelsOp) {
+          declarations.insert(shuffles.str());
+          return Expression{"WARP_LEVELS"};
+        })
         .Case([&](vector::ExtractOp extract) {
           return Expression{
               use(extract.getSource(), Precedence::Atom) + ".s" +
@@ -291,38 +314,39 @@ private:
     return "atom_";
   }
 
-  std::string floatAdder(Type type) {
-    const std::string name = "atomic_add_" + typeName(type);
+  std::string floatAdder(Type type, StringRef space) {
+    const std::string name =
+        "atomic_add_" + typeName(type) + (space == "__local " ? "_local" : "");
     declarations.insert(
-        llvm::formatv("void {0}(volatile __global {1} *p, {1} x) {{\n"
+        llvm::formatv("void {0}(volatile {4}{1} *p, {1} x) {{\n"
                       "  {2} seen = 0, old;\n"
                       "  do {{\n"
                       "    old = seen;\n"
-                      "    seen = {3}cmpxchg((volatile __global {2} *)p, old, "
+                      "    seen = {3}cmpxchg((volatile {4}{2} *)p, old, "
                       "as_{2}(as_{1}(old) + x));\n"
                       "  } while (seen != old);\n"
                       "}",
                       name, typeName(type), type.isF32() ? "int" : "long",
-                      atomicPrefix(type)));
+                      atomicPrefix(type), space));
     return name;
   }
 
-  void printAtomic(AtomicOp atomic) {
-    const Type type = atomic.getType();
+  template <typename Atomic>
+  std::string atomicCall(Atomic atomic) {
+    const Type type = atomic.getValue().getType();
     const StringRef kind = stringifyEnum(atomic.getKind());
     const bool isUnsigned = kind.ends_with("ui");
     const std::string function =
         type.isInteger() ? atomicPrefix(type) + kind.take_front(3).str()
-                         : floatAdder(type);
-    printAtomicCall(
-        atomic, function + "(" +
-                    pointerTo(atomic.getBuffer(), atomic.getOffset(),
-                              "volatile " + std::string(isUnsigned ? "u" : "") +
-                                  typeName(type)) +
-                    ", " +
-                    (isUnsigned ? useUnsigned(atomic.getValue())
-                                : use(atomic.getValue())) +
-                    ")");
+                         : floatAdder(type, spaceOf(atomic.getBuffer()));
+    return function + "(" +
+           pointerTo(atomic.getBuffer(), atomic.getOffset(),
+                     "volatile " + std::string(isUnsigned ? "u" : "") +
+                         typeName(type)) +
+           ", " +
+           (isUnsigned ? useUnsigned(atomic.getValue())
+                       : use(atomic.getValue())) +
+           ")";
   }
 
   void printAtomicCall(Value old, const std::string &code) {
@@ -347,7 +371,14 @@ private:
           statement(type + declare(view) + " = (" + type + ")" +
                     pointerTo(view.getBase(), view.getOffset(), "char") + ";");
         })
-        .Case([&](AtomicOp atomic) { printAtomic(atomic); })
+        .Case([&](AtomicOp atomic) {
+          printAtomicCall(atomic, atomicCall(atomic));
+        })
+        .Case(
+            [&](LocalAtomicOp atomic) { statement(atomicCall(atomic) + ";"); })
+        .Case([&](ShuffleOp shuffle) {
+          printAtomicCall(shuffle, call("shuffle_xor", op->getOperands()).text);
+        })
         .Case([&](CompareExchangeOp exchange) {
           printAtomicCall(
               exchange,
@@ -357,7 +388,11 @@ private:
                   ", " + use(exchange.getExpected()) + ", " +
                   use(exchange.getValue()) + ")");
         })
-        .Case([&](BarrierOp) { statement("barrier(CLK_LOCAL_MEM_FENCE);"); })
+        .Case([&](BarrierOp barrier) {
+          statement(barrier.getGlobal()
+                        ? "barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);"
+                        : "barrier(CLK_LOCAL_MEM_FENCE);");
+        })
         .Case([&](LeaveOp) { statement("goto done;"); })
         .Case([&](ScopeOp scope) {
           open(Twine());

@@ -79,7 +79,8 @@ public:
     Operation *lowered = lower(op, operands, builder);
     if (!lowered)
       return failure();
-    rewriter.replaceOp(op, lowered);
+    rewriter.replaceOp(op,
+                       lowered->getResults().take_front(op->getNumResults()));
     return success();
   }
 
@@ -88,9 +89,7 @@ private:
                    Builder &builder) const {
     // Accesses end with a buffer and an offset.
     auto address = [&] {
-      const Value buffer = operands[operands.size() - 2];
-      return builder.make<LLVM::GEPOp>(buffer.getType(), builder.getI8Type(),
-                                       buffer, operands.back());
+      return displace(builder, operands[operands.size() - 2], operands.back());
     };
     constexpr auto relaxed = LLVM::AtomicOrdering::monotonic;
     return TypeSwitch<Operation *, Operation *>(op)
@@ -107,6 +106,23 @@ private:
           return builder.make<LLVM::AtomicRMWOp>(atomicKind(atomic.getKind()),
                                                  address(), operands[0],
                                                  relaxed, "device");
+        })
+        .Case([&](LocalAtomicOp atomic) {
+          return builder.make<LLVM::AtomicRMWOp>(atomicKind(atomic.getKind()),
+                                                 address(), operands[0],
+                                                 relaxed, "block");
+        })
+        .Case([&](WarpLevelsOp) {
+          return builder.make<LLVM::ConstantOp>(builder.getI64Type(), 5);
+        })
+        .Case([&](ShuffleOp) {
+          auto word = [&](int value) -> Value {
+            return builder.make<LLVM::ConstantOp>(builder.getI32Type(), value);
+          };
+          return builder.make<LLVM::CallIntrinsicOp>(
+              builder.getI32Type(),
+              builder.getStringAttr("llvm.nvvm.shfl.sync.bfly.i32"),
+              ValueRange{word(-1), operands[0], operands[1], word(31)});
         })
         .Case([&](CompareExchangeOp) {
           return builder.make<LLVM::ExtractValueOp>(
@@ -130,6 +146,21 @@ private:
         .Case([&](BarrierOp) { return builder.make<NVVM::Barrier0Op>(); })
         .Case([&](LibmOp libm) { return callLibm(libm, operands, builder); })
         .Default(nullptr);
+  }
+
+  /// Each term of an offset in shared memory gets a step of its own. LLVM then
+  /// keeps the common part in a register, and the constants in the
+  /// instructions.
+  static LLVM::GEPOp displace(Builder &builder, Value buffer, Value offset) {
+    const bool isShared =
+        cast<LLVM::LLVMPointerType>(buffer.getType()).getAddressSpace() ==
+        addressSpace(Space::Local);
+    if (auto sum = offset.getDefiningOp<LLVM::AddOp>();
+        sum && (isShared || matchPattern(sum.getRhs(), m_Constant())))
+      return displace(builder, displace(builder, buffer, sum.getLhs()),
+                      sum.getRhs());
+    return builder.make<LLVM::GEPOp>(buffer.getType(), builder.getI8Type(),
+                                     buffer, offset);
   }
 
   Operation *allocate(AllocaOp alloca, Builder &builder) const {
@@ -219,8 +250,49 @@ private:
   mutable unsigned sharedArrays = 0;
 };
 
+/// Passes on to LLVM what the schedule knows.
+void annotate(func::FuncOp kernel) {
+  MLIRContext *context = kernel.getContext();
+  OpBuilder builder(context);
+  kernel.walk([&](scf::ForOp loop) {
+    auto times = loop->getAttrOfType<IntegerAttr>(unrollAttrName);
+    if (!times)
+      return;
+    const bool isOff = times.getInt() == 1;
+    const auto unroll = LLVM::LoopUnrollAttr::get(
+        context, isOff ? builder.getBoolAttr(true) : nullptr,
+        isOff ? nullptr : times, {}, {}, {}, {}, {});
+    loop->setAttr("loop_annotation", LLVM::LoopAnnotationAttr::get(
+                                         context, {}, {}, {}, unroll, {}, {},
+                                         {}, {}, {}, {}, {}, {}, {}, {}, {}));
+  });
+  // LLVM then finds the read-only buffers, and loads them through the texture
+  // cache.
+  if (kernel->removeAttr(disjointAttrName))
+    for (const BlockArgument argument : kernel.getArguments())
+      if (isa<BufferType>(argument.getType()))
+        kernel.setArgAttr(argument.getArgNumber(),
+                          LLVM::LLVMDialect::getNoAliasAttrName(),
+                          builder.getUnitAttr());
+  // With two groups on a multiprocessor, one computes while the other waits.
+  if (auto size = dyn_cast_or_null<IntegerAttr>(
+          kernel->removeAttr(groupSizeAttrName))) {
+    kernel->setAttr(
+        NVVM::NVVMDialect::getReqntidAttrName(),
+        builder.getDenseI32ArrayAttr({static_cast<int>(size.getInt()), 1, 1}));
+    // Left alone, a kernel with a large block of running values takes all
+    // registers.
+    unsigned variables = 0;
+    kernel.walk([&](AllocaOp) { ++variables; });
+    if (variables > 32)
+      kernel->setAttr(NVVM::NVVMDialect::getMinctasmAttrName(),
+                      builder.getI32IntegerAttr(2));
+  }
+}
+
 /// Turns structured control flow, and jumps out of it, into branches.
 LogicalResult flatten(func::FuncOp kernel) {
+  annotate(kernel);
   IRRewriter rewriter(kernel.getContext());
   Block &entry = kernel.front();
   // LLVM keeps only the entry block's variables in registers.

@@ -30,6 +30,10 @@ constexpr StringLiteral tripleName = "nvptx64-nvidia-cuda";
 /// The oldest with atomic addition of doubles. Newer drivers recompile it.
 constexpr StringLiteral defaultArchitecture = "sm_60";
 
+/// The PTX version for architectures whose own is older than these
+/// instructions.
+constexpr StringRef withShuffles = "+ptx60";
+
 const Target &nvptx() {
   LLVMInitializeNVPTXTargetInfo();
   LLVMInitializeNVPTXTarget();
@@ -133,7 +137,12 @@ FailureOr<std::string> compileToPtx(mlir::ModuleOp kernels,
   const TargetOptions options;
   const std::unique_ptr<TargetMachine> machine(nvptx().createTargetMachine(
       Triple(tripleName),
-      architecture.empty() ? StringRef(defaultArchitecture) : architecture, "",
+      architecture.empty() ? StringRef(defaultArchitecture) : architecture,
+      architecture.empty() ||
+              architecture.drop_front(3).take_while(isDigit).compare_numeric(
+                  "70") < 0
+          ? withShuffles
+          : "",
       options, std::nullopt));
   module->setTargetTriple(machine->getTargetTriple());
   module->setDataLayout(machine->createDataLayout());

@@ -42,8 +42,10 @@ public:
     getUsedValuesDefinedAbove(inspector.getRegion(), captures);
     for (const Value value : captures) {
       auto root = value.getDefiningOp<RootOp>();
-      if (Operation *op = value.getDefiningOp();
-          op && op->getNumOperands() == 0)
+      if (auto accumulator = value.getDefiningOp<AccumulatorOp>())
+        startTotal(accumulator);
+      else if (Operation *op = value.getDefiningOp();
+               op && op->getNumOperands() == 0)
         print(op);
       else
         define(value, fromWord(value.getType(),
@@ -165,6 +167,28 @@ private:
         .Default(std::nullopt);
   }
 
+  /// An inspector meets a scan only when it runs every iteration, in order.
+  void startTotal(AccumulatorOp accumulator) {
+    OpBuilder builder(accumulator);
+    const Value identity = accumulator.buildIdentity(builder)[0];
+    print(identity.getDefiningOp());
+    statement(typeName(identity.getType()) + " " + declare(accumulator) +
+              " = " + use(identity) + ";");
+  }
+
+  void printScan(ScanOp scan) {
+    Block &combiner = scan.getAccumulator()
+                          .getDefiningOp<AccumulatorOp>()
+                          .getCombiner()
+                          .front();
+    define(combiner.getArgument(1), use(scan.getShare()));
+    define(scan, use(scan.getAccumulator()));
+    bind(combiner.getArgument(0), {use(scan)});
+    printBlock(combiner);
+    statement(use(scan.getAccumulator()) + " = " +
+              use(combiner.getTerminator()->getOperand(0)) + ";");
+  }
+
   void printStore(StoreOp store) {
     const Type type = store.getValue().getType();
     const std::string at = freshName("address");
@@ -215,6 +239,7 @@ private:
           bind(alloca, {"(long)" + name, Precedence::Unary});
         })
         .Case([&](StoreOp store) { printStore(store); })
+        .Case([&](ScanOp scan) { printScan(scan); })
         .Case([&](NoteOp note) { printNote(note); })
         .Case([&](TrapOp trap) {
           const auto *original = llvm::find_if(plan.traps, [&](TrapOp other) {
@@ -306,7 +331,8 @@ std::string printStub(func::FuncOp function, const KernelTexts &kernels) {
 
   stub::storeOnlyChanges(function);
   values.builder.make<LaunchOp>(values.widen());
-  plan.nest->erase();
+  for (NestOp nest : llvm::to_vector(function.getOps<NestOp>()))
+    nest.erase();
   for (Operation &op :
        llvm::make_early_inc_range(llvm::reverse(function.front())))
     if (!isa<AccumulatorOp>(op) && isOpTriviallyDead(&op))

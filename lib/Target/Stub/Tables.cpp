@@ -82,6 +82,7 @@ public:
                 return describe(access);
               }));
 
+    const std::string tunings = table("Tuning", "tunings", describeTunings());
     const bool inspects =
         llvm::any_of(analysis.accesses, [&](const Access &access) {
           return !analysis.isExact(access);
@@ -119,7 +120,9 @@ public:
         {"shapeValues", std::to_string(shapeValues)},
         {"printsText",
          llvm::any_of(plan.prints, printsText) ? "true" : "false"},
-        {"identity", table("U64", "identity", describeIdentity())}};
+        {"identity", table("U64", "identity", describeIdentity())},
+        {"tunings", tunings},
+        {"isFused", function->hasAttr(fusedAttrName) ? "true" : "false"}};
     text += "void *state;\nconst Loop loop = {\n";
     for (const auto &[field, value] : fields)
       text += formatv("    .{0} = {1},\n", field, value);
@@ -207,17 +210,17 @@ private:
 
   std::string describe(const KernelParameter &parameter) {
     unsigned size = sizeof(abi::U64), index = parameter.dimension;
-    if (parameter.kind == abi::Parameter::Root)
+    if (parameter.value && parameter.kind != abi::Parameter::Scalar)
       index = rootNumber(parameter.value);
     if (parameter.kind == abi::Parameter::Scalar) {
       size = byteWidth(parameterType(parameter.value.getType()));
       index = values.indexOf(parameter.value);
     }
-    return formatv(
-        "{{{0}, {1}, {2}}",
-        spell("Parameter", parameter.kind,
-              "Root Scalar Chunk Groups Partials Log Rows First Count"),
-        size, index);
+    return formatv("{{{0}, {1}, {2}}",
+                   spell("Parameter", parameter.kind,
+                         "Root Scalar Chunk Groups Partials Log Rows First "
+                         "Count TableStart TableBytes"),
+                   size, index);
   }
 
   /// Comes after everything else that needs a value.
@@ -226,6 +229,25 @@ private:
     return llvm::map_to_vector(
         plan.parameters,
         [&](const KernelParameter &parameter) { return describe(parameter); });
+  }
+
+  Rows describeTunings() {
+    return llvm::map_to_vector(
+        plan.variants, [&](const VariantPlan &variant) -> std::string {
+          const bool isTeam = variant.strategy == Strategy::Teams;
+          return formatv(
+              "{{{0}, {1}, {2}, {3}, {4}, {5}, {6}, {7}, {8}, {9}}",
+              quote(variant.description),
+              variant.firstKernel.empty() ? "nullptr"
+                                          : quote(variant.firstKernel),
+              variant.condition ? std::to_string(values.indexOf(
+                                      variant.condition(values.builder)))
+                                : "none",
+              variant.needsDisjoint, variant.checksAlignment, variant.skew,
+              variant.localBytes, variant.keepsTables ? plan.tableBytes : 0,
+              isTeam ? plan.teamwork->counter : 0,
+              isTeam && plan.teamwork->interleaves);
+        });
   }
 
   Rows describeIdentity() const {
@@ -326,9 +348,11 @@ private:
                                            : quote(variant.finishKernel),
               variant.forCpu ? cpu : gpu, variant.forCpu ? "nullptr" : ptx,
               variant.forCpu, variant.shared,
-              spell("Schedule", variant.schedule, "Grid Chunked"),
-              variant.lanes, variant.maxGroupSize, plan.order[0],
-              plan.order.size() > 1 ? std::to_string(plan.order[1]) : "none",
+              spell("Schedule", variant.schedule,
+                    "Grid Chunked Tiles Teams Scan"),
+              variant.lanes, variant.maxGroupSize, variant.axes.x,
+              variant.axes.y == abi::none ? "none"
+                                          : std::to_string(variant.axes.y),
               variant.rows);
         });
   }

@@ -7,6 +7,8 @@ namespace tornado {
 namespace opencl {
 namespace {
 
+constexpr const char *pocl = "Portable Computing Language";
+
 template <typename Query, typename... Subject>
 std::string queryText(Query query, Subject... subject) {
   std::size_t size = 0;
@@ -58,6 +60,7 @@ DeviceInfo queryInfo(cl_platform_id platform, cl_device_id device) {
   info.isCpu = (type & CL_DEVICE_TYPE_CPU) && !info.isGpu;
   info.sharesHostMemory =
       info.isCpu && query<cl_bool>(device, CL_DEVICE_HOST_UNIFIED_MEMORY);
+  info.readsAnyHostMemory = info.sharesHostMemory && info.platform == pocl;
   info.computeUnits = query<cl_uint>(device, CL_DEVICE_MAX_COMPUTE_UNITS);
   info.globalMemory = query<cl_ulong>(device, CL_DEVICE_GLOBAL_MEM_SIZE);
   info.maxAllocation = query<cl_ulong>(device, CL_DEVICE_MAX_MEM_ALLOC_SIZE);
@@ -124,7 +127,7 @@ public:
   std::unique_ptr<Module> build(const char *source) override {
     auto module = std::make_unique<OpenCLModule>();
     module->device = device;
-    module->isOnPocl = info.platform == "Portable Computing Language";
+    module->isOnPocl = info.platform == pocl;
     module->program =
         create("creating a program", api().clCreateProgramWithSource,
                context.get(), 1U, &source, nullptr);

@@ -165,16 +165,19 @@ struct Cell {
 };
 
 enum class Parameter : U8 {
-  Root,     ///< the buffer of root `index`
-  Scalar,   ///< the low `size` bytes of values[index]
-  Chunk,    ///< iterations per work-item of a Chunked variant
-  Groups,   ///< the number of work-groups of the main kernel
-  Partials, ///< 8-byte slots: the results, then each group's share of them
-  Log,      ///< see LogHeader
-  Rows,     ///< a count, then sorted pairs of a host pointer and its offset
-            ///< from the start of this buffer, all of 8 bytes
-  First,    ///< since version 2: the first iteration of dimension `index`
-  Count,    ///< since version 2: how many iterations of it to run
+  Root,       ///< the buffer of root `index`
+  Scalar,     ///< the low `size` bytes of values[index]
+  Chunk,      ///< iterations per work-item of a Chunked variant
+  Groups,     ///< the number of work-groups of the main kernel
+  Partials,   ///< 8-byte slots: the results, then each group's share of them
+  Log,        ///< see LogHeader
+  Rows,       ///< a count, then sorted pairs of a host pointer and its offset
+              ///< from the start of this buffer, all of 8 bytes
+  First,      ///< since version 2: the first iteration of dimension `index`
+  Count,      ///< since version 2: how many iterations of it to run
+  TableStart, ///< since version 2: the least offset touched through root
+              ///< `index`
+  TableBytes, ///< since version 2: the bytes from there to the greatest
 };
 
 struct Argument {
@@ -188,6 +191,13 @@ enum class Schedule : U8 {
   Grid,
   /// Each work-item runs one run of consecutive iterations.
   Chunked,
+  /// Since version 2. A work-group runs tiles of `lanes` by `rows` iterations.
+  Tiles,
+  /// Since version 2. 2^chunk work-items share an iteration's inner loops.
+  Teams,
+  /// Since version 2. A work-group runs `chunk` consecutive iterations, after
+  /// the first kernel has summed them.
+  Scan,
 };
 
 /// One compiled form of a loop. All take the loop's arguments.
@@ -208,6 +218,30 @@ struct Variant {
   U32 x, y;
   /// Consecutive iterations along y per work-item and step.
   U32 rows = 1;
+};
+
+/// Since version 2: more about a variant.
+struct Tuning {
+  /// How it shares out the work, for people.
+  const char *description;
+  /// Runs before the main kernel, with its geometry. May be null.
+  const char *firstKernel;
+  /// It is right only where this value, unless `none`, is not zero.
+  U32 conditionValue;
+  /// It is right only if nothing that a root writes is touched through another.
+  bool needsDisjoint;
+  /// The condition covers the alignment of its vectors, for the first
+  /// iteration.
+  bool checksAlignment;
+  /// The first work-item of a row starts this many iterations early.
+  U32 skew;
+  U32 localBytes;
+  /// The room for each root that has a TableStart, or 0 if it keeps no tables.
+  U32 tableBytes;
+  /// For Teams: the inner loop that is most worth sharing, and whether adjacent
+  /// work-items belong to different teams.
+  U32 teamCounter;
+  bool teamsInterleave;
 };
 
 enum Need : U32 {
@@ -271,6 +305,12 @@ struct Loop {
   bool printsText;
   /// Since version 2: the results of no iterations.
   Table<U64> identity;
+  /// Since version 2: one for each variant.
+  Table<Tuning> tunings;
+  /// Since version 2: it stands for several loops, each of which has its own
+  /// stub. It may run only if its iterations are proved apart, and is declined
+  /// silently.
+  bool isFused;
 };
 
 /// What host code is about to do to a range.
@@ -282,6 +322,9 @@ enum class Touch : U32 {
   Overwrite,
   /// End the life of what is there.
   Free,
+  /// Since version 2: a stub or an inspector does it on its loop's behalf.
+  ReadForLoop,
+  UpdateForLoop,
 };
 
 /// Addresses that need no further check of the same kind until the next launch.

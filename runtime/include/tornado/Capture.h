@@ -97,6 +97,10 @@ using Held =
 struct Task {
   std::shared_ptr<void> closure;
   void (*run)(void *closure) = nullptr;
+  /// Gives a plan values of its own. Null if they can only be moved.
+  Task (*copy)(const void *closure) = nullptr;
+  /// The callable's own bytes, which may point to functions.
+  Bytes callable = {};
   /// The callable, if it is a plain function.
   const void *function = nullptr;
   /// On its way to that function, `run` reads no data but `copied`. So it may
@@ -133,29 +137,49 @@ void noteFunction(Task &task, Result (*function)(Parameters...),
              arguments);
 }
 
+template <typename Function, typename... Arguments>
+struct Closure {
+  Function function;
+  std::tuple<Arguments...> arguments;
+
+  static void run(void *stored) {
+    auto &own = *static_cast<Closure *>(stored);
+    static_cast<void>(std::apply(own.function, own.arguments));
+  }
+
+  /// Takes ownership.
+  static Task describe(Closure *closure) {
+    Task task{std::shared_ptr<Closure>(closure),
+              run,
+              nullptr,
+              {std::addressof(closure->function), sizeof closure->function}};
+    if constexpr (std::is_copy_constructible_v<Closure>)
+      task.copy = [](const void *stored) {
+        return describe(new Closure(*static_cast<const Closure *>(stored)));
+      };
+    if constexpr (std::is_function_v<std::remove_pointer_t<Function>>)
+      noteFunction(task, closure->function, closure->arguments);
+    if constexpr (std::is_pointer_v<Function> ||
+                  std::is_member_pointer_v<Function>)
+      if (!closure->function)
+        task.run = nullptr;
+    return task;
+  }
+};
+
 template <typename Callable, typename... Arguments>
 Task makeTask(Callable &&callable, Arguments &&...arguments) {
-  using Function = std::decay_t<Callable>;
+  using Value = std::decay_t<Callable>;
+  using Function = std::conditional_t<
+      std::is_empty_v<Value> || !std::is_reference_v<Held<Callable>> ||
+          !std::is_same_v<typename Unwrapped<Value>::Type, Value>,
+      Value, Callable>;
   static_assert(std::is_invocable_v<Function &, Held<Arguments> &...>,
                 "the task's callable cannot be called with these arguments");
-  struct Closure {
-    Function function;
-    std::tuple<Held<Arguments>...> arguments;
-  };
-  const auto closure = std::shared_ptr<Closure>(new Closure{
+  using Own = Closure<Function, Held<Arguments>...>;
+  return Own::describe(new Own{
       std::forward<Callable>(callable),
       std::tuple<Held<Arguments>...>(std::forward<Arguments>(arguments)...)});
-  Task task{closure, [](void *stored) {
-              auto &own = *static_cast<Closure *>(stored);
-              static_cast<void>(std::apply(own.function, own.arguments));
-            }};
-  if constexpr (std::is_function_v<std::remove_pointer_t<Function>>)
-    noteFunction(task, closure->function, closure->arguments);
-  if constexpr (std::is_pointer_v<Function> ||
-                std::is_member_pointer_v<Function>)
-    if (!closure->function)
-      task.run = nullptr;
-  return task;
 }
 
 } // namespace tornado::detail

@@ -45,9 +45,9 @@ public:
   TaskGraph &operator=(const TaskGraph &other);
   ~TaskGraph();
 
-  /// Lvalue containers and class objects are held by reference, and must last
-  /// as long as plans run. Scalars and temporaries are copied, unless wrapped
-  /// in std::ref.
+  /// Lvalue containers and class objects, a callable too, are held by
+  /// reference, and must last as long as plans run. Scalars and temporaries are
+  /// copied, unless wrapped in std::ref.
   template <typename Callable, typename... Arguments>
   TaskGraph &task(const std::string &id, Callable &&callable,
                   Arguments &&...arguments) {

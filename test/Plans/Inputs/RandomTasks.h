@@ -94,10 +94,9 @@ struct Tasks {
     update(out, between, live);
   }
 
-  // The rest have host code, or a stub, that touches the arrays.
-
   static void broadcast(Words &out, const Words &in, Word &live) {
     LOOP(for (Size i = 0; i < out.size(); ++i) out[i] += in[11] + live;);
+    LOOP(for (Size i = 0; i < in.size(); ++i) out[2] += in[i];);
   }
 
   static void pointers(Words &out, const Words &in, Word &live) {
@@ -106,6 +105,8 @@ struct Tasks {
     LOOP(for (Size i = 0; i < 2 * half; ++i) halves[i % 2][i / 2] ^=
          in[i] + live;);
   }
+
+  // The rest have host code that touches the arrays.
 
   static void element(Words &out, const Words &in, Word &live) {
     out[live % out.size()] += in[live / 7 % in.size()];
@@ -124,7 +125,7 @@ struct Tasks {
     out[3] += in[4] + live;
   }
 
-  static constexpr int firstHostTask = 10, unknownTask = 14;
+  static constexpr int firstHostTask = 12, unknownTask = 14;
   static constexpr void (*all[])(Words &, const Words &, Word &) = {
       map,       update,   halo,      sparse, rows,
       transpose, gather,   histogram, sum,    temporary,

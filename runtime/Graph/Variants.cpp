@@ -1,0 +1,160 @@
+#include "Graph/Variants.h"
+
+#include "Memory/Layout.h"
+#include "Support/Failure.h"
+
+#include <bit>
+#include <numeric>
+
+namespace tornado {
+namespace {
+
+/// With fewer, giving a work-item several rows would leave the GPU part idle.
+constexpr std::int64_t minRowsIterationsPerUnit = 4096;
+/// About as many work-items as a GPU's multiprocessor holds.
+constexpr std::uint64_t itemsPerUnit = 2048;
+/// With fewer updates of each element, a table costs more than it saves.
+constexpr std::uint64_t minUpdatesPerElement = 64;
+
+bool isAligned(const LoopCall &call, const Footprint &footprint,
+               const abi::Variant &variant) {
+  for (abi::U32 index = 0; index < call.loop.accesses.size; ++index) {
+    const abi::Access &access = call.loop.accesses[index];
+    if (!(access.flags & abi::Vectorized))
+      continue;
+    const std::optional<Lattice> &lattice = footprint.accesses[index].lattice;
+    const auto vector = static_cast<std::int64_t>(std::min<std::uint64_t>(
+        std::uint64_t{access.width} * variant.lanes, Layout::alignment));
+    if (!lattice || lattice->base % vector)
+      return false;
+    for (const Lattice::Axis &axis : lattice->axes)
+      if (axis.counter != variant.x && axis.count > 1 && axis.stride % vector)
+        return false;
+  }
+  return true;
+}
+
+/// A batch may start anywhere, but a stub knows only the whole loop's start.
+bool startsAligned(const LoopCall &call, const abi::Variant &variant) {
+  return call.firsts[variant.x] % variant.lanes == 0;
+}
+
+bool fitsTables(const LoopCall &call, const Footprint &footprint,
+                const abi::Tuning &tuning) {
+  for (const abi::Argument &argument : call.loop.arguments) {
+    if (argument.kind != abi::Parameter::TableBytes)
+      continue;
+    Range table;
+    std::uint64_t width = 1;
+    for (abi::U32 index = 0; index < call.loop.accesses.size; ++index)
+      if (call.loop.accesses[index].root == argument.index) {
+        table = table.hull(footprint.accesses[index].range);
+        width = call.loop.accesses[index].width;
+      }
+    if (table.size() > tuning.tableBytes || table.begin % width ||
+        table.end % width ||
+        table.size() / width * minUpdatesPerElement >
+            static_cast<std::uint64_t>(call.iterations))
+      return false;
+  }
+  return true;
+}
+
+bool isWorthwhile(const LoopCall &call, const Footprint &footprint,
+                  const abi::Variant &variant, const DeviceInfo &device) {
+  if (variant.schedule == abi::Schedule::Teams)
+    return teamLevels(call, variant, innerLengthOf(call, footprint, variant),
+                      device) > 0;
+  // The lanes beyond the nest's edge are wasted on a GPU.
+  if (variant.schedule == abi::Schedule::Tiles)
+    return variant.forCpu ? call.counts[variant.x] >= 8
+                          : call.counts[variant.x] * 4 >= variant.lanes &&
+                                (variant.y == abi::none ||
+                                 call.counts[variant.y] * 8 >= variant.rows);
+  return variant.rows == 1 ||
+         call.iterations >= device.computeUnits * minRowsIterationsPerUnit;
+}
+
+bool suits(const LoopCall &call, const Footprint &footprint,
+           const abi::Variant &variant, const DeviceInfo &device) {
+  const abi::Tuning &tuning = tuningOf(call.loop, variant);
+  const bool hasVectors = variant.lanes > 1 && !variant.forCpu &&
+                          variant.schedule != abi::Schedule::Tiles;
+  return (tuning.conditionValue == abi::none ||
+          call.values[tuning.conditionValue]) &&
+         (!tuning.needsDisjoint || areRootsDisjoint(call, footprint)) &&
+         tuning.localBytes <= device.localMemory &&
+         (!tuning.tableBytes || fitsTables(call, footprint, tuning)) &&
+         (!hasVectors ||
+          (tuning.checksAlignment ? startsAligned(call, variant)
+                                  : isAligned(call, footprint, variant))) &&
+         isWorthwhile(call, footprint, variant, device);
+}
+
+} // namespace
+
+const abi::Tuning &tuningOf(const abi::Loop &loop,
+                            const abi::Variant &variant) {
+  static constexpr abi::Tuning plain{.conditionValue = abi::none};
+  return loop.version < 2 || loop.tunings.size == 0
+             ? plain
+             : loop.tunings[&variant - loop.variants.data];
+}
+
+std::vector<const abi::Variant *>
+chooseVariants(const LoopCall &call, const Footprint &footprint,
+               Sharing sharing, const DeviceInfo &device, bool forGrid) {
+  std::vector<const abi::Variant *> chosen;
+  bool hasAny = false;
+  for (const abi::Variant &variant : call.loop.variants) {
+    const bool isPlain = variant.lanes * variant.rows == 1 &&
+                         variant.schedule != abi::Schedule::Teams;
+    if (variant.forCpu != (device.isCpu && !forGrid) || (forGrid && !isPlain))
+      continue;
+    hasAny = true;
+    if ((sharing == Sharing::Exclusive || variant.shared) &&
+        suits(call, footprint, variant, device))
+      chosen.push_back(&variant);
+  }
+  if (chosen.empty())
+    throw Failure(hasAny
+                      ? "an array that it writes overlaps another that it uses"
+                      : concat("the program has no kernel for ", device.name));
+  return chosen;
+}
+
+/// Where the data sets the count, the rows are taken to share the largest array
+/// that the inner loops read.
+std::uint64_t innerLengthOf(const LoopCall &call, const Footprint &footprint,
+                            const abi::Variant &variant) {
+  const abi::U32 counter = tuningOf(call.loop, variant).teamCounter;
+  const Interval count = call.bounds[call.loop.countNodes[counter]];
+  if (count.low >= 0 && count.high <= 1 << 30)
+    return std::midpoint(count.high, count.low);
+  std::uint64_t elements = 0;
+  for (abi::U32 index = 0; index < call.loop.accesses.size; ++index)
+    if (const abi::Access &access = call.loop.accesses[index];
+        access.flags & abi::Repeats)
+      elements = std::max(elements, footprint.accesses[index].range.size() /
+                                        access.width);
+  return elements / call.iterations;
+}
+
+/// A member gets a few steps, and more once a team is as wide as a warp, unless
+/// that would leave the device part idle.
+unsigned teamLevels(const LoopCall &call, const abi::Variant &variant,
+                    std::uint64_t innerLength, const DeviceInfo &device) {
+  const std::uint64_t toFill =
+      ceilDivide(device.computeUnits * itemsPerUnit, call.iterations);
+  std::uint64_t size = std::max<std::uint64_t>({innerLength / 16, 32, toFill});
+  size = std::min(size, innerLength / (toFill > 4 ? 4 : 8));
+  // Eight adjacent teams still use a whole sector of memory.
+  if (tuningOf(call.loop, variant).teamsInterleave)
+    size = std::min<std::uint64_t>(
+        {toFill, innerLength / 16, variant.maxGroupSize / 8});
+  return std::bit_width(
+             std::clamp<std::uint64_t>(size, 1, variant.maxGroupSize)) -
+         1;
+}
+
+} // namespace tornado
