@@ -21,3 +21,5 @@ add_executable(heat heat/Main.cpp heat/Plate.cpp)
 tornado_target_defaults(heat)
 tornado_add_annotated_sources(heat heat/Heat.cpp)
 target_link_libraries(heat PRIVATE TornadoExamplesCommon)
+
+add_subdirectory(llama)

@@ -1,5 +1,7 @@
 #include "tornado/Analysis/Teamwork.h"
 
+#include "tornado/Analysis/Runs.h"
+
 using namespace mlir;
 
 namespace tornado {
@@ -45,6 +47,30 @@ bool keepsApart(const Step &store, const Step &other) {
   return gap && std::max<std::int64_t>(store.width, *gap + other.width) -
                         std::min<std::int64_t>(0, *gap) <=
                     std::abs(store.stride().value_or(0));
+}
+
+/// How an offset seems to grow with a counter, even where it is not linear in
+/// the others. It takes no account of wrapping.
+std::optional<std::int64_t> apparentStride(const AccessAnalysis &analysis,
+                                           Value value, unsigned counter) {
+  if (analysis.linearizer.counterNumber(value) == counter)
+    return 1;
+  if (!analysis.variesWith(value, counter))
+    return 0;
+  Operation *op = value.getDefiningOp();
+  if (!isa_and_nonnull<arith::AddIOp, arith::MulIOp, arith::ExtSIOp,
+                       arith::ExtUIOp, arith::TruncIOp>(op))
+    return std::nullopt;
+  const auto first = apparentStride(analysis, op->getOperand(0), counter);
+  if (!first || op->getNumOperands() == 1)
+    return first;
+  const auto second = isa<arith::AddIOp>(op)
+                          ? apparentStride(analysis, op->getOperand(1), counter)
+                          : constantOf(op->getOperand(1));
+  if (!second || *second != static_cast<std::int16_t>(*second) ||
+      *first != static_cast<std::int16_t>(*first))
+    return std::nullopt;
+  return isa<arith::AddIOp>(op) ? *first + *second : *first * *second;
 }
 
 bool canReorder(const Reduction &reduction, scf::ForOp loop,
@@ -121,6 +147,7 @@ std::optional<Teamwork> findTeamwork(const AccessAnalysis &analysis,
       continue;
     const auto counter =
         analysis.linearizer.counterNumber(loop.getInductionVar());
+    const Run run = findRun(*spread, 4);
     for (const Step &step : stepsOf(loop)) {
       const auto *access =
           llvm::find_if(analysis.accesses, [&](const Access &known) {
@@ -129,10 +156,12 @@ std::optional<Teamwork> findTeamwork(const AccessAnalysis &analysis,
       if (access == analysis.accesses.end() ||
           !analysis.variesWith(access->offset, x) || step.stride() == 0)
         continue;
-      if (access->hasUnitStride(x))
+      if (access->hasUnitStride(x) ||
+          (!access->linear &&
+           apparentStride(analysis, access->offset, x) == step.width))
         across = across ? across : counter;
       else if (std::abs(step.stride().value_or(maxStride + 1)) <= maxStride ||
-               loop->hasAttr(parallelAttrName))
+               loop->hasAttr(parallelAttrName) || run.isContiguous(step.op))
         along = along ? along : counter;
     }
     found.loops.push_back(std::move(*spread));

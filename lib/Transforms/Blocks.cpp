@@ -166,18 +166,4 @@ void emitBlocks(Kernel &kernel) {
   Tile::forEach(kernel, [&](Tile &tile) { BlockEmitter(kernel, tile).emit(); });
 }
 
-void loosenInnerSums(Kernel &kernel) {
-  kernel.source().walk([&](scf::ForOp loop) {
-    const std::optional<SpreadLoop> spread =
-        findSpread(kernel.plan.tuned, loop);
-    for (const Reduction &reduction :
-         spread ? ArrayRef(spread->reductions) : ArrayRef<Reduction>())
-      if (reduction.kind == Reduction::Kind::Simple)
-        for (const Value value :
-             ForwardSlice(loop.getRegionIterArg(reduction.positions[0]), loop)
-                 .values)
-          allowReassociation(kernel.mapping.lookup(value));
-  });
-}
-
 } // namespace tornado

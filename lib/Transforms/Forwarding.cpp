@@ -6,16 +6,6 @@ using namespace mlir;
 
 namespace tornado {
 
-Value bufferOf(Operation *access) {
-  return access->getOperand(access->getNumOperands() - 2);
-}
-Value offsetOf(Operation *access) { return access->getOperands().back(); }
-
-Type elementOf(Operation *access) {
-  return (isa<LoadOp>(access) ? access->getResult(0) : access->getOperand(0))
-      .getType();
-}
-
 bool isSameElement(Operation *a, Operation *b) {
   return bufferOf(a) == bufferOf(b) && offsetOf(a) == offsetOf(b) &&
          elementOf(a) == elementOf(b);

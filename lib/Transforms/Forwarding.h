@@ -3,14 +3,9 @@
 #ifndef TORNADO_LIB_TRANSFORMS_FORWARDING_H
 #define TORNADO_LIB_TRANSFORMS_FORWARDING_H
 
-#include "tornado/Dialect/Tornado.h"
+#include "tornado/Analysis/Elements.h"
 
 namespace tornado {
-
-/// These take a load or a store.
-mlir::Value bufferOf(mlir::Operation *access);
-mlir::Value offsetOf(mlir::Operation *access);
-mlir::Type elementOf(mlir::Operation *access);
 
 bool isSameElement(mlir::Operation *a, mlir::Operation *b);
 /// Whether the two offsets differ by a constant that keeps them apart.

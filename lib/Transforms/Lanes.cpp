@@ -84,7 +84,7 @@ void LaneEmitter::run(iterator_range<Block::iterator> operations) {
     else if (forms.contains(&op))
       loadOnce(load);
     else if (auto libm = dyn_cast<LibmOp>(op);
-             libm && forCpu && hasVectorForm(libm))
+             libm && forCpu && width > 1 && hasVectorForm(libm))
       callOnVectors(builder, libm, lanes);
     else
       for (IRMapping &mapping : lanes)

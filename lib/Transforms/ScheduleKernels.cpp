@@ -4,6 +4,7 @@
 // need.
 
 #include "Kernel.h"
+#include "tornado/Transforms/Occupancy.h"
 #include "tornado/Transforms/Passes.h"
 
 using namespace mlir;
@@ -71,6 +72,19 @@ void emitMain(Kernel &kernel) {
   }
 }
 
+/// Left alone, a kernel with a large block of running values takes all
+/// registers, though with two groups one computes while the other waits. And a
+/// team with several rows takes too few to have all their loads in flight.
+void chooseOccupancy(Kernel &kernel) {
+  unsigned variables = 0;
+  kernel.function.walk([&](AllocaOp) { ++variables; });
+  if (variables > 32 ||
+      (kernel.variant.strategy == Strategy::Teams && kernel.variant.lanes > 1))
+    kernel.function->setAttr(
+        occupancyAttrName,
+        kernel.builder.getI32IntegerAttr(variables > 32 ? 2 : 4));
+}
+
 /// The first kernel of a scan keeps its results after those of the main one.
 void build(const KernelPlan &plan, const VariantPlan &variant, ModuleOp module,
            bool isFirst) {
@@ -82,6 +96,8 @@ void build(const KernelPlan &plan, const VariantPlan &variant, ModuleOp module,
                              builder.getI32IntegerAttr(variant.maxGroupSize));
   Partials partials(kernel);
   isFirst ? emitFromCopy(kernel, emitScanSums) : emitMain(kernel);
+  if (variant.strategy != Strategy::Plain && !variant.forCpu)
+    chooseOccupancy(kernel);
   if (plan.accumulators.empty())
     return;
   partials.lowerContributions();

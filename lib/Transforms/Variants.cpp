@@ -3,6 +3,8 @@
 
 #include "tornado/Transforms/KernelPlan.h"
 
+#include "tornado/Analysis/Elements.h"
+
 using namespace mlir;
 
 namespace tornado {
@@ -97,7 +99,7 @@ private:
   /// `most` bounds the counts of some loops, and `least` that of one.
   VariantPlan &addTuned(StringRef suffix, const Twine &description,
                         Strategy strategy, std::int64_t least = 1,
-                        SmallVector<scf::ForOp> bounded = {},
+                        const SmallVector<scf::ForOp> &bounded = {},
                         std::int64_t most = 0) {
     VariantPlan &variant = add(suffix, description);
     variant.strategy = strategy;
@@ -216,13 +218,33 @@ private:
   void addTeams() {
     if (!plan.teamwork || plan.window)
       return;
-    VariantPlan &variant =
-        addTuned("_teams", "several threads share each iteration's inner loops",
-                 Strategy::Teams);
-    for (const SpreadLoop &spread : plan.teamwork->loops)
-      variant.localBytes += 16 * gpuGroupSize * spread.loop->getNumResults();
-    if (variant.localBytes > tileBudget)
-      plan.variants.pop_back();
+    auto addWith = [&](StringRef suffix, const Twine &text, unsigned lanes) {
+      VariantPlan &variant = addTuned(suffix, text, Strategy::Teams);
+      variant.lanes = lanes;
+      for (const SpreadLoop &spread : plan.teamwork->loops)
+        variant.localBytes +=
+            16 * gpuGroupSize * lanes * spread.loop->getNumResults();
+      if (variant.localBytes > tileBudget)
+        plan.variants.pop_back();
+    };
+    if (sharesOperand())
+      addWith("_team_rows",
+              "several threads share the inner loops of " + Twine(rowsPerItem) +
+                  " iterations, which share their loads",
+              rowsPerItem);
+    addWith("_teams", "several threads share each iteration's inner loops", 1);
+  }
+
+  /// Whether the nest is like the product of a matrix and a vector.
+  bool sharesOperand() const {
+    const Teamwork &teamwork = *plan.teamwork;
+    const SpreadLoop &spread = teamwork.loops[0];
+    return plan.sweep && !teamwork.interleaves && teamwork.loops.size() == 1 &&
+           spread.loop == plan.sweep->outer() &&
+           countOperations(spread.loop) <= 64 &&
+           llvm::any_of(spread.contiguous, [&](Operation *access) {
+             return !plan.tuned.variesWith(offsetOf(access), plan.order[0]);
+           });
   }
 
   void addTransposition() {

@@ -55,7 +55,7 @@ public:
   /// Waits until the host may read its memory, or write it too.
   void waitForHost(bool toWrite);
   /// Waits for the work of one device, or of all.
-  void finish(const DeviceDriver *device = nullptr);
+  void finish(const DeviceDriver *only = nullptr);
   /// Abandons the work that has not begun, and waits for the rest.
   void cancel();
   /// Starts another round of what is likely to be the same work. None may be

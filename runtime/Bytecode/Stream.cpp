@@ -49,7 +49,8 @@ Stream::~Stream() {
 }
 
 void Stream::enqueue(Job job) {
-  if (++posted > maxWaitingJobs && !hasInterpreted(posted - maxWaitingJobs))
+  ++posted;
+  if (posted > maxWaitingJobs && !hasInterpreted(posted - maxWaitingJobs))
     waitFor(posted - maxWaitingJobs / 2);
   {
     const std::scoped_lock lock(mutex);

@@ -200,6 +200,7 @@ private:
 
   void establishSafeRanges(const Box &all) {
     // The first and last iterations usually touch the ends of each array.
+    bool boundsHelp = false;
     for (const bool last : {false, true}) {
       if (isCovered(call.bounds))
         return;
@@ -207,8 +208,10 @@ private:
       for (Interval &counter : corner)
         counter.low = counter.high = last ? counter.high : counter.low;
       inspect(corner);
+      boundsHelp |= isCovered(Bounds(loop, call.values, corner));
     }
-    cover(all);
+    // Where even one iteration has no bounds, the data decides the addresses.
+    boundsHelp ? cover(all) : inspect(all);
   }
 
   void cover(const Box &box) {

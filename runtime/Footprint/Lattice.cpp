@@ -165,6 +165,34 @@ private:
   int unconfirmed = 0;
 };
 
+/// The usual case, which needs no search: both accesses move alike between
+/// iterations, and each stride steps over all that the smaller ones reach.
+bool areNested(const Lattice &first, const Lattice &second,
+               std::span<const std::int64_t> dimensions) {
+  Wide low = std::min(first.base, second.base), high = low;
+  for (const Lattice *lattice : {&first, &second}) {
+    Wide begin = lattice->base, end = begin + lattice->width;
+    for (const Lattice::Axis &axis : lattice->axes)
+      if (axis.counter >= dimensions.size())
+        (axis.stride < 0 ? begin : end) += Wide(axis.stride) * (axis.count - 1);
+    low = std::min(low, begin);
+    high = std::max(high, end);
+  }
+  for (abi::U32 counter = 0; counter < dimensions.size(); ++counter) {
+    if (dimensions[counter] == 1)
+      continue;
+    const std::int64_t stride = first.axis(counter).stride;
+    Wide reach = high - low;
+    for (const Lattice::Axis &other : first.axes)
+      if (other.counter != counter && other.counter < dimensions.size() &&
+          magnitude(other.stride) <= magnitude(stride))
+        reach += magnitude(other.stride) * (dimensions[other.counter] - 1);
+    if (stride != second.axis(counter).stride || reach > magnitude(stride))
+      return false;
+  }
+  return !dimensions.empty();
+}
+
 } // namespace
 
 std::optional<Range> Lattice::hull() const {
@@ -207,6 +235,8 @@ Verdict findCollision(
     const Lattice &first, const Lattice &second,
     std::span<const std::int64_t> dimensions,
     const std::function<bool(const Point &, const Point &)> &confirm) {
+  if (areNested(first, second, dimensions))
+    return Verdict::No;
   const Wide distance = Wide(second.base) - first.base;
   return CollisionSearch(first, second, dimensions, confirm)
       .run(distance - first.width + 1, distance + second.width - 1);

@@ -68,7 +68,8 @@ std::uint64_t countGroups(LaunchRecord &record, const abi::Variant &variant,
   const LoopCall &call = record.call;
   if (variant.schedule == abi::Schedule::Teams) {
     record.chunk = teamLevels(call, variant, record.innerLength, device);
-    return ceilDivide(call.iterations, variant.maxGroupSize >> record.chunk);
+    return ceilDivide(teamCount(call, variant),
+                      variant.maxGroupSize >> record.chunk);
   }
   if (variant.schedule == abi::Schedule::Scan) {
     record.chunk = roundUp(

@@ -62,15 +62,23 @@ bool fitsTables(const LoopCall &call, const Footprint &footprint,
 
 bool isWorthwhile(const LoopCall &call, const Footprint &footprint,
                   const abi::Variant &variant, const DeviceInfo &device) {
+  // A team with several iterations needs a member to finish each.
   if (variant.schedule == abi::Schedule::Teams)
-    return teamLevels(call, variant, innerLengthOf(call, footprint, variant),
-                      device) > 0;
-  // The lanes beyond the nest's edge are wasted on a GPU.
+    return (variant.lanes == 1 ||
+            (call.counts[variant.x] >= 16 &&
+             teamCount(call, variant) * 2 >= device.computeUnits)) &&
+           1U << teamLevels(call, variant,
+                            innerLengthOf(call, footprint, variant), device) >=
+               std::max(variant.lanes, 2U);
+  // The lanes beyond the nest's edge are wasted on a GPU. On a CPU, a few rows
+  // do not repay the packing.
   if (variant.schedule == abi::Schedule::Tiles)
-    return variant.forCpu ? call.counts[variant.x] >= 8
-                          : call.counts[variant.x] * 4 >= variant.lanes &&
-                                (variant.y == abi::none ||
-                                 call.counts[variant.y] * 8 >= variant.rows);
+    return variant.forCpu
+               ? call.counts[variant.x] >= 8 &&
+                     (variant.y == abi::none || call.counts[variant.y] >= 4)
+               : call.counts[variant.x] * 4 >= variant.lanes &&
+                     (variant.y == abi::none ||
+                      call.counts[variant.y] * 8 >= variant.rows);
   return variant.rows == 1 ||
          call.iterations >= device.computeUnits * minRowsIterationsPerUnit;
 }
@@ -79,7 +87,8 @@ bool suits(const LoopCall &call, const Footprint &footprint,
            const abi::Variant &variant, const DeviceInfo &device) {
   const abi::Tuning &tuning = tuningOf(call.loop, variant);
   const bool hasVectors = variant.lanes > 1 && !variant.forCpu &&
-                          variant.schedule != abi::Schedule::Tiles;
+                          variant.schedule != abi::Schedule::Tiles &&
+                          variant.schedule != abi::Schedule::Teams;
   return (tuning.conditionValue == abi::none ||
           call.values[tuning.conditionValue]) &&
          (!tuning.needsDisjoint || areRootsDisjoint(call, footprint)) &&
@@ -140,18 +149,32 @@ std::uint64_t innerLengthOf(const LoopCall &call, const Footprint &footprint,
   return elements / call.iterations;
 }
 
-/// A member gets a few steps, and more once a team is as wide as a warp, unless
-/// that would leave the device part idle.
+std::uint64_t teamCount(const LoopCall &call, const abi::Variant &variant) {
+  const std::uint64_t across = call.counts[variant.x];
+  return call.iterations / across * ceilDivide(across, variant.lanes);
+}
+
+/// A member gets a few steps, and enough for four vector loads once a team is
+/// as wide as a warp, unless that would leave the device part idle. With
+/// several iterations, one step gives as many loads and takes more registers.
 unsigned teamLevels(const LoopCall &call, const abi::Variant &variant,
                     std::uint64_t innerLength, const DeviceInfo &device) {
   const std::uint64_t toFill =
-      ceilDivide(device.computeUnits * itemsPerUnit, call.iterations);
-  std::uint64_t size = std::max<std::uint64_t>({innerLength / 16, 32, toFill});
-  size = std::min(size, innerLength / (toFill > 4 ? 4 : 8));
+      ceilDivide(device.computeUnits * itemsPerUnit, teamCount(call, variant));
+  std::uint64_t width = 4;
+  for (const abi::Access &access : call.loop.accesses)
+    if (access.flags & abi::Repeats)
+      width = std::min<std::uint64_t>(width, access.width);
+  std::uint64_t size =
+      variant.lanes > 1
+          ? std::max<std::uint64_t>(toFill / 2, 32)
+          : std::max<std::uint64_t>({innerLength * width / 64, 32, toFill});
+  size = std::min(size, innerLength / (toFill > 4 && width == 4 ? 4 : 8));
   // Eight adjacent teams still use a whole sector of memory.
   if (tuningOf(call.loop, variant).teamsInterleave)
-    size = std::min<std::uint64_t>(
-        {toFill, innerLength / 16, variant.maxGroupSize / 8});
+    size =
+        std::min<std::uint64_t>({toFill, innerLength / (toFill > 16 ? 4 : 16),
+                                 variant.maxGroupSize / 8});
   return std::bit_width(
              std::clamp<std::uint64_t>(size, 1, variant.maxGroupSize)) -
          1;

@@ -26,6 +26,9 @@ std::uint64_t innerLengthOf(const LoopCall &call, const Footprint &footprint,
 unsigned teamLevels(const LoopCall &call, const abi::Variant &variant,
                     std::uint64_t innerLength, const DeviceInfo &device);
 
+/// How many teams the loop needs.
+std::uint64_t teamCount(const LoopCall &call, const abi::Variant &variant);
+
 } // namespace tornado
 
 #endif // TORNADO_RUNTIME_GRAPH_VARIANTS_H

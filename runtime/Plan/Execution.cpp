@@ -85,6 +85,12 @@ void Execution::runGraph(PlanGraph &graph) {
 void Execution::runTask(PlanTask &next) {
   task = &next;
   memory.observer.task = &task->name;
+  // Buffers that take turns come round soon. A growing size never does.
+  constexpr std::uint64_t keptRuns = 4;
+  ++task->runs;
+  std::erase_if(task->launches, [&](const auto &entry) {
+    return task->runs - entry.second->lastRun > keptRuns;
+  });
   hold();
   const detail::Task &body = task->body;
   const void *entry = reinterpret_cast<const void *>(body.run);

@@ -21,6 +21,8 @@ struct TaskLaunch : PreparedLaunch {
   std::uint64_t layoutEpoch = 0;
   std::vector<Use> uses;
   bool isOnDefault = false;
+  /// The last run of its task that used it.
+  std::uint64_t lastRun = 0;
 };
 
 struct PlanTask {
@@ -35,6 +37,7 @@ struct PlanTask {
   std::optional<WorkerGrid> grid = {};
   /// By a hash of the loop and its shape.
   std::unordered_map<std::uint64_t, std::unique_ptr<TaskLaunch>> launches = {};
+  std::uint64_t runs = 0;
 };
 
 struct PlanGraph {

@@ -197,6 +197,10 @@ bool PlanMemory::isAhead(Range range) const {
 }
 
 std::vector<Range> PlanMemory::heldNowhere(Range range) const {
+  for (const auto &table : tables)
+    if (const Mirror *mirror = table->find(range);
+        mirror && mirror->valid.contains(range))
+      return {};
   std::vector<Range> rest{range};
   forEachMirror(range, [&](Table &, const Mirror &mirror) {
     rest = subtract(rest, mirror.valid.within(range));

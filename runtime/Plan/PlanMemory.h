@@ -58,7 +58,7 @@ public:
   /// Starts the uploads that a placed launch needs.
   void supplyInputs(const PreparedLaunch &launch, MirrorTable &table);
   /// Outdates every copy but the table's of what a loop has written.
-  void noteWrites(const MemoryUse &memory, const MirrorTable *table);
+  void noteWrites(const MemoryUse &memory, const MirrorTable *writer);
 
   /// Readies host memory for a loop that copies its own data. It may write the
   /// named arrays in `mayWrite` directly. Call `leaveHomes` if it has run.

@@ -43,6 +43,7 @@ DeviceDriver *TaskLauncher::launch(const abi::Loop &loop,
         (wanted ? wanted == &known.device : known.isOnDefault) &&
         known.fits(values, memory.tableOf(known.device))) {
       checkProcess();
+      known.lastRun = task.runs;
       runPrepared(known, values, results);
       return &known.device;
     }
@@ -66,6 +67,7 @@ std::unique_ptr<TaskLaunch> TaskLauncher::prepare(const abi::Loop &loop,
   auto launch =
       std::make_unique<TaskLaunch>(loop, values, contextOn(device, loop));
   launch->isOnDefault = !placed;
+  launch->lastRun = task.runs;
   if (task.grid) {
     auto items = [](const Size3 &size) { return size[0] * size[1] * size[2]; };
     const std::uint64_t asked = items(task.grid->getLocalWork()),

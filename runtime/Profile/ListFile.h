@@ -12,7 +12,7 @@ namespace tornado {
 class ListFile {
 public:
   /// Throws Error, naming the `variable` that gave the path.
-  ListFile(const char *variable, std::string path, const std::string &opening,
+  ListFile(const char *variable, std::string name, const std::string &opening,
            const std::string &closing);
 
   /// Warns once if the file cannot be written, and keeps the earlier items.

@@ -113,8 +113,8 @@ abi::Gap touch(abi::U64 begin, abi::U64 end, abi::Touch how) noexcept {
   Range range = end < begin ? allAddresses : Range{begin, end};
   if (range.empty())
     return {0, 0};
-  if (!current->spans.overlaps(range))
-    range = current->spans.gapAround(range);
+  if (const Range gap = current->spans.gapAround(range); gap.contains(range))
+    range = gap;
   else if (current->keeper)
     range = current->keeper->touch(range, how);
   else

@@ -86,12 +86,16 @@ RangeSet MirrorTable::spans() const {
 
 std::vector<Mirror *> MirrorTable::place(const std::vector<Range> &ranges) {
   const std::uint64_t now = tick();
+  bool areOwn = true;
   for (const Range range : ranges)
-    for (const auto &mirror : overlapping(range))
+    for (const auto &mirror : overlapping(range)) {
       mirror->lastUse = now;
-  evict([&](const Mirror &mirror) {
-    return mirror.lastUse == now && !isOwn(mirror);
-  });
+      areOwn &= isOwn(*mirror);
+    }
+  if (!areOwn)
+    evict([&](const Mirror &mirror) {
+      return mirror.lastUse == now && !isOwn(mirror);
+    });
   for (const Range range : ranges)
     cover(range, now);
   if (mirrors.size() > maxMirrors)

@@ -1,5 +1,6 @@
-// RUN: %check %s --modes discrete,cpu,oclgrind --launches 9 -- --opencl
+// RUN: %check %s --modes discrete,cpu,oclgrind --launches 12 -- --opencl
 
+#include <math.h>
 #include <stdio.h>
 
 enum { count = 2500 };
@@ -33,5 +34,12 @@ int main(void) {
   [[tornado::parallel]] for (int i = 0; i < count; ++i)
     for (int copy = 0; copy < in[i] % 3; ++copy)
       out[kept++] = in[i];
+  report(kept);
+
+  // A maths function, of which a CPU has a form for vectors.
+  kept = 0;
+  [[tornado::parallel]] for (int i = 0; i < count; ++i)
+    if (expf(in[i] / 8.0F) > 3)
+      out[kept++] = i;
   report(kept);
 }

@@ -229,6 +229,18 @@ private:
                         typeName(op->getOperand(0).getType())));
   }
 
+  std::optional<Expression> expressHalves(arith::ExtFOp extension) {
+    auto type = dyn_cast<VectorType>(extension.getType());
+    if (!type)
+      return std::nullopt;
+    const std::int64_t count = type.getNumElements();
+    declarations.insert(
+        llvm::formatv("float{0} half_to_float{0}(short{0} h) {{ return "
+                      "vload_half{0}(0, (const half *)&h); }",
+                      count));
+    return call("half_to_float" + Twine(count), extension.getIn());
+  }
+
   static bool isReassociable(Operation *op) {
     auto flagged = dyn_cast<arith::ArithFastMathInterface>(op);
     return flagged && flagged.getFastMathFlagsAttr() &&
@@ -259,6 +271,7 @@ private:
                          load.getType());
         })
         .Case([&](LibmOp libm) { return expressLibm(libm); })
+        .Case([&](arith::ExtFOp extension) { return expressHalves(extension); })
         .Case([&](AddressOp address) {
           return Expression{"(long)(size_t)" + use(address.getBuffer()),
                             Precedence::Unary};

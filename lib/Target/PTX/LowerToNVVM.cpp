@@ -1,6 +1,7 @@
 #include "Lowering.h"
 #include "tornado/Dialect/Builder.h"
 #include "tornado/Dialect/Libm.h"
+#include "tornado/Transforms/Occupancy.h"
 
 #include "mlir/Conversion/ArithToLLVM/ArithToLLVM.h"
 #include "mlir/Conversion/ControlFlowToLLVM/ControlFlowToLLVM.h"
@@ -274,20 +275,13 @@ void annotate(func::FuncOp kernel) {
         kernel.setArgAttr(argument.getArgNumber(),
                           LLVM::LLVMDialect::getNoAliasAttrName(),
                           builder.getUnitAttr());
-  // With two groups on a multiprocessor, one computes while the other waits.
-  if (auto size = dyn_cast_or_null<IntegerAttr>(
-          kernel->removeAttr(groupSizeAttrName))) {
+  if (const Attribute groups = kernel->removeAttr(occupancyAttrName))
+    kernel->setAttr(NVVM::NVVMDialect::getMinctasmAttrName(), groups);
+  if (auto size =
+          dyn_cast_or_null<IntegerAttr>(kernel->removeAttr(groupSizeAttrName)))
     kernel->setAttr(
         NVVM::NVVMDialect::getReqntidAttrName(),
         builder.getDenseI32ArrayAttr({static_cast<int>(size.getInt()), 1, 1}));
-    // Left alone, a kernel with a large block of running values takes all
-    // registers.
-    unsigned variables = 0;
-    kernel.walk([&](AllocaOp) { ++variables; });
-    if (variables > 32)
-      kernel->setAttr(NVVM::NVVMDialect::getMinctasmAttrName(),
-                      builder.getI32IntegerAttr(2));
-  }
 }
 
 /// Turns structured control flow, and jumps out of it, into branches.

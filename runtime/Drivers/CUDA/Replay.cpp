@@ -5,8 +5,9 @@
 namespace tornado::cuda {
 namespace {
 
-/// The device works on one graph while the host collects the next.
-constexpr std::size_t maxRun = 64;
+/// The device works on one graph while the host collects the next. It waits for
+/// the first, so runs start short and double.
+constexpr std::size_t firstRun = 8, maxRun = 64;
 /// A shorter run is quicker launch by launch.
 constexpr std::size_t minRun = 3;
 constexpr std::size_t maxGraphs = 256;
@@ -92,12 +93,19 @@ private:
       executable{nullptr, api().cuGraphExecDestroy};
 };
 
-Replay::Replay(Stream stream) : stream(stream) {}
+Replay::Replay(Stream stream) : stream(stream), limit(firstRun) {}
 Replay::~Replay() = default;
 
+void Replay::rewind() {
+  ++round;
+  limit = firstRun;
+}
+
 Command &Replay::hold() {
-  if (length == maxRun)
+  if (length >= limit) {
     flush();
+    limit = std::min(2 * limit, maxRun);
+  }
   if (length == held.size())
     held.emplace_back();
   held[length].event = nullptr;

@@ -30,7 +30,7 @@ public:
   /// Ends the run and sends it. Throws DataLost.
   void flush();
   /// Lets the runs to come update the graphs of those before.
-  void rewind() { ++round; }
+  void rewind();
 
 private:
   class KeptGraph;
@@ -41,6 +41,7 @@ private:
   /// The first `length` are the run. The rest keep their storage.
   std::vector<Command> held;
   std::size_t length = 0;
+  std::size_t limit;
   /// The least recently used comes first.
   std::vector<std::unique_ptr<KeptGraph>> graphs;
   std::uint64_t round = 0;

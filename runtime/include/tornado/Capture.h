@@ -18,6 +18,11 @@ struct Bytes {
   std::size_t size;
 };
 
+template <typename T>
+Bytes bytesOfObject(const T &object) {
+  return {static_cast<const void *>(std::addressof(object)), sizeof(T)};
+}
+
 template <typename T, typename = void>
 inline constexpr bool isSpan = false;
 template <typename T>
@@ -122,7 +127,7 @@ void notePassing(Task &task, Argument &argument) {
                        (std::is_same_v<Value, std::remove_cv_t<Argument>> ||
                         (std::is_scalar_v<Value> &&
                          std::is_scalar_v<Argument>))) {
-    task.copied.push_back({std::addressof(argument), sizeof(Argument)});
+    task.copied.push_back(bytesOfObject(argument));
   } else {
     task.isTransparent = false;
   }
@@ -152,7 +157,7 @@ struct Closure {
     Task task{std::shared_ptr<Closure>(closure),
               run,
               nullptr,
-              {std::addressof(closure->function), sizeof closure->function}};
+              bytesOfObject(closure->function)};
     if constexpr (std::is_copy_constructible_v<Closure>)
       task.copy = [](const void *stored) {
         return describe(new Closure(*static_cast<const Closure *>(stored)));

@@ -1,0 +1,182 @@
+// llama-tornado: answers questions with a model of the Llama architecture.
+
+#include "Answerer.h"
+#include "Bench.h"
+#include "Chat.h"
+#include "Gguf.h"
+#include "MappedFile.h"
+#include "Options.h"
+
+#include <filesystem>
+#include <iomanip>
+#include <iostream>
+#include <utility>
+
+#include <unistd.h>
+
+using namespace llama;
+
+namespace {
+
+struct ModelFile {
+  explicit ModelFile(const std::string &path) try
+      : mapping(path), gguf(mapping.bytes()), model(gguf),
+        tokenizer(gguf, model.vocabulary), chat(Chat::of(gguf, tokenizer)) {
+  } catch (const std::runtime_error &error) {
+    fail("'", path, "': ", error.what());
+  }
+
+  MappedFile mapping;
+  Gguf gguf;
+  Model model;
+  Tokenizer tokenizer;
+  std::optional<Chat> chat;
+};
+
+Tokens operator+(Tokens first, const Tokens &second) {
+  first.insert(first.end(), second.begin(), second.end());
+  return first;
+}
+
+Tokens firstPromptOf(const Options &options, const ModelFile &file) {
+  if (!options.raw && !options.bench && !file.chat)
+    fail("'", options.model,
+         "' has neither Llama 3's chat format nor ChatML; use --raw");
+  if (!options.prompt)
+    return {};
+  const Tokens tokens = options.raw ? file.tokenizer.encodeRaw(*options.prompt)
+                                    : file.chat->opening(options.systemPrompt) +
+                                          file.chat->question(*options.prompt);
+  if (tokens.empty())
+    fail("the prompt is empty");
+  return tokens;
+}
+
+void load(Engine &engine, const Options &options) {
+  std::string device;
+  try {
+    const tornado::Device chosen = tornado::defaultDevice();
+    device = chosen.name();
+    if (options.engine.cudaGraphs && chosen.backend() != tornado::Backend::PTX)
+      fail("--cuda-graphs needs --ptx");
+  } catch (const tornado::Error &error) {
+    fail(error.what());
+  }
+  const bool isTerminal = isatty(STDERR_FILENO);
+  int shown = -1;
+  std::cerr << "Loading onto " << device << ":     ";
+  engine.load([&](double share) {
+    const int percent = static_cast<int>(share * 100);
+    if (isTerminal)
+      std::cerr << "\b\b\b\b" << std::setw(3) << percent << '%';
+    else if (std::exchange(shown, percent / 25) != percent / 25)
+      std::cerr << percent << (percent < 100 ? "% " : "%");
+  });
+  std::cerr << '\n';
+}
+
+/// `pending` is what the model has yet to be fed before the next question.
+void converse(const Options &options, const Chat &chat, Engine &engine,
+              Answerer &answerer, Tokens pending) {
+  const bool isTerminal = isatty(STDIN_FILENO);
+  if (isTerminal)
+    std::cerr << "/clear starts again, and /exit or Ctrl-D ends.\n";
+  for (std::string line;
+       std::cerr << (isTerminal ? "> " : ""), std::getline(std::cin, line);) {
+    if (line.ends_with('\r'))
+      line.pop_back();
+    if (line == "/exit")
+      return;
+    if (line == "/clear") {
+      engine.clear();
+      pending = chat.opening(options.systemPrompt);
+    }
+    if (line == "/clear" || line.empty())
+      continue;
+    Tokens prompt;
+    try {
+      prompt = pending + chat.question(line);
+      if (prompt.size() > engine.room())
+        fail("that takes ", prompt.size(), " tokens, and the context has ",
+             engine.room(), " left; ask for less, or start again with /clear");
+    } catch (const std::runtime_error &error) {
+      std::cerr << "llama-tornado: error: " << error.what() << '\n';
+      continue;
+    }
+    pending = answerer.answer(prompt) + chat.closing();
+  }
+}
+
+void talk(const Options &options, const ModelFile &file, Engine &engine,
+          const Tokens &prompt) {
+  std::error_code missing;
+  if (std::filesystem::equivalent(options.logitsFile, options.model, missing))
+    fail("--logits would overwrite the model");
+  Answerer answerer(engine, file.tokenizer, options.maxTokens.value_or(512),
+                    options.logitsFile);
+  load(engine, options);
+  const Tokens rest = prompt.empty() ? Tokens() : answerer.answer(prompt);
+  if (options.interactive)
+    converse(options, *file.chat, engine, answerer,
+             prompt.empty() ? file.chat->opening(options.systemPrompt)
+                            : rest + file.chat->closing());
+  std::cerr << "prompt: " << answerer.reading
+            << "; generation: " << answerer.writing << '\n';
+}
+
+void run(const Options &options) {
+  const ModelFile file(options.model);
+  const Tokens prompt = firstPromptOf(options, file);
+  if (options.tokenize) {
+    for (const Token &token : prompt)
+      std::cout << token << (&token == &prompt.back() ? '\n' : ' ');
+    return;
+  }
+
+  EngineSettings settings = options.engine;
+  const std::size_t longest = file.model.context;
+  if (settings.context > longest)
+    fail("--context is ", settings.context, ", but the model's is ", longest);
+  if (!settings.context)
+    settings.context = std::min<std::size_t>(longest, 4096);
+  if (prompt.size() > settings.context)
+    fail("the prompt has ", prompt.size(), " tokens, but the context holds ",
+         settings.context, "; shorten it",
+         prompt.size() <= longest ? ", or raise --context" : "");
+  ProfileSummary profile;
+  if (options.profiler)
+    settings.onProfile = [&](const auto &pass) { profile.add(pass); };
+
+  Engine engine(file.model, settings, options.sampling);
+  if (options.bench) {
+    load(engine, options);
+    bench(file.model, engine, options.maxTokens.value_or(128));
+  } else {
+    talk(options, file, engine, prompt);
+  }
+  if (options.profiler)
+    profile.print(std::cerr);
+}
+
+} // namespace
+
+int main(int count, char **words) try {
+  const Options options(tornado::Words(words, words + count));
+  if (options.help) {
+    std::cout << Options::usage();
+    return 0;
+  }
+  if (options.showCommand || options.executeAfterShow)
+    std::cout << options.command.text() << '\n' << std::flush;
+  if (options.showCommand && !options.executeAfterShow)
+    return 0;
+  options.command.exportEnvironment();
+  run(options);
+  return 0;
+} catch (const std::bad_alloc &) {
+  std::cerr << "llama-tornado: error: out of memory; lower --context\n";
+  return 1;
+} catch (const std::exception &error) {
+  std::cerr << "llama-tornado: error: " << error.what() << '\n';
+  return 1;
+}

@@ -1,0 +1,169 @@
+#include "Options.h"
+
+#include "Failure.h"
+
+#include <algorithm>
+#include <charconv>
+#include <iomanip>
+
+namespace llama {
+
+struct Options::Option {
+  std::string_view flag;
+  /// Empty if it takes no value.
+  std::string_view operand;
+  const char *help;
+  void (*apply)(Options &, const std::string &value);
+};
+
+template <typename Number>
+static Number parse(const std::string &text, Number least, Number most) {
+  Number number{};
+  const char *end = text.data() + text.size();
+  const auto [stop, error] = std::from_chars(text.data(), end, number);
+  if (error != std::errc() || stop != end ||
+      !(number >= least && number <= most))
+    fail("'", text, "' is not a ", std::is_integral_v<Number> ? "whole " : "",
+         "number from ", least, " to ", most);
+  return number;
+}
+
+std::span<const Options::Option> Options::all() {
+  using Self = Options &;
+  using Value = const std::string &;
+  constexpr std::size_t most = 1 << 28;
+  static constexpr Option options[] = {
+      {"--model", "FILE", "A GGUF file",
+       [](Self self, Value value) { self.model = value; }},
+      {"--prompt", "TEXT", "What to ask",
+       [](Self self, Value value) { self.prompt = value; }},
+      {"--system-prompt", "TEXT", "How the model is to behave",
+       [](Self self, Value value) { self.systemPrompt = value; }},
+      {"--interactive", "", "Read a question from each line of input",
+       [](Self self, Value) { self.interactive = true; }},
+      {"--raw", "", "Continue the prompt as it is, with no chat format",
+       [](Self self, Value) { self.raw = true; }},
+      {"--temperature", "T", "0 takes the likeliest token (default: 0.7)",
+       [](Self self, Value value) {
+         self.sampling.temperature = parse<float>(value, 0, 100);
+       }},
+      {"--top-p", "P", "Draw from this much probability (default: 0.95)",
+       [](Self self, Value value) {
+         self.sampling.topP = parse<float>(value, 0, 1);
+       }},
+      {"--seed", "N", "Make the draws repeatable (default: random)",
+       [](Self self, Value value) {
+         self.sampling.seed = parse<std::uint64_t>(value, 0, UINT64_MAX);
+       }},
+      {"--max-tokens", "N", "The longest answer (default: 512; --bench: 128)",
+       [](Self self, Value value) {
+         self.maxTokens = parse<std::size_t>(value, 1, most);
+       }},
+      {"--context", "N", "The longest conversation (default: up to 4096)",
+       [](Self self, Value value) {
+         self.engine.context = parse<std::size_t>(value, 1, most);
+       }},
+      {"--opencl", "", "Load only OpenCL (the default)",
+       [](Self self, Value) { self.set("TORNADO_BACKEND", "opencl"); }},
+      {"--ptx", "", "Load only CUDA",
+       [](Self self, Value) { self.set("TORNADO_BACKEND", "ptx"); }},
+      {"--gpu-memory", "SIZE", "The most device memory, such as 4GB",
+       [](Self self, Value value) {
+         self.engine.memoryLimit = tornado::ByteSize(value).bytes();
+       }},
+      {"--cuda-graphs", "", "With --ptx, launch kernels as CUDA graphs",
+       [](Self self, Value) { self.engine.cudaGraphs = true; }},
+      {"--bench", "", "Time a made-up prompt and answer",
+       [](Self self, Value) { self.bench = true; }},
+      {"--profiler", "", "End with the device's time for each kind of task",
+       [](Self self, Value) { self.profiler = true; }},
+      {"--print-kernel", "", "Print each kernel's source",
+       [](Self self, Value) { self.set("TORNADO_PRINT_KERNEL", "1"); }},
+      {"--print-bytecodes", "", "Print each bytecode",
+       [](Self self, Value) { self.set("TORNADO_PRINT_BYTECODES", "1"); }},
+      {"--print-threads", "", "Print each launch's geometry",
+       [](Self self, Value) { self.set("TORNADO_THREAD_INFO", "1"); }},
+      {"--tokenize", "", "Print the ids of the tokens to be fed, and stop",
+       [](Self self, Value) { self.tokenize = true; }},
+      {"--logits", "FILE", "Write each step's logits as 32-bit floats",
+       [](Self self, Value value) { self.logitsFile = value; }},
+      {"--show-command", "", "Print the command with its environment, and stop",
+       [](Self self, Value) { self.showCommand = true; }},
+      {"--execute-after-show", "", "Print the command, then run it",
+       [](Self self, Value) { self.executeAfterShow = true; }},
+      {"--help", "", "Print this", [](Self self, Value) { self.help = true; }}};
+  return options;
+}
+
+std::string Options::usage() {
+  std::ostringstream text;
+  text << "usage: llama-tornado --model FILE (--prompt TEXT | --interactive | "
+          "--bench) [options]\n\n";
+  for (const Option &option : all())
+    text << "  " << std::left << std::setw(22)
+         << std::string(option.flag) + " " + std::string(option.operand)
+         << option.help << ".\n";
+  return text.str();
+}
+
+void Options::set(const char *variable, const char *value) {
+  for (const auto &[name, earlier] : command.environment)
+    if (name == variable && earlier != value)
+      fail("choose either --opencl or --ptx");
+  command.environment.emplace_back(variable, value);
+}
+
+Options::Options(const tornado::Words &words) {
+  sampling.seed = std::random_device()();
+  command.words.push_back(words.at(0));
+  for (auto word = words.begin() + 1; word != words.end(); ++word) {
+    const auto first = word;
+    const std::string flag = word->substr(0, word->find('='));
+    const auto option = std::ranges::find(all(), flag, &Option::flag);
+    if (option == all().end() || (option->operand.empty() && flag != *word))
+      fail("there is no option '", *word, "'; see --help");
+    std::string value;
+    if (flag != *word)
+      value = word->substr(flag.size() + 1);
+    else if (!option->operand.empty() && ++word == words.end())
+      fail(flag, " needs a value: ", option->operand);
+    else if (!option->operand.empty())
+      value = *word;
+    try {
+      option->apply(*this, value);
+    } catch (const std::runtime_error &error) {
+      fail(flag, ": ", error.what());
+    }
+    if (flag != "--show-command" && flag != "--execute-after-show")
+      command.words.insert(command.words.end(), first, word + 1);
+  }
+  // The launcher may have chosen already.
+  auto isSet = [&](const char *variable) {
+    const char *value = std::getenv(variable);
+    return (value && *value) ||
+           std::ranges::any_of(command.environment, [&](const auto &setting) {
+             return setting.first == variable;
+           });
+  };
+  if (!isSet("TORNADO_BACKEND") && !isSet("TORNADO_DEVICE"))
+    set("TORNADO_BACKEND", "opencl");
+  if (!help)
+    check();
+}
+
+void Options::check() const {
+  if (model.empty())
+    fail("name a model with --model FILE; see --help");
+  if (!prompt && !interactive && !bench)
+    fail("give --prompt TEXT, --interactive or --bench");
+  if (bench && (prompt || systemPrompt || interactive || raw || tokenize ||
+                !logitsFile.empty()))
+    fail("--bench makes up its own tokens, so it takes no option about text");
+  if (raw && (interactive || systemPrompt))
+    fail("--raw has no chat format, which --interactive and --system-prompt "
+         "need");
+  if (tokenize && interactive)
+    fail("choose either --tokenize or --interactive");
+}
+
+} // namespace llama

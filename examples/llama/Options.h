@@ -1,0 +1,36 @@
+#ifndef TORNADO_EXAMPLES_LLAMA_OPTIONS_H
+#define TORNADO_EXAMPLES_LLAMA_OPTIONS_H
+
+#include "Command.h"
+#include "Engine.h"
+
+namespace llama {
+
+struct Options {
+  /// Throws a message for any misuse.
+  explicit Options(const tornado::Words &words);
+
+  static std::string usage();
+
+  std::string model, logitsFile;
+  std::optional<std::string> prompt, systemPrompt;
+  std::optional<std::size_t> maxTokens;
+  Sampling sampling;
+  /// Its context is zero unless one was asked for.
+  EngineSettings engine;
+  bool interactive = false, raw = false, tokenize = false, bench = false;
+  bool profiler = false, help = false;
+  bool showCommand = false, executeAfterShow = false;
+  /// The same run, with the runtime's variables spelled out.
+  tornado::Command command;
+
+private:
+  struct Option;
+  static std::span<const Option> all();
+  void check() const;
+  void set(const char *variable, const char *value);
+};
+
+} // namespace llama
+
+#endif // TORNADO_EXAMPLES_LLAMA_OPTIONS_H

@@ -1,0 +1,116 @@
+// Lets a CPU run the sums of inner loops on vectors. Its compiler does that by
+// itself once it may reassociate, unless the data is packed or in halves. Then
+// each step of a run gets a running value of its own.
+//
+//   for k: s += f(k)   ==>   for k by 16: { s0 += f(k); ... s15 += f(k + 15) }
+
+#include "Accumulators.h"
+#include "Runs.h"
+
+using namespace mlir;
+
+namespace tornado {
+namespace {
+
+constexpr unsigned runLength = 16;
+
+bool needsLanes(const SpreadLoop &spread, const Run &run) {
+  return !spread.reductions.empty() && !hasEffect(spread.loop) &&
+         !holds<LibmOp, scf::WhileOp>(spread.loop) &&
+         scf::ForOp(spread.loop).getOps<scf::ForOp>().empty() &&
+         countOperations(spread.loop) <= 128 &&
+         llvm::all_of(spread.reductions,
+                      [](const Reduction &reduction) {
+                        return reduction.kind == Reduction::Kind::Simple;
+                      }) &&
+         (!run.dividends.empty() ||
+          llvm::any_of(run.contiguous, [](const Run::Contiguous &contiguous) {
+            return elementOf(contiguous.access).isF16();
+          }));
+}
+
+/// The loop is in the kernel's copy of the nest.
+void splitIntoLanes(Kernel &kernel, const SpreadLoop &spread, const Run &run) {
+  scf::ForOp loop = spread.loop;
+  Builder &builder = kernel.builder;
+  const OpBuilder::InsertionGuard guard(builder);
+  builder.setInsertionPoint(loop);
+  const IRMapping outside;
+  RunEmitter emitter(kernel, loop, run, outside);
+  const unsigned lanes = run.lanes;
+
+  SmallVector<Value> values(loop.getInitArgs());
+  auto declare = [&] {
+    return llvm::map_to_vector(
+        values, [&](Value value) { return Variable(builder, value, "lane"); });
+  };
+  const SmallVector<Variable> total = declare();
+  for (const Reduction &reduction : spread.reductions) {
+    Value &value = values[reduction.positions[0]];
+    value = builder.constant(identityOf(reduction.op, value.getType()));
+  }
+  SmallVector<SmallVector<Variable>> states;
+  while (states.size() < lanes)
+    states.push_back(declare());
+  auto keep = [&](const IRMapping &step, ArrayRef<Variable> state) {
+    for (auto [next, variable] : llvm::zip(loop.getYieldedValues(), state))
+      variable.set(builder, step.lookupOrDefault(next));
+  };
+  auto runSingly = [&](Value begin, Value end) {
+    builder.forRange(begin, end, builder.i32(1), [&](Value step) {
+      keep(emitter.runStep(step, total), total);
+    });
+  };
+
+  const Value count = builder.narrow(loop.getUpperBound()),
+              head = emitter.findHead(count);
+  const Value tail =
+      builder.sub(count, builder.urem(builder.sub(count, head), lanes));
+  runSingly(builder.i32(0), head);
+  builder.forRange(head, tail, builder.i32(lanes), [&](Value first) {
+    for (auto [lane, state] : llvm::zip(emitter.start(first), states)) {
+      emitter.continueStep(lane, state);
+      keep(lane, state);
+    }
+  });
+  runSingly(tail, count);
+  for (const Reduction &reduction : spread.reductions) {
+    const unsigned position = reduction.positions[0];
+    Value result = total[position].get(builder);
+    for (const auto &state : states) {
+      result =
+          builder.apply(reduction.op, result, state[position].get(builder));
+      allowReassociation(result);
+    }
+    loop.getResult(position).replaceAllUsesWith(result);
+  }
+  loop.erase();
+}
+
+} // namespace
+
+void loosenInnerSums(Kernel &kernel) {
+  NestOp nest = kernel.source();
+  nest.walk([&](scf::ForOp loop) {
+    const std::optional<SpreadLoop> spread =
+        findSpread(kernel.plan.tuned, loop);
+    if (!spread)
+      return;
+    SpreadLoop copy{cast<scf::ForOp>(kernel.mapping.lookup(&*loop)),
+                    spread->reductions};
+    for (Operation *access : spread->contiguous)
+      copy.contiguous.push_back(kernel.mapping.lookup(access));
+    if (const Run run = findRun(copy, runLength);
+        isInvariant(loop.getUpperBound(), nest) && needsLanes(copy, run))
+      return splitIntoLanes(kernel, copy, run);
+    for (const Reduction &reduction : spread->reductions)
+      if (reduction.kind == Reduction::Kind::Simple)
+        for (const Value value :
+             ForwardSlice(copy.loop.getRegionIterArg(reduction.positions[0]),
+                          copy.loop)
+                 .values)
+          allowReassociation(value);
+  });
+}
+
+} // namespace tornado
