@@ -57,20 +57,22 @@ Engine::Engine(const Model &model, const EngineSettings &settings,
 
 std::vector<tornado::ImmutableTaskGraph> Engine::allocateAndPlan() {
   const std::size_t rows = std::min(batchTokens, settings.context),
-                    allHeads = model.heads * model.headWidth;
+                    allHeads = model.heads * model.headWidth,
+                    keyWidth = model.keyHeads * model.headWidth;
   batch.tokens.resize(rows);
   std::vector<std::pair<std::vector<float> *, std::size_t>> arrays{
       {&batch.stream, rows * model.width},
       {&batch.normed, rows * model.width},
       {&batch.queries, rows * allHeads},
+      {&batch.keys, rows * keyWidth},
+      {&batch.values, rows * keyWidth},
       {&batch.scores, rows * model.heads * settings.context},
       {&batch.mixed, rows * allHeads},
       {&batch.hidden, rows * model.hiddenWidth},
       {&batch.logits, model.vocabulary}};
   for (Cache &cache : caches)
     for (std::vector<float> *array : {&cache.keys, &cache.values})
-      arrays.emplace_back(array,
-                          settings.context * model.keyHeads * model.headWidth);
+      arrays.emplace_back(array, settings.context * keyWidth);
 
   const double weights = weightBytesOf(model);
   double needed = weights + rows * sizeof(Token) +

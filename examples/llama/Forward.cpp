@@ -1,5 +1,6 @@
 #include "Forward.h"
 
+#include <algorithm>
 #include <cmath>
 
 namespace llama {
@@ -45,18 +46,31 @@ static void multiply(float *out, Then then, const Matrix &matrix,
   });
 }
 
-/// Turns each pair of a head's elements by an angle that tells the position.
-static void rotate(float *rows, size_t heads, const Model &model,
-                   const Batch &batch) {
+/// Turns each pair of a query's or key's elements by an angle that tells the
+/// position, and appends the keys and values to the cache.
+static void place(const Model &model, Cache &cache, Batch &batch) {
+  const size_t width = model.headWidth, keyHeads = model.keyHeads;
+  const size_t group = model.heads / keyHeads;
+  const size_t start = batch.position * keyHeads * width;
   [[tornado::parallel]]
   for (size_t t = 0; t < batch.count; ++t) [[tornado::parallel]]
-    for (size_t head = 0; head < heads; ++head) [[tornado::parallel]]
-      for (size_t i = 0; i < model.headWidth / 2; ++i) {
-        float *pair = &rows[(t * heads + head) * model.headWidth + 2 * i];
-        const float angle = (batch.position + t) * model.frequencies[i];
-        const float x = pair[0], y = pair[1];
-        pair[0] = x * std::cos(angle) - y * std::sin(angle);
-        pair[1] = x * std::sin(angle) + y * std::cos(angle);
+    for (size_t head = 0; head < keyHeads; ++head) [[tornado::parallel]]
+      for (size_t pair = 0; pair < width / 2; ++pair) {
+        const float angle = (batch.position + t) * model.frequencies[pair];
+        const float cos = std::cos(angle), sin = std::sin(angle);
+        auto turn = [=](float *out, const float *in) {
+          const float x = in[0], y = in[1];
+          out[0] = x * cos - y * sin;
+          out[1] = x * sin + y * cos;
+        };
+        const size_t row = t * keyHeads + head, at = row * width + 2 * pair;
+        turn(&cache.keys[start + at], &batch.keys[at]);
+        cache.values[start + at] = batch.values[at];
+        cache.values[start + at + 1] = batch.values[at + 1];
+        for (size_t member = 0; member < group; ++member) {
+          float *query = &batch.queries[(row * group + member) * width];
+          turn(&query[2 * pair], &query[2 * pair]);
+        }
       }
 }
 
@@ -79,7 +93,9 @@ static void softmax(float *rows, size_t count, size_t width) {
 static void mixValues(const Model &model, const Cache &cache, Batch &batch) {
   const size_t heads = model.heads, width = model.headWidth;
   const size_t group = heads / model.keyHeads, pitch = model.keyHeads * width;
-  const size_t seen = batch.position + batch.count;
+  // Rounded up, so that these loops keep their sizes from token to token.
+  const size_t seen = std::min((batch.position + batch.count + 63) / 64 * 64,
+                               cache.keys.size() / pitch);
   const float scale = 1 / std::sqrt(static_cast<float>(width));
 
   [[tornado::parallel]]
@@ -120,14 +136,13 @@ void embed(const Model &model, Batch &batch) {
 
 void attend(const Model &model, const Layer &layer, Cache &cache,
             Batch &batch) {
-  const size_t count = batch.count, start = batch.position * layer.key.rows;
+  const size_t count = batch.count;
   float *stream = batch.stream.data(), *normed = batch.normed.data();
   normalize(normed, stream, count, layer.attentionNorm, model.epsilon);
   multiply(batch.queries.data(), Then::Replace, layer.query, normed, count);
-  multiply(&cache.keys[start], Then::Replace, layer.key, normed, count);
-  multiply(&cache.values[start], Then::Replace, layer.value, normed, count);
-  rotate(batch.queries.data(), model.heads, model, batch);
-  rotate(&cache.keys[start], model.keyHeads, model, batch);
+  multiply(batch.keys.data(), Then::Replace, layer.key, normed, count);
+  multiply(batch.values.data(), Then::Replace, layer.value, normed, count);
+  place(model, cache, batch);
   mixValues(model, cache, batch);
   multiply(stream, Then::Add, layer.output, batch.mixed.data(), count);
 }

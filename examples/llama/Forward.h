@@ -19,7 +19,8 @@ struct Batch {
   bool isLast = false;
   std::vector<Token> tokens;
   /// `stream` is what each block adds its result to.
-  std::vector<float> stream, normed, queries, scores, mixed, hidden, logits;
+  std::vector<float> stream, normed, queries, keys, values, scores, mixed;
+  std::vector<float> hidden, logits;
 };
 
 void embed(const Model &model, Batch &batch);
