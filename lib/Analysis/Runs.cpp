@@ -89,7 +89,10 @@ private:
           }))))
       return false;
     if (llvm::any_of(run.dividends, [&](const Run::Dividend &known) {
-          return known.value == value && known.mustBeNatural >= mustBeNatural;
+          // A narrower copy has the same low bits, but perhaps another sign.
+          return mustBeNatural
+                     ? known.value == value && known.mustBeNatural
+                     : linearizer.linearize(known.value)->form == linear->form;
         }))
       return true;
     if (addsDividends)

@@ -29,6 +29,49 @@ bool needsLanes(const SpreadLoop &spread, const Run &run) {
           }));
 }
 
+/// Does on vectors the arithmetic that unpacks a run's contiguous loads.
+void unpackOnVectors(Builder &builder, scf::ForOp loop, const Run &run,
+                     RunEmitter::Lanes &lanes) {
+  auto gather = [&](Value value) -> Value {
+    return builder.make<vector::FromElementsOp>(
+        VectorType::get(run.lanes, value.getType()),
+        llvm::map_to_vector(lanes, [&](const IRMapping &lane) {
+          return lane.lookupOrDefault(value);
+        }));
+  };
+  IRMapping vectors;
+  for (const Run::Contiguous &contiguous : run.contiguous)
+    vectors.map(contiguous.access->getResult(0),
+                gather(contiguous.access->getResult(0)));
+  for (Operation &op : *loop.getBody()) {
+    auto isVector = [&](Value value) { return vectors.contains(value); };
+    if (!isa<arith::ExtFOp, arith::ExtSIOp, arith::ExtUIOp, arith::TruncIOp,
+             arith::SIToFPOp, arith::UIToFPOp, arith::AddIOp, arith::SubIOp,
+             arith::MulIOp, arith::AndIOp, arith::OrIOp, arith::XOrIOp,
+             arith::ShLIOp, arith::ShRSIOp, arith::ShRUIOp>(op) ||
+        llvm::none_of(op.getOperands(), isVector) ||
+        !llvm::all_of(op.getOperands(), [&](Value operand) {
+          return isVector(operand) || isInvariant(operand, loop) ||
+                 llvm::is_contained(run.shared, operand.getDefiningOp());
+        }))
+      continue;
+    const Value result = op.getResult(0);
+    if (result.getType().isInteger(1) || result.getType().isF16())
+      continue;
+    const auto operands = llvm::map_to_vector(op.getOperands(), [&](Value one) {
+      return isVector(one) ? vectors.lookup(one) : gather(one);
+    });
+    Operation *wide = builder.clone(op);
+    wide->setOperands(operands);
+    wide->getResult(0).setType(VectorType::get(run.lanes, result.getType()));
+    vectors.map(result, wide->getResult(0));
+    for (const std::int64_t index : llvm::seq(run.lanes))
+      lanes[index].map(
+          result, builder.make<vector::ExtractOp>(wide->getResult(0), index)
+                      .getResult());
+  }
+}
+
 /// The loop is in the kernel's copy of the nest.
 void splitIntoLanes(Kernel &kernel, const SpreadLoop &spread, const Run &run) {
   scf::ForOp loop = spread.loop;
@@ -68,7 +111,9 @@ void splitIntoLanes(Kernel &kernel, const SpreadLoop &spread, const Run &run) {
       builder.sub(count, builder.urem(builder.sub(count, head), lanes));
   runSingly(builder.i32(0), head);
   builder.forRange(head, tail, builder.i32(lanes), [&](Value first) {
-    for (auto [lane, state] : llvm::zip(emitter.start(first), states)) {
+    RunEmitter::Lanes steps = emitter.start(first);
+    unpackOnVectors(builder, loop, run, steps);
+    for (auto [lane, state] : llvm::zip(steps, states)) {
       emitter.continueStep(lane, state);
       keep(lane, state);
     }

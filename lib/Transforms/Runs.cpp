@@ -82,28 +82,6 @@ void RunEmitter::load(const Run::Contiguous &contiguous, Lanes &lanes) {
              builder, load.getType(), outside.lookupOrDefault(load.getBuffer()),
              builder.add(offset, first * widthOf(load)), piece)))
       lanes[first + index].map(load.getResult(), element);
-  if (forCpu && load.getType().isF16())
-    widenHalves(load, lanes);
-}
-
-/// PoCL converts a vector of halves in hardware, but a single one in software.
-void RunEmitter::widenHalves(LoadOp load, Lanes &lanes) {
-  for (Operation *user : load->getUsers()) {
-    if (!isa<arith::ExtFOp>(user) || user->getParentOp() != loop ||
-        !user->getResult(0).getType().isF32())
-      continue;
-    const Value halves = builder.make<vector::FromElementsOp>(
-        VectorType::get(run.lanes, load.getType()),
-        llvm::map_to_vector(lanes, [&](const IRMapping &lane) {
-          return lane.lookup(load.getResult());
-        }));
-    const Value floats = builder.make<arith::ExtFOp>(
-        VectorType::get(run.lanes, builder.getF32Type()), halves);
-    for (const std::int64_t index : llvm::seq(run.lanes))
-      lanes[index].map(
-          user->getResult(0),
-          builder.make<vector::ExtractOp>(floats, index).getResult());
-  }
 }
 
 RunEmitter::Lanes RunEmitter::start(Value first) {

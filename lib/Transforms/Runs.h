@@ -34,7 +34,6 @@ private:
   mlir::Value addressAt(mlir::Operation *access, mlir::Value step);
   unsigned pieceOf(const Run::Contiguous &contiguous) const;
   void load(const Run::Contiguous &contiguous, Lanes &lanes);
-  void widenHalves(LoadOp load, Lanes &lanes);
 
   Builder &builder;
   mlir::scf::ForOp loop;

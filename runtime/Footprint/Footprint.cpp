@@ -112,7 +112,7 @@ public:
     visitsAll |= !doubtful.empty() && loop.variants.size &&
                  loop.variants[0].schedule == abi::Schedule::Scan;
     if (!visitsAll && !doubtful.empty())
-      establishSafeRanges(all);
+      inspectCorners(all) ? cover(all) : inspect(all);
     for (const abi::U32 index : doubtful) {
       Range &range = footprint.accesses[index].range;
       range = range.intersect(safe[loop.accesses[index].root]);
@@ -168,6 +168,14 @@ private:
             loop.cells,
             [](const abi::Cell &cell) { return cell.mode != abi::Mode::Read; }))
       return false;
+    // Tuned kernels need the extents, which computed indices mostly give away.
+    if (std::ranges::none_of(loop.accesses, [](const abi::Access &access) {
+          return access.flags & abi::Steers;
+        })) {
+      inspectCorners(call.box());
+      if (isCovered(call.bounds))
+        return false;
+    }
     for (const abi::U32 index : doubtful) {
       const std::uint64_t root = call.rootAddress(loop.accesses[index].root);
       footprint.accesses[index] = {{root, root + 1}};
@@ -198,20 +206,20 @@ private:
     }
   }
 
-  void establishSafeRanges(const Box &all) {
-    // The first and last iterations usually touch the ends of each array.
-    bool boundsHelp = false;
+  /// The first and last iterations usually touch the ends of each array. False
+  /// if even they have no bounds, so that the data decides the addresses.
+  bool inspectCorners(const Box &all) {
+    bool haveBounds = false;
     for (const bool last : {false, true}) {
       if (isCovered(call.bounds))
-        return;
+        return true;
       Box corner = all;
       for (Interval &counter : corner)
         counter.low = counter.high = last ? counter.high : counter.low;
       inspect(corner);
-      boundsHelp |= isCovered(Bounds(loop, call.values, corner));
+      haveBounds |= isCovered(Bounds(loop, call.values, corner));
     }
-    // Where even one iteration has no bounds, the data decides the addresses.
-    boundsHelp ? cover(all) : inspect(all);
+    return haveBounds;
   }
 
   void cover(const Box &box) {

@@ -352,6 +352,39 @@ def fusion(s: Shape) -> Lines:
     return before + lines + after
 
 
+def packed(s: Shape) -> Lines:
+    """A matrix of n rows, in blocks that each have a scale, times m vectors."""
+    dice = s.dice
+    s.draw([*EDGES, 300], [1, 1, 1, 2, 17], [0, 24, 96, 512, *LONG[3:]], 700_000)
+    size = dice.choice([2, 4, 8, 12, 16, 32, 32, 256])
+    pitch = size + dice.choice([0, 1, 2, 4])
+    start = dice.choice(["i * k", "i * k", "i * k + 3", "i * ((k + 255) / 256 * 256)"])
+    kinds = ["u8", "u8", "u16", "T", "_Float16"][: 5 if s.is_float else 4]
+    kind = dice.choice(kinds)
+    blocks = f"(n * (k + 256) + 3) / {size} + 4"
+    s.operands(f"{blocks} + m * k", "n * m")
+    s.array("q", f"({blocks}) * {pitch} + 64", kind, "keys", "256")
+    # Only a signed position may be negative, where quotients round upwards.
+    is_signed = dice.chance(0.4)
+    back = dice.choice([0, 0, 16, 5]) * is_signed
+    first = [f"const {'S' if is_signed else 'I'} at = S({start} + p) - {back};"]
+    block, place = f"(at / {size} + {-(-back // size)})", f"at % {size} + {back}"
+    if size & (size - 1) == 0 and dice.chance(0.3):
+        block = f"((at >> {size.bit_length() - 1}) + {-(-back // size)})"
+        place = f"(at & {size - 1})"
+    value = f"q[{block} * {pitch} + {place}]"
+    if kind == "u8" and dice.chance(0.5):
+        half = max(size // 2, 1)
+        value = f"q[{block} * {pitch} + at % {half} + {back}]"
+        value = f"(({value} >> (u32(at) / {half} % 2 * 4) & 15) + 1)"
+    elif kind == "u8" and dice.chance(0.5):
+        value = f"(signed char){value}"
+    scale = dice.choice([f"a[{block}]", f"a[{block}]", "1"])
+    first.append(f"const T left = T(W({scale}) * W({value})) + T(0);")
+    body = _swept(s, "j * n + i", [("p", "k")], first, "left", "b[j * k + p]")
+    return s.nest([("j", "0", "m"), ("i", "0", "n")], body)
+
+
 FORMS = [
     product,
     convolution,
@@ -366,4 +399,6 @@ FORMS = [
     product,
     convolution,
     rows,
+    packed,
+    packed,
 ]

@@ -39,6 +39,16 @@ int shuffle_xor(int own, int distance) {
 #define shuffle_xor(own, distance) (own)
 #endif)";
 
+/// PoCL converts a vector of halves in hardware, but a single one in software.
+constexpr llvm::StringLiteral halfToFloat = R"(float half_to_float(short h) {
+#ifdef __x86_64__
+  const short4 four = h;
+  return vload_half4(0, (const half *)&four).s0;
+#else
+  return vload_half(0, (const half *)&h);
+#endif
+})";
+
 /// The scalar type of all that a buffer's users access, or null if they differ.
 Type elementTypeOf(Value buffer) {
   Type common;
@@ -220,8 +230,7 @@ private:
 
   void declareHalfHelper(Operation *op) {
     if (isa<arith::ExtFOp>(op) && op->getOperand(0).getType().isF16())
-      declarations.insert("float half_to_float(short h) { return vload_half(0, "
-                          "(const half *)&h); }");
+      declarations.insert(halfToFloat.str());
     if (isa<arith::TruncFOp>(op) && op->getResult(0).getType().isF16())
       declarations.insert(
           llvm::formatv("short half_from_{0}({0} x) {{ short h; "
@@ -229,16 +238,40 @@ private:
                         typeName(op->getOperand(0).getType())));
   }
 
-  std::optional<Expression> expressHalves(arith::ExtFOp extension) {
-    auto type = dyn_cast<VectorType>(extension.getType());
-    if (!type)
-      return std::nullopt;
-    const std::int64_t count = type.getNumElements();
-    declarations.insert(
-        llvm::formatv("float{0} half_to_float{0}(short{0} h) {{ return "
-                      "vload_half{0}(0, (const half *)&h); }",
-                      count));
-    return call("half_to_float" + Twine(count), extension.getIn());
+  /// Conversions, and integer arithmetic, which wraps around.
+  Expression expressOnVectors(Operation *op) {
+    const auto from = cast<VectorType>(op->getOperand(0).getType());
+    const std::string type = typeName(op->getResult(0).getType());
+    const bool isSigned =
+        isa<arith::ExtFOp, arith::ExtSIOp, arith::SIToFPOp, arith::ShRSIOp>(op);
+    auto operand = [&](unsigned index) {
+      const Value value = op->getOperand(index);
+      return isSigned ? use(value, Precedence::Unary)
+                      : call("as_u" + typeName(from), value).text;
+    };
+    if (from.getElementType().isF16()) {
+      const std::int64_t count = from.getNumElements();
+      declarations.insert(
+          llvm::formatv("float{0} half_to_float{0}(short{0} h) {{ return "
+                        "vload_half{0}(0, (const half *)&h); }",
+                        count));
+      return {llvm::formatv("convert_{0}(half_to_float{1}({2}))", type, count,
+                            operand(0))};
+    }
+    if (isa<arith::TruncIOp>(op))
+      return {"as_" + type + "(convert_u" + type + "(" + operand(0) + "))"};
+    if (op->getNumOperands() == 1)
+      return {"convert_" + type + "(" + operand(0) + ")"};
+    const char *symbol = TypeSwitch<Operation *, const char *>(op)
+                             .Case([](arith::AddIOp) { return " + "; })
+                             .Case([](arith::SubIOp) { return " - "; })
+                             .Case([](arith::MulIOp) { return " * "; })
+                             .Case([](arith::AndIOp) { return " & "; })
+                             .Case([](arith::OrIOp) { return " | "; })
+                             .Case([](arith::XOrIOp) { return " ^ "; })
+                             .Case([](arith::ShLIOp) { return " << "; })
+                             .Default(" >> ");
+    return {"as_" + type + "(" + operand(0) + symbol + operand(1) + ")"};
   }
 
   static bool isReassociable(Operation *op) {
@@ -263,6 +296,9 @@ private:
 
   std::optional<Expression> express(Operation *op) override {
     declareHalfHelper(op);
+    if (isa<arith::ArithDialect>(op->getDialect()) && op->getNumOperands() &&
+        isa<VectorType>(op->getOperand(0).getType()))
+      return expressOnVectors(op);
     if (isReassociable(op))
       return expressReassociable(op);
     return TypeSwitch<Operation *, std::optional<Expression>>(op)
@@ -271,7 +307,6 @@ private:
                          load.getType());
         })
         .Case([&](LibmOp libm) { return expressLibm(libm); })
-        .Case([&](arith::ExtFOp extension) { return expressHalves(extension); })
         .Case([&](AddressOp address) {
           return Expression{"(long)(size_t)" + use(address.getBuffer()),
                             Precedence::Unary};

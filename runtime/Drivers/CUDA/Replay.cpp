@@ -6,7 +6,7 @@ namespace tornado::cuda {
 namespace {
 
 /// The device works on one graph while the host collects the next. It waits for
-/// the first, so runs start short and double.
+/// the first, so runs start short, and grow slowly enough for it to stay busy.
 constexpr std::size_t firstRun = 8, maxRun = 64;
 /// A shorter run is quicker launch by launch.
 constexpr std::size_t minRun = 3;
@@ -104,7 +104,7 @@ void Replay::rewind() {
 Command &Replay::hold() {
   if (length >= limit) {
     flush();
-    limit = std::min(2 * limit, maxRun);
+    limit = std::min(limit + limit / 4, maxRun);
   }
   if (length == held.size())
     held.emplace_back();
