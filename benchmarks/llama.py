@@ -36,7 +36,9 @@ def copy_bandwidth() -> float:
     """In GB/s, of the bytes read and the bytes written together."""
     source = torch.ones(1 << 30, device="cuda")
     target = torch.empty_like(source)
-    return float(2 * source.nbytes / median_seconds(lambda: target.copy_(source), 9) / 1e9)
+    return float(
+        2 * source.nbytes / median_seconds(lambda: target.copy_(source), 9) / 1e9
+    )
 
 
 def peer_speed() -> float:

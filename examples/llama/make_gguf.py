@@ -138,12 +138,16 @@ def stored_tensors(folder: Path, config: Config) -> Tensors:
                 values = file.get_tensor(key).astype(np.float32)
                 # GGUF has the two elements that RoPE turns together side by side.
                 if ".attn_q." in name or ".attn_k." in name:
-                    halves = values.reshape(-1, 2, head_width(config) // 2, values.shape[1])
+                    halves = values.reshape(
+                        -1, 2, head_width(config) // 2, values.shape[1]
+                    )
                     values = halves.swapaxes(1, 2).reshape(values.shape)
                 yield name, values
 
 
-def random_tensors(config: Config, pack: Callable[[NDArray[Any]], NDArray[Any]]) -> Tensors:
+def random_tensors(
+    config: Config, pack: Callable[[NDArray[Any]], NDArray[Any]]
+) -> Tensors:
     """Rows repeat, which makes the file quickly and does not affect speed."""
     width, hidden = config["hidden_size"], config["intermediate_size"]
     keys = config["num_key_value_heads"] * head_width(config)
@@ -175,7 +179,12 @@ def random_tensors(config: Config, pack: Callable[[NDArray[Any]], NDArray[Any]])
 def fetch(source: str) -> Path:
     if Path(source).is_dir():
         return Path(source)
-    wanted = ["config.json", "tokenizer*.json", "chat_template.jinja", "model*.safetensors"]
+    wanted = [
+        "config.json",
+        "tokenizer*.json",
+        "chat_template.jinja",
+        "model*.safetensors",
+    ]
     return Path(huggingface_hub.snapshot_download(source, allow_patterns=wanted))
 
 

@@ -41,7 +41,9 @@ public:
 
   template <typename T>
   static T *pointer(const KernelArgument &argument) {
-    return reinterpret_cast<T *>(bytesOf(*argument.buffer) + argument.bits);
+    // The pointer may lie before its buffer, which pointer arithmetic forbids.
+    return reinterpret_cast<T *>(
+        reinterpret_cast<uintptr_t>(bytesOf(*argument.buffer)) + argument.bits);
   }
 
   /// Makes one call of that name fail, after `skip` that succeed.

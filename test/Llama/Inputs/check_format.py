@@ -51,11 +51,16 @@ def run_layer(weights, streams):
     keys, values = [], []
     for position, x in enumerate(streams):
         y = normalize(x, weights["attn_norm"])
-        keys.append([rotate(k, position) for k in split_heads(apply(weights["attn_k"], y))])
+        keys.append(
+            [rotate(k, position) for k in split_heads(apply(weights["attn_k"], y))]
+        )
         values.append(split_heads(apply(weights["attn_v"], y)))
         mixed = []
         for head, query in enumerate(split_heads(apply(weights["attn_q"], y))):
-            shared, turned = head * tiny.KEY_HEADS // tiny.HEADS, rotate(query, position)
+            shared, turned = (
+                head * tiny.KEY_HEADS // tiny.HEADS,
+                rotate(query, position),
+            )
             odds = [math.exp(dot(turned, k[shared]) / tiny.HEAD**0.5) for k in keys]
             columns = zip(*(v[shared] for v in values), strict=True)
             mixed += [dot(odds, column) / sum(odds) for column in columns]

@@ -166,13 +166,18 @@ def main():
     parser.add_argument("--layers", type=int, default=2)
     parser.add_argument("--set", nargs=2, metavar=("KEY", "JSON"), help="in the header")
     parser.add_argument("--replace", nargs=2, metavar=("OLD", "NEW"), help="in hex")
+    parser.add_argument("--nan", action="store_true", help="spoil one weight")
     parser.add_argument("--keep", type=int, help="so many bytes")
     options = parser.parse_args()
     header = make_header(options.chat, options.layers)
     size = len(header["tokenizer.ggml.tokens"])
     if options.set:
         header[options.set[0]] = json.loads(options.set[1])
-    data = serialize(header, make_tensors(options.format, size, options.layers))
+    tensors = make_tensors(options.format, size, options.layers)
+    if options.nan:
+        kind, data, table = tensors["output_norm.weight"]
+        tensors["output_norm.weight"] = kind, b"\xff" * 4 + data[4:], table
+    data = serialize(header, tensors)
     if options.replace:
         data = data.replace(*map(bytes.fromhex, options.replace), 1)
     options.output.write_bytes(data[: options.keep])

@@ -1,0 +1,40 @@
+// libFuzzer's entry: any bytes give a usable model or a message.
+
+#include "../../../examples/llama/Chat.h"
+#include "../../../examples/llama/Gguf.h"
+
+using namespace llama;
+
+static float readEnds(const Matrix &matrix) {
+  float sum = 0;
+  matrix.withWeights([&](const auto *weights) {
+    sum = weightAt(weights, 0) +
+          weightAt(weights, matrix.rows * matrix.columns - 1);
+  });
+  return sum;
+}
+
+// NOLINTNEXTLINE(readability-identifier-naming)
+extern "C" int LLVMFuzzerTestOneInput(const std::byte *data,
+                                      std::size_t size) try {
+  const Gguf file({data, size});
+  const Model model(file);
+  volatile float sum = readEnds(model.embedding) + readEnds(model.classifier) +
+                       model.finalNorm[model.width - 1];
+  for (const Layer &layer : model.layers)
+    for (const Matrix &matrix : {layer.query, layer.key, layer.value,
+                                 layer.output, layer.gate, layer.up, layer.down})
+      sum = sum + readEnds(matrix);
+  const Tokenizer tokenizer(file, model.vocabulary);
+  Tokens tokens = tokenizer.encodeRaw("hello<|im_end|> wörld 1234\n\n");
+  if (const auto chat = Chat::of(file, tokenizer)) {
+    tokens = chat->opening({});
+    tokens = chat->question("hello whole world");
+  }
+  for (const Token token : tokens)
+    if (token >= model.vocabulary)
+      __builtin_trap();
+  return 0;
+} catch (const std::runtime_error &) {
+  return 0;
+}

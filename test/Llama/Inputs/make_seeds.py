@@ -1,0 +1,15 @@
+"""Writes models so small that most of a fuzzer's changes fall in the header."""
+
+import sys
+from pathlib import Path
+
+import tiny
+
+tiny.WIDTH, tiny.HIDDEN, tiny.HEADS, tiny.KEY_HEADS, tiny.HEAD = 2, 32, 1, 1, 2
+tiny.FACTORS = [2]
+for chat, kind in [("chatml", "q8_0"), ("llama3", "q4_0")]:
+    header = tiny.make_header(chat, layers=1)
+    tensors = tiny.make_tensors("f16", len(header["tokenizer.ggml.tokens"]), layers=1)
+    _, data, rows = tensors["blk.0.ffn_down.weight"]
+    tensors["blk.0.ffn_down.weight"] = tiny.FORMATS[kind], data, rows
+    Path(sys.argv[1], chat + ".gguf").write_bytes(tiny.serialize(header, tensors))
