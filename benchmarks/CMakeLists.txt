@@ -33,7 +33,7 @@ endfunction()
 
 tornado_add_host_loops(ours
   COMPILER $<TARGET_FILE:tornado-cc>
-  DEPENDS tornado-cc TornadoPlugin TornadoCompiler)
+  DEPENDS tornado-cc)
 tornado_add_host_loops(peer COMPILER ${TORNADO_CLANG} --driver-mode=g++)
 
 # A peer is a module, so that tornado-bench starts without the peer's libraries.
@@ -44,8 +44,6 @@ function(tornado_add_peer target)
   add_dependencies(tornado-bench ${target})
 endfunction()
 
-find_library(TORNADO_OPENMP_LIBRARY omp
-  PATHS ${LLVM_LIBRARY_DIR} NO_DEFAULT_PATH)
 if(TORNADO_OPENMP_LIBRARY)
   tornado_add_peer(TornadoBenchOpenMP)
   tornado_add_sources_built_by(TornadoBenchOpenMP

@@ -49,6 +49,6 @@ function(tornado_add_annotated_sources target)
     COMPILER $<TARGET_FILE:tornado-cc>
     SOURCES ${ARGN}
     FLAGS -O2
-    DEPENDS tornado-cc TornadoPlugin TornadoCompiler)
+    DEPENDS tornado-cc)
   target_link_libraries(${target} PRIVATE TornadoRuntime)
 endfunction()

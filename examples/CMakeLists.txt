@@ -17,9 +17,24 @@ tornado_add_annotated_sources(blur blur/Blur.cpp)
 target_include_directories(blur PRIVATE ${PROJECT_SOURCE_DIR}/runtime)
 target_link_libraries(blur PRIVATE TornadoExamplesCommon)
 
-add_executable(heat heat/Main.cpp heat/Plate.cpp)
+add_library(TornadoHeat STATIC heat/Plate.cpp heat/Settings.cpp)
+tornado_target_defaults(TornadoHeat)
+tornado_add_annotated_sources(TornadoHeat heat/Heat.cpp)
+target_link_libraries(TornadoHeat PUBLIC TornadoExamplesCommon)
+
+add_executable(heat heat/Main.cpp)
 tornado_target_defaults(heat)
-tornado_add_annotated_sources(heat heat/Heat.cpp)
-target_link_libraries(heat PRIVATE TornadoExamplesCommon)
+target_link_libraries(heat PRIVATE TornadoHeat)
+
+find_package(MPI QUIET COMPONENTS C)
+if(MPI_FOUND)
+  # Its time loop has no attribute, but must be tornado-cc's to keep data held.
+  add_executable(heat-mpi)
+  tornado_add_annotated_sources(heat-mpi heat/MpiMain.cpp)
+  target_compile_definitions(heat-mpi PRIVATE OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
+  target_link_libraries(heat-mpi PRIVATE TornadoHeat MPI::MPI_C)
+else()
+  message(STATUS "heat-mpi is left out: it needs libopenmpi-dev")
+endif()
 
 add_subdirectory(llama)

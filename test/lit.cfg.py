@@ -46,17 +46,22 @@ def substitute(name, *words):
 
 
 substitute("%check", sys.executable, source / "Support" / "check.py", "--probe", probe)
+substitute(
+    "%traffic", sys.executable, source / "Support" / "traffic.py", "--probe", probe
+)
 substitute("%discrete", "env", f"OPENCL_LAYERS={probe}", "PROBE_DISCRETE=1")
 substitute("%twodevices", "env", "POCL_DEVICES=pthread basic")
 substitute("%python", sys.executable)
 substitute("%cxx", llvm / "clang++")
 substitute("%cc", llvm / "clang")
 substitute("%lib", build / "lib")
+substitute("%build", build)
+substitute("%source", source.parent)
 substitute("%inputs", source / "Inputs")
 # Compares diagnostics with the file's expected-error and expected-note comments.
 substitute("%verify", "tornado-cc", "-c", "-o", os.devnull, "-Xclang", "-verify")
 
 config.available_features.add(platform.machine())
-for tool in ("ptxas", "g++"):
+for tool in ("ptxas", "g++", "mpirun", "ccache", "dpkg-shlibdeps", "localedef"):
     if shutil.which(tool):
         config.available_features.add(tool)

@@ -4,17 +4,25 @@ target_include_directories(TornadoCommand PUBLIC .)
 target_compile_definitions(TornadoCommand PUBLIC
   TORNADO_VERSION="${PROJECT_VERSION}")
 
+add_executable(tornado tornado/Invocation.cpp tornado/Main.cpp)
+tornado_target_defaults(tornado)
+target_include_directories(tornado PRIVATE ${PROJECT_SOURCE_DIR}/runtime)
+target_link_libraries(tornado PRIVATE TornadoCommand TornadoRuntime)
+
+if(NOT TORNADO_BUILD_COMPILER)
+  return()
+endif()
+
 add_executable(tornado-cc tornado-cc/Arguments.cpp tornado-cc/Main.cpp)
 tornado_target_defaults(tornado-cc)
 target_compile_definitions(tornado-cc PRIVATE
   TORNADO_CLANG="${TORNADO_CLANG}"
   TORNADO_PLUGIN="$<TARGET_FILE_NAME:TornadoPlugin>")
 target_link_libraries(tornado-cc PRIVATE TornadoCommand)
-
-add_executable(tornado tornado/Invocation.cpp tornado/Main.cpp)
-tornado_target_defaults(tornado)
-target_include_directories(tornado PRIVATE ${PROJECT_SOURCE_DIR}/runtime)
-target_link_libraries(tornado PRIVATE TornadoCommand TornadoRuntime)
+# ccache and build tools take the date of tornado-cc for the whole compiler's.
+add_dependencies(tornado-cc TornadoPlugin TornadoCompiler)
+set_target_properties(tornado-cc PROPERTIES LINK_DEPENDS
+  "$<TARGET_FILE:TornadoPlugin>;$<TARGET_FILE:TornadoCompiler>")
 
 add_executable(tornado-opt tornado-opt/Main.cpp)
 tornado_target_defaults(tornado-opt)

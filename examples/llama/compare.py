@@ -25,7 +25,7 @@ TEXTS = [
     *QUESTIONS,
     "  two spaces, a\ttab,\r\nCRLF\n\n\nand trailing   ",
     "I'm sure they'LL say it's 1234567.89 or ١٢٣ or ½",
-    "naïve café, Straße, Привет, γειά, שלום, مرحبا, नमस्ते, 日本語, 한국어",  # noqa: RUF001
+    "naïve café, Straße, Привет, γειά, שלום, مرحبا, नमस्ते, 日本語, 한국어",
     "👩‍👩‍👧 🇫🇷 e\u0301 \u00a0\u2003\u180e\u0085\ufeff\x01\x04",
     "<|im_start|>user\nint main() { return a[i]->b; }<|im_end|>",
     "a" * 3000,

@@ -51,12 +51,17 @@ public:
     }
     const OwningOpRef<ModuleOp> module =
         ModuleOp::create(UnknownLoc::get(&context));
-    const auto nests =
+    auto nests =
         extractNests(compilation.host, *module, compilation.compileSource);
     if (options.emit == Stage::Extracted)
       return emitText(*module);
-    for (const ExtractedNest &nest : nests)
+    llvm::erase_if(nests, [&](ExtractedNest &nest) {
+      const Leniency leniency(nest.site.mark, nest.function.getLoc());
       analyze(nest.function);
+      if (leniency.hasRefused)
+        nest.function.erase();
+      return leniency.hasRefused;
+    });
     if (hasFailed || nests.empty())
       return;
     SmallVector<Launch, 0> launches = fuse(nests);

@@ -1,6 +1,7 @@
 #include "tornado/Extract/Extract.h"
 
 #include "llvm/IR/IRBuilder.h"
+#include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
 
 using namespace llvm;
@@ -90,6 +91,46 @@ void LoopRun::add(const LoopSite &site, SmallVector<Instruction *> lead) {
   }
 }
 
+/// The abi::Loop that a stub launches.
+static Value *tableOf(Function &stub) {
+  for (Instruction &instruction : instructions(stub))
+    if (auto *call = dyn_cast<CallBase>(&instruction);
+        call && call->getCalledOperand()->getName() == "tornado_launch")
+      return call->getArgOperand(0);
+  llvm_unreachable("every stub launches");
+}
+
+/// Tells the runtime when the original loop ends. Returns that call.
+static CallInst *reportEnd(const LoopSite &site, Value *table) {
+  Function &host = *site.header->getParent();
+  IRBuilder<> builder(
+      BasicBlock::Create(host.getContext(), "tornado.end", &host));
+  builder.SetCurrentDebugLocation(site.location);
+  site.test->getTerminator()->replaceSuccessorWith(site.exit,
+                                                   builder.GetInsertBlock());
+  FunctionCallee compare = host.getParent()->getOrInsertFunction(
+      "tornado_compare", builder.getVoidTy(), builder.getPtrTy());
+  cast<Function>(compare.getCallee())
+      ->setLinkage(GlobalValue::ExternalWeakLinkage);
+  CallInst *call = builder.CreateCall(compare, table);
+  call->setDoesNotThrow();
+  builder.CreateBr(site.exit);
+  return call;
+}
+
+/// Leaves the builder's block for the original loop if OpenMP threads are
+/// running, and goes on in a new one if not.
+static void skipInThreadTeam(IRBuilder<> &builder, BasicBlock *loop) {
+  Function &host = *loop->getParent();
+  CallInst *isInTeam = builder.CreateCall(host.getParent()->getOrInsertFunction(
+      "omp_in_parallel", builder.getInt32Ty()));
+  isInTeam->setDoesNotThrow();
+  BasicBlock *alone =
+      BasicBlock::Create(host.getContext(), "tornado.try", &host);
+  builder.CreateCondBr(builder.CreateIsNotNull(isInTeam), loop, alone);
+  builder.SetInsertPoint(alone);
+}
+
 void LoopRun::callStub(Function &stub) {
   const LoopSite &first = *sites.front();
   Function &host = *first.header->getParent();
@@ -105,6 +146,11 @@ void LoopRun::callStub(Function &stub) {
   IRBuilder<> before(attempt), after(done);
   before.SetCurrentDebugLocation(first.location);
   after.SetCurrentDebugLocation(first.location);
+  if (any_of(sites, [](const LoopSite *site) {
+        return site->mark == LoopMark::OpenMPWithAtomics;
+      }))
+    skipInThreadTeam(before, first.header);
+  CallInst *end = sites.size() == 1 ? reportEnd(first, tableOf(stub)) : nullptr;
   SmallVector<Value *> arguments;
   for (const unsigned site : seq<unsigned>(sites.size())) {
     for (const Instruction *instruction : leads[site])
@@ -124,6 +170,10 @@ void LoopRun::callStub(Function &stub) {
               IRBuilder<>(&host.getEntryBlock().front()).CreateAlloca(type);
           before.CreateStore(value, copy);
           after.CreateStore(after.CreateLoad(type, copy), input.value);
+          if (end) {
+            IRBuilder<> ending(end);
+            ending.CreateStore(ending.CreateLoad(type, input.value), copy);
+          }
           value = copy;
         }
       }

@@ -1,5 +1,4 @@
 #include "Steps.h"
-#include "tornado/Extract/LoopMark.h"
 
 #include "llvm/ADT/PostOrderIterator.h"
 #include "llvm/Analysis/CFG.h"
@@ -7,6 +6,7 @@
 #include "llvm/IR/DebugInfoMetadata.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/Passes/PassBuilder.h"
+#include "llvm/Transforms/Utils/LowerAtomic.h"
 
 using namespace llvm;
 
@@ -85,16 +85,35 @@ private:
   PassBuilder builder;
 };
 
+struct MarkedLoop {
+  Loop *loop;
+  LoopMark mark;
+  DebugLoc start;
+};
+
+/// Makes each `omp atomic` a plain update, which later passes make atomic on
+/// the device. No other OpenMP thread runs during a launch.
+void lowerAtomicUpdates(Function &function) {
+  for (Instruction &instruction : make_early_inc_range(instructions(function)))
+    if (auto *update = dyn_cast<AtomicRMWInst>(&instruction);
+        update && update->use_empty() && !update->isVolatile() &&
+        update->getOrdering() == AtomicOrdering::Monotonic)
+      lowerAtomicRMWInst(update);
+}
+
 class Extractor {
 public:
   Extractor(Module &host, mlir::ModuleOp nests, CompileSource compile)
       : nests(nests), library(host, compile) {}
 
-  std::optional<ExtractedNest> extract(Loop &loop, const DebugLoc &start) {
-    LoopSite site;
-    site.location = start;
+  std::optional<ExtractedNest> extract(const MarkedLoop &marked) {
+    const DebugLoc &start = marked.start;
+    LoopSite site{.mark = marked.mark, .location = start};
     const mlir::Location location = toLocation(nests.getContext(), start);
-    Function *function = outline(loop, site, nests.getContext());
+    const Leniency leniency(site.mark, location);
+    Function *function = outline(*marked.loop, site, nests.getContext());
+    if (function && site.mark == LoopMark::OpenMPWithAtomics)
+      lowerAtomicUpdates(*function);
     if (!function || failed(inlineAll(*function, location)))
       return std::nullopt;
     simplify(*function);
@@ -119,7 +138,9 @@ public:
               : demangle(site.header->getParent()->getName());
     mlir::func::FuncOp result =
         translate(loops, nests, symbolFor(name, start), location);
-    if (!result)
+    if (result && leniency.hasRefused)
+      result.erase();
+    if (!result || leniency.hasRefused)
       return std::nullopt;
     result->setAttr(sourceNameAttrName,
                     mlir::StringAttr::get(nests.getContext(), name));
@@ -213,13 +234,12 @@ private:
   Optimizer optimizer;
 };
 
-void collectOutermost(Loop &loop,
-                      SmallVectorImpl<std::pair<Loop *, DebugLoc>> &found) {
+void collectOutermost(Loop &loop, SmallVectorImpl<MarkedLoop> &found) {
   SmallVector<BasicBlock *> latches;
   loop.getLoopLatches(latches);
   for (BasicBlock *latch : latches)
-    if (hasLoopMark(*latch->getTerminator())) {
-      found.emplace_back(&loop, loopLocation(*latch->getTerminator()));
+    if (const auto mark = loopMarkOf(*latch->getTerminator())) {
+      found.push_back({&loop, *mark, loopLocation(*latch->getTerminator())});
       return;
     }
   for (Loop *inner : loop)
@@ -259,12 +279,13 @@ SmallVector<ExtractedNest> extractNests(Module &host, mlir::ModuleOp nests,
   {
     extract::Extractor extractor(host, nests, compile);
     for (Function *function : annotated) {
+      extract::namePrivateVariables(*function);
       const LoopInfo loops{DominatorTree(*function)};
-      SmallVector<std::pair<Loop *, DebugLoc>> found;
+      SmallVector<extract::MarkedLoop> found;
       for (Loop *loop : reverse(loops))
         extract::collectOutermost(*loop, found);
-      for (const auto &[loop, start] : found)
-        if (auto nest = extractor.extract(*loop, start))
+      for (const extract::MarkedLoop &marked : found)
+        if (auto nest = extractor.extract(marked))
           extracted.push_back(std::move(*nest));
     }
   }

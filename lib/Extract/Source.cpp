@@ -6,6 +6,8 @@
 #include "llvm/Demangle/Demangle.h"
 #include "llvm/IR/DebugInfoMetadata.h"
 #include "llvm/IR/InstIterator.h"
+#include "llvm/IR/IntrinsicInst.h"
+#include "llvm/IR/ValueSymbolTable.h"
 #include "llvm/Support/MemoryBuffer.h"
 
 using namespace llvm;
@@ -83,6 +85,26 @@ static std::string nameOfCapture(const LoadInst &load) {
   const StringRef name = rest.take_while(
       [](char c) { return isAlnum(c) || c == '_' || !isASCII(c); });
   return rest.drop_front(name.size()).starts_with("(") ? "" : name.str();
+}
+
+void namePrivateVariables(Function &function) {
+  for (Instruction &instruction : instructions(function)) {
+    const DILocation *place = instruction.getDebugLoc();
+    if (!isa<LifetimeIntrinsic>(instruction) || !place ||
+        place->getFilename() != openMPClausesFile)
+      continue;
+    Value *variable = instruction.getOperand(0);
+    StringRef name = variable->getName();
+    if (!function.getValueSymbolTable() || name.contains('.') ||
+        function.getParent()->getNamedValue(name))
+      continue;
+    while (!name.empty() && isDigit(name.back()))
+      if (name = name.drop_back();
+          function.getValueSymbolTable()->lookup(name)) {
+        variable->setName(name.str() + ".private");
+        break;
+      }
+  }
 }
 
 void nameLoadedPointers(Function &function) {

@@ -96,6 +96,10 @@ void stripInstrumentation(llvm::Function &function);
 /// Names loaded pointers after the fields they come from.
 void nameLoadedPointers(llvm::Function &function);
 
+/// Takes off the digits by which LLVM tells an OpenMP loop's private variable
+/// from the one that it hides.
+void namePrivateVariables(llvm::Function &function);
+
 /// Moves invariant arithmetic out of loops.
 bool hoistInvariants(Loops &loops, llvm::AAResults &aliases);
 

@@ -17,7 +17,9 @@ public:
   ParallelAttribute() {
     static constexpr Spelling spellings[] = {
         {ParsedAttr::AS_CXX11, "tornado::parallel"},
-        {ParsedAttr::AS_C23, "tornado::parallel"}};
+        {ParsedAttr::AS_C23, "tornado::parallel"},
+        {ParsedAttr::AS_CXX11, "tornado::openmp"},
+        {ParsedAttr::AS_C23, "tornado::openmp"}};
     Spellings = spellings;
   }
 
@@ -34,7 +36,13 @@ public:
   AttrHandling handleStmtAttribute(Sema &sema, Stmt *statement,
                                    const ParsedAttr &attribute,
                                    class Attr *&result) const override {
-    const std::vector<Fault> faults = checkLoop(*statement);
+    LoopMark mark = LoopMark::Attribute;
+    if (attribute.getAttrName()->isStr("openmp"))
+      mark = hasOpenMPAtomic(*statement) ? LoopMark::OpenMPWithAtomics
+                                         : LoopMark::OpenMP;
+    std::vector<Fault> faults = checkLoop(*statement);
+    for (Fault &fault : faults)
+      fault.isTolerated = mark != LoopMark::Attribute && fault.loop.isValid();
     llvm::append_range(pendingFaults(), faults);
     if (!faults.empty())
       return AttributeApplied;
@@ -42,8 +50,9 @@ public:
     result = LoopHintAttr::CreateImplicit(
         context, LoopHintAttr::PipelineInitiationInterval,
         LoopHintAttr::Numeric,
-        IntegerLiteral::Create(context, llvm::APInt(32, loopMark),
-                               context.IntTy, attribute.getLoc()),
+        IntegerLiteral::Create(
+            context, llvm::APInt(32, static_cast<std::uint32_t>(mark)),
+            context.IntTy, attribute.getLoc()),
         attribute.getRange());
     return AttributeApplied;
   }

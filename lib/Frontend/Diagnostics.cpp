@@ -1,6 +1,7 @@
 // Shows the compiler's reports as Clang's own diagnostics.
 
 #include "Frontend.h"
+#include "tornado/Extract/LoopMark.h"
 
 #include "clang/Basic/DiagnosticFrontend.h"
 #include "clang/Basic/SourceManager.h"
@@ -103,6 +104,12 @@ void emitDiagnostics(CompilerInstance &compiler, ArrayRef<Report> reports) {
   SourceManager &sources = compiler.getSourceManager();
   std::vector<Entry> entries;
   for (const Fault &fault : std::exchange(pendingFaults(), {})) {
+    if (fault.isTolerated) {
+      entries.push_back({Report::Severity::Warning,
+                         {fault.loop, staysOnHost.str() + fault.problem},
+                         {{fault.place, "here"}}});
+      continue;
+    }
     entries.push_back(
         {Report::Severity::Error, {fault.place, fault.problem}, {}});
     if (fault.loop.isValid())

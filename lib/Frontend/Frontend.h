@@ -18,10 +18,19 @@ struct Fault {
   /// Invalid unless the fault is inside the loop.
   clang::SourceLocation loop;
   std::string advice;
+  /// The loop is OpenMP's, so this is only a warning.
+  bool isTolerated = false;
 };
 
 /// Checks the statement that an attribute stands before.
 std::vector<Fault> checkLoop(const clang::Stmt &statement);
+
+/// Whether a loop has an `omp atomic` in it.
+bool hasOpenMPAtomic(const clang::Stmt &loop);
+
+/// Makes the preprocessor replace `#pragma omp parallel for` with the attribute
+/// `tornado::openmp`, and declarations of its private variables.
+void replaceOpenMPLoops(clang::CompilerInstance &compiler);
 
 /// The faults of the file that this thread is parsing.
 std::vector<Fault> &pendingFaults();

@@ -5,6 +5,7 @@
 
 #include "clang/AST/ExprCXX.h"
 #include "clang/AST/StmtCXX.h"
+#include "clang/AST/StmtOpenMP.h"
 
 using namespace clang;
 
@@ -123,6 +124,13 @@ private:
 };
 
 } // namespace
+
+bool hasOpenMPAtomic(const Stmt &loop) {
+  bool found = false;
+  forEachPart(
+      &loop, [&](const Stmt &part) { found |= isa<OMPAtomicDirective>(part); });
+  return found;
+}
 
 std::vector<Fault> checkLoop(const Stmt &statement) {
   const Stmt *loop = &statement;

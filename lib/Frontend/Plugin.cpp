@@ -22,6 +22,7 @@ namespace {
 struct Settings {
   CompileOptions options;
   std::string output = "-";
+  bool takesOpenMPLoops = false;
 };
 
 void fail(CompilerInstance &compiler, const Twine &message) {
@@ -61,6 +62,8 @@ struct OffloadPass : llvm::PassInfoMixin<OffloadPass> {
                               return compileSource(source, module);
                             }};
     if (hasAnnotatedLoop(module)) {
+      // Plain Clang discards them, and the compiler marks blocks by name.
+      module.getContext().setDiscardValueNames(false);
       if (const auto compile = loadCompiler())
         compile(compilation);
       else
@@ -162,6 +165,8 @@ class Action : public PluginASTAction {
         (argument == "ptx" ? options.ptx : options.opencl) = true;
       else if (argument == "strict-fp")
         options.strictFp = true;
+      else if (argument == "openmp-loops")
+        settings.takesOpenMPLoops = true;
       else if (name == "cuda-arch")
         options.cudaArchitecture = value;
       else if (name == "output")
@@ -177,6 +182,8 @@ class Action : public PluginASTAction {
 
   std::unique_ptr<ASTConsumer> CreateASTConsumer(CompilerInstance &compiler,
                                                  StringRef) override {
+    if (settings.takesOpenMPLoops)
+      replaceOpenMPLoops(compiler);
     CodeGenOptions &codegen = compiler.getCodeGenOpts();
     settings.options.fastMath =
         compiler.getLangOpts().FastMath || compiler.getLangOpts().ApproxFunc;

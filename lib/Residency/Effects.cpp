@@ -83,6 +83,13 @@ bool isMaths(const Function &function) {
          isInLibc(function);
 }
 
+bool isMessage(const CallBase &call, const Function &callee) {
+  return callee.getName().starts_with("MPI_") && !call.isMustTailCall() &&
+         all_of(call.args(), [](const Value *argument) {
+           return argument->getType()->isIntOrPtrTy();
+         });
+}
+
 Effect effectOfIntrinsic(const IntrinsicInst &call) {
   if (isa<MemIntrinsic>(call) || call.isAssumeLikeIntrinsic() ||
       call.onlyAccessesInaccessibleMemory() ||
@@ -95,11 +102,30 @@ Effect effectOfIntrinsic(const IntrinsicInst &call) {
 }
 
 Effect effectOfExternal(const CallBase &call, const Function &callee) {
-  static const StringSet<> harmless = {
-      "malloc",      "calloc",        "aligned_alloc",   "_Znwm",
-      "_Znam",       "rand",          "random",          "drand48",
-      "abs",         "labs",          "memcmp",          "bcmp",
-      "tornado_pin", "tornado_unpin", "tornado_decline", "tornado_readable"};
+  static const StringSet<> harmless = {"malloc",
+                                       "calloc",
+                                       "aligned_alloc",
+                                       "_Znwm",
+                                       "_Znam",
+                                       "rand",
+                                       "random",
+                                       "drand48",
+                                       "abs",
+                                       "labs",
+                                       "memcmp",
+                                       "bcmp",
+                                       "tornado_pin",
+                                       "tornado_unpin",
+                                       "tornado_decline",
+                                       "tornado_readable",
+                                       "tornado_undo",
+                                       "tornado_compare",
+                                       "tornado_note_store",
+                                       "omp_in_parallel",
+                                       "omp_get_thread_num",
+                                       "omp_get_num_threads",
+                                       "omp_get_max_threads",
+                                       "__kmpc_global_thread_num"};
   static const StringSet<> output = {
       "printf",  "__printf_chk", "fprintf", "__fprintf_chk", "puts",  "fputs",
       "putchar", "putc",         "fputc",   "fwrite",        "fflush"};
@@ -110,6 +136,8 @@ Effect effectOfExternal(const CallBase &call, const Function &callee) {
     return Effect::Clock;
   if (name == "free")
     return Effect::Free;
+  if (isMessage(call, callee))
+    return Effect::Message;
   if (harmless.contains(name) || isSizedDelete(name) || isMaths(callee) ||
       ((output.contains(name) || isStreamOutput(&call)) &&
        all_of(call.args(), isFixedText)))

@@ -16,6 +16,8 @@ enum class Effect : std::uint8_t {
   Clock,
   /// A call of free().
   Free,
+  /// A call of MPI. The runtime knows which buffers it touches.
+  Message,
   /// A call of a function whose body is here to be copied.
   Visible,
   /// A call of a function that may be instrumented, and may launch.

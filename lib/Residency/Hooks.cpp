@@ -99,6 +99,37 @@ void HookBuilder::prepare(Value *callee, bool mayYield) {
        {callee, getInt32(mayYield)});
 }
 
+void HookBuilder::message(CallBase &call, bool hasReturned) {
+  Function &host = *call.getFunction();
+  auto *hook = cast<Function>(
+      host.getParent()
+          ->getOrInsertFunction("tornado_message", getVoidTy(), getPtrTy(),
+                                getPtrTy(), getInt32Ty(), getInt8Ty())
+          .getCallee());
+  hook->setLinkage(GlobalValue::ExternalWeakLinkage);
+  Instruction *present = nullptr, *absent = nullptr;
+  SplitBlockAndInsertIfThenElse(CreateIsNotNull(hook), GetInsertPoint(),
+                                &present, &absent);
+  HookBuilder older(absent);
+  older.branchOn(older.holds());
+  older.release();
+
+  SetInsertPoint(present);
+  Value *words = IRBuilder<>(&host.getEntryBlock().front())
+                     .CreateAlloca(getInt64Ty(), getInt32(call.arg_size()));
+  for (const Use &argument : call.args())
+    CreateStore(
+        argument->getType()->isPointerTy()
+            ? CreatePtrToInt(argument, getInt64Ty())
+            : CreateSExtOrTrunc(argument, getInt64Ty()),
+        CreateConstGEP1_32(getInt64Ty(), words, argument.getOperandNo()));
+  CallInst *made =
+      CreateCall(hook, {CreateGlobalString(calleeOf(call)->getName()), words,
+                        getInt32(call.arg_size()), getInt8(hasReturned)});
+  made->addParamAttr(3, Attribute::ZExt);
+  made->setDoesNotThrow();
+}
+
 Value *HookBuilder::touch(Value *begin, Value *end, abi::Touch how) {
   if (GetInsertBlock()->getParent()->hasFnAttribute(generatedAttr) &&
       how <= abi::Touch::Update)

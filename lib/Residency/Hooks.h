@@ -1,6 +1,6 @@
 // Builds the IR that talks to the runtime. It goes through a thread-local
 // abi::Thread and needs no other symbol, so an object that has no annotated
-// loop still links without the runtime.
+// loop still links without the runtime. The hook for MPI is a weak symbol.
 
 #ifndef TORNADO_LIB_RESIDENCY_HOOKS_H
 #define TORNADO_LIB_RESIDENCY_HOOKS_H
@@ -25,6 +25,8 @@ public:
   void wait();
   void prepare(llvm::Value *callee, bool mayYield);
   void free(llvm::Value *block);
+  /// Tells the runtime that a call of MPI starts, or has returned.
+  void message(llvm::CallBase &call, bool hasReturned);
   void forget(llvm::Value *object, std::uint64_t size);
 
   /// Adds the variables that it makes to `variables`.

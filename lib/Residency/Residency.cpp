@@ -1,4 +1,5 @@
 #include "tornado/Residency/Residency.h"
+#include "Hooks.h"
 #include "Versions.h"
 #include "tornado/Extract/SourcePath.h"
 
@@ -6,6 +7,8 @@
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/Demangle/Demangle.h"
 #include "llvm/IR/Dominators.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/Transforms/Utils/BasicBlockUtils.h"
 
 using namespace llvm;
 
@@ -78,6 +81,10 @@ private:
       return "this call of " + name +
              " copies all device data back to the host, unless tornado-cc "
              "built the callee and it may launch a loop";
+    if (effect == Effect::Message)
+      return "this call of " + name +
+             " copies its buffers back to the host, or all device data if the "
+             "runtime does not know the function";
     if (effect >= Effect::Unknown)
       return (isa<CallBase>(instruction)
                   ? "this call of " + name
@@ -120,6 +127,24 @@ private:
   SmallPtrSet<BasicBlock *, 32> seen;
 };
 
+/// Plain code does so too, since a receive may outlast the next launch.
+void reportMessages(Function &function) {
+  SmallVector<CallBase *> calls;
+  for (Instruction &instruction : instructions(function))
+    if (const Function *callee = calleeOf(instruction);
+        callee && callee->getName().starts_with("MPI_") &&
+        effectOf(instruction) == Effect::Message)
+      calls.push_back(cast<CallBase>(&instruction));
+  for (CallBase *call : calls) {
+    HookBuilder(call).message(*call, /*hasReturned=*/false);
+    Instruction *next = call->getNextNode();
+    if (auto *invoke = dyn_cast<InvokeInst>(call))
+      next = &*SplitEdge(invoke->getParent(), invoke->getNormalDest())
+                   ->getFirstInsertionPt();
+    HookBuilder(next).message(*call, /*hasReturned=*/true);
+  }
+}
+
 } // namespace
 } // namespace residency
 
@@ -147,6 +172,7 @@ std::vector<Report> instrumentHostCode(Module &module,
   while (!selection.pendingCopies.empty())
     addCheckedVersion(*selection.pendingCopies.pop_back_val(), selection,
                       analyses);
+  std::ranges::for_each(module, reportMessages);
   return reports;
 }
 

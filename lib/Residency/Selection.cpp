@@ -47,6 +47,7 @@ void addCallers(SetVector<Function *> &functions, Callers &callers) {
 Selection::Selection(Module &module)
     : hasRegions(module.getFunction("tornado_pin")) {
   Callers callers;
+  SetVector<Function *> messaging;
   for (Function &function : module)
     for (const Instruction &instruction : instructions(function)) {
       const Effect effect = isa<CallBase>(instruction)
@@ -54,13 +55,17 @@ Selection::Selection(Module &module)
                                 : Effect::Known;
       if (effect == Effect::Visible)
         callers[calleeOf(instruction)].insert(&function);
-      if (effect == Effect::Open)
+      // Another file's time-step loop may call this to exchange its halos.
+      if (effect == Effect::Message)
+        messaging.insert(&function);
+      if (effect == Effect::Open || effect == Effect::Message)
         maybeLaunching.insert(&function);
       if (isLaunch(instruction))
         launching.insert(&function);
     }
   addCallers(launching, callers);
   addCallers(maybeLaunching, callers);
+  addCallers(messaging, callers);
   // Any function here may run while a plan or a DataRegion holds data.
   const bool meetsHeldData =
       hasRegions || any_of(module, [](const Function &function) {
@@ -87,7 +92,7 @@ Selection::Selection(Module &module)
       for (const BasicBlock *block : *component)
         hasLoop |= component.hasCycle() && addCallees(*block);
     const unsigned size = function->getInstructionCount();
-    if ((hasLoop && size <= largeFunction) ||
+    if (((hasLoop || messaging.contains(function)) && size <= largeFunction) ||
         (size <= smallFunction &&
          (!function->isDiscardableIfUnused() || function->hasAddressTaken())))
       chosen.insert(function);

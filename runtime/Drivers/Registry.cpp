@@ -49,9 +49,13 @@ DeviceDriver &choose(const DeviceList &devices) {
         "', but the devices of that back end are ",
         listOf(devices, [](const auto &device) { return device->info.id(); })));
   }
-  const auto gpu = std::ranges::find_if(
+  const bool hasGpu = std::ranges::any_of(
       devices, [](const auto &device) { return device->info.isGpu; });
-  return gpu == devices.end() ? *devices.front() : **gpu;
+  std::vector<DeviceDriver *> best;
+  for (const auto &device : devices)
+    if (device->info.isGpu == hasGpu)
+      best.push_back(device.get());
+  return *best[Options::get().localRank % best.size()];
 }
 
 std::string describe(const DeviceInfo &info, bool isDefault) {

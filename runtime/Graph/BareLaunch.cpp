@@ -1,8 +1,8 @@
 #include "Graph/BareLaunch.h"
 
+#include "Batch/Runner.h"
 #include "Bytecode/Interpreter.h"
 #include "Residency/Holdings.h"
-#include "Support/Failure.h"
 
 namespace tornado {
 
@@ -55,6 +55,25 @@ void BareLaunch::launch(const abi::U64 *values, abi::U64 *results) {
       if (isRetry || !(evicted || trimmed))
         throw;
     }
+  }
+}
+
+void BareLaunch::launchInBatches(const LaunchContext &context,
+                                 const NoRoom &lack, const abi::U64 *values,
+                                 abi::U64 *results) const {
+  holdings::release();
+  {
+    const DeviceLock lock(device);
+    vacateMirrors();
+    device.pool.trim();
+  }
+  try {
+    runInBatches(*this,
+                 {.contexts = {context},
+                  .limits = {.budget = usableMemory(device.info)}},
+                 values, results);
+  } catch (const CannotSplit &obstacle) {
+    throw Failure(concat(lack.what(), ", and ", obstacle.what()));
   }
 }
 

@@ -2,6 +2,7 @@
 #define TORNADO_RUNTIME_GRAPH_BARELAUNCH_H
 
 #include "Graph/PreparedLaunch.h"
+#include "Support/Failure.h"
 
 namespace tornado {
 
@@ -17,10 +18,13 @@ public:
   /// Throws Failure only while the host can still run the loop instead.
   void launch(const abi::U64 *values, abi::U64 *results);
 
-  /// Brings back what the loop needs in host memory, if it uses no mirrors.
-  void vacateMirrors() const;
+  /// For a loop whose data does not fit. The device must not be locked.
+  void launchInBatches(const LaunchContext &context, const NoRoom &lack,
+                       const abi::U64 *values, abi::U64 *results) const;
 
 private:
+  /// Brings back what the loop needs in host memory, if it uses no mirrors.
+  void vacateMirrors() const;
   MirrorTable &table() const { return MirrorTable::of(device); }
   /// Whether a launch needs nothing but the bytecode of the last one.
   bool isSteady() const {

@@ -7,6 +7,7 @@
 #include "Profile/Report.h"
 #include "Residency/Holdings.h"
 #include "Support/Failure.h"
+#include "Verify/Trial.h"
 
 namespace tornado {
 namespace {
@@ -40,25 +41,6 @@ bool launchKnown(LoopState &state, DeviceDriver &device, const abi::U64 *values,
   return false;
 }
 
-void launchInBatches(const BareLaunch &launch, const LaunchContext &context,
-                     const NoRoom &lack, const abi::U64 *values,
-                     abi::U64 *results) {
-  holdings::release();
-  {
-    const DeviceLock lock(launch.device);
-    launch.vacateMirrors();
-    launch.device.pool.trim();
-  }
-  try {
-    runInBatches(launch,
-                 {.contexts = {context},
-                  .limits = {.budget = usableMemory(launch.device.info)}},
-                 values, results);
-  } catch (const CannotSplit &obstacle) {
-    throw Failure(concat(lack.what(), ", and ", obstacle.what()));
-  }
-}
-
 bool launch(const abi::Loop &loop, const abi::U64 *values, abi::U64 *results) {
   LoopState &state = LoopState::of(loop);
   DeviceDriver *device = state.device;
@@ -74,6 +56,10 @@ bool launch(const abi::Loop &loop, const abi::U64 *values, abi::U64 *results) {
   if (!device)
     return false;
   checkProcess();
+  if (isTried(loop)) {
+    startTrial(loop, *device, values, results);
+    return true;
+  }
   holdings::release(/*keep=*/device);
   const LaunchContext context{*device, state.kernels, Observer::ofProcess()};
   auto fresh = std::make_unique<BareLaunch>(loop, values, context);
@@ -85,7 +71,7 @@ bool launch(const abi::Loop &loop, const abi::U64 *values, abi::U64 *results) {
     state.launches.resize(std::min(state.launches.size(), maxKeptLaunches));
     state.device = device;
   } catch (const NoRoom &lack) {
-    launchInBatches(*fresh, context, lack, values, results);
+    fresh->launchInBatches(context, lack, values, results);
   }
   state.noteRun();
   return true;
@@ -130,6 +116,8 @@ bool tornado_launch(const abi::Loop *loop, const abi::U64 *values,
   const bool mayHold = holdings::isCalledWithToken(
       reinterpret_cast<const void *>(&tornado_launch));
   const bool ran = guarded(*loop, [&] {
+    if (isLeftToTrials(*loop))
+      return false;
     holdings::Keeper *keeper = holdings::keeper();
     return keeper ? keeper->launch(*loop, values, results)
                   : launch(*loop, values, results);
@@ -142,7 +130,9 @@ bool tornado_launch(const abi::Loop *loop, const abi::U64 *values,
 
 void tornado_decline(const abi::Loop *loop, const char *cause) noexcept {
   const HostStateGuard guard;
-  guarded(*loop, [&]() -> bool {
+  guarded(*loop, [&] {
+    if (isLeftToTrials(*loop))
+      return false;
     if (holdings::Keeper *keeper = holdings::keeper();
         keeper && !isFused(*loop))
       keeper->expectHostLoop(*loop, nullptr);

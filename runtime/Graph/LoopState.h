@@ -14,8 +14,8 @@ struct LoopState {
   static LoopState &of(const abi::Loop &loop);
 
   KernelCache kernels;
-  /// Of a fallback, and of a plan's option that it cannot follow.
-  std::atomic<bool> warned = false, warnedOfPlan = false;
+  /// Of a fallback, of a plan's option that it cannot follow, and by --verify.
+  std::atomic<bool> warned = false, warnedOfPlan = false, warnedOfTrial = false;
   std::atomic<bool> hasRun = false;
   /// Where it runs outside plans.
   std::atomic<DeviceDriver *> device = nullptr;

@@ -3,8 +3,10 @@
 #include "Drivers/Host/Fallback.h"
 #include "Drivers/Host/Process.h"
 #include "Drivers/Registry.h"
+#include "Graph/LoopState.h"
 #include "Plan/TaskLauncher.h"
 #include "Support/Options.h"
+#include "Verify/Trial.h"
 
 namespace tornado {
 
@@ -145,6 +147,8 @@ bool Execution::launch(const abi::Loop &loop, const abi::U64 *values,
                        abi::U64 *results) {
   hold();
   try {
+    if (!failure && isTried(loop))
+      return launchOnTrial(loop, values, results);
     if (!failure) {
       DeviceDriver *device =
           TaskLauncher(plan, *task, downloads).launch(loop, values, results);
@@ -175,6 +179,20 @@ bool Execution::launch(const abi::Loop &loop, const abi::U64 *values,
   if (loop.version < 2)
     return loop.resultSlots == 0;
   std::ranges::copy(loop.identity, results);
+  return true;
+}
+
+/// The plan sees only the host's run of the loop.
+bool Execution::launchOnTrial(const abi::Loop &loop, const abi::U64 *values,
+                              abi::U64 *results) {
+  if (LoopCall(loop, values).iterations == 0)
+    return false;
+  const HostStateGuard guard;
+  DeviceDriver *placed = plan.deviceOf(*task);
+  DeviceDriver &device = placed ? *placed : defaultDeviceFor(loop);
+  checkProcess();
+  expectHostLoop(loop, values);
+  startTrial(loop, device, values, results);
   return true;
 }
 

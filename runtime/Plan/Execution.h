@@ -54,6 +54,8 @@ private:
   void runGraph(PlanGraph &graph);
   void runTask(PlanTask &next);
   void secureUploads();
+  bool launchOnTrial(const abi::Loop &loop, const abi::U64 *values,
+                     abi::U64 *results);
   void fail(std::exception_ptr cause);
   void lose();
   void hold();

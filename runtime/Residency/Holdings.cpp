@@ -25,6 +25,7 @@ struct Holdings {
   RangeSet spans;
   /// The arrays of the DataRegions in scope.
   std::vector<Range> pinned;
+  Messages messages;
 };
 
 /// A pointer, because loops and hooks may run after thread-locals are
@@ -47,6 +48,8 @@ Holdings &holdings() {
 void noteSpans(const MirrorTable &table) {
   current->spans = table.spans();
   tornado_thread.holds = !current->spans.empty();
+  if (!tornado_thread.holds)
+    current->messages.loseTrack();
 }
 
 template <typename Action>
@@ -65,6 +68,7 @@ void withTable(Action action) noexcept {
 void releaseExcept(const std::vector<Range> &kept) noexcept {
   if (!tornado_thread.holds)
     return;
+  current->messages.loseTrack();
   const std::vector<Range> ranges =
       subtract({current->spans.begin(), current->spans.end()}, kept);
   if (current->keeper) {
@@ -170,11 +174,24 @@ KeeperScope::~KeeperScope() {
   current->keeper = outer;
   current->spans = {};
   tornado_thread.holds = false;
+  current->messages.loseTrack();
 }
 
 void KeeperScope::hold(const RangeSet &spans) {
   current->spans = spans;
   tornado_thread.holds = true;
+}
+
+BareScope::BareScope() : keeper(holdings().keeper) {
+  releaseAll();
+  current->keeper = nullptr;
+  spans = std::exchange(current->spans, {});
+}
+
+BareScope::~BareScope() {
+  releaseAll();
+  current->keeper = keeper;
+  current->spans = std::move(spans);
 }
 
 /// The bytes before a function at the start of a page may be unmapped. No
@@ -207,6 +224,19 @@ void release(const DeviceDriver *keep) noexcept {
   if (tornado_thread.holds && (!keep || current->device != keep))
     releaseAll();
 }
+
+void touchExactly(Range range, abi::Touch how) noexcept {
+  if (!tornado_thread.holds || !current->spans.overlaps(range))
+    return;
+  if (current->keeper)
+    current->keeper->touch(range, how);
+  else
+    withTable([&](MirrorTable &table) { table.touch(range, how, range); });
+}
+
+const RangeSet &heldSpans() { return holdings().spans; }
+
+Messages &messages() { return holdings().messages; }
 
 } // namespace tornado::holdings
 

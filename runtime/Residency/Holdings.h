@@ -6,6 +6,7 @@
 #define TORNADO_RUNTIME_RESIDENCY_HOLDINGS_H
 
 #include "Footprint/Footprint.h"
+#include "Residency/Messages.h"
 #include "Residency/MirrorTable.h"
 
 namespace tornado::holdings {
@@ -51,6 +52,20 @@ private:
   Keeper *outer;
 };
 
+/// While it exists, the thread launches as if outside any plan. It releases at
+/// its start and its end.
+class BareScope {
+public:
+  BareScope();
+  ~BareScope();
+  BareScope(const BareScope &) = delete;
+  BareScope &operator=(const BareScope &) = delete;
+
+private:
+  Keeper *keeper;
+  RangeSet spans;
+};
+
 /// Whether a function was built by tornado-cc to run while data is held. Its
 /// prefix if so.
 const abi::EntryPrefix *prefixOf(const void *function);
@@ -66,6 +81,14 @@ void record(DeviceDriver &device);
 
 /// Brings everything back, unless it is on `keep`. No device is locked.
 void release(const DeviceDriver *keep = nullptr) noexcept;
+
+/// Lets code that is not instrumented access a range, and moves nothing else.
+void touchExactly(Range range, abi::Touch how) noexcept;
+
+/// At least the addresses that the thread holds.
+const RangeSet &heldSpans();
+
+Messages &messages();
 
 } // namespace tornado::holdings
 

@@ -32,6 +32,17 @@ struct Variable {
     reject(valid);
   }
 
+  /// Whatever the locale.
+  template <typename T>
+  T number(std::string_view valid) const {
+    T value{};
+    const char *end = text.data() + text.size();
+    const auto [stop, status] = std::from_chars(text.data(), end, value);
+    if (status != std::errc() || stop != end || !(value >= 0))
+      reject(valid);
+    return value;
+  }
+
   bool flag() const { return choose<bool>({{"0", false}, {"1", true}}, false); }
 };
 
@@ -119,6 +130,15 @@ Options::parse(const std::function<const char *(const char *)> &lookup) {
   options.printBytecodes = variable("TORNADO_PRINT_BYTECODES").flag();
   options.printKernel = variable("TORNADO_PRINT_KERNEL").flag();
   options.threadInfo = variable("TORNADO_THREAD_INFO").flag();
+  options.verify = variable("TORNADO_VERIFY").flag();
+  if (const Variable bound = variable("TORNADO_TOLERANCE"); !bound.text.empty())
+    options.tolerance = bound.number<double>(
+        "a relative difference of 0 or more, such as 0.001 or 1e-3");
+  // mpirun's own numbering holds even when Slurm started it.
+  for (const char *name : {"SLURM_LOCALID", "MV2_COMM_WORLD_LOCAL_RANK",
+                           "MPI_LOCALRANKID", "OMPI_COMM_WORLD_LOCAL_RANK"})
+    if (const Variable rank = variable(name); !rank.text.empty())
+      options.localRank = rank.number<unsigned>("a rank, from 0");
   return options;
 }
 

@@ -21,7 +21,7 @@ struct DeviceId {
 [[gnu::visibility("default")]] std::optional<DeviceId>
 parseDeviceId(std::string_view text);
 
-/// The TORNADO_* environment variables.
+/// The TORNADO_* environment variables, and those of MPI's launchers.
 struct [[gnu::visibility("default")]] Options {
   /// The only one that may be loaded.
   std::optional<Backend> backend;
@@ -36,6 +36,11 @@ struct [[gnu::visibility("default")]] Options {
   bool printBytecodes = false;
   bool printKernel = false;
   bool threadInfo = false;
+  bool verify = false;
+  /// How far a floating-point result may be from the host's, relatively.
+  std::optional<double> tolerance;
+  /// Which of an MPI job's processes on this machine this one is.
+  unsigned localRank = 0;
 
   /// Throws Error on a value that is not valid.
   static Options parse(const std::function<const char *(const char *)> &lookup);

@@ -5,6 +5,8 @@
 // RUN: tornado-cc -O2 -std=c++20 %s %S/Inputs/version-1.x86_64.o -o %t
 // RUN: %t 2>&1 | FileCheck %s
 // RUN: %discrete %t 2>&1 | FileCheck %s
+// RUN: tornado --verify %t 2>&1 | FileCheck %s --check-prefixes=VERIFY,CHECK
+// VERIFY: is not verified, since an older tornado-cc built it
 // CHECK: runs whole, since {{.*}} an older tornado-cc built it
 // CHECK: 1000 2000 3000
 

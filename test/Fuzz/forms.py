@@ -284,7 +284,9 @@ def prefix(s: Shape) -> Lines:
         before.append(f"T {name} = {s.initial(operator)};")
         body += dice.sample(steps, 2)
         after += [f"r[{number}] = {name};"] * dice.chance(0.7)
-    body += [s.update("total", s.operator(), "x")] * dice.chance(0.3)
+    # So is such an extreme beside a running total, since its ties need an order.
+    operator = s.operator()
+    body += [s.update("total", "+" if s.is_float else operator, "x")] * dice.chance(0.3)
     loop = s.parallel("i", "n + k", body, dice.choice(["0", "k"]))
     return [*before, "T total = 0;", *loop, *after, "r[2] = total;"]
 

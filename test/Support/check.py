@@ -28,6 +28,7 @@ MODES = {
         # It charges a kernel for the local memory of those whose names extend its own.
         "OCLGRIND_LOCAL_MEM_SIZE": "262144",
     },
+    "verify": {"TORNADO_VERIFY": "1"},
     "faults": {"PROBE_DISCRETE": "1", "TORNADO_FALLBACK": "silent"},
 }
 FAULTS = [
@@ -39,7 +40,7 @@ FAULTS = [
     "launch:2",
     "launch:7",
 ]
-OWN_FLAGS = ("--opencl", "--ptx", "--strict-fp", "--cuda-arch=")
+OWN_FLAGS = ("--opencl", "--ptx", "--strict-fp", "--openmp-loops", "--cuda-arch=")
 OCLGRIND_COMPLAINT = re.compile(
     "Invalid (read|write|memory)|Unaligned|exceeds static array|data race|divergence"
 )

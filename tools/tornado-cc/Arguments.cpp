@@ -81,8 +81,9 @@ static Words expandResponseFiles(const Words &words) {
     if (std::ranges::any_of(content, [](const std::string &part) {
           return part.ends_with(".c") || part.starts_with("--emit=") ||
                  part.starts_with("--cuda-arch=") ||
-                 isOneOf(part, {"--opencl", "--ptx", "--strict-fp",
-                                "--show-command", "-o", "-x"});
+                 isOneOf(part,
+                         {"--opencl", "--ptx", "--strict-fp", "--openmp-loops",
+                          "--show-command", "-o", "-x"});
         }))
       expanded.insert(expanded.end(), content.begin(), content.end());
     else
@@ -136,7 +137,8 @@ bool Arguments::takeOwnFlag(const std::string &word) {
           "'" + word +
           "' names no architecture; use one such as --cuda-arch=sm_90");
     forPlugin.push_back(word.substr(2));
-  } else if (isOneOf(word, {"--opencl", "--ptx", "--strict-fp"})) {
+  } else if (isOneOf(word,
+                     {"--opencl", "--ptx", "--strict-fp", "--openmp-loops"})) {
     forPlugin.push_back(word.substr(2));
   } else if (word == "--show-command") {
     showCommand = true;
@@ -144,7 +146,8 @@ bool Arguments::takeOwnFlag(const std::string &word) {
     help = true;
   } else {
     version |= word == "--version";
-    return false;
+    // This is how g++ is told to pass over the attribute.
+    return word.starts_with("-Wno-attributes=");
   }
   return true;
 }

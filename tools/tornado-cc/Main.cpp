@@ -21,6 +21,7 @@ It takes every Clang option (see 'clang-22 --help'), and these:
                        'extracted' is the MLIR before any pass, for tornado-opt.
   -Rpass=tornado       Explain how each loop runs and what is copied.
   --strict-fp          Fuse no floating-point operations.
+  --openmp-loops       Take '#pragma omp parallel for' as the attribute too.
   --show-command       Print the Clang command and stop.
   --help, --version
 )";
@@ -40,6 +41,9 @@ static Command commandFor(const Arguments &arguments) {
     words.push_back("-fplugin-arg-tornado-" + flag);
   if (std::ranges::count(arguments.forPlugin, "strict-fp"))
     words.emplace_back("-ffp-contract=off");
+  // A loop that stays on the host must not stop a build that uses -Werror.
+  if (std::ranges::count(arguments.forPlugin, "openmp-loops"))
+    words.insert(words.end(), {"-fopenmp", "-Wno-error=backend-plugin"});
   words.emplace_back("--end-no-unused-arguments");
   words.insert(words.end(), arguments.forClang.begin(),
                arguments.forClang.end());

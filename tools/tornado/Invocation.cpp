@@ -43,6 +43,11 @@ constexpr Option options[] = {
      "Write the profile as JSON"},
     {"--trace", "FILE", "TORNADO_TRACE_FILE", "a file",
      "Write a timeline for Perfetto"},
+    {"--verify", "", "TORNADO_VERIFY", "1",
+     "Run each loop on the host too, and compare"},
+    {"--tolerance", "X", "TORNADO_TOLERANCE",
+     "a relative difference, such as 0.001",
+     "How far --verify lets floats differ"},
     {"--show-command", "", nullptr, nullptr,
      "Print the command with its environment, and stop"},
     {"--execute-after-show", "", nullptr, nullptr,
@@ -97,12 +102,15 @@ Invocation::Invocation(const Words &words) {
     set("TORNADO_PLACEMENT", placements);
   command.words.assign(word + (word != words.end() && *word == "--"),
                        words.end());
-  Options::parse([&](const char *name) -> const char * {
-    for (const auto &[variable, value] : command.environment)
-      if (variable == name)
-        return value.c_str();
-    return std::getenv(name);
-  });
+  const Options settings =
+      Options::parse([&](const char *name) -> const char * {
+        for (const auto &[variable, value] : command.environment)
+          if (variable == name)
+            return value.c_str();
+        return std::getenv(name);
+      });
+  if (settings.tolerance && !settings.verify)
+    throw Error("a tolerance has no effect without --verify; add that");
 }
 
 void Invocation::set(const std::string &variable, const std::string &value) {

@@ -4,7 +4,9 @@
 #define TORNADO_EXTRACT_EXTRACT_H
 
 #include "tornado/Dialect/Tornado.h"
+#include "tornado/Extract/LoopMark.h"
 
+#include "mlir/IR/Diagnostics.h"
 #include "llvm/IR/DebugLoc.h"
 #include "llvm/IR/Module.h"
 
@@ -26,6 +28,7 @@ struct LoopSite {
     Passing passing;
   };
 
+  LoopMark mark = LoopMark::Attribute;
   llvm::BasicBlock *header = nullptr;
   /// The block that tests the condition, and where it goes when that fails.
   llvm::BasicBlock *test = nullptr;
@@ -39,6 +42,19 @@ struct LoopSite {
 struct ExtractedNest {
   LoopSite site;
   mlir::func::FuncOp function;
+};
+
+/// While it exists, the first error about an OpenMP loop becomes a warning that
+/// the loop stays on the host, and later ones are dropped.
+class Leniency {
+public:
+  Leniency(LoopMark mark, mlir::Location loop);
+
+  /// Whether there has been such an error.
+  bool hasRefused = false;
+
+private:
+  mlir::ScopedDiagnosticHandler handler;
 };
 
 /// Compiles C++ text for the host module's target. Null on failure.

@@ -11,22 +11,44 @@
 
 namespace tornado {
 
-/// The initiation interval that stands for the attribute.
-inline constexpr unsigned loopMark = 0x70524e44;
+/// The initiation intervals that stand for the ways to mark a loop.
+enum class LoopMark : std::uint32_t {
+  Attribute = 0x70524e44,
+  /// From a pragma. If it cannot be offloaded, it stays on the host.
+  OpenMP,
+  /// Likewise, and its body has `omp atomic` updates.
+  OpenMPWithAtomics,
+};
 
-/// Whether this is the back edge of an annotated loop.
-inline bool hasLoopMark(const llvm::Instruction &branch) {
+/// The mark of the loop whose back edge this is.
+inline std::optional<LoopMark> loopMarkOf(const llvm::Instruction &branch) {
   const llvm::MDNode *loop = branch.getMetadata(llvm::LLVMContext::MD_loop);
-  return loop && llvm::any_of(loop->operands(), [](const llvm::MDOperand &op) {
-           const auto *hint = llvm::dyn_cast_or_null<llvm::MDTuple>(op.get());
-           if (!hint || hint->getNumOperands() != 2)
-             return false;
-           const auto *value =
-               llvm::mdconst::dyn_extract_or_null<llvm::ConstantInt>(
-                   hint->getOperand(1));
-           return value && value->equalsInt(loopMark);
-         });
+  if (!loop)
+    return std::nullopt;
+  for (const llvm::MDOperand &operand : loop->operands()) {
+    const auto *hint = llvm::dyn_cast_or_null<llvm::MDTuple>(operand.get());
+    if (!hint || hint->getNumOperands() != 2)
+      continue;
+    const auto *value = llvm::mdconst::dyn_extract_or_null<llvm::ConstantInt>(
+        hint->getOperand(1));
+    for (const LoopMark mark :
+         {LoopMark::Attribute, LoopMark::OpenMP, LoopMark::OpenMPWithAtomics})
+      if (value && value->equalsInt(static_cast<std::uint32_t>(mark)))
+        return mark;
+  }
+  return std::nullopt;
 }
+
+inline bool hasLoopMark(const llvm::Instruction &branch) {
+  return loopMarkOf(branch).has_value();
+}
+
+/// Where the private variables of OpenMP loops seem to be declared.
+inline constexpr llvm::StringLiteral openMPClausesFile = "<OpenMP clauses>";
+
+/// Starts the warning about an OpenMP loop that cannot be offloaded.
+inline constexpr llvm::StringLiteral staysOnHost =
+    "this OpenMP loop stays on the host, in one thread: ";
 
 } // namespace tornado
 

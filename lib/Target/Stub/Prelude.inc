@@ -33,7 +33,9 @@ template <class T> void write_at(long address, T value) {
 }
 
 // A variable that the loop did not change may lie in read-only memory.
-template <class T> void write_changed(long address, T value) {
+template <class T>
+void write_result(long address, T value, const char *name, bool isFloat) {
+  tornado_note_store(name, address, sizeof value, isFloat);
   if (__builtin_memcmp((const void *)address, &value, sizeof value))
     write_at(address, value);
 }

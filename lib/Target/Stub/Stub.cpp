@@ -123,7 +123,7 @@ public:
     open("extern \"C\" bool " + stubSymbol(function) + "(" +
          llvm::join(parameters, ", ") + ")");
     printBlock(function.front());
-    statement("return true;");
+    statement("return !tornado_undo(&" + tables + "::loop);");
     close();
   }
 
@@ -230,6 +230,17 @@ private:
          (plan.resultSlots ? "results" : "nullptr") + ")) return false;");
   }
 
+  void printHostStore(HostStoreOp store) {
+    const std::string guard = constantOf(store.getGuard()) == -1
+                                  ? ""
+                                  : "if (" + use(store.getGuard()) + ") ";
+    statement(formatv("{0}write_result<{1}>({2}, {3}, {4}, {5});", guard,
+                      typeName(store.getValue().getType()),
+                      use(store.getAddress()), use(store.getValue()),
+                      quoteName(store.getName()),
+                      holdsFloat(store.getValue())));
+  }
+
   void printStatement(Operation *op) override {
     TypeSwitch<Operation *>(op)
         .Case([&](AllocaOp alloca) {
@@ -260,14 +271,7 @@ private:
             define(value,
                    fromWord(value.getType(), "results[" + Twine(slot++) + "]"));
         })
-        .Case([&](HostStoreOp store) {
-          const std::string guard = constantOf(store.getGuard()) == -1
-                                        ? ""
-                                        : "if (" + use(store.getGuard()) + ") ";
-          statement(formatv("{0}write_changed<{1}>({2}, {3});", guard,
-                            typeName(store.getValue().getType()),
-                            use(store.getAddress()), use(store.getValue())));
-        })
+        .Case([&](HostStoreOp store) { printHostStore(store); })
         .Case([](AccumulatorOp) {})
         .Default(
             [](Operation *other) { other->emitOpError("has no C++ form"); });

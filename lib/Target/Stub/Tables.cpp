@@ -47,19 +47,30 @@ std::string spellFlags(unsigned flags, StringRef names) {
   return set.empty() ? "0" : llvm::join(set, " | ");
 }
 
-std::string quoteName(StringRef name) {
-  return quote(("'" + name + "'").str());
+/// The calls that lead from the loop to a place, a line for each.
+std::string describeCallers(Location place) {
+  std::string lines;
+  for (auto [depth, frame] : llvm::enumerate(framesOf(place)))
+    lines += depth ? "\n  called from " + describeLocation(frame) : "";
+  return lines;
 }
 
-/// A trap's line, and the calls that lead to it from the loop.
 std::string describeTrap(TrapOp trap) {
-  std::string message;
-  for (const FileLineColLoc frame : framesOf(trap.getLoc()))
-    message += message.empty()
-                   ? describeLocation(frame) + ": " + trap.getMessage().str() +
-                         " in a parallel loop"
-                   : "\n  called from " + describeLocation(frame);
-  return message.empty() ? trap.getMessage().str() : message;
+  if (framesOf(trap.getLoc()).empty())
+    return trap.getMessage().str();
+  return describeLocation(trap.getLoc()) + ": " + trap.getMessage().str() +
+         " in a parallel loop" + describeCallers(trap.getLoc());
+}
+
+std::string describeOrigin(const Access &access) {
+  StoreOp store =
+      access.update ? access.update->stores[0] : dyn_cast<StoreOp>(access.op);
+  if (!store)
+    return "{}";
+  return formatv(
+      "{{{0}, {1}}",
+      quote(describeLocation(store.getLoc()) + describeCallers(store.getLoc())),
+      holdsFloat(store.getValue()));
 }
 
 bool printsText(PrintOp print) {
@@ -122,7 +133,10 @@ public:
          llvm::any_of(plan.prints, printsText) ? "true" : "false"},
         {"identity", table("U64", "identity", describeIdentity())},
         {"tunings", tunings},
-        {"isFused", function->hasAttr(fusedAttrName) ? "true" : "false"}};
+        {"isFused", function->hasAttr(fusedAttrName) ? "true" : "false"},
+        {"origins",
+         table("Origin", "origins",
+               llvm::map_to_vector(analysis.accesses, describeOrigin))}};
     text += "void *state;\nconst Loop loop = {\n";
     for (const auto &[field, value] : fields)
       text += formatv("    .{0} = {1},\n", field, value);
@@ -373,6 +387,16 @@ private:
 };
 
 } // namespace
+
+std::string quoteName(StringRef name) {
+  return c::quote(("'" + name + "'").str());
+}
+
+bool holdsFloat(Value value) {
+  auto bits = value.getDefiningOp<arith::BitcastOp>();
+  return isa<FloatType>(value.getType()) ||
+         (bits && isa<FloatType>(bits.getIn().getType()));
+}
 
 std::string printTables(const KernelPlan &plan, const Inspector &inspector,
                         const KernelTexts &kernels, Values &values) {

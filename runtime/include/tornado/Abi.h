@@ -153,6 +153,12 @@ struct Access {
   U64 variesWith;
 };
 
+/// Since version 2: what a message needs to describe a write.
+struct Origin {
+  const char *location;
+  bool isFloat;
+};
+
 /// A scalar that the stub reads before the loop or writes after it, in place of
 /// the loop's own accesses.
 struct Cell {
@@ -311,6 +317,8 @@ struct Loop {
   /// stub. It may run only if its iterations are proved apart, and is declined
   /// silently.
   bool isFused;
+  /// Since version 2: one for each access. A read's is empty.
+  Table<Origin> origins;
 };
 
 /// What host code is about to do to a range.
@@ -393,6 +401,29 @@ tornado_readable(tornado::abi::U64 address, tornado::abi::U64 size) noexcept;
 /// Reports that the stub itself found a reason to run the original loop.
 __attribute__((visibility("default"))) void
 tornado_decline(const tornado::abi::Loop *loop, const char *cause) noexcept;
+
+// The rest are in version 2. They are weak, so that a program still loads with
+// an older runtime, which can then say what is wrong.
+
+/// The stub is about to store a result of the launch.
+__attribute__((weak, visibility("default"))) void
+tornado_note_store(const char *name, tornado::abi::U64 address,
+                   tornado::abi::U32 width, bool isFloat) noexcept;
+
+/// Ends a stub. True if the launch has been undone, so that the caller can run
+/// the original loop and have the results compared.
+__attribute__((weak, visibility("default"))) bool
+tornado_undo(const tornado::abi::Loop *loop) noexcept;
+
+/// The original loop has ended.
+__attribute__((weak, visibility("default"))) void
+tornado_compare(const tornado::abi::Loop *loop) noexcept;
+
+/// Host code calls this before and after a function of MPI, in place of a
+/// release. Each argument is a pointer or a sign-extended integer.
+__attribute__((weak, visibility("default"))) void
+tornado_message(const char *function, const tornado::abi::U64 *arguments,
+                tornado::abi::U32 count, bool hasReturned) noexcept;
 }
 
 #endif // TORNADO_ABI_H

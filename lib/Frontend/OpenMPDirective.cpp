@@ -1,0 +1,118 @@
+#include "OpenMPDirective.h"
+
+using namespace clang;
+
+namespace tornado::frontend {
+namespace {
+
+using Tokens = ArrayRef<Token>;
+
+/// Empty unless the token is an identifier or a keyword.
+StringRef wordOf(const Token &token) {
+  const IdentifierInfo *word =
+      token.isAnnotation() ? nullptr : token.getIdentifierInfo();
+  return word ? word->getName() : "";
+}
+
+bool consume(Tokens &tokens, StringRef word) {
+  const bool matches = !tokens.empty() && wordOf(tokens.front()) == word;
+  tokens = tokens.drop_front(matches);
+  return matches;
+}
+
+/// The position of the first token of a kind outside brackets, or the end.
+std::size_t findOutermost(Tokens tokens, tok::TokenKind kind) {
+  int depth = 0;
+  for (auto [position, token] : llvm::enumerate(tokens)) {
+    if (depth == 0 && token.is(kind))
+      return position;
+    depth += token.isOneOf(tok::l_paren, tok::l_square) -
+             token.isOneOf(tok::r_paren, tok::r_square);
+  }
+  return tokens.size();
+}
+
+Tokens after(Tokens tokens, tok::TokenKind kind) {
+  return tokens.drop_front(
+      std::min(findOutermost(tokens, kind) + 1, tokens.size()));
+}
+
+/// Appends a list of plain names, and is false for any other list.
+bool readNames(Tokens list, std::vector<std::string> &names) {
+  for (; !list.empty(); list = after(list, tok::comma)) {
+    if (findOutermost(list, tok::comma) != 1 || list[0].isNot(tok::identifier))
+      return false;
+    names.push_back(wordOf(list[0]).str());
+  }
+  return true;
+}
+
+} // namespace
+
+OpenMPDirective::OpenMPDirective(Tokens tokens, Preprocessor &preprocessor)
+    : preprocessor(preprocessor) {
+  const bool startsThreads = consume(tokens, "parallel");
+  isLoop = consume(tokens, "for");
+  if (!isLoop)
+    return;
+  if (!startsThreads)
+    obstacle = "it is part of a larger parallel region; only 'omp parallel "
+               "for' is offloaded";
+  consume(tokens, "simd");
+  while (!tokens.empty() && obstacle.empty()) {
+    const Token name = tokens.consume_front();
+    Tokens operand;
+    if (!tokens.empty() && tokens.front().is(tok::l_paren)) {
+      tokens = tokens.drop_front();
+      operand = tokens.take_front(findOutermost(tokens, tok::r_paren));
+      tokens = after(tokens, tok::r_paren);
+    }
+    if (name.isNot(tok::comma))
+      readClause(spell(name), operand);
+  }
+}
+
+void OpenMPDirective::readClause(StringRef name, Tokens operand) {
+  const std::string text = spell(operand);
+  bool isKnown = !operand.empty();
+  if (name == "private") {
+    isKnown &= readNames(operand, privates);
+  } else if (name == "firstprivate") {
+    isKnown &= readNames(operand, firstPrivates);
+  } else if (name == "lastprivate") {
+    isKnown &= readNames(operand, lastPrivates);
+  } else if (name == "collapse") {
+    isKnown &= !StringRef(text).getAsInteger(0, collapse) && collapse;
+  } else if (name == "reduction") {
+    // The compiler infers these from the loop's body.
+    isKnown &= llvm::is_contained<std::initializer_list<StringRef>>(
+        {"+", "-", "*", "&", "|", "^", "&&", "||", "min", "max"},
+        spell(operand.take_front(findOutermost(operand, tok::colon))));
+  } else if (name == "default") {
+    isKnown &= text == "shared" || text == "none";
+  } else if (name == "num_threads") {
+    unused.push_back(text);
+  } else if (name == "schedule") {
+    const Tokens kind = after(operand, tok::colon);
+    if (const Tokens chunk = after(kind.empty() ? operand : kind, tok::comma);
+        !chunk.empty())
+      unused.push_back(spell(chunk));
+  } else {
+    isKnown &= llvm::is_contained(
+        {"shared", "proc_bind", "order", "simdlen", "aligned", "nontemporal"},
+        name);
+  }
+  if (!isKnown)
+    obstacle = ("its clause '" + name + (text.empty() ? "" : "(" + text + ")") +
+                "' has no form on a device")
+                   .str();
+}
+
+std::string OpenMPDirective::spell(Tokens tokens) const {
+  std::string text;
+  for (const Token &token : tokens)
+    text += (text.empty() ? "" : " ") + preprocessor.getSpelling(token);
+  return text;
+}
+
+} // namespace tornado::frontend

@@ -1,0 +1,218 @@
+#include "Residency/MpiCalls.h"
+
+#include "Footprint/Bounds.h"
+
+#include <cstring>
+#include <unordered_map>
+
+#include <dlfcn.h>
+
+namespace tornado::mpi {
+
+using abi::Touch;
+
+/// Numbers are the positions of arguments, or negative if there is none.
+struct Signature {
+  struct Data {
+    int pointer = -1, count = -1, type = -1;
+    /// It holds `count` elements for each rank.
+    bool isPerRank = false;
+  };
+
+  Data sent = {}, received = {};
+  int communicator = -1;
+  /// Only this rank has a buffer that is per rank.
+  int root = -1;
+  int startedRequest = -1;
+  int awaitedRequests = -1, awaitedCount = -1;
+};
+
+namespace {
+
+const Signature *signatureOf(std::string_view function) {
+  constexpr Signature send{.sent = {0, 1, 2}};
+  constexpr Signature startSend{.sent = {0, 1, 2}, .startedRequest = 6};
+  constexpr Signature receive{.received = {0, 1, 2}};
+  constexpr Signature reduce{.sent = {0, 2, 3}, .received = {1, 2, 3}};
+  constexpr Signature waitOne{.awaitedRequests = 0};
+  constexpr Signature waitMany{.awaitedRequests = 1, .awaitedCount = 0};
+  static const auto &table =
+      *new std::unordered_map<std::string_view, Signature>{
+          {"MPI_Send", send},
+          {"MPI_Ssend", send},
+          {"MPI_Rsend", send},
+          {"MPI_Isend", startSend},
+          {"MPI_Issend", startSend},
+          {"MPI_Irsend", startSend},
+          {"MPI_Recv", receive},
+          {"MPI_Irecv", {.received = {0, 1, 2}, .startedRequest = 6}},
+          {"MPI_Sendrecv", {.sent = {0, 1, 2}, .received = {5, 6, 7}}},
+          {"MPI_Sendrecv_replace", receive},
+          {"MPI_Bcast", receive},
+          {"MPI_Reduce", reduce},
+          {"MPI_Allreduce", reduce},
+          {"MPI_Scan", reduce},
+          {"MPI_Exscan", reduce},
+          {"MPI_Gather", {{0, 1, 2}, {3, 4, 5, true}, 7, 6}},
+          {"MPI_Scatter", {{0, 1, 2, true}, {3, 4, 5}, 7, 6}},
+          {"MPI_Allgather", {{0, 1, 2}, {3, 4, 5, true}, 6}},
+          {"MPI_Alltoall", {{0, 1, 2, true}, {3, 4, 5, true}, 6}},
+          {"MPI_Wait", waitOne},
+          {"MPI_Test", waitOne},
+          {"MPI_Waitall", waitMany},
+          {"MPI_Waitany", waitMany},
+          {"MPI_Testall", waitMany},
+          {"MPI_Testany", waitMany},
+          {"MPI_Barrier", {}},
+          {"MPI_Probe", {}},
+          {"MPI_Iprobe", {}},
+          {"MPI_Get_count", {}},
+          {"MPI_Comm_rank", {}},
+          {"MPI_Comm_size", {}},
+          {"MPI_Cart_shift", {}}};
+  const auto found = table.find(function);
+  return found == table.end() ? nullptr : &found->second;
+}
+
+/// The program's MPI. A handle is a pointer in Open MPI and an int in the MPICH
+/// family, and either is passed in one register.
+struct Library {
+  template <typename... Results>
+  struct Query {
+    explicit Query(const char *name)
+        : function(reinterpret_cast<int (*)(abi::U64, Results *...)>(
+              dlsym(RTLD_DEFAULT, name))) {}
+
+    std::tuple<Results...> operator()(abi::U64 handle) const {
+      std::tuple<Results...> results;
+      std::apply([&](Results &...each) { function(handle, &each...); },
+                 results);
+      return results;
+    }
+
+    int (*function)(abi::U64, Results *...);
+  };
+
+  Query<std::int64_t, std::int64_t> extent{"PMPI_Type_get_extent"},
+      trueExtent{"PMPI_Type_get_true_extent"};
+  Query<int> typeSize{"PMPI_Type_size"}, rank{"PMPI_Comm_rank"},
+      size{"PMPI_Comm_size"}, isInter{"PMPI_Comm_test_inter"};
+  /// Zero for a library of neither kind.
+  const std::size_t handleSize = !extent.function                      ? 0
+                                 : dlsym(RTLD_DEFAULT, "ompi_mpi_int") ? 8
+                                 : dlsym(RTLD_DEFAULT, "MPII_Version_string") ||
+                                         dlsym(RTLD_DEFAULT, "MPIR_Dup_fn")
+                                     ? 4
+                                     : 0;
+
+  static const Library &get() {
+    static const Library library;
+    return library;
+  }
+
+  std::uint64_t handleAt(std::uint64_t address) const {
+    std::uint64_t handle = 0;
+    if (address)
+      std::memcpy(&handle, hostPointer(address), handleSize);
+    return handle;
+  }
+};
+
+/// From the first byte of some elements to the last.
+Range hullOf(const Signature::Data &data, std::span<const abi::U64> arguments,
+             Wide ranks) {
+  if (data.pointer < 0)
+    return {};
+  const auto pointer = static_cast<std::int64_t>(arguments[data.pointer]);
+  const Wide count = static_cast<std::int64_t>(arguments[data.count]) * ranks;
+  // MPI_IN_PLACE is 1 or -1, and the type beside it may be none.
+  if (count <= 0 || pointer == 1 || pointer == -1)
+    return {};
+  const auto [unused, stride] = Library::get().extent(arguments[data.type]);
+  const auto [first, size] = Library::get().trueExtent(arguments[data.type]);
+  const Wide start = Wide{pointer} + first, last = start + (count - 1) * stride;
+  auto address = [](Wide value) {
+    return static_cast<std::uint64_t>(std::clamp<Wide>(value, 0, INT64_MAX));
+  };
+  return {address(std::min(start, last)),
+          address(std::max(start, last) + size)};
+}
+
+} // namespace
+
+Call::Call(std::string_view function, std::span<const abi::U64> arguments)
+    : function(function), arguments(arguments),
+      signature(Library::get().handleSize ? signatureOf(function) : nullptr) {}
+
+std::optional<std::vector<Buffer>> Call::buffers() const {
+  if (!signature)
+    return std::nullopt;
+  const Library &library = Library::get();
+  Wide ranks = 1;
+  if (signature->communicator >= 0) {
+    const abi::U64 communicator = arguments[signature->communicator];
+    if (std::get<0>(library.isInter(communicator)))
+      return std::nullopt;
+    ranks = std::get<0>(library.size(communicator));
+    if (signature->root >= 0 &&
+        std::get<0>(library.rank(communicator)) !=
+            static_cast<int>(arguments[signature->root]))
+      ranks = 0;
+  }
+  auto hull = [&](const Signature::Data &data) {
+    return hullOf(data, arguments, data.isPerRank ? ranks : 1);
+  };
+  std::vector<Buffer> buffers{{hull(signature->sent), Touch::Read},
+                              {hull(signature->received), Touch::Update}};
+  // Any other argument may point to a number, or to a status for each request.
+  constexpr std::uint64_t largestStatus = 32;
+  const std::uint64_t size =
+      largestStatus * std::max<std::size_t>(awaitedRequests().size(), 1);
+  for (int at = 0; at < std::ssize(arguments); ++at)
+    if (at != signature->sent.pointer && at != signature->received.pointer)
+      buffers.push_back({{arguments[at], arguments[at] + size}, Touch::Update});
+  return buffers;
+}
+
+std::vector<std::uint64_t> Call::awaitedRequests() const {
+  std::vector<std::uint64_t> handles;
+  if (!signature || signature->awaitedRequests < 0)
+    return handles;
+  const int count = signature->awaitedCount < 0
+                        ? 1
+                        : static_cast<int>(arguments[signature->awaitedCount]);
+  const std::uint64_t array = arguments[signature->awaitedRequests];
+  for (int index = 0; array && index < count; ++index)
+    handles.push_back(
+        Library::get().handleAt(array + index * Library::get().handleSize));
+  return handles;
+}
+
+std::optional<std::uint64_t> Call::startedRequest() const {
+  if (!signature || signature->startedRequest < 0)
+    return std::nullopt;
+  return Library::get().handleAt(arguments[signature->startedRequest]);
+}
+
+std::optional<Range> Call::incoming() const {
+  const Signature::Data &data = signature->received;
+  const Range hull = hullOf(data, arguments, 1);
+  if (hull.empty() || hull.size() == arguments[data.count] *
+                                         std::get<0>(Library::get().typeSize(
+                                             arguments[data.type])))
+    return hull;
+  return std::nullopt;
+}
+
+bool Call::startsUnknownRequest() const {
+  auto startsWithAny = [&](std::initializer_list<std::string_view> prefixes) {
+    return std::ranges::any_of(prefixes, [&](std::string_view prefix) {
+      return function.starts_with(prefix);
+    });
+  };
+  return !signature &&
+         startsWithAny({"MPI_I", "MPI_Start", "MPI_File_i", "MPI_Win_"}) &&
+         !startsWithAny({"MPI_Init", "MPI_Info", "MPI_Inter", "MPI_Is_"});
+}
+
+} // namespace tornado::mpi

@@ -1,0 +1,219 @@
+#include "Verify/Comparison.h"
+
+#include "Support/Failure.h"
+#include "Support/Options.h"
+
+#include <cmath>
+#include <cstring>
+#include <iomanip>
+#include <map>
+#include <numeric>
+
+namespace tornado {
+namespace {
+
+/// How the bits of an element are to be read.
+struct Format {
+  std::uint64_t width;
+  bool isFloat;
+
+  double valueOf(std::uint64_t bits) const {
+    if (width == sizeof(double))
+      return std::bit_cast<double>(bits);
+    if (width == sizeof(float))
+      return std::bit_cast<float>(static_cast<std::uint32_t>(bits));
+    const int exponent = bits >> 10 & 31, fraction = bits & 1023;
+    const double size = exponent == 31 ? (fraction ? NAN : INFINITY)
+                        : exponent ? std::ldexp(fraction + 1024, exponent - 25)
+                                   : std::ldexp(fraction, -24);
+    return bits >> 15 ? -size : size;
+  }
+
+  std::string text(std::uint64_t bits) const {
+    if (isFloat)
+      return concat(std::setprecision(width == sizeof(double) ? 17 : 9),
+                    valueOf(bits));
+    if (width == sizeof(std::int32_t))
+      return concat(static_cast<std::int32_t>(bits));
+    return concat(static_cast<std::int64_t>(bits));
+  }
+
+  /// `terms` is how many values may have been summed in another order.
+  double tolerance(std::int64_t terms) const {
+    const double usual = width == 8 ? 1e-9 : width == 4 ? 1e-4 : 1e-2;
+    const double rounding = width == 8 ? 0x1p-53 : 0x1p-24;
+    return Options::get().tolerance.value_or(
+        std::max(usual, static_cast<double>(terms) * rounding));
+  }
+
+  /// A value may be small because large ones, of size `scale`, cancelled.
+  bool agree(std::uint64_t first, std::uint64_t second, std::int64_t terms,
+             double scale) const {
+    if (first == second || !isFloat)
+      return first == second;
+    const double a = valueOf(first), b = valueOf(second);
+    if (!std::isfinite(a) || !std::isfinite(b))
+      return std::isnan(a) && std::isnan(b);
+    return std::abs(a - b) <=
+           tolerance(terms) * std::max({std::abs(a), std::abs(b), scale});
+  }
+
+  std::string contrast(std::uint64_t onDevice, std::uint64_t onHost) const {
+    return concat(" is ", text(onDevice), " on the device but ", text(onHost),
+                  " in the sequential loop");
+  }
+};
+
+class ArrayComparison {
+public:
+  ArrayComparison(const PreparedLaunch &launch, const Snapshot &onDevice)
+      : launch(launch), loop(launch.call.loop), onDevice(onDevice) {}
+
+  std::optional<std::string> run() {
+    for (auto at = onDevice.findChange(0); at;) {
+      std::optional<std::string> complaint;
+      std::optional<Range> excused;
+      for (abi::U32 access = 0; access < loop.accesses.size && !excused;
+           ++access)
+        if (const std::optional<Element> element = elementAt(access, *at)) {
+          if (agrees(*element))
+            excused = element->range;
+          else if (!complaint)
+            complaint = describe(*element);
+        }
+      if (!excused && complaint)
+        return complaint;
+      // What no write can reach belongs to someone else.
+      at = onDevice.findChange(excused ? excused->end : *at + 1);
+    }
+    return std::nullopt;
+  }
+
+private:
+  struct Element {
+    abi::U32 access;
+    Range range;
+    /// Where its array or row starts, and what the access reaches of that.
+    std::uint64_t base;
+    Range reach;
+    /// The distance between the elements that the access can reach.
+    std::uint64_t step;
+  };
+
+  Format formatOf(abi::U32 access) const {
+    return {loop.accesses[access].width, loop.origins[access].isFloat};
+  }
+
+  std::optional<Element> elementAt(abi::U32 index, std::uint64_t at) const {
+    const abi::Access &access = loop.accesses[index];
+    if (access.mode == abi::Mode::Read)
+      return std::nullopt;
+    const AccessFootprint &footprint = launch.footprint.accesses[index];
+    Element element{index, {at, at + 1}, 0, footprint.range, 0};
+    if (access.root != abi::none)
+      element.base = launch.call.rootAddress(access.root);
+    else
+      for (const auto &[pointer, range] : launch.record.memory.rows)
+        if (range.contains(element.range))
+          std::tie(element.base, element.reach) = std::pair(pointer, range);
+    if (!element.reach.contains(element.range))
+      return std::nullopt;
+
+    auto origin = static_cast<std::int64_t>(element.base);
+    if (footprint.lattice) {
+      origin = footprint.lattice->base;
+      for (const Lattice::Axis &axis : footprint.lattice->axes)
+        element.step = std::gcd(element.step, axis.stride);
+    }
+    element.step = std::max<std::uint64_t>(element.step, access.width);
+    const auto step = static_cast<std::int64_t>(element.step);
+    const std::uint64_t within =
+        ((static_cast<std::int64_t>(at) - origin) % step + step) % step;
+    element.range = {at - within, at - within + access.width};
+    if (within >= access.width)
+      return std::nullopt;
+    return element;
+  }
+
+  std::uint64_t deviceBits(Range range) const {
+    std::uint64_t bits = 0;
+    onDevice.read(range, &bits);
+    return bits;
+  }
+
+  /// The median size of some of the host's elements.
+  double scaleOf(const Element &element) {
+    constexpr std::uint64_t samples = 1024;
+    const auto [known, isNew] =
+        scales.try_emplace({element.access, element.base});
+    if (!isNew)
+      return known->second;
+    const Format format = formatOf(element.access);
+    const std::uint64_t stride =
+        ceilDivide(element.reach.size(), samples * element.step) * element.step;
+    std::vector<double> sizes{0};
+    for (std::uint64_t at =
+             element.reach.begin +
+             (element.range.begin - element.reach.begin) % stride;
+         at + format.width <= element.reach.end; at += stride)
+      if (const double value = format.valueOf(bitsAt({at, at + format.width}));
+          std::isfinite(value))
+        sizes.push_back(std::abs(value));
+    std::ranges::sort(sizes);
+    return known->second = sizes[sizes.size() / 2];
+  }
+
+  bool agrees(const Element &element) {
+    const Format format = formatOf(element.access);
+    const abi::Access &access = loop.accesses[element.access];
+    const bool isReordered =
+        launch.record.firstKernel || access.flags & abi::AlwaysAtomic ||
+        (access.mode == abi::Mode::Update && launch.sharing == Sharing::Shared);
+    return format.isFloat &&
+           format.agree(deviceBits(element.range), bitsAt(element.range),
+                        isReordered ? launch.call.iterations : 1,
+                        scaleOf(element));
+  }
+
+  std::string describe(const Element &element) const {
+    const Format format = formatOf(element.access);
+    const auto offset =
+        static_cast<std::int64_t>(element.range.begin - element.base);
+    const abi::Access &access = loop.accesses[element.access];
+    return concat(
+        "element ", offset / static_cast<std::int64_t>(format.width), " of ",
+        access.root == abi::none ? "a row of " : "", access.name,
+        format.contrast(deviceBits(element.range), bitsAt(element.range)),
+        "\n  written at ", loop.origins[element.access].location);
+  }
+
+  const PreparedLaunch &launch;
+  const abi::Loop &loop;
+  const Snapshot &onDevice;
+  /// By access and base.
+  std::map<std::pair<abi::U32, std::uint64_t>, double> scales;
+};
+
+} // namespace
+
+std::uint64_t bitsAt(Range range) {
+  std::uint64_t bits = 0;
+  std::memcpy(&bits, hostPointer(range.begin), range.size());
+  return bits;
+}
+
+std::optional<std::string> findDifference(const PreparedLaunch &launch,
+                                          const Snapshot &onDevice) {
+  return ArrayComparison(launch, onDevice).run();
+}
+
+std::optional<std::string> findDifference(const PreparedLaunch &launch,
+                                          const StoredResult &result) {
+  const Format format{result.range.size(), result.isFloat};
+  const std::uint64_t onHost = bitsAt(result.range);
+  if (format.agree(result.onDevice, onHost, launch.call.iterations, 0))
+    return std::nullopt;
+  return result.name + format.contrast(result.onDevice, onHost);
+}
+
+} // namespace tornado

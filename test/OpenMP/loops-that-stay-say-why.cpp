@@ -1,0 +1,47 @@
+// RUN: %verify --openmp-loops %s
+// RUN: %check %s -- --openmp-loops -fopenmp -Werror
+
+#include <cstdio>
+#include <omp.h>
+
+int main() {
+  int a[100], odd = 0;
+#pragma omp parallel for
+  for (int i = 0; i < 100; ++i)
+    a[i] = i;
+
+  // expected-warning-re@+3 {{stays on the host, in one thread: {{.*}}omp_get_thread_num}}
+  // expected-note@+3 {{here}}
+#pragma omp parallel for
+  for (int i = 0; i < 100; ++i)
+    a[i] += omp_get_thread_num() >= 0;
+
+  // expected-warning@+3 {{stays on the host, in one thread}}
+  // expected-note@+3 {{here}}
+#pragma omp parallel for
+  for (int i = 0; i < 100; ++i) {
+#pragma omp critical
+    odd += a[i] % 2;
+  }
+
+  int previous = 0;
+  // expected-warning@+3 {{in one thread: iteration 1 reads 'previous'}}
+  // expected-note@+3 {{here}}
+#pragma omp parallel for firstprivate(previous) num_threads(1)
+  for (int i = 0; i < 100; ++i)
+    a[i] = previous = (previous * 3 + a[i]) % 1000;
+
+  // expected-warning@+1 {{on the host's threads: its clause 'if(odd > 5)'}}
+#pragma omp parallel for if (odd > 5)
+  for (int i = 0; i < 100; ++i)
+    a[i] *= 2;
+
+#pragma omp parallel
+  {
+    // expected-warning@+1 {{it is part of a larger parallel region}}
+#pragma omp for
+    for (int i = 0; i < 100; ++i)
+      ++a[i];
+  }
+  std::printf("%d %d %d\n", a[99], odd, previous);
+}

@@ -1,0 +1,24 @@
+// The indices are data, so neither the compiler nor the launch can see the race.
+// RUN: tornado-cc -O2 %s -o %t
+// RUN: not tornado --verify %t 2>&1 | FileCheck %s
+// RUN: not %discrete tornado --verify %t 2>&1 | FileCheck %s
+
+#include <cstdio>
+#include <vector>
+
+static void put(int &place, int value) { place = value; }
+
+int main() {
+  const int n = 8000;
+  std::vector<int> target(n), owner(n);
+  for (int i = 0; i < n; ++i)
+    target[i] = i == 7000 ? 5 : i;
+  // CHECK:      error: --verify: element 5 of 'owner' is 5 on the device but 7000 in the sequential loop
+  // CHECK-NEXT: written at {{.*}}finds-a-race.cpp:9
+  // CHECK-NEXT: called from {{.*}}finds-a-race.cpp:[[@LINE+4]]
+  // CHECK-NEXT: in the loop in main at {{.*}}finds-a-race.cpp:[[@LINE+2]]
+  // CHECK-NOT:  went on
+  [[tornado::parallel]] for (int i = 0; i < n; ++i)
+    put(owner[target[i]], i);
+  std::puts("went on");
+}
