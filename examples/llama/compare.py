@@ -17,8 +17,8 @@ TOLERANCE = 0.01
 QUESTIONS = [
     "Explain quantum computing",
     "Write a Python function that reverses a string.",
-    "What is 12 times 12, and why?",
-    "Traduis en français : « good morning », « 你好 ».",
+    "Describe how bread is made, step by step.",
+    "Write a story about a café in Zürich that is called « 你好 ».",
     "Summarise this. " + "The river rose and the town moved uphill. " * 20,
 ]
 TEXTS = [

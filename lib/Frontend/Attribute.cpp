@@ -4,6 +4,7 @@
 #include "tornado/Extract/LoopMark.h"
 
 #include "clang/AST/Attr.h"
+#include "clang/Basic/DiagnosticSema.h"
 #include "clang/Sema/ParsedAttr.h"
 #include "clang/Sema/Sema.h"
 
@@ -18,13 +19,18 @@ public:
     static constexpr Spelling spellings[] = {
         {ParsedAttr::AS_CXX11, "tornado::parallel"},
         {ParsedAttr::AS_C23, "tornado::parallel"},
+        // __has_cpp_attribute looks up a plugin's attributes with no scope.
+        {ParsedAttr::AS_CXX11, "parallel"},
+        {ParsedAttr::AS_C23, "parallel"},
         {ParsedAttr::AS_CXX11, "tornado::openmp"},
         {ParsedAttr::AS_C23, "tornado::openmp"}};
     Spellings = spellings;
   }
 
-  AttrHandling handleDeclAttribute(Sema &, Decl *,
+  AttrHandling handleDeclAttribute(Sema &sema, Decl *,
                                    const ParsedAttr &attribute) const override {
+    if (!attribute.hasScope())
+      return ignore(sema, attribute);
     pendingFaults().push_back(
         {attribute.getLoc(),
          "[[tornado::parallel]] applies only to a 'for' loop",
@@ -36,6 +42,8 @@ public:
   AttrHandling handleStmtAttribute(Sema &sema, Stmt *statement,
                                    const ParsedAttr &attribute,
                                    class Attr *&result) const override {
+    if (!attribute.hasScope())
+      return ignore(sema, attribute);
     LoopMark mark = LoopMark::Attribute;
     if (attribute.getAttrName()->isStr("openmp"))
       mark = hasOpenMPAtomic(*statement) ? LoopMark::OpenMPWithAtomics
@@ -54,6 +62,13 @@ public:
             context, llvm::APInt(32, static_cast<std::uint32_t>(mark)),
             context.IntTy, attribute.getLoc()),
         attribute.getRange());
+    return AttributeApplied;
+  }
+
+private:
+  static AttrHandling ignore(Sema &sema, const ParsedAttr &attribute) {
+    sema.Diag(attribute.getLoc(), diag::warn_unknown_attribute_ignored)
+        << attribute.getAttrName();
     return AttributeApplied;
   }
 };
