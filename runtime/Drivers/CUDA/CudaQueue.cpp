@@ -89,6 +89,9 @@ public:
 
   void launch(const Kernel &kernel, const Geometry &geometry,
               std::span<const KernelArgument> arguments) override {
+    // Once the launch is held, its failure would be a loss of data.
+    if (arguments.size() > Command::maxWords)
+      throw Failure("the loop uses more values than a kernel can take");
     Command &command = replay ? replay->hold() : direct;
     command.function = static_cast<const CudaKernel &>(kernel).function;
     command.geometry = geometry;

@@ -14,9 +14,7 @@ constexpr std::size_t maxGraphs = 256;
 
 /// Valid until the next call on this thread.
 KernelNodeParameters parametersOf(Command &command) {
-  thread_local std::array<void *, 512> pointers;
-  if (command.words.size() > pointers.size())
-    throw Failure("the loop uses more values than a kernel can take");
+  thread_local std::array<void *, Command::maxWords> pointers;
   std::ranges::transform(command.words, pointers.begin(),
                          [](std::uint64_t &word) { return &word; });
   KernelNodeParameters parameters{.function = command.function,

@@ -11,6 +11,8 @@ namespace tornado::cuda {
 
 /// A launch or, with no function, the recording of an event.
 struct Command {
+  static constexpr std::size_t maxWords = 512;
+
   Function function = nullptr;
   Geometry geometry = {};
   std::vector<std::uint64_t> words = {};
