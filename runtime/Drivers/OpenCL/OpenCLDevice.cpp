@@ -49,18 +49,32 @@ abi::U32 queryFeatures(cl_device_id device) {
   return features;
 }
 
+void checkUsable(cl_device_id device, const DeviceInfo &info) {
+  if (info.version.starts_with("OpenCL 1.0") ||
+      info.version.starts_with("OpenCL 1.1"))
+    throw Failure(info.name + " lacks OpenCL 1.2");
+  if (!query<cl_bool>(device, CL_DEVICE_AVAILABLE))
+    throw Failure(info.name + " is not available");
+  if (!query<cl_bool>(device, CL_DEVICE_COMPILER_AVAILABLE))
+    throw Failure(info.name + " has no compiler");
+}
+
+/// Throws Failure if the device can run no kernel.
 DeviceInfo queryInfo(cl_platform_id platform, cl_device_id device) {
   DeviceInfo info;
   info.name = queryText(api().clGetDeviceInfo, device, CL_DEVICE_NAME);
   info.version = queryText(api().clGetDeviceInfo, device, CL_DEVICE_VERSION);
+  checkUsable(device, info);
   info.platform =
       queryText(api().clGetPlatformInfo, platform, CL_PLATFORM_NAME);
   const auto type = query<cl_device_type>(device, CL_DEVICE_TYPE);
   info.isGpu = type & CL_DEVICE_TYPE_GPU;
   info.isCpu = (type & CL_DEVICE_TYPE_CPU) && !info.isGpu;
-  info.sharesHostMemory =
-      info.isCpu && query<cl_bool>(device, CL_DEVICE_HOST_UNIFIED_MEMORY);
-  info.readsAnyHostMemory = info.sharesHostMemory && info.platform == pocl;
+  // Shared buffers are widened to aligned bounds, so they may overlap. That is
+  // undefined in OpenCL, since a driver may work on copies. PoCL never does.
+  info.sharesHostMemory = info.isCpu && info.platform == pocl &&
+                          query<cl_bool>(device, CL_DEVICE_HOST_UNIFIED_MEMORY);
+  info.readsAnyHostMemory = info.sharesHostMemory;
   info.computeUnits = query<cl_uint>(device, CL_DEVICE_MAX_COMPUTE_UNITS);
   info.globalMemory = query<cl_ulong>(device, CL_DEVICE_GLOBAL_MEM_SIZE);
   info.maxAllocation = query<cl_ulong>(device, CL_DEVICE_MAX_MEM_ALLOC_SIZE);
@@ -224,18 +238,26 @@ std::vector<Id> listIds(List list, Subject... subject) {
 DeviceList findOpenCLDevices() {
   using namespace opencl;
   DeviceList devices;
+  std::string problem = "no driver offers a device";
   for (cl_platform_id platform :
        listIds<cl_platform_id>(api().clGetPlatformIDs))
     for (cl_device_id device : listIds<cl_device_id>(
              api().clGetDeviceIDs, platform, CL_DEVICE_TYPE_ALL)) {
-      DeviceInfo info = queryInfo(platform, device);
+      DeviceInfo info;
+      try {
+        info = queryInfo(platform, device);
+      } catch (const Failure &failure) {
+        // One unfit device must neither hide the others nor be the default.
+        problem =
+            concat("no driver offers a usable device [", failure.what(), "]");
+        continue;
+      }
       info.index = static_cast<unsigned>(devices.size());
       devices.push_back(
           std::make_unique<OpenCLDevice>(std::move(info), device));
     }
   if (devices.empty())
-    throw Failure("no driver offers a device; install one, such as Debian's "
-                  "pocl-opencl-icd");
+    throw Failure(problem + "; install one, such as Debian's pocl-opencl-icd");
   return devices;
 }
 
