@@ -223,11 +223,15 @@ void schedule(LaunchRecord &record, const Footprint &footprint, Sharing sharing,
     };
     record.variant = variant;
     record.kernel = build(variant->kernel);
-    if (variant->schedule >= abi::Schedule::Tiles &&
-        record.kernel->maxGroupSize < variant->maxGroupSize)
-      continue;
     record.firstKernel =
         build(tuningOf(record.call.loop, *variant).firstKernel);
+    auto isTooHeavy = [&](const Kernel *kernel) {
+      return kernel && kernel->maxGroupSize < variant->maxGroupSize;
+    };
+    if (variant->schedule >= abi::Schedule::Tiles &&
+        (isTooHeavy(record.kernel) || isTooHeavy(record.firstKernel) ||
+         device.maxGroupShape[0] < variant->maxGroupSize))
+      continue;
     record.finishKernel = build(variant->finishKernel);
     if (variant->schedule == abi::Schedule::Teams)
       record.innerLength = innerLengthOf(record.call, footprint, *variant);
