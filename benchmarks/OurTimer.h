@@ -3,10 +3,10 @@
 #ifndef TORNADO_BENCHMARKS_OURTIMER_H
 #define TORNADO_BENCHMARKS_OURTIMER_H
 
-#include "Bytecode/Interpreter.h"
 #include "Contender.h"
 #include "tornado/DataRegion.h"
 #include "tornado/Error.h"
+#include "tornado/Profiler.h"
 
 #include <array>
 #include <span>

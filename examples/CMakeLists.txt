@@ -14,7 +14,6 @@ target_link_libraries(TornadoExamplesCommon PRIVATE ${TORNADO_STB_LIBRARY})
 add_executable(blur blur/Main.cpp)
 tornado_target_defaults(blur)
 tornado_add_annotated_sources(blur blur/Blur.cpp)
-target_include_directories(blur PRIVATE ${PROJECT_SOURCE_DIR}/runtime)
 target_link_libraries(blur PRIVATE TornadoExamplesCommon)
 
 add_library(TornadoHeat STATIC heat/Plate.cpp heat/Settings.cpp)

@@ -42,16 +42,10 @@ function(tornado_target_sources target)
   string(MD5 hash "${target};${arg_OPTIONS}")
   string(SUBSTRING ${hash} 0 8 hash)
   set(mark TORNADO_ROUTE_${hash})
-  get_target_property(compiler Tornado::Compiler IMPORTED_LOCATION)
   foreach(source IN LISTS sources)
     cmake_path(ABSOLUTE_PATH source NORMALIZE)
     target_sources(${target} PRIVATE "${source}")
-    set(scope SOURCE "${source}" TARGET_DIRECTORY ${target})
-    set_property(${scope} APPEND PROPERTY COMPILE_DEFINITIONS ${mark})
-    set_property(${scope} APPEND PROPERTY OBJECT_DEPENDS "${compiler}")
-    set_property(${scope} PROPERTY SKIP_PRECOMPILE_HEADERS ON)
-    set_property(${scope} PROPERTY SKIP_UNITY_BUILD_INCLUSION ON)
-    set_property(${scope} PROPERTY CXX_SCAN_FOR_MODULES OFF)
+    set_property(TARGET ${target} APPEND PROPERTY ${mark} "${source}")
   endforeach()
 
   get_target_property(routes ${target} TORNADO_ROUTES)
@@ -60,10 +54,15 @@ function(tornado_target_sources target)
   if(NOT routes)
     add_dependencies(${target} Tornado::Compiler)
     _tornado_link(${target} Tornado::Runtime)
+    get_target_property(compiler Tornado::Compiler IMPORTED_LOCATION)
     get_target_property(openmp Tornado::Compiler TORNADO_OPENMP_LIBRARY)
+    # Clang's OpenMP code needs LLVM's library, which serves g++'s code too.
+    if(openmp)
+      _tornado_link(${target} "-Wl,--push-state,--as-needed,${openmp},--pop-state")
+    endif()
     cmake_language(EVAL CODE "cmake_language(DEFER
       DIRECTORY [[${CMAKE_SOURCE_DIR}]]
-      CALL _tornado_route [[${target}]] [[${compiler}]] [[${openmp}]])")
+      CALL _tornado_route [[${target}]] [[${compiler}]])")
   endif()
 endfunction()
 
@@ -74,27 +73,37 @@ function(_tornado_link target library)
   set_property(TARGET ${target} PROPERTY LINK_LIBRARIES "${library}" ${others})
   get_target_property(type ${target} TYPE)
   if(type MATCHES "STATIC|OBJECT")
+    string(REPLACE "," "$<COMMA>" library "${library}")
     set_property(TARGET ${target} APPEND PROPERTY INTERFACE_LINK_LIBRARIES
       "$<LINK_ONLY:${library}>")
   endif()
 endfunction()
 
-# Runs last, when the project has set its own launchers, such as ccache.
-function(_tornado_route target compiler openmp)
+# Runs last, when the project has set its own launchers and source properties.
+function(_tornado_route target compiler)
   get_target_property(routes ${target} TORNADO_ROUTES)
+  foreach(mark IN LISTS routes)
+    if(NOT mark MATCHES "^TORNADO_ROUTE_")
+      continue()
+    endif()
+    get_target_property(sources ${target} ${mark})
+    set(scope SOURCE ${sources} TARGET_DIRECTORY ${target})
+    set_property(${scope} APPEND PROPERTY COMPILE_DEFINITIONS ${mark})
+    set_property(${scope} APPEND PROPERTY OBJECT_DEPENDS "${compiler}")
+    set_property(${scope} PROPERTY SKIP_PRECOMPILE_HEADERS ON)
+    set_property(${scope} PROPERTY SKIP_UNITY_BUILD_INCLUSION ON)
+    set_property(${scope} PROPERTY CXX_SCAN_FOR_MODULES OFF)
+  endforeach()
+
   foreach(language C CXX)
     get_property(own TARGET ${target} PROPERTY ${language}_COMPILER_LAUNCHER)
-    list(LENGTH own count)
+    # With CXX="ccache g++", CMake takes ccache for the compiler.
+    string(REGEX REPLACE " -.*" "" named " ${CMAKE_${language}_COMPILER_ARG1}")
+    separate_arguments(named UNIX_COMMAND "${named}")
+    set(launchers ${own} ${named})
+    list(LENGTH launchers count)
     set_property(TARGET ${target} PROPERTY ${language}_COMPILER_LAUNCHER
       sh "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/route.sh" "${compiler}" ${count}
       ${routes} -- ${own})
   endforeach()
-
-  # Clang's OpenMP code needs LLVM's library, which serves g++'s code too.
-  get_property(libraries TARGET ${target} PROPERTY LINK_LIBRARIES)
-  get_property(options TARGET ${target} PROPERTY COMPILE_OPTIONS)
-  if(openmp AND "${routes} ${libraries} ${options} ${CMAKE_CXX_FLAGS} ${CMAKE_C_FLAGS}"
-      MATCHES "--openmp-loops|-fopenmp|OpenMP::")
-    _tornado_link(${target} "${openmp}")
-  endif()
 endfunction()

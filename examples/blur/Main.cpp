@@ -1,7 +1,6 @@
 // Blurs a picture on a device and on one core, and compares the two.
 
 #include "Blur.h"
-#include "Bytecode/Interpreter.h"
 #include "common/Stopwatch.h"
 #include "tornado/Tornado.h"
 

@@ -2,8 +2,8 @@ find_package(nlohmann_json 3.9 REQUIRED)
 find_library(TORNADO_PCRE2_LIBRARY pcre2-8 REQUIRED)
 
 add_library(TornadoLlamaHost OBJECT
-  Answerer.cpp Bench.cpp Chat.cpp Engine.cpp Figures.cpp Gguf.cpp Main.cpp
-  MappedFile.cpp Model.cpp Options.cpp Pattern.cpp Tokenizer.cpp)
+  Answerer.cpp Bench.cpp Chat.cpp Conversation.cpp Engine.cpp Figures.cpp
+  Gguf.cpp Main.cpp MappedFile.cpp Model.cpp Options.cpp Pattern.cpp Tokenizer.cpp)
 tornado_target_defaults(TornadoLlamaHost)
 target_include_directories(TornadoLlamaHost PRIVATE ..)
 target_link_libraries(TornadoLlamaHost

@@ -172,7 +172,7 @@ Gguf::Gguf(std::span<const std::byte> file) {
   Reader reader(file);
   if (file.size() < 4 ||
       reader.read<std::array<char, 4>>() != std::array{'G', 'G', 'U', 'F'})
-    fail("it is not a GGUF file; 'utils/dev model' makes one");
+    fail("it is not a GGUF file; the manual's llama.md says how to make one");
   if (const auto version = reader.read<std::uint32_t>();
       version != 2 && version != 3)
     fail("GGUF version ", version,

@@ -2,7 +2,7 @@
 
 #include "Answerer.h"
 #include "Bench.h"
-#include "Chat.h"
+#include "Conversation.h"
 #include "Gguf.h"
 #include "MappedFile.h"
 #include "Options.h"
@@ -32,11 +32,6 @@ struct ModelFile {
   Tokenizer tokenizer;
   std::optional<Chat> chat;
 };
-
-Tokens operator+(Tokens first, const Tokens &second) {
-  first.insert(first.end(), second.begin(), second.end());
-  return first;
-}
 
 Tokens firstPromptOf(const Options &options, const ModelFile &file) {
   if (!options.raw && !options.bench && !file.chat)
@@ -73,38 +68,6 @@ void load(Engine &engine, const Options &options) {
       std::cerr << percent << (percent < 100 ? "% " : "%");
   });
   std::cerr << '\n';
-}
-
-/// `pending` is what the model has yet to be fed before the next question.
-void converse(const Options &options, const Chat &chat, Engine &engine,
-              Answerer &answerer, Tokens pending) {
-  const bool isTerminal = isatty(STDIN_FILENO);
-  if (isTerminal)
-    std::cerr << "/clear starts again, and /exit or Ctrl-D ends.\n";
-  for (std::string line;
-       std::cerr << (isTerminal ? "> " : ""), std::getline(std::cin, line);) {
-    if (line.ends_with('\r'))
-      line.pop_back();
-    if (line == "/exit")
-      return;
-    if (line == "/clear") {
-      engine.clear();
-      pending = chat.opening(options.systemPrompt);
-    }
-    if (line == "/clear" || line.empty())
-      continue;
-    Tokens prompt;
-    try {
-      prompt = pending + chat.question(line);
-      if (prompt.size() > engine.room())
-        fail("that takes ", prompt.size(), " tokens, and the context has ",
-             engine.room(), " left; ask for less, or start again with /clear");
-    } catch (const std::runtime_error &error) {
-      std::cerr << "llama-tornado: error: " << error.what() << '\n';
-      continue;
-    }
-    pending = answerer.answer(prompt) + chat.closing();
-  }
 }
 
 void talk(const Options &options, const ModelFile &file, Engine &engine,

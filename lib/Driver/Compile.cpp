@@ -2,7 +2,8 @@
 
 #include "tornado/Driver/Compile.h"
 #include "Remarks.h"
-#include "tornado/Extract/Extract.h"
+#include "tornado/Extract/LoopRun.h"
+#include "tornado/Extract/OpenMP.h"
 #include "tornado/Residency/Residency.h"
 #include "tornado/Target/Targets.h"
 #include "tornado/Transforms/Fusion.h"
@@ -13,6 +14,7 @@
 #include "mlir/Pass/PassManager.h"
 #include "mlir/Transforms/Passes.h"
 #include "llvm/Linker/Linker.h"
+#include "llvm/Transforms/Utils/Cloning.h"
 
 using namespace mlir;
 
@@ -49,19 +51,17 @@ public:
           << "' is no known architecture; use one such as sm_80 or sm_90";
       return;
     }
+    settleOpenMPLoops();
     const OwningOpRef<ModuleOp> module =
         ModuleOp::create(UnknownLoc::get(&context));
     auto nests =
         extractNests(compilation.host, *module, compilation.compileSource);
     if (options.emit == Stage::Extracted)
       return emitText(*module);
-    llvm::erase_if(nests, [&](ExtractedNest &nest) {
-      const Leniency leniency(nest.site.mark, nest.function.getLoc());
-      analyze(nest.function);
-      if (leniency.hasRefused)
-        nest.function.erase();
-      return leniency.hasRefused;
-    });
+    analyzeAll(nests);
+    if (options.remarks && !hasFailed)
+      for (const ExtractedNest &nest : nests)
+        explain(nestOf(nest.function));
     if (hasFailed || nests.empty())
       return;
     SmallVector<Launch, 0> launches = fuse(nests);
@@ -93,6 +93,33 @@ private:
     LoopRun loops;
     func::FuncOp function;
   };
+
+  /// Drops the OpenMP loops that are refused.
+  void analyzeAll(SmallVectorImpl<ExtractedNest> &nests) {
+    llvm::erase_if(nests, [&](ExtractedNest &nest) {
+      const Leniency leniency(nest.site.mark, nest.function.getLoc());
+      (void)analyze(nest.function);
+      if (leniency.hasRefused)
+        nest.function.erase();
+      return leniency.hasRefused;
+    });
+  }
+
+  /// Tries each OpenMP loop's twin in a copy of the module. An original that
+  /// stayed beside it would make every variable look shared.
+  void settleOpenMPLoops() {
+    OpenMPChoices choices(compilation.host);
+    if (choices.size() == 0)
+      return;
+    const std::unique_ptr<llvm::Module> copy = CloneModule(compilation.host);
+    OpenMPChoices trial(*copy);
+    trial.settle(llvm::BitVector(trial.size(), true));
+    const OwningOpRef<ModuleOp> module =
+        ModuleOp::create(UnknownLoc::get(&context));
+    auto nests = extractNests(*copy, *module, compilation.compileSource);
+    analyzeAll(nests);
+    choices.settle(trial.twinsIn(nests));
+  }
 
   /// The longest run from the first nest on that can be fused, if there is one.
   static std::optional<Launch> fuseFirst(ArrayRef<ExtractedNest> nests) {
@@ -175,7 +202,7 @@ private:
 
   /// Canonical form would hide reductions, and unroll an annotated loop that
   /// has one iteration, so it comes after the nest is formed.
-  void analyze(func::FuncOp function) {
+  LogicalResult analyze(func::FuncOp function) {
     if (options.strictFp)
       function->setAttr(unfusedAttrName, UnitAttr::get(&context));
     else if (options.fastMath)
@@ -183,26 +210,24 @@ private:
     // CSE would remove a loop that LLVM has reduced to a formula.
     const bool hasEffect =
         !isOpTriviallyDead(*function.getOps<scf::ForOp>().begin());
-    if (failed(check(function)) ||
-        failed(runPasses(function, [&](PassManager &passes) {
-          passes.addPass(createHoistInvariants());
-          if (hasEffect)
-            passes.addPass(createCSEPass());
-          passes.addPass(createCarryKeys());
-          passes.addPass(createInferScans());
-          passes.addPass(createInferReductions());
-          passes.addPass(createPrivatizeArrays());
-          passes.addPass(createFormNest());
-          passes.addPass(createCanonicalizerPass());
-          passes.addPass(createCSEPass());
-          passes.addPass(createSplitUpdates());
-          passes.addPass(createCheckDependences());
-          passes.addPass(createAccumulateFixedUpdates());
-          passes.addPass(createPromoteAccumulators());
-        })))
-      return;
-    if (options.remarks)
-      explain(nestOf(function));
+    if (failed(check(function)))
+      return failure();
+    return runPasses(function, [&](PassManager &passes) {
+      passes.addPass(createHoistInvariants());
+      if (hasEffect)
+        passes.addPass(createCSEPass());
+      passes.addPass(createCarryKeys());
+      passes.addPass(createInferScans());
+      passes.addPass(createInferReductions());
+      passes.addPass(createPrivatizeArrays());
+      passes.addPass(createFormNest());
+      passes.addPass(createCanonicalizerPass());
+      passes.addPass(createCSEPass());
+      passes.addPass(createSplitUpdates());
+      passes.addPass(createCheckDependences());
+      passes.addPass(createAccumulateFixedUpdates());
+      passes.addPass(createPromoteAccumulators());
+    });
   }
 
   LogicalResult schedule(ModuleOp module) {

@@ -1,4 +1,5 @@
 #include "Steps.h"
+#include "tornado/Extract/OpenMP.h"
 
 #include "llvm/ADT/PostOrderIterator.h"
 #include "llvm/Analysis/CFG.h"

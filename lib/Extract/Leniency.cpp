@@ -1,4 +1,4 @@
-#include "tornado/Extract/Extract.h"
+#include "tornado/Extract/OpenMP.h"
 
 using namespace mlir;
 
@@ -13,7 +13,11 @@ Leniency::Leniency(LoopMark mark, Location loop)
           return success();
         // The engine passes this very diagnostic on to the next handler.
         Diagnostic warning(loop, DiagnosticSeverity::Warning);
-        warning << staysOnHost << Twine(diagnostic.str());
+        std::string cause = diagnostic.str();
+        if (cause.find("'__kmpc_") != std::string::npos)
+          cause = "it holds an OpenMP construct, such as 'critical', that has "
+                  "no form on a device";
+        warning << staysOnHost << Twine(cause);
         if (diagnostic.getLocation() != loop)
           warning.attachNote(diagnostic.getLocation()) << "here";
         diagnostic = std::move(warning);

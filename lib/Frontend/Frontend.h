@@ -28,9 +28,8 @@ std::vector<Fault> checkLoop(const clang::Stmt &statement);
 /// Whether a loop has an `omp atomic` in it.
 bool hasOpenMPAtomic(const clang::Stmt &loop);
 
-/// Makes the preprocessor replace `#pragma omp parallel for` with the attribute
-/// `tornado::openmp`, and declarations of its private variables.
-void replaceOpenMPLoops(clang::CompilerInstance &compiler);
+/// Makes the preprocessor treat `#pragma omp parallel for` as the attribute.
+void takeOpenMPLoops(clang::CompilerInstance &compiler);
 
 /// The faults of the file that this thread is parsing.
 std::vector<Fault> &pendingFaults();

@@ -49,8 +49,9 @@ bool readNames(Tokens list, std::vector<std::string> &names) {
 
 } // namespace
 
-OpenMPDirective::OpenMPDirective(Tokens tokens, Preprocessor &preprocessor)
-    : preprocessor(preprocessor) {
+OpenMPDirective::OpenMPDirective(SourceLocation place, Tokens tokens,
+                                 Preprocessor &preprocessor)
+    : place(place), tokens(tokens), preprocessor(preprocessor) {
   const bool startsThreads = consume(tokens, "parallel");
   isLoop = consume(tokens, "for");
   if (!isLoop)
@@ -90,21 +91,16 @@ void OpenMPDirective::readClause(StringRef name, Tokens operand) {
         spell(operand.take_front(findOutermost(operand, tok::colon))));
   } else if (name == "default") {
     isKnown &= text == "shared" || text == "none";
-  } else if (name == "num_threads") {
-    unused.push_back(text);
-  } else if (name == "schedule") {
-    const Tokens kind = after(operand, tok::colon);
-    if (const Tokens chunk = after(kind.empty() ? operand : kind, tok::comma);
-        !chunk.empty())
-      unused.push_back(spell(chunk));
   } else {
-    isKnown &= llvm::is_contained(
-        {"shared", "proc_bind", "order", "simdlen", "aligned", "nontemporal"},
-        name);
+    isKnown &= llvm::is_contained({"shared", "schedule", "num_threads",
+                                   "proc_bind", "order", "simdlen", "safelen",
+                                   "aligned", "nontemporal"},
+                                  name);
   }
   if (!isKnown)
     obstacle = ("its clause '" + name + (text.empty() ? "" : "(" + text + ")") +
-                "' has no form on a device")
+                (name == "collapse" ? "' needs a literal number"
+                                    : "' has no form on a device"))
                    .str();
 }
 

@@ -3,15 +3,19 @@
 #ifndef TORNADO_LIB_FRONTEND_OPENMPDIRECTIVE_H
 #define TORNADO_LIB_FRONTEND_OPENMPDIRECTIVE_H
 
+#include "clang/Frontend/CompilerInstance.h"
 #include "clang/Lex/Preprocessor.h"
 
 namespace tornado::frontend {
 
 struct OpenMPDirective {
-  /// `tokens` follow the word `omp`.
-  OpenMPDirective(llvm::ArrayRef<clang::Token> tokens,
+  OpenMPDirective(clang::SourceLocation place,
+                  llvm::ArrayRef<clang::Token> tokens,
                   clang::Preprocessor &preprocessor);
 
+  clang::SourceLocation place;
+  /// Those after the word `omp`.
+  std::vector<clang::Token> tokens;
   /// Whether it shares out a loop among threads.
   bool isLoop = false;
   /// Why that loop has to be left to OpenMP. Empty if it need not be.
@@ -20,8 +24,6 @@ struct OpenMPDirective {
   std::vector<std::string> privates, firstPrivates;
   /// Variables that keep the value that the sequential loop leaves in them.
   std::vector<std::string> lastPrivates;
-  /// Expressions, such as a chunk size, that mean nothing on a device.
-  std::vector<std::string> unused;
 
 private:
   void readClause(llvm::StringRef name, llvm::ArrayRef<clang::Token> operand);
@@ -29,6 +31,14 @@ private:
 
   clang::Preprocessor &preprocessor;
 };
+
+/// Reads the loop that comes next, and puts it back beside a twin that has the
+/// attribute `tornado::openmp`.
+void rewriteOpenMPLoop(clang::CompilerInstance &compiler,
+                       OpenMPDirective directive);
+
+void warnOfOpenMPLoop(clang::CompilerInstance &compiler,
+                      clang::SourceLocation place, llvm::StringRef cause);
 
 } // namespace tornado::frontend
 

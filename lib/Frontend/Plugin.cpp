@@ -183,7 +183,7 @@ class Action : public PluginASTAction {
   std::unique_ptr<ASTConsumer> CreateASTConsumer(CompilerInstance &compiler,
                                                  StringRef) override {
     if (settings.takesOpenMPLoops)
-      replaceOpenMPLoops(compiler);
+      takeOpenMPLoops(compiler);
     CodeGenOptions &codegen = compiler.getCodeGenOpts();
     settings.options.fastMath =
         compiler.getLangOpts().FastMath || compiler.getLangOpts().ApproxFunc;

@@ -4,6 +4,7 @@
 #include "Bytecode/Bytecode.h"
 #include "Memory/Transfer.h"
 #include "Profile/Observer.h"
+#include "tornado/Profiler.h"
 
 namespace tornado {
 
@@ -34,19 +35,6 @@ private:
 
   /// Reused, so that a launch allocates nothing.
   std::vector<KernelArgument> arguments;
-};
-
-/// While one exists, it sums the device time of the launches that its thread
-/// makes outside plans, from each loop's first kernel to its last. Benchmarks
-/// use it.
-class [[gnu::visibility("default")]] KernelTimer {
-public:
-  KernelTimer();
-  ~KernelTimer();
-  KernelTimer(const KernelTimer &) = delete;
-  KernelTimer &operator=(const KernelTimer &) = delete;
-
-  std::chrono::nanoseconds elapsed{};
 };
 
 } // namespace tornado

@@ -135,19 +135,4 @@ std::string describeDevices() {
   return text;
 }
 
-Backend Device::backend() const { return driver->info.backend; }
-std::string Device::id() const { return driver->info.id(); }
-std::string Device::name() const { return driver->info.name; }
-
-bool Device::isCpu() const { return driver->info.isCpu; }
-
-std::vector<Device> devices() {
-  std::vector<Device> all;
-  for (DeviceDriver *device : allDevices())
-    all.emplace_back(*device);
-  return all;
-}
-
-Device defaultDevice() { return Device(selectDevice(true, true)); }
-
 } // namespace tornado

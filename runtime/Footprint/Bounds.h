@@ -3,6 +3,7 @@
 #ifndef TORNADO_RUNTIME_FOOTPRINT_BOUNDS_H
 #define TORNADO_RUNTIME_FOOTPRINT_BOUNDS_H
 
+#include "Support/Range.h"
 #include "tornado/Abi.h"
 
 #include <cstdint>
@@ -10,9 +11,6 @@
 #include <vector>
 
 namespace tornado {
-
-/// Holds any sum or product of two 64-bit integers.
-__extension__ using Wide = __int128;
 
 /// The signed integers from `low` to `high`, both included.
 struct Interval {

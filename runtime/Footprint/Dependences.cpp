@@ -185,6 +185,30 @@ bool areRootsDisjoint(const LoopCall &call, const Footprint &footprint) {
   return footprint.rows.empty() && !footprint.omitsReads;
 }
 
+bool areIterationsApart(const LoopCall &call, const Footprint &footprint) {
+  const abi::Table<abi::Access> &accesses = call.loop.accesses;
+  auto mayCollide = [&](abi::U32 write, abi::U32 other) {
+    const AccessFootprint &p = footprint.accesses[write],
+                          &q = footprint.accesses[other];
+    if (commute(accesses[write], accesses[other]))
+      return false;
+    if (accesses[write].root == abi::none ||
+        accesses[other].root == abi::none ||
+        (footprint.omitsReads && !q.lattice))
+      return true;
+    return p.range.overlaps(q.range) &&
+           (!p.lattice || !q.lattice ||
+            findCollision(*p.lattice, *q.lattice, call.counts, anyPair) !=
+                Verdict::No);
+  };
+  for (abi::U32 write = 0; write < accesses.size; ++write)
+    for (abi::U32 other = 0;
+         accesses[write].mode != Mode::Read && other < accesses.size; ++other)
+      if (mayCollide(write, other))
+        return false;
+  return true;
+}
+
 Sharing checkDependences(const LoopCall &call, const Footprint &footprint) {
   return DependenceChecker(call, footprint).run();
 }

@@ -15,6 +15,10 @@ enum class Sharing : std::uint8_t {
 /// iterations collide, or when an assumption of the stub does not hold.
 Sharing checkDependences(const LoopCall &call, const Footprint &footprint);
 
+/// Whether it is certain, for a loop that passes that check, that no iteration
+/// depends on another.
+bool areIterationsApart(const LoopCall &call, const Footprint &footprint);
+
 /// Whether nothing that is written through one root can be touched through
 /// another.
 bool areRootsDisjoint(const LoopCall &call, const Footprint &footprint);

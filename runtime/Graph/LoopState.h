@@ -17,6 +17,8 @@ struct LoopState {
   /// Of a fallback, of a plan's option that it cannot follow, and by --verify.
   std::atomic<bool> warned = false, warnedOfPlan = false, warnedOfTrial = false;
   std::atomic<bool> hasRun = false;
+  /// How often --verify has run it backwards.
+  std::atomic<std::uint64_t> trials = 0;
   /// Where it runs outside plans.
   std::atomic<DeviceDriver *> device = nullptr;
   /// Guarded by that device's lock. The newest is first.

@@ -2,7 +2,6 @@
 
 #include "Drivers/Host/Fallback.h"
 #include "Drivers/Host/Process.h"
-#include "Drivers/Registry.h"
 #include "Graph/LoopState.h"
 #include "Plan/TaskLauncher.h"
 #include "Support/Options.h"

@@ -63,12 +63,6 @@ struct PlanSettings {
 
 namespace detail {
 
-struct ExecutionProfile {
-  Figures figures;
-  std::chrono::nanoseconds totalTime{};
-  std::string log;
-};
-
 class Plan {
 public:
   explicit Plan(const std::vector<std::shared_ptr<const Graph>> &sources);

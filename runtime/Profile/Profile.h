@@ -32,6 +32,14 @@ struct Figures {
   std::uint64_t bytesIn = 0, bytesOut = 0, launches = 0;
 };
 
+namespace detail {
+struct ExecutionProfile {
+  Figures figures;
+  std::chrono::nanoseconds totalTime{};
+  std::string log;
+};
+} // namespace detail
+
 class Profile {
 public:
   struct Task {

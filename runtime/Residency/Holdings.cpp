@@ -5,8 +5,6 @@
 #include "Support/Failure.h"
 #include "tornado/DataRegion.h"
 
-#include <cstring>
-
 #include <malloc.h>
 
 // Every instrumented object has a weak definition too, so that one with no
@@ -32,10 +30,21 @@ struct Holdings {
 /// destroyed.
 thread_local Holdings *current = nullptr;
 
-/// Covers exit() from unknown code inside a DataRegion.
+/// Nobody waits for a launch whose results were freed, but a driver that is
+/// still building it may crash once exit() has begun.
+void drain(DeviceDriver &device) noexcept try {
+  const DeviceLock lock(device);
+  Interpreter::of(device).queue->wait();
+} catch (const std::exception &) {
+  return;
+}
+
+/// Also covers exit() from unknown code inside a DataRegion.
 struct Farewell {
   ~Farewell() {
     release();
+    if (current && current->device && !isForkedFromDriverUser() && !isExiting())
+      drain(*current->device);
     delete std::exchange(current, nullptr);
   }
 };

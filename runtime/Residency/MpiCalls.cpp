@@ -1,11 +1,8 @@
 #include "Residency/MpiCalls.h"
 
-#include "Footprint/Bounds.h"
+#include "Residency/MpiLibrary.h"
 
-#include <cstring>
 #include <unordered_map>
-
-#include <dlfcn.h>
 
 namespace tornado::mpi {
 
@@ -23,6 +20,7 @@ struct Signature {
   int communicator = -1;
   /// Only this rank has a buffer that is per rank.
   int root = -1;
+  int operation = -1;
   int startedRequest = -1;
   int awaitedRequests = -1, awaitedCount = -1;
 };
@@ -33,7 +31,8 @@ const Signature *signatureOf(std::string_view function) {
   constexpr Signature send{.sent = {0, 1, 2}};
   constexpr Signature startSend{.sent = {0, 1, 2}, .startedRequest = 6};
   constexpr Signature receive{.received = {0, 1, 2}};
-  constexpr Signature reduce{.sent = {0, 2, 3}, .received = {1, 2, 3}};
+  constexpr Signature reduce{
+      .sent = {0, 2, 3}, .received = {1, 2, 3}, .operation = 4};
   constexpr Signature waitOne{.awaitedRequests = 0};
   constexpr Signature waitMany{.awaitedRequests = 1, .awaitedCount = 0};
   static const auto &table =
@@ -61,6 +60,8 @@ const Signature *signatureOf(std::string_view function) {
           {"MPI_Test", waitOne},
           {"MPI_Waitall", waitMany},
           {"MPI_Waitany", waitMany},
+          {"MPI_Waitsome", waitMany},
+          {"MPI_Testsome", waitMany},
           {"MPI_Testall", waitMany},
           {"MPI_Testany", waitMany},
           {"MPI_Barrier", {}},
@@ -74,50 +75,6 @@ const Signature *signatureOf(std::string_view function) {
   return found == table.end() ? nullptr : &found->second;
 }
 
-/// The program's MPI. A handle is a pointer in Open MPI and an int in the MPICH
-/// family, and either is passed in one register.
-struct Library {
-  template <typename... Results>
-  struct Query {
-    explicit Query(const char *name)
-        : function(reinterpret_cast<int (*)(abi::U64, Results *...)>(
-              dlsym(RTLD_DEFAULT, name))) {}
-
-    std::tuple<Results...> operator()(abi::U64 handle) const {
-      std::tuple<Results...> results;
-      std::apply([&](Results &...each) { function(handle, &each...); },
-                 results);
-      return results;
-    }
-
-    int (*function)(abi::U64, Results *...);
-  };
-
-  Query<std::int64_t, std::int64_t> extent{"PMPI_Type_get_extent"},
-      trueExtent{"PMPI_Type_get_true_extent"};
-  Query<int> typeSize{"PMPI_Type_size"}, rank{"PMPI_Comm_rank"},
-      size{"PMPI_Comm_size"}, isInter{"PMPI_Comm_test_inter"};
-  /// Zero for a library of neither kind.
-  const std::size_t handleSize = !extent.function                      ? 0
-                                 : dlsym(RTLD_DEFAULT, "ompi_mpi_int") ? 8
-                                 : dlsym(RTLD_DEFAULT, "MPII_Version_string") ||
-                                         dlsym(RTLD_DEFAULT, "MPIR_Dup_fn")
-                                     ? 4
-                                     : 0;
-
-  static const Library &get() {
-    static const Library library;
-    return library;
-  }
-
-  std::uint64_t handleAt(std::uint64_t address) const {
-    std::uint64_t handle = 0;
-    if (address)
-      std::memcpy(&handle, hostPointer(address), handleSize);
-    return handle;
-  }
-};
-
 /// From the first byte of some elements to the last.
 Range hullOf(const Signature::Data &data, std::span<const abi::U64> arguments,
              Wide ranks) {
@@ -128,36 +85,37 @@ Range hullOf(const Signature::Data &data, std::span<const abi::U64> arguments,
   // MPI_IN_PLACE is 1 or -1, and the type beside it may be none.
   if (count <= 0 || pointer == 1 || pointer == -1)
     return {};
-  const auto [unused, stride] = Library::get().extent(arguments[data.type]);
-  const auto [first, size] = Library::get().trueExtent(arguments[data.type]);
-  const Wide start = Wide{pointer} + first, last = start + (count - 1) * stride;
+  const Library::Type type = Library::get()->describeType(arguments[data.type]);
+  const Wide start = Wide{pointer} + type.first,
+             last = start + (count - 1) * type.stride;
   auto address = [](Wide value) {
     return static_cast<std::uint64_t>(std::clamp<Wide>(value, 0, INT64_MAX));
   };
   return {address(std::min(start, last)),
-          address(std::max(start, last) + size)};
+          address(std::max(start, last) + type.span)};
 }
 
 } // namespace
 
 Call::Call(std::string_view function, std::span<const abi::U64> arguments)
     : function(function), arguments(arguments),
-      signature(Library::get().handleSize ? signatureOf(function) : nullptr) {}
+      signature(Library::get() ? signatureOf(function) : nullptr) {}
 
 std::optional<std::vector<Buffer>> Call::buffers() const {
-  if (!signature)
+  const Library *library = Library::get();
+  if (!signature || (signature->operation >= 0 &&
+                     !library->isPredefined(arguments[signature->operation])))
     return std::nullopt;
-  const Library &library = Library::get();
   Wide ranks = 1;
   if (signature->communicator >= 0) {
-    const abi::U64 communicator = arguments[signature->communicator];
-    if (std::get<0>(library.isInter(communicator)))
+    const Library::Communicator group =
+        library->describeCommunicator(arguments[signature->communicator]);
+    if (group.joinsTwoGroups)
       return std::nullopt;
-    ranks = std::get<0>(library.size(communicator));
-    if (signature->root >= 0 &&
-        std::get<0>(library.rank(communicator)) !=
-            static_cast<int>(arguments[signature->root]))
-      ranks = 0;
+    const bool isRoot =
+        signature->root < 0 ||
+        group.rank == static_cast<int>(arguments[signature->root]);
+    ranks = isRoot ? group.size : 0;
   }
   auto hull = [&](const Signature::Data &data) {
     return hullOf(data, arguments, data.isPerRank ? ranks : 1);
@@ -183,23 +141,23 @@ std::vector<std::uint64_t> Call::awaitedRequests() const {
                         : static_cast<int>(arguments[signature->awaitedCount]);
   const std::uint64_t array = arguments[signature->awaitedRequests];
   for (int index = 0; array && index < count; ++index)
-    handles.push_back(
-        Library::get().handleAt(array + index * Library::get().handleSize));
+    handles.push_back(Library::get()->handleAt(array, index));
   return handles;
 }
 
 std::optional<std::uint64_t> Call::startedRequest() const {
   if (!signature || signature->startedRequest < 0)
     return std::nullopt;
-  return Library::get().handleAt(arguments[signature->startedRequest]);
+  return Library::get()->handleAt(arguments[signature->startedRequest]);
 }
 
 std::optional<Range> Call::incoming() const {
   const Signature::Data &data = signature->received;
   const Range hull = hullOf(data, arguments, 1);
-  if (hull.empty() || hull.size() == arguments[data.count] *
-                                         std::get<0>(Library::get().typeSize(
-                                             arguments[data.type])))
+  if (hull.empty() ||
+      hull.size() ==
+          arguments[data.count] *
+              Library::get()->describeType(arguments[data.type]).size)
     return hull;
   return std::nullopt;
 }
@@ -211,7 +169,8 @@ bool Call::startsUnknownRequest() const {
     });
   };
   return !signature &&
-         startsWithAny({"MPI_I", "MPI_Start", "MPI_File_i", "MPI_Win_"}) &&
+         (startsWithAny({"MPI_I", "MPI_Start", "MPI_File_i", "MPI_Win_"}) ||
+          function.ends_with("_begin")) &&
          !startsWithAny({"MPI_Init", "MPI_Info", "MPI_Inter", "MPI_Is_"});
 }
 

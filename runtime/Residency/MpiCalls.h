@@ -1,5 +1,4 @@
-// What a call of MPI does to memory. The runtime links no MPI and includes none
-// of its headers: it asks the program's own library about types and ranks.
+// What a call of MPI does to memory.
 
 #ifndef TORNADO_RUNTIME_RESIDENCY_MPICALLS_H
 #define TORNADO_RUNTIME_RESIDENCY_MPICALLS_H

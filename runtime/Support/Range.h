@@ -30,6 +30,9 @@ struct Range {
   bool operator==(const Range &) const = default;
 };
 
+/// Holds any sum or product of two 64-bit integers.
+__extension__ using Wide = __int128;
+
 inline std::uint64_t ceilDivide(std::uint64_t a, std::uint64_t b) {
   return a / b + (a % b != 0);
 }

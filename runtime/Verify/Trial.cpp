@@ -61,48 +61,60 @@ public:
     before.restore();
   }
 
-  void judge() {
+  /// Whether the results agree. It stops the program if a race may be to blame.
+  bool judge() {
+    std::optional<std::string> excused;
+    auto weigh = [&](std::optional<std::string> difference, bool isRounding) {
+      if (difference && (!isRounding || Options::get().tolerance))
+        convict(*difference);
+      if (!excused)
+        excused = std::move(difference);
+    };
     for (Snapshot &outcome : outcomes) {
       for (const StoredResult &result : stored)
         outcome.refresh(result.range);
-      if (const auto difference = findDifference(launch, outcome))
-        convict(*difference);
+      weigh(findDifference(launch, outcome), isRaceFree);
     }
-    for (const StoredResult &result : stored) {
-      const auto difference = findDifference(launch, result);
-      if (difference && !result.isFloat)
-        convict(*difference);
-      // A reduction cannot race, but cancellation can make its rounding large.
-      if (difference && !LoopState::of(loop).warnedOfTrial.exchange(true))
-        printDiagnostic(concat("tornado: warning: after ", describeLoop(loop),
-                               ", ", *difference,
-                               ", since the two round in different orders\n"));
-    }
+    // A reduction cannot race, but cancellation can make its rounding large.
+    for (const StoredResult &result : stored)
+      weigh(findDifference(launch, result), isRaceFree || result.isFloat);
+    if (excused && !LoopState::of(loop).warnedOfTrial.exchange(true))
+      printDiagnostic(
+          concat("tornado: warning: --verify: ", *excused, "\n  in ",
+                 describeLoop(loop),
+                 "\n  No race can cause that, but rounding can.\n"));
+    return !excused;
   }
 
   const abi::Loop &original;
   std::vector<StoredResult> stored;
 
 private:
-  /// The launch check settles linear accesses. Of the others, a CPU may happen
-  /// to run the iterations that depend on each other in order.
+  /// A CPU may happen to run iterations that depend on each other in order.
   bool mayHideRace() const {
-    return !written.empty() && !launch.record.firstKernel && !loop.print &&
-           std::ranges::any_of(loop.accesses, [](const abi::Access &access) {
-             return !(access.flags & abi::Linear);
-           });
+    return !isRaceFree && !launch.record.firstKernel && !loop.print;
   }
 
-  /// Runs the outermost dimension in a few parts, from the last to the first.
+  /// Many, unless that takes long. A time-step loop gets many only at first.
+  std::uint64_t countParts() const {
+    constexpr std::uint64_t few = 8, many = 1024, copyBudget = 256 << 20;
+    if (LoopState::of(loop).trials++ >= 4)
+      return few;
+    return launch.record.placement == Placement::InPlace
+               ? many
+               : std::clamp(copyBudget / (totalSize(launch.placed) + 1), few,
+                            many);
+  }
+
+  /// Runs the outermost dimension in parts, from the last to the first.
   void runBackwards(const abi::U64 *values) {
-    constexpr std::int64_t maxParts = 8;
     MemoryUse memory = launch.record.memory;
     memory.modified = written;
     memory.overwritten = {};
     memory.inputs.insert(memory.inputs.end(), written.begin(), written.end());
     memory.inputs = coalesce(std::move(memory.inputs));
     const Wide count = launch.call.counts[0];
-    const Wide parts = std::min<Wide>(count, maxParts);
+    const Wide parts = std::min<Wide>(count, countParts());
     try {
       checkRoom(launch);
       for (Wide part = parts; part-- > 0;) {
@@ -127,7 +139,12 @@ private:
     record.placement = launch.record.placement == Placement::Resident
                            ? Placement::Copied
                            : launch.record.placement;
-    schedule(record, launch.footprint, launch.sharing, context);
+    // The choice of kernel depends on where the part starts.
+    Footprint footprint = launch.footprint;
+    for (AccessFootprint &access : footprint.accesses)
+      if (access.lattice)
+        access.lattice->base += access.lattice->axis(0).stride * call.firsts[0];
+    schedule(record, footprint, launch.sharing, context);
     Program program = compileToBytecode(record);
     std::vector<abi::U64> results(loop.resultSlots);
     bindCall(program, values, results.data());
@@ -148,6 +165,7 @@ private:
   BareLaunch launch;
   const std::vector<Range> written;
   const Snapshot before;
+  const bool isRaceFree = areIterationsApart(launch.call, launch.footprint);
   /// Of the launch as it is, and then perhaps of its parts in reverse.
   std::vector<Snapshot> outcomes;
 };
@@ -155,13 +173,14 @@ private:
 /// Owned. Loops may run after thread-locals with destructors are gone.
 thread_local Trial *trial = nullptr;
 
-void countPassedTrial() {
-  static std::atomic<std::uint64_t> passed;
-  if (passed++ == 0)
+void countTrial(bool agrees) {
+  static std::atomic<std::uint64_t> all, passed;
+  passed += agrees;
+  if (all++ == 0)
     std::atexit([] {
-      printDiagnostic(concat("tornado: --verify: ", passed.load(),
-                             passed == 1 ? " launch" : " launches",
-                             " gave the sequential result\n"));
+      printDiagnostic(concat("tornado: --verify: ", passed.load(), " of ",
+                             all.load(),
+                             " launches gave the sequential result\n"));
     });
 }
 
@@ -211,6 +230,5 @@ void tornado_compare(const abi::Loop *loop) noexcept {
     return;
   const HostStateGuard guard;
   const std::unique_ptr<Trial> ended(std::exchange(trial, nullptr));
-  ended->judge();
-  countPassedTrial();
+  countTrial(ended->judge());
 }

@@ -36,6 +36,8 @@ int main() {
     // The message is shorter than its buffer.
     MPI_Irecv(a + 100, 8, type, other, 0, world, &requests[0]);
     MPI_Isend(a + 200, 5, type, other, 0, world, &requests[1]);
+    for (int done = 0, which[2]; step % 2 && done != MPI_UNDEFINED;)
+      MPI_Waitsome(2, requests, &done, which, MPI_STATUSES_IGNORE);
     MPI_Waitall(2, requests, MPI_STATUSES_IGNORE);
     stir(a);
     MPI_Sendrecv(a + 300, 1, spaced, other, 0, a + 400, 1, spaced, other, 0,

@@ -1,5 +1,5 @@
 // Each loop runs on the device, and gives what OpenMP's threads give.
-// RUN: %check %s --opt 0 --opt 2 --launches 12 -- --openmp-loops -fopenmp \
+// RUN: %check %s --opt 0 --opt 2 --launches 15 -- --openmp-loops -fopenmp \
 // RUN:   -Wall -Wextra -Wshadow -Werror -Werror=backend-plugin
 
 #include <cstdio>
@@ -78,6 +78,38 @@ int main(int count, char **) {
     }
   }
   std::printf("%ld %ld\n", bins[5], odd);
+
+#pragma omp parallel for
+#pragma unroll 4
+  for (int k = 0; k < n; ++k)
+    if (k % 3 == 0)
+      switch (k % 2) {
+      case 0:
+        goto skip;
+      default:
+        a[k] = [&] { return k % 5 ? 1 : 2; }();
+      skip:;
+      }
+    else
+      do
+        a[k] /= 2;
+      while (a[k] > 9);
+#pragma omp parallel for
+  for (int y = 0; y < n; ++y)
+#pragma omp parallel for private(t)
+    for (j = 0; j < n; ++j)
+      if ((t = y - j) > 0)
+        a[y * n + j] += t;
+
+  // A private variable carries nothing over, though some paths skip it.
+#pragma omp parallel for private(t, j)
+  for (int k = 0; k < n; ++k) {
+    long least = 1 << 30;
+    for (j = 0; j < chunk; ++j)
+      if (a[n + k * j] < least)
+        least = a[n + k * (t = j)];
+    a[k] = t;
+  }
 
   std::vector<long> rows(n);
 #pragma omp parallel for

@@ -1,3 +1,4 @@
+// Those that stay keep their threads.
 // RUN: %verify --openmp-loops %s
 // RUN: %check %s -- --openmp-loops -fopenmp -Werror
 
@@ -10,13 +11,13 @@ int main() {
   for (int i = 0; i < 100; ++i)
     a[i] = i;
 
-  // expected-warning-re@+3 {{stays on the host, in one thread: {{.*}}omp_get_thread_num}}
+  // expected-warning-re@+3 {{stays on the host: {{.*}}omp_get_thread_num}}
   // expected-note@+3 {{here}}
-#pragma omp parallel for
+#pragma omp parallel for schedule(static) num_threads(4)
   for (int i = 0; i < 100; ++i)
-    a[i] += omp_get_thread_num() >= 0;
+    a[i] += omp_get_thread_num();
 
-  // expected-warning@+3 {{stays on the host, in one thread}}
+  // expected-warning@+3 {{an OpenMP construct, such as 'critical'}}
   // expected-note@+3 {{here}}
 #pragma omp parallel for
   for (int i = 0; i < 100; ++i) {
@@ -25,16 +26,22 @@ int main() {
   }
 
   int previous = 0;
-  // expected-warning@+3 {{in one thread: iteration 1 reads 'previous'}}
+  // expected-warning@+3 {{on the host: iteration 1 reads 'previous'}}
   // expected-note@+3 {{here}}
 #pragma omp parallel for firstprivate(previous) num_threads(1)
   for (int i = 0; i < 100; ++i)
     a[i] = previous = (previous * 3 + a[i]) % 1000;
 
-  // expected-warning@+1 {{on the host's threads: its clause 'if(odd > 5)'}}
+  // expected-warning@+1 {{on the host: its clause 'if(odd > 5)'}}
 #pragma omp parallel for if (odd > 5)
   for (int i = 0; i < 100; ++i)
     a[i] *= 2;
+
+  // expected-warning@+1 {{its 'for' does not follow the pragma directly}}
+#pragma omp parallel for
+#pragma omp unroll partial(2)
+  for (int i = 0; i < 100; ++i)
+    a[i] += 3;
 
 #pragma omp parallel
   {

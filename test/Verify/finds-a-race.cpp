@@ -9,11 +9,11 @@
 static void put(int &place, int value) { place = value; }
 
 int main() {
-  const int n = 8000;
+  const int n = 1000;
   std::vector<int> target(n), owner(n);
   for (int i = 0; i < n; ++i)
-    target[i] = i == 7000 ? 5 : i;
-  // CHECK:      error: --verify: element 5 of 'owner' is 5 on the device but 7000 in the sequential loop
+    target[i] = i == 6 ? 5 : i;
+  // CHECK:      error: --verify: element 5 of 'owner' is 5 on the device but 6 in the sequential loop
   // CHECK-NEXT: written at {{.*}}finds-a-race.cpp:9
   // CHECK-NEXT: called from {{.*}}finds-a-race.cpp:[[@LINE+4]]
   // CHECK-NEXT: in the loop in main at {{.*}}finds-a-race.cpp:[[@LINE+2]]

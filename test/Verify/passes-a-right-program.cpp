@@ -4,7 +4,7 @@
 // RUN: tornado --verify %t 2> %t.log | diff %t.expected -
 // RUN: %discrete tornado --verify %t 2>> %t.log | diff %t.expected -
 // RUN: FileCheck %s --implicit-check-not=tornado < %t.log
-// CHECK-COUNT-2: tornado: --verify: 9 launches gave the sequential result
+// CHECK-COUNT-2: tornado: --verify: 9 of 9 launches gave the sequential result
 //
 // RUN: not tornado --verify --tolerance 0 %t 2>&1 | FileCheck %s --check-prefix=EXACT
 // EXACT: of 'totals' is {{.*}} on the device

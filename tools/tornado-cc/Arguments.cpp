@@ -71,6 +71,18 @@ static Words splitResponseFile(std::istream &file) {
   return words;
 }
 
+static bool isForPlugin(const std::string &word) {
+  return isOneOf(word, {"--opencl", "--ptx", "--strict-fp", "--openmp-loops"});
+}
+
+/// The last is how g++ is told to pass over the attribute.
+static bool isOwnFlag(const std::string &word) {
+  return isForPlugin(word) ||
+         isOneOf(word.substr(0, word.find('=')), {"--emit", "--cuda-arch"}) ||
+         isOneOf(word, {"--show-command", "--help"}) ||
+         word.starts_with("-Wno-attributes=");
+}
+
 /// A file of other flags and objects stays a file: it may be too long for a
 /// command line.
 static Words expandResponseFiles(const Words &words) {
@@ -79,11 +91,8 @@ static Words expandResponseFiles(const Words &words) {
     std::ifstream file(word.starts_with('@') ? word.substr(1) : "");
     const Words content = splitResponseFile(file);
     if (std::ranges::any_of(content, [](const std::string &part) {
-          return part.ends_with(".c") || part.starts_with("--emit=") ||
-                 part.starts_with("--cuda-arch=") ||
-                 isOneOf(part,
-                         {"--opencl", "--ptx", "--strict-fp", "--openmp-loops",
-                          "--show-command", "-o", "-x"});
+          return part.ends_with(".c") || isOwnFlag(part) ||
+                 isOneOf(part, {"-o", "-x"});
         }))
       expanded.insert(expanded.end(), content.begin(), content.end());
     else
@@ -95,8 +104,11 @@ static Words expandResponseFiles(const Words &words) {
 Arguments::Arguments(const Words &given) {
   const Words words = expandResponseFiles(given);
   for (auto word = words.begin(); word != words.end(); ++word) {
-    if (takeOwnFlag(*word))
+    version |= *word == "--version";
+    if (isOwnFlag(*word)) {
+      takeOwnFlag(*word);
       continue;
+    }
     if (*word == "-" || !word->starts_with('-')) {
       addInput(*word);
       continue;
@@ -124,7 +136,7 @@ bool Arguments::hasPluginFlag(std::string_view flag) const {
   });
 }
 
-bool Arguments::takeOwnFlag(const std::string &word) {
+void Arguments::takeOwnFlag(const std::string &word) {
   if (word == "--emit" || word.starts_with("--emit=")) {
     stage = word.substr(std::min<std::size_t>(word.size(), 7));
     if (!isOneOf(stage, {"extracted", "mlir", "opencl", "ptx", "stub"}))
@@ -137,19 +149,13 @@ bool Arguments::takeOwnFlag(const std::string &word) {
           "'" + word +
           "' names no architecture; use one such as --cuda-arch=sm_90");
     forPlugin.push_back(word.substr(2));
-  } else if (isOneOf(word,
-                     {"--opencl", "--ptx", "--strict-fp", "--openmp-loops"})) {
+  } else if (isForPlugin(word)) {
     forPlugin.push_back(word.substr(2));
   } else if (word == "--show-command") {
     showCommand = true;
   } else if (word == "--help") {
     help = true;
-  } else {
-    version |= word == "--version";
-    // This is how g++ is told to pass over the attribute.
-    return word.starts_with("-Wno-attributes=");
   }
-  return true;
 }
 
 /// Clang runs as clang++, which would take a C file for C++.

@@ -43,12 +43,16 @@ inline bool hasLoopMark(const llvm::Instruction &branch) {
   return loopMarkOf(branch).has_value();
 }
 
+/// The text of the annotation, with value 0, that chooses between an OpenMP
+/// loop and its marked twin.
+inline constexpr llvm::StringLiteral openMPChoice = "tornado.offloads";
+
 /// Where the private variables of OpenMP loops seem to be declared.
 inline constexpr llvm::StringLiteral openMPClausesFile = "<OpenMP clauses>";
 
 /// Starts the warning about an OpenMP loop that cannot be offloaded.
 inline constexpr llvm::StringLiteral staysOnHost =
-    "this OpenMP loop stays on the host, in one thread: ";
+    "this OpenMP loop stays on the host: ";
 
 } // namespace tornado
 

@@ -46,6 +46,19 @@ private:
   std::shared_ptr<const detail::ExecutionProfile> data;
 };
 
+/// While one exists, it sums the device time of the launches that its thread
+/// makes outside plans, from each loop's first kernel to its last. Each launch
+/// then waits.
+class KernelTimer {
+public:
+  KernelTimer();
+  ~KernelTimer();
+  KernelTimer(const KernelTimer &) = delete;
+  KernelTimer &operator=(const KernelTimer &) = delete;
+
+  std::chrono::nanoseconds elapsed{};
+};
+
 } // namespace tornado
 #pragma GCC visibility pop
 
