@@ -55,7 +55,7 @@ substitute("%python", sys.executable)
 substitute("%cxx", llvm / "clang++")
 substitute("%cc", llvm / "clang")
 substitute("%lib", build / "lib")
-substitute("%build", build)
+substitute("%buildtree", build)
 substitute("%source", source.parent)
 substitute("%inputs", source / "Inputs")
 # Compares diagnostics with the file's expected-error and expected-note comments.

@@ -68,6 +68,9 @@ def unit_for(source: Path, built: dict[Path, Unit]) -> Unit | None:
         return None
     standard = "-std=c2x" if source.suffix == ".c" else "-std=c++20"
     folders = [f"-I{ROOT / 'runtime'}", f"-I{ROOT / 'runtime' / 'include'}"]
+    if b"<mpi.h>" in source.read_bytes():
+        found = subprocess.check_output(["mpicc", "--showme:incdirs"], text=True)
+        folders += [f"-isystem{folder}" for folder in found.split()]
     return Unit(source, (standard, *folders))
 
 

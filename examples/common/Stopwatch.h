@@ -6,7 +6,7 @@
 namespace examples {
 
 template <typename Work>
-double millisecondsOf(Work work) {
+double millisecondsOf(const Work &work) {
   const auto start = std::chrono::steady_clock::now();
   work();
   const auto stop = std::chrono::steady_clock::now();

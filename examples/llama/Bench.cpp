@@ -26,9 +26,8 @@ void bench(const Model &model, Engine &engine, std::size_t answerTokens) {
     fail("an answer of ", answerTokens, " tokens does not fit a context of ",
          engine.context(), "; lower --max-tokens");
   std::vector<Token> prompt(std::min<std::size_t>(256, engine.context()));
-  std::ranges::generate(prompt, [&, random = std::mt19937()]() mutable {
-    return random() % model.vocabulary;
-  });
+  for (std::size_t at = 0; at < prompt.size(); ++at)
+    prompt[at] = at * 7919 % model.vocabulary;
   std::cout << "prompt: " << medianOf(engine, prompt.size(), [&] {
     engine.feed(prompt);
   }) << '\n';

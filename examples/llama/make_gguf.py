@@ -54,7 +54,7 @@ def head_width(config: Config) -> int:
 
 def add_rope(writer: gguf.GGUFWriter, config: Config) -> None:
     rope = config.get("rope_parameters") or config.get("rope_scaling") or {}
-    base = rope.get("rope_theta", config.get("rope_theta", 1e4))
+    base = float(rope.get("rope_theta") or config.get("rope_theta") or 1e4)
     width = head_width(config)
     writer.add_rope_freq_base(base)
     writer.add_rope_dimension_count(width)

@@ -22,7 +22,6 @@ namespace {
 struct Settings {
   CompileOptions options;
   std::string output = "-";
-  bool takesOpenMPLoops = false;
 };
 
 void fail(CompilerInstance &compiler, const Twine &message) {
@@ -86,8 +85,8 @@ struct OffloadPass : llvm::PassInfoMixin<OffloadPass> {
 };
 
 struct ResidencyPass : llvm::PassInfoMixin<ResidencyPass> {
-  ResidencyPass(CompilerInstance &compiler, bool remarks)
-      : compiler(compiler), remarks(remarks) {}
+  ResidencyPass(CompilerInstance &compiler, CompileOptions options)
+      : compiler(compiler), options(std::move(options)) {}
 
   static bool isRequired() { return true; }
 
@@ -96,12 +95,12 @@ struct ResidencyPass : llvm::PassInfoMixin<ResidencyPass> {
     auto &functions =
         analyses.getResult<llvm::FunctionAnalysisManagerModuleProxy>(module)
             .getManager();
-    emitDiagnostics(compiler, instrumentHostCode(module, functions, remarks));
+    emitDiagnostics(compiler, instrumentHostCode(module, functions, options));
     return llvm::PreservedAnalyses::none();
   }
 
   CompilerInstance &compiler;
-  bool remarks;
+  CompileOptions options;
 };
 
 class Consumer : public ASTConsumer {
@@ -166,7 +165,7 @@ class Action : public PluginASTAction {
       else if (argument == "strict-fp")
         options.strictFp = true;
       else if (argument == "openmp-loops")
-        settings.takesOpenMPLoops = true;
+        options.openMPLoops = true;
       else if (name == "cuda-arch")
         options.cudaArchitecture = value;
       else if (name == "output")
@@ -182,7 +181,7 @@ class Action : public PluginASTAction {
 
   std::unique_ptr<ASTConsumer> CreateASTConsumer(CompilerInstance &compiler,
                                                  StringRef) override {
-    if (settings.takesOpenMPLoops)
+    if (settings.options.openMPLoops)
       takeOpenMPLoops(compiler);
     CodeGenOptions &codegen = compiler.getCodeGenOpts();
     settings.options.fastMath =
@@ -199,20 +198,20 @@ class Action : public PluginASTAction {
     // The later steps of -save-temps start from IR, where no plugin runs.
     if (!codegen.SaveTempsFilePrefix.empty())
       codegen.DisableLLVMPasses = false;
-    codegen.PassBuilderCallbacks.emplace_back([&compiler, settings = settings](
-                                                  llvm::PassBuilder &builder) {
-      builder.registerPipelineStartEPCallback(
-          [&compiler, settings](llvm::ModulePassManager &passes,
-                                llvm::OptimizationLevel) {
-            passes.addPass(OffloadPass(compiler, settings));
-          });
-      builder.registerOptimizerLastEPCallback(
-          [&compiler, settings](llvm::ModulePassManager &passes,
-                                llvm::OptimizationLevel,
-                                llvm::ThinOrFullLTOPhase) {
-            passes.addPass(ResidencyPass(compiler, settings.options.remarks));
-          });
-    });
+    codegen.PassBuilderCallbacks.emplace_back(
+        [&compiler, settings = settings](llvm::PassBuilder &builder) {
+          builder.registerPipelineStartEPCallback(
+              [&compiler, settings](llvm::ModulePassManager &passes,
+                                    llvm::OptimizationLevel) {
+                passes.addPass(OffloadPass(compiler, settings));
+              });
+          builder.registerOptimizerLastEPCallback(
+              [&compiler, settings](llvm::ModulePassManager &passes,
+                                    llvm::OptimizationLevel,
+                                    llvm::ThinOrFullLTOPhase) {
+                passes.addPass(ResidencyPass(compiler, settings.options));
+              });
+        });
     return std::make_unique<Consumer>(compiler);
   }
 

@@ -150,7 +150,7 @@ void reportMessages(Function &function) {
 
 std::vector<Report> instrumentHostCode(Module &module,
                                        FunctionAnalysisManager &analyses,
-                                       bool remarks) {
+                                       const CompileOptions &options) {
   using namespace residency;
   // The hooks return two words in registers, and an entry's prefix needs ELF.
   const Triple &triple = module.getTargetTriple();
@@ -159,9 +159,9 @@ std::vector<Report> instrumentHostCode(Module &module,
       module.getDataLayout().getPointerSize() != 8 ||
       module.getFunction("tornado_thread_address"))
     return {};
-  Selection selection(module);
+  Selection selection(module, /*isWholeProgram=*/options.openMPLoops);
   std::vector<Report> reports;
-  if (remarks) {
+  if (options.remarks) {
     Explainer explainer(selection);
     for (Function *entry : selection.entries)
       explainer.explain(analyses.getResult<LoopAnalysis>(*entry));

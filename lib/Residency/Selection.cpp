@@ -44,7 +44,7 @@ void addCallers(SetVector<Function *> &functions, Callers &callers) {
 
 } // namespace
 
-Selection::Selection(Module &module)
+Selection::Selection(Module &module, bool isWholeProgram)
     : hasRegions(module.getFunction("tornado_pin")) {
   Callers callers;
   SetVector<Function *> messaging;
@@ -71,8 +71,9 @@ Selection::Selection(Module &module)
       hasRegions || any_of(module, [](const Function &function) {
         return function.getName().starts_with("_ZN7tornado9TaskGraph");
       });
-  copyBudget = launching.empty() && !meetsHeldData ? copyBudgetWithoutLoops
-                                                   : copyBudgetWithLoops;
+  copyBudget = launching.empty() && !meetsHeldData && !isWholeProgram
+                   ? copyBudgetWithoutLoops
+                   : copyBudgetWithLoops;
 
   SetVector<Function *> repeated;
   auto addCallees = [&](const BasicBlock &block) {
@@ -113,6 +114,9 @@ Selection::Selection(Module &module)
                   (!launching.empty() &&
                    function.getInstructionCount() <= 4 * smallFunction);
     if (isWanted && function.hasAddressTaken())
+      chosen.insert(&function);
+    if (isWholeProgram && function.hasExternalLinkage() &&
+        function.getInstructionCount() <= largeFunction)
       chosen.insert(&function);
   }
   for (Function *function : chosen)

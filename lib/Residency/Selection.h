@@ -12,7 +12,9 @@ namespace tornado::residency {
 
 class Selection {
 public:
-  explicit Selection(llvm::Module &module);
+  /// In a whole program, any exported function may be called by a time-step
+  /// loop that was not written with a device in mind.
+  Selection(llvm::Module &module, bool isWholeProgram);
 
   /// Like the free function, but a call of an entry is `Open`, and one that is
   /// not worth a copy is `Final`.

@@ -30,8 +30,8 @@ public:
     bool joinsTwoGroups;
   };
 
-  Type describeType(Handle type) const;
-  Communicator describeCommunicator(Handle communicator) const;
+  Type describeType(Handle handle) const;
+  Communicator describeCommunicator(Handle handle) const;
   /// Whether an operation of a reduction runs none of the user's code.
   bool isPredefined(Handle operation) const;
   /// An element of an array of handles.

@@ -36,8 +36,9 @@ struct Variable {
   template <typename T>
   T number(std::string_view valid) const {
     T value{};
-    const char *end = text.data() + text.size();
-    const auto [stop, status] = std::from_chars(text.data(), end, value);
+    const char *begin = std::to_address(text.begin()),
+               *end = begin + text.size();
+    const auto [stop, status] = std::from_chars(begin, end, value);
     if (status != std::errc() || stop != end || !(value >= 0))
       reject(valid);
     return value;

@@ -17,13 +17,13 @@ public:
   void restore() const;
 
   /// Takes the part of a range that it covers from memory again.
-  void refresh(Range range);
+  void refresh(Range wanted);
 
   /// The first address, from `start` on, where memory now holds something else.
   std::optional<std::uint64_t> findChange(std::uint64_t start) const;
 
   /// What memory would hold in a range after `restore`.
-  void read(Range range, void *bytes) const;
+  void read(Range wanted, void *into) const;
 
 private:
   struct Part {

@@ -1,9 +1,9 @@
-// RUN: %verify %s
-// RUN: %verify -x c -std=c23 %s
+// RUN: %verify -DPLUGIN %s
+// RUN: %verify -DPLUGIN -x c -std=c23 %s
 
-#ifdef __cplusplus
+#if defined(PLUGIN) && defined(__cplusplus)
 static_assert(__has_cpp_attribute(tornado::parallel));
-#else
+#elif defined(PLUGIN)
 static_assert(__has_c_attribute(tornado::parallel));
 #endif
 

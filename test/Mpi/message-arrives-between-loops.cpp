@@ -44,7 +44,8 @@ static int share(int rank) {
   int *mine, *theirs, unit;
   MPI_Aint size;
   MPI_Win window;
-  MPI_Win_allocate_shared(4096, 4, MPI_INFO_NULL, MPI_COMM_WORLD, &mine, &window);
+  MPI_Win_allocate_shared(4096, 4, MPI_INFO_NULL, MPI_COMM_WORLD, &mine,
+                          &window);
   MPI_Win_shared_query(window, 1 - rank, &size, &unit, &theirs);
   [[tornado::parallel]] for (int i = 0; i < 1024; ++i)
     mine[i] = i;

@@ -39,8 +39,8 @@ int main(int count, char **) {
   int scratch[4] = {9, 9, 9, 9}, factor = 3;
   Offset offset;
 #ifdef _OPENMP
-#pragma omp parallel for firstprivate(weights, factor, offset) private(scratch) \
-    num_threads(2)
+#pragma omp parallel for firstprivate(weights, factor, offset) private(        \
+        scratch) num_threads(2)
 #endif
   for (int k = 0; k < n * n; ++k) {
     for (int at = 0; at < 4; ++at)
@@ -50,7 +50,8 @@ int main(int count, char **) {
   std::printf("%ld %d\n", total(a), scratch[0]);
 
   long most = 0, bins[8] = {};
-#pragma omp parallel for reduction(max : most) reduction(+ : bins[ : 8]) lastprivate(last)
+#pragma omp parallel for reduction(max : most) reduction(+ : bins[ : 8])       \
+    lastprivate(last)
   for (int k = 0; k < n * n; ++k) {
     if (a[k] > most)
       most = a[k];

@@ -63,6 +63,6 @@ int main() {
   tornado::ExecutionResult result = plan.execute();
   const int unasked = kept[9];
   result.transferToHost(kept);
-  std::printf("%ld %.1f %d %d %d %d\n", calls, sum, heaviest, rows[3][4], unasked,
-              kept[9]);
+  std::printf("%ld %.1f %d %d %d %d\n", calls, sum, heaviest, rows[3][4],
+              unasked, kept[9]);
 }

@@ -19,6 +19,7 @@ struct CompileOptions {
   std::string cudaArchitecture;
   bool strictFp = false;
   bool fastMath = false;
+  bool openMPLoops = false;
   bool remarks = false;
   Stage emit = Stage::Object;
 };

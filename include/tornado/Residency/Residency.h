@@ -15,7 +15,7 @@ inline constexpr llvm::StringLiteral generatedAttr = "tornado-generated";
 /// after optimisation, so that it hinders none. Returns the remarks, if asked.
 std::vector<Report> instrumentHostCode(llvm::Module &module,
                                        llvm::FunctionAnalysisManager &analyses,
-                                       bool remarks);
+                                       const CompileOptions &options);
 
 } // namespace tornado
 

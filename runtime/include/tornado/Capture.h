@@ -154,9 +154,7 @@ struct Closure {
 
   /// Takes ownership.
   static Task describe(Closure *closure) {
-    Task task{std::shared_ptr<Closure>(closure),
-              run,
-              nullptr,
+    Task task{std::shared_ptr<Closure>(closure), run, nullptr,
               bytesOfObject(closure->function)};
     if constexpr (std::is_copy_constructible_v<Closure>)
       task.copy = [](const void *stored) {

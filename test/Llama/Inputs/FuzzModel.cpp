@@ -22,8 +22,9 @@ extern "C" int LLVMFuzzerTestOneInput(const std::byte *data,
   volatile float sum = readEnds(model.embedding) + readEnds(model.classifier) +
                        model.finalNorm[model.width - 1];
   for (const Layer &layer : model.layers)
-    for (const Matrix &matrix : {layer.query, layer.key, layer.value,
-                                 layer.output, layer.gate, layer.up, layer.down})
+    for (const Matrix &matrix :
+         {layer.query, layer.key, layer.value, layer.output, layer.gate,
+          layer.up, layer.down})
       sum = sum + readEnds(matrix);
   const Tokenizer tokenizer(file, model.vocabulary);
   Tokens tokens = tokenizer.encodeRaw("hello<|im_end|> wörld 1234\n\n");
