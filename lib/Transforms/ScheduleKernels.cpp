@@ -74,12 +74,14 @@ void emitMain(Kernel &kernel) {
 
 /// Left alone, a kernel with a large block of running values takes all
 /// registers, though with two groups one computes while the other waits. And a
-/// team with several rows takes too few to have all their loads in flight.
+/// team with several rows takes too few to have all their loads in flight,
+/// while too many teams with several passes push their rows out of the cache.
 void chooseOccupancy(Kernel &kernel) {
   unsigned variables = 0;
   kernel.function.walk([&](AllocaOp) { ++variables; });
   if (variables > 32 ||
-      (kernel.variant.strategy == Strategy::Teams && kernel.variant.lanes > 1))
+      (kernel.variant.strategy == Strategy::Teams &&
+       (kernel.variant.lanes > 1 || kernel.plan.teamwork->loops.size() > 1)))
     kernel.function->setAttr(
         occupancyAttrName,
         kernel.builder.getI32IntegerAttr(variables > 32 ? 2 : 4));

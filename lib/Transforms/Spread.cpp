@@ -20,7 +20,10 @@ public:
         isUniform(isInvariant(loop.getUpperBound(), kernel.source())),
         run(chooseRun()) {
     for (IRMapping &mapping : iterations)
-      rows.push_back({mapping, {kernel, loop, run, mapping}, start(mapping)});
+      rows.push_back(
+          {mapping,
+           {kernel, loop, run, mapping},
+           start(mapping, builder.equal(team.member, builder.i32(0)))});
   }
 
   void emit() {
@@ -57,14 +60,15 @@ private:
     SmallVector<Variable> state;
   };
 
-  SmallVector<Variable> start(const IRMapping &mapping) {
+  /// Only the first share starts from the loop's own sums.
+  SmallVector<Variable> start(const IRMapping &mapping, Value isFirst) {
     SmallVector<Value> first = llvm::map_to_vector(
         loop.getInitArgs(), [&](Value value) { return mapping.lookup(value); });
     for (const Reduction &reduction : spread.reductions) {
       Value &value = first[reduction.positions[0]];
       if (reduction.kind == Reduction::Kind::Simple)
         value = builder.select(
-            builder.equal(team.member, builder.i32(0)), value,
+            isFirst, value,
             builder.constant(identityOf(reduction.op, value.getType())));
       else
         first.push_back(isUniform ? builder.i32(-1) : builder.i64(-1));
@@ -121,16 +125,20 @@ private:
 
   /// Runs the member's share of [begin, end). While it lasts, it takes as many
   /// at once as each of `batches` says, so that their loads are in flight
-  /// together.
+  /// together. With `staysInStep`, it takes a batch whenever the first member
+  /// does, so the batch's last may lie beyond the end.
   void forShare(Value begin, Value end, ArrayRef<unsigned> batches,
-                function_ref<void(ArrayRef<Value>)> body) {
+                bool staysInStep, function_ref<void(ArrayRef<Value>)> body) {
     const Type type = end.getType();
     const Value size = builder.resize(team.size, type, true);
     Value first = builder.add(begin, builder.resize(team.member, type, true));
+    const Value reach =
+        staysInStep ? builder.add(end, builder.resize(team.member, type, true))
+                    : end;
     for (const unsigned times : batches) {
       const Variable next(builder, first, "next");
       builder.forUnrolled(
-          first, builder.sub(end, builder.mul(size, times - 1)),
+          first, builder.sub(reach, builder.mul(size, times - 1)),
           builder.mul(size, times), 1, [&](Value index) {
             body(llvm::map_to_vector(llvm::seq(times), [&](unsigned copy) {
               return builder.add(index, builder.mul(size, copy));
@@ -145,7 +153,7 @@ private:
   void emitSingly(Value begin, Value end, unsigned times) {
     times /= rows.size();
     forShare(begin, end, ArrayRef(times).take_front(isSmall() && times > 1),
-             [&](ArrayRef<Value> steps) {
+             /*staysInStep=*/false, [&](ArrayRef<Value> steps) {
                for (const Value step : steps)
                  for (Row &row : rows)
                    keep(row.state, step, row.runs.runStep(step, row.state));
@@ -171,35 +179,59 @@ private:
     return lanes < longest.lanes ? findRun(spread, lanes) : longest;
   }
 
-  /// Single steps lead up to the first run, and take what is left.
+  /// Single steps take what lies before the first run and after the last.
   void emitInRuns(Value count) {
     Value head = rows[0].runs.findHead(count);
     for (Row &row : llvm::drop_begin(rows))
       head = builder.select(builder.equal(row.runs.findHead(count), head), head,
                             count);
     const Value whole = builder.udiv(builder.sub(count, head), run.lanes);
-    emitSingly(builder.i32(0), head, unrolling);
     SmallVector<unsigned> batches;
     if (rows.size() == 1 && isSmall())
       batches.push_back(unrolling);
     if (rows.size() == 1)
       batches.push_back(2);
-    forShare(builder.i32(0), whole, batches, [&](ArrayRef<Value> numbers) {
-      emitRuns(llvm::map_to_vector(numbers, [&](Value number) {
-        return builder.add(head, builder.mul(number, run.lanes));
-      }));
-    });
+    forShare(builder.i32(0), whole, batches, /*staysInStep=*/true,
+             [&](ArrayRef<Value> numbers) { emitRuns(head, numbers, whole); });
     emitSingly(builder.add(head, builder.mul(whole, run.lanes)), count, 1);
+    emitHead(head);
   }
 
-  /// All loads go first, so that they wait for memory at once.
-  void emitRuns(ArrayRef<Value> firsts) {
+  /// It comes last, so that no member waits for memory twice. A best key is
+  /// found afresh and then combined, since earlier steps win ties.
+  void emitHead(Value head) {
+    if (rows[0].state.size() == loop.getNumResults())
+      return emitSingly(builder.i32(0), head, unrolling);
+    builder.ifThen(builder.less(team.member, head), [&] {
+      SmallVector<SmallVector<Variable>> rest;
+      for (Row &row : rows)
+        rest.push_back(std::exchange(
+            row.state, start(row.mapping, /*isFirst=*/builder.boolean(false))));
+      emitSingly(builder.i32(0), head, unrolling);
+      for (auto [row, state] : llvm::zip(rows, rest)) {
+        combine(state, llvm::map_to_vector(row.state, [&](Variable variable) {
+                  return variable.get(builder);
+                }));
+        row.state = std::move(state);
+      }
+    });
+  }
+
+  /// All loads go first, so that they wait for memory at once. A batch's last
+  /// run may not exist, and then loads what its first does.
+  void emitRuns(Value head, ArrayRef<Value> numbers, Value whole) {
+    const Value hasLast = builder.less(numbers.back(), whole);
+    SmallVector<Value> firsts(numbers);
+    if (numbers.size() > 1)
+      firsts.back() = builder.select(hasLast, numbers.back(), numbers.front());
     SmallVector<RunEmitter::Lanes, 0> started;
-    for (const Value first : firsts)
+    for (Value &first : firsts) {
+      first = builder.add(head, builder.mul(first, run.lanes));
       for (Row &row : rows)
         started.push_back(row.runs.start(first));
+    }
     RunEmitter::Lanes *lanes = started.begin();
-    for (const Value first : firsts)
+    auto finish = [&](Value first) {
       for (Row &row : rows) {
         for (auto [index, lane] : llvm::enumerate(*lanes)) {
           row.runs.continueStep(lane, row.state);
@@ -207,6 +239,12 @@ private:
         }
         row.runs.store(*lanes++);
       }
+    };
+    llvm::for_each(ArrayRef(firsts).drop_back(), finish);
+    if (numbers.size() > 1)
+      builder.ifThen(hasLast, [&] { finish(firsts.back()); });
+    else
+      finish(firsts.back());
   }
 
   Kernel &kernel;

@@ -112,7 +112,7 @@ public:
     visitsAll |= !doubtful.empty() && loop.variants.size &&
                  loop.variants[0].schedule == abi::Schedule::Scan;
     if (!visitsAll && !doubtful.empty())
-      inspectCorners(all) ? cover(all) : inspect(all);
+      inspectCorners(all) ? cover(all) : inspectUntilCovered(all);
     for (const abi::U32 index : doubtful) {
       Range &range = footprint.accesses[index].range;
       range = range.intersect(safe[loop.accesses[index].root]);
@@ -220,6 +220,18 @@ private:
       haveBounds |= isCovered(Bounds(loop, call.values, corner));
     }
     return haveBounds;
+  }
+
+  /// The data may soon reach both ends of its possible range, as bytes do.
+  void inspectUntilCovered(const Box &all) {
+    Box part = all;
+    for (std::int64_t step = leafIterations;
+         part[0].low <= all[0].high && !isCovered(call.bounds);
+         part[0].low = part[0].high + 1) {
+      step = std::min<Wide>(Wide{step} * 2, all[0].high - part[0].low + 1);
+      part[0].high = part[0].low + step - 1;
+      inspect(part);
+    }
   }
 
   void cover(const Box &box) {

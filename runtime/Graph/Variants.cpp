@@ -165,11 +165,16 @@ unsigned teamLevels(const LoopCall &call, const abi::Variant &variant,
   for (const abi::Access &access : call.loop.accesses)
     if (access.flags & abi::Repeats)
       width = std::min<std::uint64_t>(width, access.width);
+  // Sizes are rounded down to a power of two, and these should be to the
+  // nearest.
+  auto share = [&](std::uint64_t steps) {
+    return innerLength * 3 / (2 * steps);
+  };
   std::uint64_t size =
       variant.lanes > 1
           ? std::max<std::uint64_t>(toFill / 2, 32)
-          : std::max<std::uint64_t>({innerLength * width / 64, 32, toFill});
-  size = std::min(size, innerLength / (toFill > 4 && width == 4 ? 4 : 8));
+          : std::max<std::uint64_t>({share(64) * width, 32, toFill});
+  size = std::min(size, share(toFill > 4 && width == 4 ? 4 : 8));
   // Eight adjacent teams still use a whole sector of memory.
   if (tuningOf(call.loop, variant).teamsInterleave)
     size =

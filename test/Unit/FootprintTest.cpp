@@ -93,6 +93,18 @@ TEST(Footprint, AnIndexThatFitsAKnownObjectNeedsNoInspection) {
   EXPECT_EQ(tables.inspected, 0);
 }
 
+TEST(Footprint, InspectionEndsWhenTheDataHasReachedBothEnds) {
+  LoopTables tables({1'000'000});
+  abi::Access &access = tables.indirect(Update, tables.root("bins", base));
+  access.offsetNode = tables.node(abi::Op::And, 64, access.offsetNode,
+                                  tables.constant(255 * LoopTables::width));
+  tables.inspect = [](std::int64_t i, abi::Inspection &seen) {
+    LoopTables::touch(seen, 0, i % 256);
+  };
+  EXPECT_EQ(firstAccess(tables).range, elements(0, 256));
+  EXPECT_LT(tables.inspected, 1000);
+}
+
 TEST(Footprint, RowsStayApart) {
   LoopTables tables({2});
   tables.indirect(Write, abi::none);
