@@ -212,17 +212,24 @@ private:
   std::string libraryName(LibmOp op) const {
     const std::string name = op.getFunction().str();
     const bool isSingle = op.getArguments()[0].getType().isF32();
+    const bool mayApproximate =
+        isSingle && kernels->hasAttr(approximateAttrName);
     if (library == MathLibrary::Libclc) {
-      std::string mangled = "_Z" + std::to_string(name.size()) + name;
+      // LLVM has no PTX for its other native functions.
+      const std::string full =
+          mayApproximate && llvm::is_contained({"cos", "sin", "tan"}, name)
+              ? "native_" + name
+              : name;
+      std::string mangled = "_Z" + std::to_string(full.size()) + full;
       for (const char parameter :
            findLibmFunction(name)->signature.drop_front())
         mangled += parameter == 'f' && !isSingle ? 'd' : parameter;
       return mangled;
     }
-    const bool isFast = isSingle && kernels->hasAttr(approximateAttrName) &&
-                        llvm::is_contained({"cos", "exp", "exp10", "log",
-                                            "log10", "log2", "sin", "tan"},
-                                           op.getFunction());
+    const bool isFast =
+        mayApproximate && llvm::is_contained({"cos", "exp", "exp10", "log",
+                                              "log10", "log2", "sin", "tan"},
+                                             op.getFunction());
     return (isFast ? "__nv_fast_" : "__nv_") + name + (isSingle ? "f" : "");
   }
 

@@ -1,5 +1,7 @@
 // RUN: tornado-cc -O2 --emit=ptx %s | FileCheck %s --check-prefix=EXACT --implicit-check-not=sin.approx
 // RUN: tornado-cc -O2 --emit=ptx -ffast-math %s | FileCheck %s --check-prefix=FAST
+// RUN: env CUDA_PATH=/nonexistent tornado-cc -O2 --emit=ptx -ffast-math %s \
+// RUN:   | FileCheck %s --check-prefix=FAST
 
 #include <math.h>
 
