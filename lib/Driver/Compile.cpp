@@ -98,7 +98,7 @@ private:
   void analyzeAll(SmallVectorImpl<ExtractedNest> &nests) {
     llvm::erase_if(nests, [&](ExtractedNest &nest) {
       const Leniency leniency(nest.site.mark, nest.function.getLoc());
-      (void)analyze(nest.function);
+      analyze(nest.function);
       if (leniency.hasRefused)
         nest.function.erase();
       return leniency.hasRefused;
@@ -202,7 +202,7 @@ private:
 
   /// Canonical form would hide reductions, and unroll an annotated loop that
   /// has one iteration, so it comes after the nest is formed.
-  LogicalResult analyze(func::FuncOp function) {
+  void analyze(func::FuncOp function) {
     if (options.strictFp)
       function->setAttr(unfusedAttrName, UnitAttr::get(&context));
     else if (options.fastMath)
@@ -211,8 +211,10 @@ private:
     const bool hasEffect =
         !isOpTriviallyDead(*function.getOps<scf::ForOp>().begin());
     if (failed(check(function)))
-      return failure();
-    return runPasses(function, [&](PassManager &passes) {
+      return;
+    // `report` and the caller's Leniency learn of a failure from its
+    // diagnostic.
+    (void)runPasses(function, [&](PassManager &passes) {
       passes.addPass(createHoistInvariants());
       if (hasEffect)
         passes.addPass(createCSEPass());

@@ -10,7 +10,6 @@ namespace tornado {
 /// What some ranges of host memory held at one moment.
 class Snapshot {
 public:
-  Snapshot() = default;
   explicit Snapshot(const std::vector<Range> &ranges);
 
   /// Stores only bytes that differ, since the others may be read-only.

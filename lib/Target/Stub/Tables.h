@@ -8,15 +8,15 @@
 
 namespace tornado::stub {
 
-/// The C++ definition of the nest's abi::Loop, named `loop`, with its tables.
-/// It refers to functions `inspect`, `print` and `combine` if the nest needs
-/// them.
 /// A C string that holds a variable's name as messages show it.
 std::string quoteName(llvm::StringRef name);
 
 /// Whether a stored value is a floating-point number, or the bits of one.
 bool holdsFloat(mlir::Value value);
 
+/// The C++ definition of the nest's abi::Loop, named `loop`, with its tables.
+/// It refers to functions `inspect`, `print` and `combine` if the nest needs
+/// them.
 std::string printTables(const KernelPlan &plan, const Inspector &inspector,
                         const KernelTexts &kernels, Values &values);
 
