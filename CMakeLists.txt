@@ -6,6 +6,11 @@ option(TORNADO_BUILD_COMPILER "Build more than the runtime; needs LLVM 22" ON)
 find_program(TORNADO_DEFAULT_C_COMPILER clang-22)
 find_program(TORNADO_DEFAULT_CXX_COMPILER clang++-22)
 
+set(versionHeader ${CMAKE_CURRENT_SOURCE_DIR}/runtime/include/tornado/Version.h)
+file(STRINGS ${versionHeader} versionLine REGEX "define TORNADO_ABI_VERSION")
+string(REGEX MATCH "[0-9]+" TORNADO_ABI_VERSION "${versionLine}")
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${versionHeader})
+
 if(NOT CMAKE_SOURCE_DIR STREQUAL CMAKE_CURRENT_SOURCE_DIR)
   include(cmake/Subproject.cmake)
   return()

@@ -5,7 +5,7 @@ include(ExternalProject)
 include(${CMAKE_CURRENT_LIST_DIR}/package/TornadoTargets.cmake)
 
 set(prefix ${CMAKE_CURRENT_BINARY_DIR}/prefix)
-set(products ${prefix}/lib/libtornado.so.1)
+set(products ${prefix}/lib/libtornado.so.${TORNADO_ABI_VERSION})
 set(options -DTORNADO_BUILD_COMPILER=${TORNADO_BUILD_COMPILER}
   -DTORNADO_BUILD_EXAMPLES=OFF -DTORNADO_BUILD_TESTS=OFF -DTORNADO_WERROR=OFF
   -DCMAKE_BUILD_TYPE=Release -DCMAKE_C_FLAGS= -DCMAKE_CXX_FLAGS=)
@@ -38,10 +38,10 @@ ExternalProject_Add(TornadoBuild
   INSTALL_COMMAND "")
 
 file(MAKE_DIRECTORY ${prefix}/include)
-tornado_import(${prefix} ${TORNADO_BUILD_COMPILER} "${TORNADO_OPENMP_LIBRARY}"
-  GLOBAL)
+tornado_import(${prefix} ${TORNADO_ABI_VERSION} ${TORNADO_BUILD_COMPILER}
+  "${TORNADO_OPENMP_LIBRARY}" GLOBAL)
 add_dependencies(Tornado::Runtime TornadoBuild)
 if(TORNADO_BUILD_COMPILER)
   add_dependencies(Tornado::Compiler TornadoBuild)
 endif()
-install(FILES ${prefix}/lib/libtornado.so.1 TYPE LIB)
+install(FILES ${prefix}/lib/libtornado.so.${TORNADO_ABI_VERSION} TYPE LIB)

@@ -16,8 +16,10 @@ target_link_libraries(TornadoCompiler PUBLIC MLIR)
 
 tornado_embed_text(${CMAKE_CURRENT_SOURCE_DIR}/Extract/DeviceLibrary.inc
   ${PROJECT_BINARY_DIR}/generated/tornado/DeviceLibrary.text)
-tornado_embed_text(${PROJECT_SOURCE_DIR}/runtime/include/tornado/Abi.h
-  ${PROJECT_BINARY_DIR}/generated/tornado/Abi.text)
+foreach(header Version Abi)
+  tornado_embed_text(${PROJECT_SOURCE_DIR}/runtime/include/tornado/${header}.h
+    ${PROJECT_BINARY_DIR}/generated/tornado/${header}.text)
+endforeach()
 tornado_embed_text(${CMAKE_CURRENT_SOURCE_DIR}/Target/Stub/Prelude.inc
   ${PROJECT_BINARY_DIR}/generated/tornado/Prelude.text)
 

@@ -20,7 +20,8 @@ target_link_libraries(TornadoRuntime PRIVATE TornadoRuntimeObjects)
 target_include_directories(TornadoRuntime PUBLIC include)
 # Drivers and exit handlers outlive a dlclose of the library that loaded this.
 target_link_options(TornadoRuntime PRIVATE LINKER:-z,nodelete)
-set_target_properties(TornadoRuntime PROPERTIES OUTPUT_NAME tornado SOVERSION 1)
+set_target_properties(TornadoRuntime PROPERTIES OUTPUT_NAME tornado
+  SOVERSION ${TORNADO_ABI_VERSION})
 
 file(GLOB headers CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}
   include/tornado/*.h)

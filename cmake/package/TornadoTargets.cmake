@@ -2,12 +2,12 @@
 cmake_policy(VERSION 3.20...3.25)
 
 # Defines the targets of the Tornado under `prefix`. ARGN may be GLOBAL.
-function(tornado_import prefix has_compiler openmp_library)
+function(tornado_import prefix abi has_compiler openmp_library)
   file(REAL_PATH "${prefix}" prefix)
   add_library(Tornado::Runtime SHARED IMPORTED ${ARGN})
   set_target_properties(Tornado::Runtime PROPERTIES
-    IMPORTED_LOCATION "${prefix}/lib/libtornado.so.1"
-    IMPORTED_SONAME libtornado.so.1
+    IMPORTED_LOCATION "${prefix}/lib/libtornado.so.${abi}"
+    IMPORTED_SONAME libtornado.so.${abi}
     INTERFACE_INCLUDE_DIRECTORIES "${prefix}/include")
   if(has_compiler)
     add_executable(Tornado::Compiler IMPORTED ${ARGN})

@@ -1,6 +1,7 @@
 // Makes the host code try a stub before its original loops.
 
 #include "tornado/Extract/LoopRun.h"
+#include "tornado/Version.h"
 
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/InstIterator.h"
@@ -15,7 +16,8 @@ using Passing = LoopSite::Passing;
 static Value *tableOf(Function &stub) {
   for (Instruction &instruction : instructions(stub))
     if (auto *call = dyn_cast<CallBase>(&instruction);
-        call && call->getCalledOperand()->getName() == "tornado_launch")
+        call &&
+        call->getCalledOperand()->getName() == TORNADO_SYMBOL(tornado_launch))
       return call->getArgOperand(0);
   llvm_unreachable("every stub launches");
 }
@@ -29,7 +31,7 @@ static CallInst *reportEnd(const LoopSite &site, Value *table) {
   site.test->getTerminator()->replaceSuccessorWith(site.exit,
                                                    builder.GetInsertBlock());
   FunctionCallee compare = host.getParent()->getOrInsertFunction(
-      "tornado_compare", builder.getVoidTy(), builder.getPtrTy());
+      TORNADO_SYMBOL(tornado_compare), builder.getVoidTy(), builder.getPtrTy());
   cast<Function>(compare.getCallee())
       ->setLinkage(GlobalValue::ExternalWeakLinkage);
   CallInst *call = builder.CreateCall(compare, table);

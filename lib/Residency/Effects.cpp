@@ -1,5 +1,6 @@
 #include "Effects.h"
 #include "tornado/Residency/Residency.h"
+#include "tornado/Version.h"
 
 #include "llvm/ADT/StringSet.h"
 #include "llvm/Analysis/TargetLibraryInfo.h"
@@ -114,13 +115,13 @@ Effect effectOfExternal(const CallBase &call, const Function &callee) {
                                        "labs",
                                        "memcmp",
                                        "bcmp",
-                                       "tornado_pin",
-                                       "tornado_unpin",
-                                       "tornado_decline",
-                                       "tornado_readable",
-                                       "tornado_undo",
-                                       "tornado_compare",
-                                       "tornado_note_store",
+                                       TORNADO_SYMBOL(tornado_pin),
+                                       TORNADO_SYMBOL(tornado_unpin),
+                                       TORNADO_SYMBOL(tornado_decline),
+                                       TORNADO_SYMBOL(tornado_readable),
+                                       TORNADO_SYMBOL(tornado_undo),
+                                       TORNADO_SYMBOL(tornado_compare),
+                                       TORNADO_SYMBOL(tornado_note_store),
                                        "omp_in_parallel",
                                        "omp_get_thread_num",
                                        "omp_get_num_threads",
@@ -175,7 +176,7 @@ Function *calleeOf(const Instruction &instruction) {
 
 bool isLaunch(const Instruction &instruction) {
   const Function *callee = calleeOf(instruction);
-  return callee && callee->getName() == "tornado_launch";
+  return callee && callee->getName() == TORNADO_SYMBOL(tornado_launch);
 }
 
 Effect effectOf(const Instruction &instruction) {

@@ -12,7 +12,7 @@ using namespace llvm;
 namespace tornado::residency {
 
 static GlobalVariable *threadVariable(Module &module) {
-  constexpr StringLiteral name = "tornado_thread";
+  constexpr StringLiteral name = TORNADO_SYMBOL(tornado_thread);
   GlobalVariable *variable = module.getNamedGlobal(name);
   if (variable)
     return variable;
@@ -29,7 +29,7 @@ static GlobalVariable *threadVariable(Module &module) {
 }
 
 static Function *threadAccessor(Module &module) {
-  constexpr StringLiteral name = "tornado_thread_address";
+  constexpr StringLiteral name = TORNADO_SYMBOL(tornado_thread_address);
   if (Function *known = module.getFunction(name))
     return known;
   IRBuilder<> builder(module.getContext());
@@ -101,18 +101,19 @@ void HookBuilder::prepare(Value *callee, bool mayYield) {
 
 void HookBuilder::message(CallBase &call, bool hasReturned) {
   Function &host = *call.getFunction();
-  auto *hook = cast<Function>(
-      host.getParent()
-          ->getOrInsertFunction("tornado_message", getVoidTy(), getPtrTy(),
-                                getPtrTy(), getInt32Ty(), getInt8Ty())
-          .getCallee());
+  auto *hook =
+      cast<Function>(host.getParent()
+                         ->getOrInsertFunction(
+                             TORNADO_SYMBOL(tornado_message), getVoidTy(),
+                             getPtrTy(), getPtrTy(), getInt32Ty(), getInt8Ty())
+                         .getCallee());
   hook->setLinkage(GlobalValue::ExternalWeakLinkage);
   Instruction *present = nullptr, *absent = nullptr;
   SplitBlockAndInsertIfThenElse(CreateIsNotNull(hook), GetInsertPoint(),
                                 &present, &absent);
-  HookBuilder older(absent);
-  older.branchOn(older.holds());
-  older.release();
+  HookBuilder withoutRuntime(absent);
+  withoutRuntime.branchOn(withoutRuntime.holds());
+  withoutRuntime.release();
 
   SetInsertPoint(present);
   Value *words = IRBuilder<>(&host.getEntryBlock().front())

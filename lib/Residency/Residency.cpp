@@ -157,7 +157,7 @@ std::vector<Report> instrumentHostCode(Module &module,
   if (!triple.isOSBinFormatELF() ||
       !(triple.isX86_64() || triple.isAArch64()) ||
       module.getDataLayout().getPointerSize() != 8 ||
-      module.getFunction("tornado_thread_address"))
+      module.getFunction(TORNADO_SYMBOL(tornado_thread_address)))
     return {};
   Selection selection(module, /*isWholeProgram=*/options.openMPLoops);
   std::vector<Report> reports;

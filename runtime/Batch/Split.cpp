@@ -74,8 +74,6 @@ private:
   }
 
   void checkKind() const {
-    if (loop.version < 2)
-      throw CannotSplit("an older tornado-cc built it; build it again");
     if (launch.record.firstKernel)
       throw CannotSplit("it has a running total");
     if (launch.footprint.omitsReads)

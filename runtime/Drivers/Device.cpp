@@ -12,13 +12,15 @@ std::string Device::name() const { return driver->info.name; }
 
 bool Device::isCpu() const { return driver->info.isCpu; }
 
-std::vector<Device> devices() {
+std::vector<Device> TORNADO_ABI_NAMESPACE::devices() {
   std::vector<Device> all;
   for (DeviceDriver *device : allDevices())
     all.emplace_back(*device);
   return all;
 }
 
-Device defaultDevice() { return Device(selectDevice(true, true)); }
+Device TORNADO_ABI_NAMESPACE::defaultDevice() {
+  return Device(selectDevice(true, true));
+}
 
 } // namespace tornado

@@ -140,9 +140,9 @@ private:
     const bool throughRow = write.root == abi::none || other.root == abi::none;
     if (!throughRow && !p.range.overlaps(q.range))
       return Sharing::Exclusive;
-    if (isFused(loop) && (!p.lattice || !q.lattice ||
-                          findCollision(*p.lattice, *q.lattice, call.counts,
-                                        anyPair) != Verdict::No))
+    if (loop.isFused && (!p.lattice || !q.lattice ||
+                         findCollision(*p.lattice, *q.lattice, call.counts,
+                                       anyPair) != Verdict::No))
       throw Failure(
           "one loop may need another's results from other iterations");
     if (!p.lattice || !q.lattice)

@@ -162,11 +162,11 @@ private:
              !footprint.accesses[index].lattice;
     };
     if (visitsAll || doubtful.empty() || loop.traps.size ||
-        !std::ranges::all_of(doubtful, isOmissible) || loop.version < 2 ||
-        loop.tunings[loop.tunings.size - 1].needsDisjoint ||
-        std::ranges::any_of(
-            loop.cells,
-            [](const abi::Cell &cell) { return cell.mode != abi::Mode::Read; }))
+        !std::ranges::all_of(doubtful, isOmissible) ||
+        loop.variants[loop.variants.size - 1].needsDisjoint ||
+        std::ranges::any_of(loop.cells, [](const abi::Cell &cell) {
+          return cell.mode != abi::Mode::Read;
+        }))
       return false;
     // Tuned kernels need the extents, which computed indices mostly give away.
     if (std::ranges::none_of(loop.accesses, [](const abi::Access &access) {

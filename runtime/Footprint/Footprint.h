@@ -7,10 +7,6 @@
 
 namespace tornado {
 
-inline bool isFused(const abi::Loop &loop) {
-  return loop.version >= 2 && loop.isFused;
-}
-
 /// A loop with the values of one call.
 struct LoopCall {
   const abi::Loop &loop;

@@ -221,7 +221,7 @@ private:
     if (withData)
       launch.offset = offsetOfBatch();
     if (&kernel == record.kernel)
-      launch.description = tuningOf(loop, *record.variant).description;
+      launch.description = record.variant->description;
     launch.onlyPrepares = &kernel == record.firstKernel;
     for (const abi::Argument &argument : loop.arguments)
       launch.arguments.push_back(resolve(argument, withData));

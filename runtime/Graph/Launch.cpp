@@ -7,6 +7,7 @@
 #include "Profile/Report.h"
 #include "Residency/Holdings.h"
 #include "Support/Failure.h"
+#include "Support/Options.h"
 #include "Verify/Trial.h"
 
 namespace tornado {
@@ -21,7 +22,7 @@ DeviceDriver *findDevice(const abi::Loop &loop) {
   try {
     return &defaultDeviceFor(loop);
   } catch (const Failure &failure) {
-    if (!isFused(loop))
+    if (!loop.isFused)
       fallBackToHost(loop, failure.what(), warned);
     return nullptr;
   }
@@ -56,7 +57,7 @@ bool launch(const abi::Loop &loop, const abi::U64 *values, abi::U64 *results) {
   if (!device)
     return false;
   checkProcess();
-  if (isTried(loop)) {
+  if (Options::get().verify) {
     startTrial(loop, *device, values, results);
     return true;
   }
@@ -81,16 +82,11 @@ bool launch(const abi::Loop &loop, const abi::U64 *values, abi::U64 *results) {
 template <typename Attempt>
 bool guarded(const abi::Loop &loop, Attempt attempt) noexcept {
   try {
-    if (loop.version > TORNADO_ABI_VERSION)
-      throw Error(concat("this program was built by a newer tornado-cc (stub "
-                         "version ",
-                         loop.version, ") than libtornado supports (",
-                         TORNADO_ABI_VERSION, "); update the runtime"));
     try {
       if (!isExiting())
         return attempt();
     } catch (const Failure &failure) {
-      if (isFused(loop))
+      if (loop.isFused)
         return false;
       fallBackToHost(loop, failure.what(), LoopState::of(loop).warned);
     } catch (const std::bad_alloc &) {
@@ -109,6 +105,8 @@ bool guarded(const abi::Loop &loop, Attempt attempt) noexcept {
 } // namespace tornado
 
 using namespace tornado;
+
+const char tornado_runtime = 0;
 
 bool tornado_launch(const abi::Loop *loop, const abi::U64 *values,
                     abi::U64 *results) noexcept {
@@ -133,8 +131,7 @@ void tornado_decline(const abi::Loop *loop, const char *cause) noexcept {
   guarded(*loop, [&] {
     if (isLeftToTrials(*loop))
       return false;
-    if (holdings::Keeper *keeper = holdings::keeper();
-        keeper && !isFused(*loop))
+    if (holdings::Keeper *keeper = holdings::keeper(); keeper && !loop->isFused)
       keeper->expectHostLoop(*loop, nullptr);
     throw Failure(cause);
   });

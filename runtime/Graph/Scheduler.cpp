@@ -45,9 +45,8 @@ Geometry fitGrid(const LoopCall &call, const abi::Variant &variant,
                  std::uint64_t groups) {
   const std::uint64_t x = call.counts[variant.x];
   const std::uint64_t y = variant.y == abi::none ? 1 : call.counts[variant.y];
-  const Size3 extent{
-      ceilDivide(x + tuningOf(call.loop, variant).skew, variant.lanes),
-      ceilDivide(y, variant.rows), call.iterations / x / y};
+  const Size3 extent{ceilDivide(x + variant.skew, variant.lanes),
+                     ceilDivide(y, variant.rows), call.iterations / x / y};
   Geometry geometry;
   for (std::size_t axis = 0; axis < extent.size(); ++axis) {
     const std::uint64_t size =
@@ -175,9 +174,8 @@ void fitGeometry(LaunchRecord &record, const abi::Variant &variant,
     items /= 2;
 
   // A group's own results, and its table, are combined after it.
-  const abi::Tuning &tuning = tuningOf(call.loop, variant);
   const std::uint64_t maxGroupCount =
-      tuning.tableBytes     ? device.computeUnits * tableGroupsPerUnit
+      variant.tableBytes    ? device.computeUnits * tableGroupsPerUnit
       : record.finishKernel ? device.computeUnits * reductionGroupsPerUnit
                             : UINT64_MAX;
   if (variant.schedule >= abi::Schedule::Tiles) {
@@ -223,8 +221,7 @@ void schedule(LaunchRecord &record, const Footprint &footprint, Sharing sharing,
     };
     record.variant = variant;
     record.kernel = build(variant->kernel);
-    record.firstKernel =
-        build(tuningOf(record.call.loop, *variant).firstKernel);
+    record.firstKernel = build(variant->firstKernel);
     auto isTooHeavy = [&](const Kernel *kernel) {
       return kernel && kernel->maxGroupSize < variant->maxGroupSize;
     };

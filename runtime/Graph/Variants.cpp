@@ -40,7 +40,7 @@ bool startsAligned(const LoopCall &call, const abi::Variant &variant) {
 }
 
 bool fitsTables(const LoopCall &call, const Footprint &footprint,
-                const abi::Tuning &tuning) {
+                const abi::Variant &variant) {
   for (const abi::Argument &argument : call.loop.arguments) {
     if (argument.kind != abi::Parameter::TableBytes)
       continue;
@@ -51,7 +51,7 @@ bool fitsTables(const LoopCall &call, const Footprint &footprint,
         table = table.hull(footprint.accesses[index].range);
         width = call.loop.accesses[index].width;
       }
-    if (table.size() > tuning.tableBytes || table.begin % width ||
+    if (table.size() > variant.tableBytes || table.begin % width ||
         table.end % width ||
         table.size() / width * minUpdatesPerElement >
             static_cast<std::uint64_t>(call.iterations))
@@ -85,30 +85,21 @@ bool isWorthwhile(const LoopCall &call, const Footprint &footprint,
 
 bool suits(const LoopCall &call, const Footprint &footprint,
            const abi::Variant &variant, const DeviceInfo &device) {
-  const abi::Tuning &tuning = tuningOf(call.loop, variant);
   const bool hasVectors = variant.lanes > 1 && !variant.forCpu &&
                           variant.schedule != abi::Schedule::Tiles &&
                           variant.schedule != abi::Schedule::Teams;
-  return (tuning.conditionValue == abi::none ||
-          call.values[tuning.conditionValue]) &&
-         (!tuning.needsDisjoint || areRootsDisjoint(call, footprint)) &&
-         tuning.localBytes <= device.localMemory &&
-         (!tuning.tableBytes || fitsTables(call, footprint, tuning)) &&
+  return (variant.conditionValue == abi::none ||
+          call.values[variant.conditionValue]) &&
+         (!variant.needsDisjoint || areRootsDisjoint(call, footprint)) &&
+         variant.localBytes <= device.localMemory &&
+         (!variant.tableBytes || fitsTables(call, footprint, variant)) &&
          (!hasVectors ||
-          (tuning.checksAlignment ? startsAligned(call, variant)
-                                  : isAligned(call, footprint, variant))) &&
+          (variant.checksAlignment ? startsAligned(call, variant)
+                                   : isAligned(call, footprint, variant))) &&
          isWorthwhile(call, footprint, variant, device);
 }
 
 } // namespace
-
-const abi::Tuning &tuningOf(const abi::Loop &loop,
-                            const abi::Variant &variant) {
-  static constexpr abi::Tuning plain{.conditionValue = abi::none};
-  return loop.version < 2 || loop.tunings.size == 0
-             ? plain
-             : loop.tunings[&variant - loop.variants.data];
-}
 
 std::vector<const abi::Variant *>
 chooseVariants(const LoopCall &call, const Footprint &footprint,
@@ -136,7 +127,7 @@ chooseVariants(const LoopCall &call, const Footprint &footprint,
 /// that the inner loops read.
 std::uint64_t innerLengthOf(const LoopCall &call, const Footprint &footprint,
                             const abi::Variant &variant) {
-  const abi::U32 counter = tuningOf(call.loop, variant).teamCounter;
+  const abi::U32 counter = variant.teamCounter;
   const Interval count = call.bounds[call.loop.countNodes[counter]];
   if (count.low >= 0 && count.high <= 1 << 30)
     return std::midpoint(count.high, count.low);
@@ -176,7 +167,7 @@ unsigned teamLevels(const LoopCall &call, const abi::Variant &variant,
           : std::max<std::uint64_t>({share(64) * width, 32, toFill});
   size = std::min(size, share(toFill > 4 && width == 4 ? 4 : 8));
   // Eight adjacent teams still use a whole sector of memory.
-  if (tuningOf(call.loop, variant).teamsInterleave)
+  if (variant.teamsInterleave)
     size =
         std::min<std::uint64_t>({toFill, innerLength / (toFill > 16 ? 4 : 16),
                                  variant.maxGroupSize / 8});

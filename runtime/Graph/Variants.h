@@ -8,9 +8,6 @@
 
 namespace tornado {
 
-/// For a loop of version 1, one that asks for nothing.
-const abi::Tuning &tuningOf(const abi::Loop &loop, const abi::Variant &variant);
-
 /// Those that are right for the call and worth using, the best first. `forGrid`
 /// asks for one that has a work-item for each iteration. Throws Failure if
 /// there is none.

@@ -146,7 +146,7 @@ bool Execution::launch(const abi::Loop &loop, const abi::U64 *values,
                        abi::U64 *results) {
   hold();
   try {
-    if (!failure && isTried(loop))
+    if (!failure && Options::get().verify)
       return launchOnTrial(loop, values, results);
     if (!failure) {
       DeviceDriver *device =
@@ -157,7 +157,7 @@ bool Execution::launch(const abi::Loop &loop, const abi::U64 *values,
     }
   } catch (const Failure &cause) {
     hold();
-    if (isFused(loop))
+    if (loop.isFused)
       return false;
     hasFallenBack = true;
     if (Options::get().fallback != FallbackPolicy::Error) {
@@ -175,8 +175,6 @@ bool Execution::launch(const abi::Loop &loop, const abi::U64 *values,
     fail(std::make_exception_ptr(
         Error(concat("task '", task->name, "': ", cause.what()))));
   }
-  if (loop.version < 2)
-    return loop.resultSlots == 0;
   std::ranges::copy(loop.identity, results);
   return true;
 }

@@ -144,7 +144,7 @@ void TaskLauncher::runResident(TaskLaunch &launch, const abi::U64 *values,
 void TaskLauncher::runCopied(TaskLaunch &launch, const abi::U64 *values,
                              abi::U64 *results) {
   const abi::Loop &loop = launch.call.loop;
-  if (loop.print && (loop.version < 2 || loop.printsText))
+  if (loop.print && loop.printsText)
     memory.touch(allAddresses, abi::Touch::Read);
   memory.tableOf(launch.device).makeRoom(totalSize(launch.placed));
   launch.record.homes = memory.findHomes(launch, downloads);

@@ -48,7 +48,7 @@ private:
   };
 
   Format formatOf(abi::U32 access) const {
-    return {loop.accesses[access].width, loop.origins[access].isFloat};
+    return {loop.accesses[access].width, loop.accesses[access].isFloat};
   }
 
   std::optional<Element> elementAt(abi::U32 index, std::uint64_t at) const {
@@ -131,7 +131,7 @@ private:
         "element ", offset / static_cast<std::int64_t>(format.width), " of ",
         access.root == abi::none ? "a row of " : "", access.name,
         format.contrast(deviceBits(element.range), bitsAt(element.range)),
-        "\n  written at ", loop.origins[element.access].location);
+        "\n  written at ", loop.accesses[element.access].location);
   }
 
   const PreparedLaunch &launch;

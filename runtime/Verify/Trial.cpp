@@ -186,17 +186,8 @@ void countTrial(bool agrees) {
 
 } // namespace
 
-bool isTried(const abi::Loop &loop) {
-  if (Options::get().verify && loop.version < 2 &&
-      !LoopState::of(loop).warnedOfTrial.exchange(true))
-    printDiagnostic(concat("tornado: warning: ", describeLoop(loop),
-                           " is not verified, since an older tornado-cc built "
-                           "it\n"));
-  return Options::get().verify && loop.version >= 2;
-}
-
 bool isLeftToTrials(const abi::Loop &loop) {
-  return Options::get().verify && (trial || isFused(loop));
+  return Options::get().verify && (trial || loop.isFused);
 }
 
 void startTrial(const abi::Loop &loop, DeviceDriver &device,

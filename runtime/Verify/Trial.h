@@ -10,9 +10,6 @@
 
 namespace tornado {
 
-/// Whether a launch of the loop is to start a trial.
-bool isTried(const abi::Loop &loop);
-
 /// Whether a stub should silently decline: its loops have trials of their own,
 /// or it is part of the host's side of one.
 bool isLeftToTrials(const abi::Loop &loop);

@@ -16,7 +16,6 @@ public:
   static constexpr std::int64_t width = 4;
 
   explicit LoopTables(const Counts &counts) {
-    loop.version = TORNADO_ABI_VERSION;
     loop.name = "test";
     loop.location = "test.cpp:1";
     loop.dimensions = counts.size();

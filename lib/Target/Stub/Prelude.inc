@@ -5,6 +5,8 @@ using ushort = unsigned short;
 using uint = unsigned;
 using ulong = unsigned long;
 
+extern "C" [[gnu::visibility("hidden")]] void *__dso_handle;
+
 namespace {
 inline int as_int(float x) { return __builtin_bit_cast(int, x); }
 inline long as_long(double x) { return __builtin_bit_cast(long, x); }

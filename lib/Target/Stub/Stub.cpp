@@ -304,6 +304,8 @@ void storeOnlyChanges(func::FuncOp function) {
 
 StringRef stubPrelude() {
   return
+#include "tornado/Version.text"
+      "\n"
 #include "tornado/Abi.text"
       "\n"
 #include "tornado/Prelude.text"

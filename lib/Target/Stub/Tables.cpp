@@ -47,6 +47,15 @@ std::string spellFlags(unsigned flags, StringRef names) {
   return set.empty() ? "0" : llvm::join(set, " | ");
 }
 
+template <typename... Fields>
+std::string initialiser(const Fields &...fields) {
+  return "{" + llvm::join(Rows{formatv("{0}", fields).str()...}, ", ") + "}";
+}
+
+std::string quoteOrNull(StringRef text) {
+  return text.empty() ? "nullptr" : quote(text);
+}
+
 /// The calls that lead from the loop to a place, a line for each.
 std::string describeCallers(Location place) {
   std::string lines;
@@ -66,9 +75,9 @@ std::string describeOrigin(const Access &access) {
   StoreOp store =
       access.update ? access.update->stores[0] : dyn_cast<StoreOp>(access.op);
   if (!store)
-    return "{}";
+    return "nullptr, false";
   return formatv(
-      "{{{0}, {1}}",
+      "{0}, {1}",
       quote(describeLocation(store.getLoc()) + describeCallers(store.getLoc())),
       holdsFloat(store.getValue()));
 }
@@ -93,15 +102,17 @@ public:
                 return describe(access);
               }));
 
-    const std::string tunings = table("Tuning", "tunings", describeTunings());
+    const std::string variants =
+        table("Variant", "variants", describeVariants(kernels));
     const bool inspects =
         llvm::any_of(analysis.accesses, [&](const Access &access) {
           return !analysis.isExact(access);
         });
     auto name = function->getAttrOfType<StringAttr>(sourceNameAttrName);
     const std::pair<StringRef, std::string> fields[] = {
-        {"version", "TORNADO_ABI_VERSION"},
+        {"runtime", "&tornado_runtime"},
         {"state", "&state"},
+        {"library", "&__dso_handle"},
         {"name", quote(name ? name.getValue() : function.getName())},
         {"location", quote(describeLocation(function.getLoc()))},
         {"dimensions", std::to_string(plan.order.size())},
@@ -115,7 +126,7 @@ public:
         {"accesses", accesses},
         {"cells", table("Cell", "cells", describeCells())},
         {"arguments", table("Argument", "arguments", describeArguments())},
-        {"variants", table("Variant", "variants", describeVariants(kernels))},
+        {"variants", variants},
         {"resultSlots", std::to_string(plan.resultSlots)},
         {"needs",
          spellFlags(plan.needs(), "Float64 Atomics64 Denormals RoundedDivide")},
@@ -132,11 +143,7 @@ public:
         {"printsText",
          llvm::any_of(plan.prints, printsText) ? "true" : "false"},
         {"identity", table("U64", "identity", describeIdentity())},
-        {"tunings", tunings},
-        {"isFused", function->hasAttr(fusedAttrName) ? "true" : "false"},
-        {"origins",
-         table("Origin", "origins",
-               llvm::map_to_vector(analysis.accesses, describeOrigin))}};
+        {"isFused", function->hasAttr(fusedAttrName) ? "true" : "false"}};
     text += "void *state;\nconst Loop loop = {\n";
     for (const auto &[field, value] : fields)
       text += formatv("    .{0} = {1},\n", field, value);
@@ -210,7 +217,7 @@ private:
                    offset = nodes.offsetOf(access);
     const std::string form = describe(linear.form);
     return formatv(
-        "{{{0}, {1}, {2}, {3}, {4}, {5}, {6}, {7}, {8}, {9}, {10}U}",
+        "{{{0}, {1}, {2}, {3}, {4}, {5}, {6}, {7}, {8}, {9}, {10}U, {11}}",
         quoteName(access.name()),
         access.root() ? std::to_string(rootNumber(access.buffer)) : "none",
         access.width(), spell(access.mode),
@@ -219,7 +226,7 @@ private:
         commutes, guard, offset, form,
         table("NoWrap", "noWraps" + Twine(&access - analysis.accesses.data()),
               noWraps),
-        variesWith);
+        variesWith, describeOrigin(access));
   }
 
   std::string describe(const KernelParameter &parameter) {
@@ -243,25 +250,6 @@ private:
     return llvm::map_to_vector(
         plan.parameters,
         [&](const KernelParameter &parameter) { return describe(parameter); });
-  }
-
-  Rows describeTunings() {
-    return llvm::map_to_vector(
-        plan.variants, [&](const VariantPlan &variant) -> std::string {
-          const bool isTeam = variant.strategy == Strategy::Teams;
-          return formatv(
-              "{{{0}, {1}, {2}, {3}, {4}, {5}, {6}, {7}, {8}, {9}}",
-              quote(variant.description),
-              variant.firstKernel.empty() ? "nullptr"
-                                          : quote(variant.firstKernel),
-              variant.condition ? std::to_string(values.indexOf(
-                                      variant.condition(values.builder)))
-                                : "none",
-              variant.needsDisjoint, variant.checksAlignment, variant.skew,
-              variant.localBytes, variant.keepsTables ? plan.tableBytes : 0,
-              isTeam ? plan.teamwork->counter : 0,
-              isTeam && plan.teamwork->interleaves);
-        });
   }
 
   Rows describeIdentity() const {
@@ -355,11 +343,9 @@ private:
     const std::string ptx = embed("ptx", kernels.ptx);
     return llvm::map_to_vector(
         plan.variants, [&](const VariantPlan &variant) -> std::string {
-          return formatv(
-              "{{{0}, {1}, {2}, {3}, {4}, {5}, {6}, {7}, {8}, {9}, {10}, {11}}",
-              quote(variant.kernel),
-              variant.finishKernel.empty() ? "nullptr"
-                                           : quote(variant.finishKernel),
+          const bool isTeam = variant.strategy == Strategy::Teams;
+          return initialiser(
+              quote(variant.kernel), quoteOrNull(variant.finishKernel),
               variant.forCpu ? cpu : gpu, variant.forCpu ? "nullptr" : ptx,
               variant.forCpu, variant.shared,
               spell("Schedule", variant.schedule,
@@ -367,7 +353,15 @@ private:
               variant.lanes, variant.maxGroupSize, variant.axes.x,
               variant.axes.y == abi::none ? "none"
                                           : std::to_string(variant.axes.y),
-              variant.rows);
+              variant.rows, quote(variant.description),
+              quoteOrNull(variant.firstKernel),
+              variant.condition ? std::to_string(values.indexOf(
+                                      variant.condition(values.builder)))
+                                : "none",
+              variant.needsDisjoint, variant.checksAlignment, variant.skew,
+              variant.localBytes, variant.keepsTables ? plan.tableBytes : 0,
+              isTeam ? plan.teamwork->counter : 0,
+              isTeam && plan.teamwork->interleaves);
         });
   }
 

@@ -5,15 +5,16 @@
 // both to tornado_launch. A table field whose name ends in `Value` is an index
 // into that array; one that ends in `Node` is an index into the loop's nodes.
 //
-// Objects that users have built hold these layouts and numbers. Never change or
-// renumber them: append, raise TORNADO_ABI_VERSION, and keep reading the old.
-//
-// The compiler parses this header with no include path, so it includes nothing.
+// The runtime reads only its own version of these tables: a change here raises
+// the number in Version.h.
 
 #ifndef TORNADO_ABI_H
 #define TORNADO_ABI_H
 
-#define TORNADO_ABI_VERSION 2
+// The compiler has no include path for stubs, and puts that header first.
+#ifndef TORNADO_VERSION_H
+#include "tornado/Version.h"
+#endif
 
 namespace tornado::abi {
 
@@ -151,10 +152,7 @@ struct Access {
   Table<NoWrap> noWraps;
   /// Bit d is set when the stored value may depend on dimension d.
   U64 variesWith;
-};
-
-/// Since version 2: what a message needs to describe a write.
-struct Origin {
+  /// For messages about a write: its place, and whether it stores a float.
   const char *location;
   bool isFloat;
 };
@@ -179,11 +177,10 @@ enum class Parameter : U8 {
   Log,        ///< see LogHeader
   Rows,       ///< a count, then sorted pairs of a host pointer and its offset
               ///< from the start of this buffer, all of 8 bytes
-  First,      ///< since version 2: the first iteration of dimension `index`
-  Count,      ///< since version 2: how many iterations of it to run
-  TableStart, ///< since version 2: the least offset touched through root
-              ///< `index`
-  TableBytes, ///< since version 2: the bytes from there to the greatest
+  First,      ///< the first iteration of dimension `index`
+  Count,      ///< how many iterations of it to run
+  TableStart, ///< the least offset touched through root `index`
+  TableBytes, ///< the bytes from there to the greatest
 };
 
 struct Argument {
@@ -197,11 +194,11 @@ enum class Schedule : U8 {
   Grid,
   /// Each work-item runs one run of consecutive iterations.
   Chunked,
-  /// Since version 2. A work-group runs tiles of `lanes` by `rows` iterations.
+  /// A work-group runs tiles of `lanes` by `rows` iterations.
   Tiles,
-  /// Since version 2. 2^chunk work-items share an iteration's inner loops.
+  /// 2^chunk work-items share an iteration's inner loops.
   Teams,
-  /// Since version 2. A work-group runs `chunk` consecutive iterations, after
+  /// A work-group runs `chunk` consecutive iterations, after
   /// the first kernel has summed them.
   Scan,
 };
@@ -224,16 +221,12 @@ struct Variant {
   U32 x, y;
   /// Consecutive iterations along y per work-item and step.
   U32 rows = 1;
-};
-
-/// Since version 2: more about a variant.
-struct Tuning {
   /// How it shares out the work, for people.
   const char *description;
   /// Runs before the main kernel, with its geometry. May be null.
   const char *firstKernel;
   /// It is right only where this value, unless `none`, is not zero.
-  U32 conditionValue;
+  U32 conditionValue = none;
   /// It is right only if nothing that a root writes is touched through another.
   bool needsDisjoint;
   /// The condition covers the alignment of its vectors, for the first
@@ -280,9 +273,12 @@ struct Inspection {
 };
 
 struct Loop {
-  U32 version;
+  /// `&tornado_runtime`, so that a library of another version fails to load.
+  const char *runtime;
   /// Zeroed storage that the runtime owns.
   void **state;
+  /// The handle, for __cxa_atexit, of the program or library with the stub.
+  void *library;
   const char *name;
   const char *location;
   /// The first `dimensions` counters are parallel; the rest are inner loops.
@@ -307,18 +303,14 @@ struct Loop {
   void (*combine)(U64 *earlier, const U64 *later);
   /// The values from this index on are only arguments of the kernels.
   U32 shapeValues;
-  /// Since version 2: `print` may read text through a pointer.
+  /// `print` may read text through a pointer.
   bool printsText;
-  /// Since version 2: the results of no iterations.
+  /// The results of no iterations.
   Table<U64> identity;
-  /// Since version 2: one for each variant.
-  Table<Tuning> tunings;
-  /// Since version 2: it stands for several loops, each of which has its own
+  /// It stands for several loops, each of which has its own
   /// stub. It may run only if its iterations are proved apart, and is declined
   /// silently.
   bool isFused;
-  /// Since version 2: one for each access. A read's is empty.
-  Table<Origin> origins;
 };
 
 /// What host code is about to do to a range.
@@ -330,7 +322,7 @@ enum class Touch : U32 {
   Overwrite,
   /// End the life of what is there.
   Free,
-  /// Since version 2: a stub or an inspector does it on its loop's behalf.
+  /// A stub or an inspector does it on its loop's behalf.
   ReadForLoop,
   UpdateForLoop,
 };
@@ -365,7 +357,8 @@ struct Thread {
   const Hooks *hooks;
 };
 
-inline constexpr U64 entryMagic = 0x316f64616e726f74;
+inline constexpr U64 entryMagic =
+    0x6f64616e726f74 | U64{'0' + TORNADO_ABI_VERSION} << 56;
 
 /// What a function leads to. Pointers follow: to each loop that it launches,
 /// and then to each function that it calls or names and that may launch.
@@ -378,52 +371,56 @@ struct EntryPrefix {
   U64 magic;
   /// From the function to one that returns its `&tornado_thread`.
   __INT32_TYPE__ threadAccessor;
-  /// From the function to its Reach. Zero if it has none, as in version 1.
+  /// From the function to its Reach. Zero if it has none.
   __INT32_TYPE__ reach;
 };
 
 } // namespace tornado::abi
 
+#pragma GCC visibility push(default)
 extern "C" {
-__attribute__((visibility(
-    "default"))) extern thread_local tornado::abi::Thread tornado_thread;
+extern const char tornado_runtime __asm__(TORNADO_SYMBOL(tornado_runtime));
+
+extern thread_local tornado::abi::Thread
+    tornado_thread __asm__(TORNADO_SYMBOL(tornado_thread));
 
 /// Runs the loop and fills `results`. Returns false, with nothing changed, when
 /// the caller must run the original loop. It takes the thread's token.
-__attribute__((visibility("default"))) bool
-tornado_launch(const tornado::abi::Loop *loop, const tornado::abi::U64 *values,
-               tornado::abi::U64 *results) noexcept;
+bool tornado_launch(const tornado::abi::Loop *loop,
+                    const tornado::abi::U64 *values,
+                    tornado::abi::U64 *results) noexcept
+    __asm__(TORNADO_SYMBOL(tornado_launch));
 
 /// Whether the bytes can be read without a fault.
-__attribute__((visibility("default"))) bool
-tornado_readable(tornado::abi::U64 address, tornado::abi::U64 size) noexcept;
+bool tornado_readable(tornado::abi::U64 address,
+                      tornado::abi::U64 size) noexcept
+    __asm__(TORNADO_SYMBOL(tornado_readable));
 
 /// Reports that the stub itself found a reason to run the original loop.
-__attribute__((visibility("default"))) void
-tornado_decline(const tornado::abi::Loop *loop, const char *cause) noexcept;
-
-// The rest are in version 2. They are weak, so that a program still loads with
-// an older runtime, which can then say what is wrong.
+void tornado_decline(const tornado::abi::Loop *loop, const char *cause) noexcept
+    __asm__(TORNADO_SYMBOL(tornado_decline));
 
 /// The stub is about to store a result of the launch.
-__attribute__((weak, visibility("default"))) void
-tornado_note_store(const char *name, tornado::abi::U64 address,
-                   tornado::abi::U32 width, bool isFloat) noexcept;
+void tornado_note_store(const char *name, tornado::abi::U64 address,
+                        tornado::abi::U32 width, bool isFloat) noexcept
+    __asm__(TORNADO_SYMBOL(tornado_note_store));
 
 /// Ends a stub. True if the launch has been undone, so that the caller can run
 /// the original loop and have the results compared.
-__attribute__((weak, visibility("default"))) bool
-tornado_undo(const tornado::abi::Loop *loop) noexcept;
+bool tornado_undo(const tornado::abi::Loop *loop) noexcept
+    __asm__(TORNADO_SYMBOL(tornado_undo));
 
 /// The original loop has ended.
-__attribute__((weak, visibility("default"))) void
-tornado_compare(const tornado::abi::Loop *loop) noexcept;
+void tornado_compare(const tornado::abi::Loop *loop) noexcept
+    __asm__(TORNADO_SYMBOL(tornado_compare));
 
 /// Host code calls this before and after a function of MPI, in place of a
-/// release. Each argument is a pointer or a sign-extended integer.
-__attribute__((weak, visibility("default"))) void
-tornado_message(const char *function, const tornado::abi::U64 *arguments,
-                tornado::abi::U32 count, bool hasReturned) noexcept;
+/// release. Each argument is a pointer or a sign-extended integer. An object
+/// refers to it weakly, since one with no loop needs no runtime.
+void tornado_message(const char *function, const tornado::abi::U64 *arguments,
+                     tornado::abi::U32 count, bool hasReturned) noexcept
+    __asm__(TORNADO_SYMBOL(tornado_message));
 }
+#pragma GCC visibility pop
 
 #endif // TORNADO_ABI_H

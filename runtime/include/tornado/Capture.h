@@ -3,6 +3,8 @@
 #ifndef TORNADO_CAPTURE_H
 #define TORNADO_CAPTURE_H
 
+#include "tornado/Version.h"
+
 #include <cstddef>
 #include <functional>
 #include <iterator>
@@ -11,7 +13,9 @@
 #include <type_traits>
 #include <vector>
 
-namespace tornado::detail {
+namespace tornado {
+inline namespace TORNADO_ABI_NAMESPACE {
+namespace detail {
 
 struct Bytes {
   const void *data;
@@ -185,6 +189,8 @@ Task makeTask(Callable &&callable, Arguments &&...arguments) {
       std::tuple<Held<Arguments>...>(std::forward<Arguments>(arguments)...)});
 }
 
-} // namespace tornado::detail
+} // namespace detail
+} // namespace TORNADO_ABI_NAMESPACE
+} // namespace tornado
 
 #endif // TORNADO_CAPTURE_H

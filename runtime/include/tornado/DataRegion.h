@@ -8,12 +8,15 @@
 
 #pragma GCC visibility push(default)
 extern "C" {
-void tornado_pin(const void *data, std::size_t size) noexcept;
-void tornado_unpin(const void *data, std::size_t size) noexcept;
+void tornado_pin(const void *data, std::size_t size) noexcept
+    __asm__(TORNADO_SYMBOL(tornado_pin));
+void tornado_unpin(const void *data, std::size_t size) noexcept
+    __asm__(TORNADO_SYMBOL(tornado_unpin));
 }
 #pragma GCC visibility pop
 
 namespace tornado {
+inline namespace TORNADO_ABI_NAMESPACE {
 
 /// Promises that, while it is in scope, the named arrays are not read, written
 /// or freed by code that tornado-cc cannot see, nor by another thread. They
@@ -48,6 +51,7 @@ private:
 template <typename... Arrays>
 DataRegion(const Arrays &...) -> DataRegion<sizeof...(Arrays)>;
 
+} // namespace TORNADO_ABI_NAMESPACE
 } // namespace tornado
 
 #endif // TORNADO_DATAREGION_H

@@ -10,10 +10,12 @@
 #pragma GCC visibility push(default)
 namespace tornado {
 
+class DeviceDriver;
+
+inline namespace TORNADO_ABI_NAMESPACE {
+
 /// The numbers are the first half of a `backend:device` id.
 enum class Backend : std::uint8_t { OpenCL = 0, PTX = 1 };
-
-class DeviceDriver;
 
 /// A handle to a device, valid for the life of the process.
 class Device {
@@ -40,6 +42,7 @@ std::vector<Device> devices();
 /// Where loops run. Throws Error, with the reason, when there is no device.
 Device defaultDevice();
 
+} // namespace TORNADO_ABI_NAMESPACE
 } // namespace tornado
 #pragma GCC visibility pop
 

@@ -1,12 +1,15 @@
 #ifndef TORNADO_ERROR_H
 #define TORNADO_ERROR_H
 
+#include "tornado/Version.h"
+
 #include <cstdint>
 #include <stdexcept>
 #include <string>
 
 #pragma GCC visibility push(default)
 namespace tornado {
+inline namespace TORNADO_ABI_NAMESPACE {
 
 /// Thrown on misuse, when no device can be had, and when a plan's device fails.
 class Error : public std::runtime_error {
@@ -30,6 +33,7 @@ private:
   std::uint64_t needed, allowed;
 };
 
+} // namespace TORNADO_ABI_NAMESPACE
 } // namespace tornado
 #pragma GCC visibility pop
 

@@ -10,6 +10,7 @@
 
 #pragma GCC visibility push(default)
 namespace tornado {
+inline namespace TORNADO_ABI_NAMESPACE {
 
 /// A number of bytes, or text such as "512MB", "1.5 gb" or "2GiB". A kB is 1000
 /// bytes and a KiB is 1024.
@@ -129,6 +130,7 @@ private:
   std::shared_ptr<detail::Plan> plan;
 };
 
+} // namespace TORNADO_ABI_NAMESPACE
 } // namespace tornado
 #pragma GCC visibility pop
 

@@ -1,6 +1,8 @@
 #ifndef TORNADO_GRID_H
 #define TORNADO_GRID_H
 
+#include "tornado/Version.h"
+
 #include <array>
 #include <cstdint>
 #include <string>
@@ -9,6 +11,7 @@
 
 #pragma GCC visibility push(default)
 namespace tornado {
+inline namespace TORNADO_ABI_NAMESPACE {
 
 /// The shape of a task's launches. It never changes which iterations run. Axis
 /// x is the innermost loop.
@@ -64,6 +67,7 @@ private:
   std::vector<std::pair<std::string, WorkerGrid>> grids;
 };
 
+} // namespace TORNADO_ABI_NAMESPACE
 } // namespace tornado
 #pragma GCC visibility pop
 

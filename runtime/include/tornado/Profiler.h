@@ -1,6 +1,8 @@
 #ifndef TORNADO_PROFILER_H
 #define TORNADO_PROFILER_H
 
+#include "tornado/Version.h"
+
 #include <chrono>
 #include <cstdint>
 #include <memory>
@@ -8,6 +10,7 @@
 
 #pragma GCC visibility push(default)
 namespace tornado {
+inline namespace TORNADO_ABI_NAMESPACE {
 
 /// `Console` also prints each execution's profile to stderr.
 enum class ProfilerMode : std::uint8_t { Silent, Console };
@@ -59,6 +62,7 @@ public:
   std::chrono::nanoseconds elapsed{};
 };
 
+} // namespace TORNADO_ABI_NAMESPACE
 } // namespace tornado
 #pragma GCC visibility pop
 

@@ -9,6 +9,7 @@
 
 #pragma GCC visibility push(default)
 namespace tornado {
+inline namespace TORNADO_ABI_NAMESPACE {
 
 enum class DataTransferMode : std::uint8_t {
   FirstExecution,
@@ -94,6 +95,7 @@ private:
   std::unique_ptr<detail::Graph> graph;
 };
 
+} // namespace TORNADO_ABI_NAMESPACE
 } // namespace tornado
 #pragma GCC visibility pop
 
