@@ -6,16 +6,24 @@
 //                   new buffers, and refuses CL_MEM_USE_HOST_PTR, which would
 //                   hide a missing copy.
 //   PROBE_MEMORY    Device memory in bytes; allocations beyond it fail.
+//   PROBE_FREE      Bytes that are free, whatever the device reports. A buffer
+//                   beyond them is made, and the commands that use it fail.
 //   PROBE_FAIL      build:N, alloc:N, upload:N, download:N or launch:N. The Nth
-//                   such call and all later ones fail.
+//                   such call and all later ones fail; with N-M, up to the Mth.
+//                   With kernel:N the launch is accepted and does not run, and
+//                   only its event says so.
+//   PROBE_FIRED     A file that gains a line for each call that was made to
+//                   fail: its kind, or "memory" for either limit.
 //   PROBE_HIDE      fp64, atomics64 or denormals: the device denies having it.
 
 #define CL_TARGET_OPENCL_VERSION 300
 #include <CL/cl_layer.h>
 
 #include <fcntl.h>
+#include <pthread.h>
 #include <stdatomic.h>
 #include <stdbool.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -35,12 +43,83 @@ static bool isDiscrete;
 static size_t memoryLimit;
 static atomic_size_t memoryUsed;
 
+/// Returns true, for use in a condition.
+static bool noteFired(const char *kind) {
+  const char *path = getenv("PROBE_FIRED");
+  if (!path)
+    return true;
+  const int file = open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
+  if (file < 0 || dprintf(file, "%s\n", kind) < 0) {
+    perror(path);
+    abort();
+  }
+  close(file);
+  return true;
+}
+
 static bool mustFail(const char *kind) {
   static atomic_long calls;
   const char *fault = getenv("PROBE_FAIL");
   const size_t length = strlen(kind);
-  return fault && strncmp(fault, kind, length) == 0 && fault[length] == ':' &&
-         ++calls >= strtol(fault + length + 1, NULL, 10);
+  if (!fault || strncmp(fault, kind, length) != 0 || fault[length] != ':')
+    return false;
+  char *rest = NULL;
+  const long call = ++calls, first = strtol(fault + length + 1, &rest, 10);
+  return call >= first &&
+         (*rest != '-' || call <= strtol(rest + 1, NULL, 10)) &&
+         noteFired(kind);
+}
+
+/// A buffer under PROBE_FREE. It takes its room at its first use.
+struct LateBuffer {
+  cl_mem buffer;
+  size_t size;
+  bool isPlaced;
+  struct LateBuffer *next;
+};
+
+static pthread_mutex_t lateMutex = PTHREAD_MUTEX_INITIALIZER;
+static struct LateBuffer *lateBuffers;
+static size_t freeMemory;
+static bool placesLate;
+/// An argument that this thread has set for its next launch has no room.
+static _Thread_local bool argumentLacksRoom;
+
+static void forgetLate(cl_mem buffer, void *entry) {
+  (void)buffer;
+  struct LateBuffer *late = entry, **link = &lateBuffers;
+  pthread_mutex_lock(&lateMutex);
+  while (*link != late)
+    link = &(*link)->next;
+  *link = late->next;
+  freeMemory += late->isPlaced ? late->size : 0;
+  pthread_mutex_unlock(&lateMutex);
+  free(late);
+}
+
+static void rememberLate(cl_mem buffer, size_t size) {
+  struct LateBuffer *late = malloc(sizeof *late);
+  pthread_mutex_lock(&lateMutex);
+  *late = (struct LateBuffer){buffer, size, false, lateBuffers};
+  lateBuffers = late;
+  pthread_mutex_unlock(&lateMutex);
+  next.clSetMemObjectDestructorCallback(buffer, forgetLate, late);
+}
+
+static bool lacksRoom(cl_mem buffer) {
+  if (!placesLate)
+    return false;
+  pthread_mutex_lock(&lateMutex);
+  struct LateBuffer *late = lateBuffers;
+  while (late && late->buffer != buffer)
+    late = late->next;
+  if (late && !late->isPlaced && late->size <= freeMemory) {
+    freeMemory -= late->size;
+    late->isPlaced = true;
+  }
+  const bool lacks = late && !late->isPlaced;
+  pthread_mutex_unlock(&lateMutex);
+  return lacks && noteFired("memory");
 }
 
 static bool hides(const char *feature) {
@@ -106,7 +185,8 @@ static cl_mem refuseBuffer(cl_int cause, cl_int *status) {
 
 static cl_mem createBuffer(cl_context context, cl_mem_flags flags, size_t size,
                            void *host, cl_int *status) {
-  if (mustFail("alloc") || (memoryLimit && memoryUsed + size > memoryLimit))
+  if (mustFail("alloc") ||
+      (memoryLimit && memoryUsed + size > memoryLimit && noteFired("memory")))
     return refuseBuffer(CL_MEM_OBJECT_ALLOCATION_FAILURE, status);
   if (isDiscrete && (flags & CL_MEM_USE_HOST_PTR))
     return refuseBuffer(CL_INVALID_VALUE, status);
@@ -123,6 +203,9 @@ static cl_mem createBuffer(cl_context context, cl_mem_flags flags, size_t size,
     memoryUsed += size;
     next.clSetMemObjectDestructorCallback(buffer, onRelease, (void *)size);
   }
+  if (buffer && placesLate &&
+      !(flags & (CL_MEM_ALLOC_HOST_PTR | CL_MEM_USE_HOST_PTR)))
+    rememberLate(buffer, size);
   return buffer;
 }
 
@@ -134,38 +217,65 @@ static cl_int buildProgram(cl_program program, cl_uint count,
   return next.clBuildProgram(program, count, devices, options, done, user);
 }
 
+static cl_int setArgument(cl_kernel kernel, cl_uint position, size_t size,
+                          const void *value) {
+  if (value && size == sizeof(cl_mem))
+    argumentLacksRoom |= lacksRoom(*(const cl_mem *)value);
+  return next.clSetKernelArg(kernel, position, size, value);
+}
+
+static cl_int abortCommand(cl_command_queue queue, cl_event *event) {
+  if (!event)
+    return CL_SUCCESS;
+  cl_context context = NULL;
+  next.clGetCommandQueueInfo(queue, CL_QUEUE_CONTEXT, sizeof(cl_context),
+                             (void *)&context, NULL);
+  *event = next.clCreateUserEvent(context, NULL);
+  return next.clSetUserEventStatus(*event, CL_OUT_OF_RESOURCES);
+}
+
 static cl_int launch(cl_command_queue queue, cl_kernel kernel,
                      cl_uint dimensions, const size_t *offset,
                      const size_t *global, const size_t *local,
                      EVENT_PARAMETERS) {
+  if (argumentLacksRoom) {
+    argumentLacksRoom = false;
+    return CL_MEM_OBJECT_ALLOCATION_FAILURE;
+  }
   if (mustFail("launch"))
     return CL_OUT_OF_RESOURCES;
+  if (mustFail("kernel"))
+    return abortCommand(queue, event);
   const cl_int status = next.clEnqueueNDRangeKernel(
       queue, kernel, dimensions, offset, global, local, EVENTS);
   counters->launches += status == CL_SUCCESS;
   return status;
 }
 
-/// Counts a transfer, or returns false if it is to fail.
-static bool admit(const char *kind, size_t size) {
+/// Counts a transfer, or returns the error that it is to fail with.
+static cl_int admit(const char *kind, cl_mem buffer, size_t size) {
+  if (lacksRoom(buffer))
+    return CL_MEM_OBJECT_ALLOCATION_FAILURE;
   if (mustFail(kind))
-    return false;
+    return CL_OUT_OF_RESOURCES;
   counters->bytes += size;
-  return true;
+  return CL_SUCCESS;
 }
 
 static cl_int readBuffer(cl_command_queue queue, cl_mem buffer, cl_bool block,
                          size_t at, size_t size, void *host, EVENT_PARAMETERS) {
-  if (!admit("download", size))
-    return CL_OUT_OF_RESOURCES;
+  const cl_int refusal = admit("download", buffer, size);
+  if (refusal)
+    return refusal;
   return next.clEnqueueReadBuffer(queue, buffer, block, at, size, host, EVENTS);
 }
 
 static cl_int writeBuffer(cl_command_queue queue, cl_mem buffer, cl_bool block,
                           size_t at, size_t size, const void *host,
                           EVENT_PARAMETERS) {
-  if (!admit("upload", size))
-    return CL_OUT_OF_RESOURCES;
+  const cl_int refusal = admit("upload", buffer, size);
+  if (refusal)
+    return refusal;
   return next.clEnqueueWriteBuffer(queue, buffer, block, at, size, host,
                                    EVENTS);
 }
@@ -174,8 +284,9 @@ static cl_int readBox(cl_command_queue queue, cl_mem buffer, cl_bool block,
                       const size_t *at, const size_t *hostAt, const size_t *box,
                       size_t row, size_t slice, size_t hostRow,
                       size_t hostSlice, void *host, EVENT_PARAMETERS) {
-  if (!admit("download", box[0] * box[1] * box[2]))
-    return CL_OUT_OF_RESOURCES;
+  const cl_int refusal = admit("download", buffer, box[0] * box[1] * box[2]);
+  if (refusal)
+    return refusal;
   return next.clEnqueueReadBufferRect(queue, buffer, block, at, hostAt, box,
                                       row, slice, hostRow, hostSlice, host,
                                       EVENTS);
@@ -186,8 +297,9 @@ static cl_int writeBox(cl_command_queue queue, cl_mem buffer, cl_bool block,
                        const size_t *box, size_t row, size_t slice,
                        size_t hostRow, size_t hostSlice, const void *host,
                        EVENT_PARAMETERS) {
-  if (!admit("upload", box[0] * box[1] * box[2]))
-    return CL_OUT_OF_RESOURCES;
+  const cl_int refusal = admit("upload", buffer, box[0] * box[1] * box[2]);
+  if (refusal)
+    return refusal;
   return next.clEnqueueWriteBufferRect(queue, buffer, block, at, hostAt, box,
                                        row, slice, hostRow, hostSlice, host,
                                        EVENTS);
@@ -202,6 +314,8 @@ static bool isStaging(cl_mem buffer) {
 static cl_int copyBuffer(cl_command_queue queue, cl_mem from, cl_mem to,
                          size_t fromAt, size_t toAt, size_t size,
                          EVENT_PARAMETERS) {
+  if (lacksRoom(from) || lacksRoom(to))
+    return CL_MEM_OBJECT_ALLOCATION_FAILURE;
   if (isStaging(from) != isStaging(to))
     counters->bytes += size;
   return next.clEnqueueCopyBuffer(queue, from, to, fromAt, toAt, size, EVENTS);
@@ -250,12 +364,16 @@ cl_int clInitLayer(cl_uint entries, const cl_icd_dispatch *target,
   isDiscrete = getenv("PROBE_DISCRETE") != NULL;
   const char *limit = getenv("PROBE_MEMORY");
   memoryLimit = limit ? strtoull(limit, NULL, 10) : 0;
+  const char *room = getenv("PROBE_FREE");
+  placesLate = room != NULL;
+  freeMemory = room ? strtoull(room, NULL, 10) : 0;
 
   layer = next;
   layer.clGetDeviceIDs = getDeviceIds;
   layer.clGetDeviceInfo = getDeviceInfo;
   layer.clCreateBuffer = createBuffer;
   layer.clBuildProgram = buildProgram;
+  layer.clSetKernelArg = setArgument;
   layer.clEnqueueNDRangeKernel = launch;
   layer.clEnqueueReadBuffer = readBuffer;
   layer.clEnqueueWriteBuffer = writeBuffer;
