@@ -5,6 +5,7 @@
 
 #include "Drivers/DeviceDriver.h"
 #include "Profile/Observer.h"
+#include "tornado/Version.h"
 
 #include <deque>
 #include <map>
@@ -32,6 +33,7 @@ struct Figures {
   std::uint64_t bytesIn = 0, bytesOut = 0, launches = 0;
 };
 
+inline namespace TORNADO_ABI_NAMESPACE {
 namespace detail {
 struct ExecutionProfile {
   Figures figures;
@@ -39,6 +41,7 @@ struct ExecutionProfile {
   std::string log;
 };
 } // namespace detail
+} // namespace TORNADO_ABI_NAMESPACE
 
 class Profile {
 public:
