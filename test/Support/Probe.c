@@ -15,6 +15,9 @@
 //   PROBE_FIRED     A file that gains a line for each call that was made to
 //                   fail: its kind, or "memory" for either limit.
 //   PROBE_HIDE      fp64, atomics64 or denormals: the device denies having it.
+//   PROBE_REVERSE   Numbers work-groups and work-items from the other end, so
+//                   that a device that runs them in order runs them backwards.
+//   PROBE_CPU       Presents every device as a CPU, and nothing else.
 
 #define CL_TARGET_OPENCL_VERSION 300
 #include <CL/cl_layer.h>
@@ -163,6 +166,8 @@ static cl_int getDeviceInfo(cl_device_id device, cl_device_info what,
     return status;
   if (isDiscrete && what == CL_DEVICE_TYPE)
     *(cl_device_type *)out = CL_DEVICE_TYPE_GPU;
+  if (what == CL_DEVICE_TYPE && getenv("PROBE_CPU"))
+    *(cl_device_type *)out = CL_DEVICE_TYPE_CPU;
   if (isDiscrete && what == CL_DEVICE_HOST_UNIFIED_MEMORY)
     *(cl_bool *)out = CL_FALSE;
   if (memoryLimit && (what == CL_DEVICE_GLOBAL_MEM_SIZE ||
@@ -207,6 +212,21 @@ static cl_mem createBuffer(cl_context context, cl_mem_flags flags, size_t size,
       !(flags & (CL_MEM_ALLOC_HOST_PTR | CL_MEM_USE_HOST_PTR)))
     rememberLate(buffer, size);
   return buffer;
+}
+
+static cl_program createReversed(cl_context context, cl_uint count,
+                                 const char **sources, const size_t *lengths,
+                                 cl_int *status) {
+  // The runtime passes one terminated string.
+  if (count != 1 || lengths)
+    abort();
+  const char *both[] = {
+      "#define get_group_id(d) (get_num_groups(d) - 1 - get_group_id(d))\n"
+      "#define get_local_id(d) (get_local_size(d) - 1 - get_local_id(d))\n"
+      "#define get_global_id(d) (get_global_size(d) - 1 - get_global_id(d))\n"
+      "#line 1\n",
+      sources[0]};
+  return next.clCreateProgramWithSource(context, 2, both, NULL, status);
 }
 
 static cl_int buildProgram(cl_program program, cl_uint count,
@@ -372,6 +392,8 @@ cl_int clInitLayer(cl_uint entries, const cl_icd_dispatch *target,
   layer.clGetDeviceIDs = getDeviceIds;
   layer.clGetDeviceInfo = getDeviceInfo;
   layer.clCreateBuffer = createBuffer;
+  if (getenv("PROBE_REVERSE"))
+    layer.clCreateProgramWithSource = createReversed;
   layer.clBuildProgram = buildProgram;
   layer.clSetKernelArg = setArgument;
   layer.clEnqueueNDRangeKernel = launch;
