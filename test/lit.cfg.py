@@ -38,6 +38,7 @@ config.environment.update(
     # Tests must give the same results on a machine with an NVIDIA GPU.
     CUDA_VISIBLE_DEVICES="",
     TORNADO_FALLBACK="error",
+    TORNADO_OFFLOAD="always",
 )
 
 
@@ -45,7 +46,8 @@ def substitute(name, *words):
     config.substitutions.append((name + r"\b", shlex.join(map(str, words))))
 
 
-substitute("%check", sys.executable, source / "Support" / "check.py", "--probe", probe)
+check = source / "Support" / "check.py"
+substitute("%check", sys.executable, check, "--probe", probe, "--scratch", "%t.check")
 substitute(
     "%traffic", sys.executable, source / "Support" / "traffic.py", "--probe", probe
 )

@@ -12,7 +12,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from model import Dice, Source
+from model import MAY_BE_REFUSED, Dice, Source
 from sequences import array_bytes
 
 # A process that prints nothing for this long has hung. A batch prints at every seed.
@@ -21,19 +21,22 @@ TIMED_OUT = 124
 
 POCL = {"TORNADO_BACKEND": "opencl", "OCL_ICD_VENDORS": "pocl.icd"}
 DISCRETE = {**POCL, "PROBE_DISCRETE": "1"}
+OCLGRIND = {
+    "TORNADO_BACKEND": "opencl",
+    "OCL_ICD_VENDORS": "/usr/lib/oclgrind/liboclgrind-rt-icd.so",
+    "OCLGRIND_DATA_RACES": "1",
+    # It charges a kernel for the local arrays of all whose names extend its own.
+    "OCLGRIND_LOCAL_MEM_SIZE": "262144",
+    "FUZZ_MAX_WORK": "20000",
+}
 MODES: dict[str, dict[str, str]] = {
     "cpu": POCL,
     "discrete": DISCRETE,
+    "reversed": {**DISCRETE, "PROBE_REVERSE": "1"},
     "evict": {**DISCRETE, "TORNADO_FALLBACK": "silent"},
     "faults": {**DISCRETE, "TORNADO_FALLBACK": "silent"},
-    "oclgrind": {
-        "TORNADO_BACKEND": "opencl",
-        "OCL_ICD_VENDORS": "/usr/lib/oclgrind/liboclgrind-rt-icd.so",
-        "OCLGRIND_DATA_RACES": "1",
-        # It charges a kernel for the local arrays of all whose names extend its own.
-        "OCLGRIND_LOCAL_MEM_SIZE": "262144",
-        "FUZZ_MAX_WORK": "20000",
-    },
+    "oclgrind": OCLGRIND,
+    "oclgrind-cpu": {**OCLGRIND, "PROBE_CPU": "1"},
     "opencl": {"TORNADO_BACKEND": "opencl"},
     "ptx": {"TORNADO_BACKEND": "ptx"},
     "sanitize": {},
@@ -47,6 +50,9 @@ CLANG_WARNING = re.compile(
 DIAGNOSTIC = re.compile(r"\b(error|warning): ")
 OCLGRIND_FINDING = re.compile(r"^.+\n+\tKernel: .*", re.MULTILINE)
 SEED_LOCATION = re.compile(r"seed(\d+)\.cpp:\d+")
+COLLISION = re.compile(r"error: .*\b(iteration|order|depend|atomic)")
+FALL_BACK = re.compile(r"^tornado: warning: (.* on the host.*)", re.MULTILINE)
+LAUNCH = re.compile(r"^bc: +LAUNCH (\w+)", re.MULTILINE)
 
 
 @dataclass
@@ -60,6 +66,8 @@ class Executable:
 class Build:
     executables: list[Executable] = field(default_factory=list)
     failures: dict[int, str] = field(default_factory=dict)
+    # The seeds that were refused for a collision that they have.
+    refused: list[int] = field(default_factory=list)
 
 
 @dataclass
@@ -69,45 +77,61 @@ class Recipe:
     sources: Callable[[Sequence[int]], list[Source]]
     compiler: list[str]
     plain_compiler: list[str]
+    link_flags: list[str]
     level: str
 
     def make(self, seeds: list[int], path: Path) -> tuple[int, str]:
+        """The plain units come last, since a refusal makes them useless."""
         flags = [
-            f"-O{self.level}",
             "-std=c++20",
             "-ferror-limit=0",
             "-fno-caret-diagnostics",
             "-fno-crash-diagnostics",
         ]
         with tempfile.TemporaryDirectory(dir=path.parent) as folder:
-            inputs = []
-            for source in self.sources(seeds):
+            sources, printed = self.sources(seeds), ""
+            for source in sorted(sources, key=lambda source: source.is_plain):
                 file = Path(folder, f"{source.name}.cpp")
                 file.write_text(source.text)
-                inputs.append(str(file.with_suffix(".o") if source.is_plain else file))
-                if source.is_plain:
-                    words = [*flags, "-c", str(file), "-o", inputs[-1]]
-                    status, output = _call([*self.plain_compiler, *words], os.environ)
-                    if status:
-                        return status, output
-            return _call([*self.compiler, *flags, *inputs, "-o", str(path)], os.environ)
+                compiler = self.plain_compiler if source.is_plain else self.compiler
+                level = f"-O{0 if source.is_plain else self.level}"
+                words = [level, *flags, "-c", str(file), "-o", f"{file}.o"]
+                status, output = _call([*compiler, *words], os.environ)
+                printed += output
+                if status:
+                    return status, printed
+            objects = [f"{folder}/{source.name}.cpp.o" for source in sources]
+            link = [*self.compiler, *self.link_flags, *objects, "-o", str(path)]
+            status, output = _call(link, os.environ)
+            return status, printed + output
+
+    def may_refuse(self, seed: int, diagnostic: str) -> bool:
+        mark = f"seed {seed} {MAY_BE_REFUSED}"
+        return bool(COLLISION.search(diagnostic)) and any(
+            mark in source.text for source in self.sources([seed])
+        )
 
 
 def needs_layer(mode: str) -> bool:
-    return "PROBE_DISCRETE" in MODES[mode]
+    return any(name.startswith("PROBE_") for name in MODES[mode])
 
 
-def hardship(mode: str, seed: int) -> dict[str, str]:
-    """What the probe does to this seed. It lasts for a whole process."""
+def hardships(mode: str, seed: int) -> list[dict[str, str]]:
+    """What the probe does to this seed, for a whole process. A fault may come too late
+    to fire, so earlier ones follow it."""
     dice = Dice(f"{mode} {seed}")
     if mode == "evict":
-        return {"PROBE_MEMORY": str(array_bytes(seed) * dice.randint(3, 5) + 2048)}
+        return [{"PROBE_MEMORY": str(array_bytes(seed) * dice.randint(3, 5) + 2048)}]
     if mode == "faults":
         call, latest = dice.choice(
             [("build", 8), ("alloc", 8), ("upload", 20), ("launch", 20)]
         )
-        return {"PROBE_FAIL": f"{call}:{dice.randint(2, latest)}"}
-    return {}
+        first = dice.randint(2, latest)
+        return [
+            {"PROBE_FAIL": f"{call}:{first >> halvings}"}
+            for halvings in range(first.bit_length())
+        ]
+    return []
 
 
 def build(recipe: Recipe, seeds: list[int], folder: Path) -> Build:
@@ -122,15 +146,16 @@ def build(recipe: Recipe, seeds: list[int], folder: Path) -> Build:
             for line in output.splitlines()
             if DIAGNOSTIC.search(line) and not CLANG_WARNING.search(line)
         ]
-        named = {
-            int(found[1]): line
-            for line in reversed(complaints)
-            if (found := SEED_LOCATION.search(line))
-        }
+        named: set[int] = set()
+        for line in complaints:
+            if found := SEED_LOCATION.search(line):
+                named.add(seed := int(found[1]))
+                if not recipe.may_refuse(seed, line):
+                    result.failures.setdefault(seed, f"refused: {line}")
         if not status and not complaints:
             result.executables.append(Executable(path, recipe.level, batch))
         elif named:
-            result.failures.update(named)
+            result.refused += named - result.failures.keys()
             rest = [seed for seed in batch if seed not in named]
             pending += [rest] if rest else []
         elif len(batch) == 1:
@@ -149,7 +174,8 @@ def run(
     a new process takes the seeds that are left."""
     environment = {
         **os.environ,
-        "TORNADO_FALLBACK": "error",
+        "TORNADO_FALLBACK": "warn",
+        "TORNADO_OFFLOAD": "always",
         **MODES[mode],
         **settings,
         "TORNADO_PRINT_BYTECODES": "1",
@@ -157,17 +183,18 @@ def run(
     failures: dict[int, str] = {}
     pending = executable.seeds
     while pending:
-        probe = hardship(mode, pending[0])
-        chosen = pending[:1] if probe else pending
-        status, output = _call(
-            [str(executable.path), *map(str, chosen)], environment | probe
-        )
-        launches += re.findall(r"^bc: +LAUNCH (\w+)", output, re.MULTILINE)
+        probes = hardships(mode, pending[0])
+        command = [str(executable.path), *map(str, pending[:1] if probes else pending)]
+        status, output, probe = _call_until_fired(command, environment, probes or [{}])
+        launches += LAUNCH.findall(output)
         reports = re.split(r"^seed \d+: begin\n", output, flags=re.MULTILINE)[1:] or [
             output
         ]
         for seed, report in zip(pending, reports, strict=False):
-            if failure := _judge(report, status, mode not in ("sanitize", "faults")):
+            failure = _judge(report, status, mode not in ("sanitize", "faults"))
+            if probe is None:
+                failures[seed] = failure or f"no fault fired, not even {probes[-1]}"
+            elif failure:
                 failures[seed] = failure + "".join(
                     f" ({k}={v})" for k, v in probe.items()
                 )
@@ -179,20 +206,37 @@ def run(
     return failures
 
 
+def _call_until_fired(
+    command: list[str], environment: dict[str, str], probes: list[dict[str, str]]
+) -> tuple[int, str, dict[str, str] | None]:
+    """Also returns the probe's settings for that call, or None if no fault fired."""
+    with tempfile.TemporaryDirectory() as folder:
+        fired = Path(folder, "fired")
+        for probe in probes:
+            settings = environment | probe | {"PROBE_FIRED": str(fired)}
+            status, output = _call(command, settings)
+            if status or "PROBE_FAIL" not in probe or fired.exists():
+                return status, output, probe
+    return status, output, None
+
+
 def _judge(report: str, status: int, must_launch: bool) -> str | None:
     verdict = re.search(r"^seed \d+: (.*)", report, re.MULTILINE)
     if not verdict:
         return f"the program {_ending(status)}: {_telling_line(report)}"
-    if finding := OCLGRIND_FINDING.search(report):
-        return " ".join(finding[0].split())
     if verdict[1] not in ("ok", "empty"):
         return verdict[1]
-    if (
-        verdict[1] == "ok"
-        and must_launch
-        and not re.search(r"^bc: +LAUNCH\b", report, re.MULTILINE)
-    ):
-        return "the loop has iterations, but nothing was launched"
+    if finding := OCLGRIND_FINDING.search(report):
+        return " ".join(finding[0].split())
+    # A program that does not announce its calls is one call, with no collision.
+    for call in re.split(r"^(?=call \()", report, flags=re.MULTILINE):
+        title = call.partition("\n")[0] if call.startswith("call (") else ""
+        if title.endswith("may fall back") or (not title and "\ncall (" in report):
+            continue
+        if fall_back := FALL_BACK.search(call):
+            return f"fell back: {title or 'nothing collides'}, but {fall_back[1]}"
+        if call and verdict[1] == "ok" and must_launch and not LAUNCH.search(call):
+            return f"nothing was launched: {title or 'the loop has iterations'}"
     return None
 
 

@@ -17,8 +17,8 @@ def write(folder: Path, executables: list[Executable], compiler: Path) -> None:
     holds them."""
     for library in (compiler.resolve().parent.parent / "lib").glob("libtornado.so.*"):
         shutil.copy(library, folder)
-    for script in Path(__file__).parent.glob("*.py"):
-        shutil.copy(script, folder)
+    unused = shutil.ignore_patterns("*.h", "*.test", "__pycache__")
+    shutil.copytree(Path(__file__).parent, folder, ignore=unused, dirs_exist_ok=True)
     entries = [
         {"file": each.path.name, "level": each.level, "seeds": each.seeds}
         for each in executables

@@ -7,11 +7,13 @@ Run sequences of loops and host code, also on a device that is short of memory o
   fuzz.py --kind sequences --modes discrete,evict,faults --layer ...
 Run the loops that have tuned schedules, and count the launches of each kernel:
   fuzz.py --kind shapes --modes discrete,cpu,oclgrind --count-kernels --layer ...
+Run loops that alias, collide or share results, backwards and with races detected:
+  fuzz.py --kind hazards --modes reversed,oclgrind --every-mode --layer ...
 Print one seed, as a program that checks itself:
   fuzz.py --show 17 > seed17.cpp
-A sequence has three files, of which plain.cpp is for Clang and is linked first:
+A sequence or a hazard has several files. plain.cpp is for Clang, and is linked first:
   fuzz.py --kind sequences --show 17 | split-file - seed17
-Build here, and run on a machine with a GPU:
+Build here, and run on a machine with a GPU, under PTX and under OpenCL:
   fuzz.py --seeds 0..299 --export DIR
   python3 DIR/fuzz.py --replay DIR
 Check the generator itself for undefined behaviour:
@@ -39,6 +41,7 @@ from typing import TypeVar
 import batches
 import bundle
 import generator
+import hazards
 import sequences
 import shapes
 
@@ -46,6 +49,7 @@ T = TypeVar("T")
 
 KINDS = {
     "loops": generator.sources,
+    "hazards": hazards.sources,
     "sequences": sequences.sources,
     "shapes": shapes.sources,
 }
@@ -65,15 +69,14 @@ class Campaign:
         self.levels: list[str] = options.opt
         self.modes: list[str] = options.modes
         self.failed: set[int] = set()
+        self.refused: set[int] = set()
         self.launches: list[str] = []
 
     def fuzz(self) -> int:
         with tempfile.TemporaryDirectory(prefix="tornado-fuzz-") as scratch:
 
             def check(seeds: list[int]) -> None:
-                for executable in self._build(
-                    seeds, [self._mode(seeds[0])], Path(scratch)
-                ):
+                for executable in self._build(seeds, Path(scratch)):
                     self._run(executable)
                     executable.path.unlink()
 
@@ -84,7 +87,7 @@ class Campaign:
         folder.mkdir(parents=True, exist_ok=True)
         built: list[batches.Executable] = []
         self._each(
-            lambda seeds: built.extend(self._build(seeds, self.modes, folder)),
+            lambda seeds: built.extend(self._build(seeds, folder)),
             self._batches(),
         )
         bundle.write(
@@ -112,12 +115,14 @@ class Campaign:
     def _level(self, seed: int) -> str:
         return self.levels[seed // self.batch_size % len(self.levels)]
 
-    def _mode(self, seed: int) -> str:
-        return self.modes[seed // self.batch_size // len(self.levels) % len(self.modes)]
+    def _modes(self, seed: int) -> list[str]:
+        if self.options.every_mode:
+            return self.modes
+        turn = seed // self.batch_size // len(self.levels)
+        return [self.modes[turn % len(self.modes)]]
 
-    def _build(
-        self, seeds: list[int], modes: list[str], folder: Path
-    ) -> list[batches.Executable]:
+    def _build(self, seeds: list[int], folder: Path) -> list[batches.Executable]:
+        modes = self._modes(seeds[0])
         flags = (
             SANITIZE
             if "sanitize" in modes
@@ -126,16 +131,22 @@ class Campaign:
         level, strip = self._level(seeds[0]), ["-s"] if self.options.export else []
         recipe = batches.Recipe(
             KINDS[self.options.kind],
-            [self.options.cc, *flags, *strip],
+            [self.options.cc, *flags],
             [self.options.plain_cc, *(SANITIZE if "sanitize" in modes else [])],
+            strip,
             level,
         )
         built = batches.build(recipe, seeds, folder)
         self._report(built.failures, f"-O{level}")
+        self.refused.update(built.refused)
         return built.executables
 
     def _run(self, executable: batches.Executable) -> None:
-        mode, settings = self._mode(executable.seeds[0]), {}
+        for mode in self._modes(executable.seeds[0]):
+            self._run_in(executable, mode)
+
+    def _run_in(self, executable: batches.Executable, mode: str) -> None:
+        settings = {}
         if batches.needs_layer(mode):
             settings["OPENCL_LAYERS"] = str(self.options.layer.resolve())
         if self.options.replay:
@@ -193,7 +204,8 @@ def parse_options() -> argparse.Namespace:
         "--kind",
         choices=KINDS,
         default="loops",
-        help="one random nest a seed, fixed loops amid random host code,"
+        help="one random nest a seed, loops that alias, collide or share results,"
+        " fixed loops amid random host code,"
         " or a loop with a tuned schedule at several sizes (default: %(default)s)",
     )
     add(
@@ -223,13 +235,18 @@ def parse_options() -> argparse.Namespace:
     add(
         "--modes",
         type=comma_separated,
-        help=f"of {', '.join(batches.MODES)} (default: cpu; ptx to export or replay)",
+        help=f"of {', '.join(batches.MODES)}"
+        " (default: cpu; ptx,opencl to export or replay)",
+    )
+    add(
+        "--every-mode",
+        action="store_true",
+        help="run each seed in all of the modes, as --replay does",
     )
     add(
         "--layer",
         type=Path,
-        help="the OpenCL layer that presents PoCL as a GPU,"
-        " for the discrete, evict and faults modes",
+        help="libTornadoProbe.so, for the modes that disguise a device or make it fail",
     )
     add(
         "--count-kernels",
@@ -242,9 +259,9 @@ def parse_options() -> argparse.Namespace:
     action("--replay", type=Path, metavar="DIR", help="run what --export built")
 
     options = parser.parse_args()
-    options.modes = options.modes or [
-        "ptx" if options.export or options.replay else "cpu"
-    ]
+    is_for_gpu = bool(options.export or options.replay)
+    options.modes = options.modes or (["ptx", "opencl"] if is_for_gpu else ["cpu"])
+    options.every_mode |= is_for_gpu
     if unknown := [mode for mode in options.modes if mode not in batches.MODES]:
         parser.error(f"there is no mode '{unknown[0]}'")
     if "evict" in options.modes and options.kind != "sequences":
@@ -263,7 +280,9 @@ def parse_options() -> argparse.Namespace:
         options.cc = shutil.which(options.cc) or parser.error(
             f"no compiler at {options.cc}"
         )
-        if options.kind == "sequences" and not shutil.which(options.plain_cc):
+        if options.kind in ("hazards", "sequences") and not shutil.which(
+            options.plain_cc
+        ):
             parser.error(f"no compiler at {options.plain_cc}")
     return options
 
@@ -288,7 +307,10 @@ def main() -> int:
         )
         for kind, count in sorted(kinds.items()):
             print(f"{kind}: {count}")
-    print(f"{total - len(campaign.failed)} passed, {len(campaign.failed)} failed")
+    failed, refused = len(campaign.failed), len(campaign.refused)
+    print(
+        f"{total - failed - refused} passed, {failed} failed, {refused} rightly refused"
+    )
     return 1 if campaign.failed else 0
 
 

@@ -14,6 +14,8 @@ Lines = list[str]
 
 PARALLEL = "[[tornado::parallel]]"
 MARK_ITERATION = "fuzz::hasIterations = true;"
+# Follows "seed N" in a comment, where iterations really collide.
+MAY_BE_REFUSED = "may be refused"
 
 
 def indent(lines: Lines) -> Lines:
