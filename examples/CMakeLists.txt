@@ -1,15 +1,15 @@
 include(${PROJECT_SOURCE_DIR}/cmake/AnnotatedSources.cmake)
 
-find_path(TORNADO_STB_INCLUDE_DIR stb_image.h PATH_SUFFIXES stb REQUIRED)
-find_library(TORNADO_STB_LIBRARY stb REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(TornadoPictures REQUIRED IMPORTED_TARGET
+  libpng libjpeg libexif lcms2)
 
-add_library(TornadoExamplesCommon STATIC common/Picture.cpp)
+add_library(TornadoExamplesCommon STATIC
+  common/Codecs.cpp common/Files.cpp common/Picture.cpp)
 tornado_target_defaults(TornadoExamplesCommon)
 target_include_directories(TornadoExamplesCommon PUBLIC
   ${CMAKE_CURRENT_SOURCE_DIR})
-target_include_directories(TornadoExamplesCommon SYSTEM PRIVATE
-  ${TORNADO_STB_INCLUDE_DIR})
-target_link_libraries(TornadoExamplesCommon PRIVATE ${TORNADO_STB_LIBRARY})
+target_link_libraries(TornadoExamplesCommon PRIVATE PkgConfig::TornadoPictures)
 
 add_executable(blur blur/Main.cpp)
 tornado_target_defaults(blur)

@@ -8,58 +8,65 @@
 
 namespace examples {
 
-/// Beyond an edge, the picture repeats its last pixel.
-static std::uint8_t blurPixel(const Channel &in, int width, int height,
+/// A pixel's colour counts as much as the pixel is opaque. Beyond an edge, the
+/// picture repeats its last pixel.
+static std::uint8_t blurPixel(const Picture &in, Component component,
                               const Filter &filter, int x, int y) {
+  const Channel &values = in.channels[component], &alpha = in.channels[Alpha];
   const int side = 2 * filter.radius + 1;
-  float sum = 0;
+  float sum = 0, opacity = 0;
   for (int u = 0; u < side; ++u)
     for (int v = 0; v < side; ++v) {
-      const int row = std::clamp(y + u - filter.radius, 0, height - 1);
-      const int column = std::clamp(x + v - filter.radius, 0, width - 1);
-      sum += filter.weights[u * side + v] *
-             static_cast<float>(in[row * width + column]);
+      const int row = std::clamp(y + u - filter.radius, 0, in.height - 1);
+      const int column = std::clamp(x + v - filter.radius, 0, in.width - 1);
+      const int at = row * in.width + column;
+      const float weight = filter.weights[u * side + v] * alpha[at];
+      sum += weight * values[at];
+      opacity += weight;
     }
-  return static_cast<std::uint8_t>(std::min(sum + 0.5f, 255.0f));
+  const float level =
+      component == Alpha || opacity == 0 ? opacity : sum / opacity;
+  return static_cast<std::uint8_t>(std::min(level + 0.5f, 255.0f));
 }
 
-static void blurChannel(Channel &out, const Channel &in, int width, int height,
+static void blurChannel(Channel &out, const Picture &in, Component component,
                         const Filter &filter) {
-  [[tornado::parallel]] for (int y = 0; y < height; ++y) [[tornado::parallel]]
-    for (int x = 0; x < width; ++x)
-      out[y * width + x] = blurPixel(in, width, height, filter, x, y);
+  [[tornado::parallel]] for (int y = 0; y < in.height; ++y)
+      [[tornado::parallel]]
+    for (int x = 0; x < in.width; ++x)
+      out[y * in.width + x] = blurPixel(in, component, filter, x, y);
 }
 
-static void blurChannelSequentially(Channel &out, const Channel &in, int width,
-                                    int height, const Filter &filter) {
-  for (int y = 0; y < height; ++y)
-    for (int x = 0; x < width; ++x)
-      out[y * width + x] = blurPixel(in, width, height, filter, x, y);
+static void blurChannelSequentially(Channel &out, const Picture &in,
+                                    Component component, const Filter &filter) {
+  for (int y = 0; y < in.height; ++y)
+    for (int x = 0; x < in.width; ++x)
+      out[y * in.width + x] = blurPixel(in, component, filter, x, y);
 }
 
 void blurInParallel(Picture &out, const Picture &in, const Filter &filter) {
-  for (const Component color : colors)
-    blurChannel(out.channels[color], in.channels[color], in.width, in.height,
-                filter);
+  for (const Component component : in.components())
+    blurChannel(out.channels[component], in, component, filter);
 }
 
 void blurSequentially(Picture &out, const Picture &in, const Filter &filter) {
-  for (const Component color : colors)
-    blurChannelSequentially(out.channels[color], in.channels[color], in.width,
-                            in.height, filter);
+  for (const Component component : in.components())
+    blurChannelSequentially(out.channels[component], in, component, filter);
 }
 
 tornado::ImmutableTaskGraph blurGraph(Picture &out, const Picture &in,
                                       const Filter &filter) {
   using enum tornado::DataTransferMode;
-  constexpr const char *names[] = {"red", "green", "blue"};
+  constexpr const char *names[] = {"red", "green", "blue", "alpha"};
   tornado::TaskGraph graph("blur");
   graph.transferToDevice(FirstExecution, filter.weights);
-  for (const Component color : colors)
-    graph.transferToDevice(EveryExecution, in.channels[color])
-        .task(names[color], blurChannel, out.channels[color],
-              in.channels[color], in.width, in.height, filter)
-        .transferToHost(EveryExecution, out.channels[color]);
+  for (const Channel &channel : in.channels)
+    graph.transferToDevice(EveryExecution, channel);
+  for (const Component component : in.components())
+    graph
+        .task(names[component], blurChannel, out.channels[component], in,
+              component, filter)
+        .transferToHost(EveryExecution, out.channels[component]);
   return graph.snapshot();
 }
 

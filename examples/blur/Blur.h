@@ -15,13 +15,13 @@ struct Filter {
 /// `radius` must be positive.
 Filter gaussian(int radius);
 
-/// Each writes the blurred red, green and blue of `in` to `out`, which must be
-/// another picture of the same size.
+/// Each writes the blurred components of `in` to `out`, which must be a copy
+/// of it.
 void blurInParallel(Picture &out, const Picture &in, const Filter &filter);
 void blurSequentially(Picture &out, const Picture &in, const Filter &filter);
 
-/// The same as graph "blur", with the tasks "red", "green" and "blue". It
-/// refers to all three arguments.
+/// The same as graph "blur", with a task for each component. It refers to all
+/// three arguments.
 tornado::ImmutableTaskGraph blurGraph(Picture &out, const Picture &in,
                                       const Filter &filter);
 

@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <filesystem>
 #include <iomanip>
 #include <iostream>
 #include <optional>
@@ -18,9 +19,12 @@ static constexpr const char *usage =
 Blurs a picture with loops marked [[tornado::parallel]], and again with the same
 loops unmarked. Prints both times, and checks that the results agree.
 
-  input          A PNG or JPEG (default: a picture that the program draws).
-  output         The PNG to write (default: blurred.png). Transparency is kept.
-  --task-graph   Run graph 'blur', with the tasks 'red', 'green' and 'blue'.
+  input          A PNG or JPEG (default: a picture that the program draws) of up
+                 to 512 MiB, 134217728 pixels in all, and 1000000 to a side.
+  output         The PNG to write (default: blurred.png): upright, in 8-bit
+                 sRGB, and with its transparency blurred too.
+  --task-graph   Run graph 'blur', with the tasks 'red', 'green' and 'blue', and
+                 'alpha' if the picture has transparency.
   --help
 
 To choose a device: tornado --device 0:0 blur ('tornado --devices' lists them).
@@ -57,11 +61,12 @@ static std::string describeWhereLoopsRan(const tornado::KernelTimer &kernels) {
 
 /// A device may fuse a multiply and an add, and so round to the next level.
 static bool agree(const Picture &first, const Picture &second) {
-  return std::ranges::all_of(colors, [&](Component color) {
-    return std::ranges::equal(
-        first.channels[color], second.channels[color],
-        [](int a, int b) { return std::abs(a - b) <= 1; });
-  });
+  return std::ranges::equal(
+      first.channels, second.channels,
+      [](const Channel &one, const Channel &other) {
+        return std::ranges::equal(
+            one, other, [](int a, int b) { return std::abs(a - b) <= 1; });
+      });
 }
 
 static Picture blurAndCompare(const Picture &picture, bool asGraph) {
@@ -116,6 +121,11 @@ int main(int count, char **words) try {
 
   const std::string output =
       arguments.size() == 2 ? arguments[1] : "blurred.png";
+  if (std::error_code missing;
+      !arguments.empty() &&
+      std::filesystem::equivalent(arguments[0], output, missing))
+    throw std::invalid_argument("'" + output +
+                                "' is the input; name another output");
   const Picture picture =
       arguments.empty() ? drawPicture() : readPicture(arguments[0]);
   writePng(blurAndCompare(picture, asGraph), output);

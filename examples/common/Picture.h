@@ -14,24 +14,25 @@ using Channel = std::vector<std::uint8_t>;
 enum Component : std::uint8_t { Red, Green, Blue, Alpha };
 inline constexpr std::array colors{Red, Green, Blue};
 
-/// The most that a file can have, since stb counts bytes in an `int`.
-inline constexpr std::int64_t maxPixels = std::int64_t{1} << 27;
-
 struct Picture {
   /// Opaque and white.
   Picture(int width, int height);
 
+  /// The colours, and alpha unless the picture is opaque.
+  std::vector<Component> components() const;
+
   int width;
   int height;
-  /// Indexed by Component.
+  /// Indexed by Component. The colours are sRGB, and not scaled by alpha.
   std::array<Channel, 4> channels;
 };
 
-/// Reads a PNG or JPEG; grey becomes equal red, green and blue. Throws
-/// std::runtime_error, with the path and the cause.
+/// Reads a PNG or JPEG as a viewer shows it: upright, and with its colour
+/// profile applied. Throws std::runtime_error, with the path and the cause.
 Picture readPicture(const std::string &path);
 
-/// Leaves out the alpha channel of an opaque picture. Throws likewise.
+/// Leaves out the alpha channel of an opaque picture. Throws likewise, and then
+/// leaves the file as it was.
 void writePng(const Picture &picture, const std::string &path);
 
 } // namespace examples

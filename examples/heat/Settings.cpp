@@ -1,5 +1,5 @@
 #include "Settings.h"
-#include "common/Picture.h"
+#include "common/Codecs.h"
 
 #include <algorithm>
 #include <charconv>
