@@ -3,6 +3,8 @@
 #include "Failure.h"
 #include "common/Stopwatch.h"
 
+#include <nlohmann/json.hpp>
+
 #include <algorithm>
 #include <iostream>
 
@@ -22,6 +24,7 @@ Token Answerer::feed(std::span<const Token> tokens, Speed &speed) {
   Token next = 0;
   speed.seconds +=
       examples::millisecondsOf([&] { next = engine.feed(tokens); }) / 1e3;
+  fed.insert(fed.end(), tokens.begin(), tokens.end());
   speed.tokens += tokens.size();
   if (logits.is_open()) {
     const std::span values = engine.logits();
@@ -33,24 +36,40 @@ Token Answerer::feed(std::span<const Token> tokens, Speed &speed) {
   return next;
 }
 
-Tokens Answerer::answer(const Tokens &prompt) {
-  Token token = feed(prompt, reading);
+/// An answer that is cut short can end inside a character.
+static std::string asUtf8(const std::string &bytes) {
+  using nlohmann::json;
+  return json::parse(
+      json(bytes).dump(-1, ' ', false, json::error_handler_t::replace));
+}
+
+std::string Answerer::answer(const Tokens &prompt) {
+  // The last token is always fed, since its logits are needed.
+  fed.erase(
+      std::mismatch(fed.begin(), fed.end(), prompt.begin(), prompt.end() - 1)
+          .first,
+      fed.end());
+  engine.rewind(fed.size());
+  Token token = feed(std::span(prompt).subspan(fed.size()), reading);
+  std::string text;
   for (std::size_t count = 1; !std::ranges::count(tokenizer.stops, token);
        ++count) {
-    if (!tokenizer.isControl(token))
+    if (!tokenizer.isControl(token)) {
+      text += tokenizer.textOf(token);
       std::cout << tokenizer.textOf(token) << std::flush;
+    }
     if (!std::cout)
       fail("cannot write the answer");
     if (count == maxTokens || engine.room() == 0) {
       std::cout << '\n' << std::flush;
       std::cerr << "(cut short by "
                 << (count == maxTokens ? "--max-tokens" : "--context") << ")\n";
-      return {token};
+      return asUtf8(text);
     }
     token = feed({&token, 1}, writing);
   }
   std::cout << '\n' << std::flush;
-  return {};
+  return asUtf8(text);
 }
 
 } // namespace llama

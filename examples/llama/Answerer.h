@@ -16,9 +16,9 @@ public:
   Answerer(Engine &engine, const Tokenizer &tokenizer, std::size_t maxTokens,
            const std::string &logitsFile);
 
-  /// Returns the end of an answer that was cut short, which the model has yet
-  /// to be fed.
-  Tokens answer(const Tokens &prompt);
+  /// Only what differs from the last prompt and its answer is fed. Returns the
+  /// answer as UTF-8.
+  std::string answer(const Tokens &prompt);
 
   Speed reading, writing;
 
@@ -30,6 +30,8 @@ private:
   std::size_t maxTokens;
   std::string logitsFile;
   std::ofstream logits;
+  /// What the engine holds.
+  Tokens fed;
 };
 
 } // namespace llama

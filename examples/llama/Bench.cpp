@@ -14,7 +14,7 @@ static Speed medianOf(Engine &engine, std::size_t tokens,
                       const std::function<void()> &run) {
   std::array<double, 4> seconds{};
   for (double &time : seconds) {
-    engine.clear();
+    engine.rewind(0);
     time = examples::millisecondsOf(run) / 1e3;
   }
   std::sort(seconds.begin() + 1, seconds.end());

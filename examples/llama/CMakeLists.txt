@@ -3,7 +3,9 @@ find_library(TORNADO_PCRE2_LIBRARY pcre2-8 REQUIRED)
 
 add_library(TornadoLlamaHost OBJECT
   Answerer.cpp Bench.cpp Chat.cpp Conversation.cpp Engine.cpp Figures.cpp
-  Gguf.cpp Main.cpp MappedFile.cpp Model.cpp Options.cpp Pattern.cpp Tokenizer.cpp)
+  Gguf.cpp Jinja/Builtins.cpp Jinja/Lexer.cpp Jinja/Parser.cpp Jinja/Renderer.cpp
+  Jinja/Value.cpp Main.cpp MappedFile.cpp Model.cpp Options.cpp Pattern.cpp
+  Tokenizer.cpp)
 tornado_target_defaults(TornadoLlamaHost)
 target_include_directories(TornadoLlamaHost PRIVATE ..)
 target_link_libraries(TornadoLlamaHost

@@ -1,81 +1,79 @@
 #include "Chat.h"
 
 #include "Gguf.h"
+#include "Jinja/Renderer.h"
 
 namespace llama {
 
-/// A ChatML template has it as a literal message.
-static std::optional<std::string> systemPromptIn(std::string_view layout) {
-  constexpr std::string_view header = "<|im_start|>system\n";
-  const std::size_t start = layout.find(header);
-  if (start == std::string_view::npos)
-    return std::nullopt;
-  layout.remove_prefix(start + header.size());
-  const std::size_t end = layout.find("<|im_end|>");
-  if (end == std::string_view::npos || layout.find_first_of("'\"{") < end)
-    return std::nullopt;
-  return std::string(layout.substr(0, end));
+static std::string_view templateOf(const Gguf &file,
+                                   const Tokenizer &tokenizer) {
+  if (const auto own = file.get<Gguf::Text>("tokenizer.chat_template", "");
+      !own.empty())
+    return own;
+  if (tokenizer.control("<|start_header_id|>") &&
+      tokenizer.control("<|end_header_id|>") && tokenizer.control("<|eot_id|>"))
+    return "{% for each in messages %}<|start_header_id|>{{ each.role }}"
+           "<|end_header_id|>\n\n{{ each.content | trim }}<|eot_id|>"
+           "{% endfor %}<|start_header_id|>assistant<|end_header_id|>"
+           "{{ '\n\n' }}";
+  if (tokenizer.control("<|im_start|>") && tokenizer.control("<|im_end|>"))
+    return "{% for each in messages %}<|im_start|>{{ each.role }}\n"
+           "{{ each.content }}<|im_end|>\n"
+           "{% endfor %}<|im_start|>assistant{{ '\n' }}";
+  fail("the model has no chat template, and neither Llama 3's chat format nor "
+       "ChatML; use --raw");
 }
 
-std::optional<Chat> Chat::of(const Gguf &file, const Tokenizer &tokenizer) {
-  const auto layout = file.get<Gguf::Text>("tokenizer.chat_template", "");
-  const bool isChatMl = layout.find("<|im_start|>") != std::string_view::npos ||
-                        !tokenizer.control("<|start_header_id|>");
-  const auto start =
-      tokenizer.control(isChatMl ? "<|im_start|>" : "<|start_header_id|>");
-  const auto end = tokenizer.control(isChatMl ? "<|im_end|>" : "<|eot_id|>");
-  Chat chat(tokenizer);
-  if (isChatMl)
-    chat.defaultSystemPrompt = systemPromptIn(layout);
-  else
-    chat.endOfHeader = tokenizer.control("<|end_header_id|>");
-  if (!start || !end || (!isChatMl && !chat.endOfHeader))
-    return std::nullopt;
-  chat.startOfHeader = *start;
-  chat.endOfMessage = *end;
-  return chat;
+[[noreturn]] static void refuseTemplate(const char *cause) {
+  fail("cannot follow the model's chat template: ", cause,
+       "; lay the prompt out yourself, and use --raw");
 }
 
-void Chat::appendStart(const std::string &role, std::string_view text,
-                       Tokens &tokens) const {
-  tokens.push_back(startOfHeader);
-  if (!endOfHeader)
-    return tokenizer->append(role + "\n" + std::string(text), tokens);
-  tokenizer->append(role, tokens);
-  tokens.push_back(*endOfHeader);
-  constexpr const char *blanks = " \t\n\r\f\v";
-  text.remove_prefix(std::min(text.size(), text.find_first_not_of(blanks)));
-  text = text.substr(0, text.find_last_not_of(blanks) + 1);
-  tokenizer->append("\n\n" + std::string(text), tokens);
-}
-
-void Chat::appendEnd(Tokens &tokens) const {
-  tokens.push_back(endOfMessage);
-  if (!endOfHeader)
-    tokenizer->append("\n", tokens);
-}
-
-Tokens Chat::opening(const std::optional<std::string> &systemPrompt) const {
-  Tokens tokens = tokenizer->encodeRaw("");
-  if (const auto &text = systemPrompt ? systemPrompt : defaultSystemPrompt) {
-    appendStart("system", *text, tokens);
-    appendEnd(tokens);
+Chat::Chat(const Gguf &file, const Tokenizer &tokenizer,
+           const std::optional<std::string> &systemPrompt)
+    : tokenizer(tokenizer) {
+  const std::string_view source = templateOf(file, tokenizer);
+  try {
+    layout = jinja::parse(source);
+  } catch (const std::runtime_error &error) {
+    refuseTemplate(error.what());
   }
-  return tokens;
+  if (systemPrompt) {
+    opening.push_back(message("system", *systemPrompt));
+    if (layOut({message("system", "a")}, "a") ==
+        layOut({message("system", "b")}, "a"))
+      fail("the model's chat template has no place for --system-prompt");
+  }
+  if (layOut(opening, "a") == layOut(opening, "b"))
+    refuseTemplate("it leaves the question out");
+  clear();
 }
 
-Tokens Chat::question(std::string_view text) const {
-  Tokens tokens;
-  appendStart("user", text, tokens);
-  appendEnd(tokens);
-  appendStart("assistant", "", tokens);
-  return tokens;
+jinja::Value Chat::message(const char *role, std::string_view text) const {
+  return jinja::Dict{{"role", role}, {"content", tokenizer.protect(text)}};
 }
 
-Tokens Chat::closing() const {
-  Tokens tokens;
-  appendEnd(tokens);
-  return tokens;
+std::string Chat::layOut(jinja::List messages, std::string_view question) const
+    try {
+  messages.push_back(message("user", question));
+  jinja::Dict variables{{"messages", std::move(messages)},
+                        {"add_generation_prompt", true},
+                        {"tools", jinja::None()},
+                        {"documents", jinja::None()}};
+  for (const auto &[name, token] : tokenizer.named)
+    variables.emplace_back(name, tokenizer.textOf(token));
+  return jinja::render(layout, std::move(variables), start);
+} catch (const std::runtime_error &error) {
+  refuseTemplate(error.what());
+}
+
+Tokens Chat::ask(std::string_view question) const {
+  return tokenizer.encodeProtected(layOut(history, question));
+}
+
+void Chat::remember(std::string_view question, std::string_view answer) {
+  history.push_back(message("user", question));
+  history.push_back(message("assistant", answer));
 }
 
 } // namespace llama

@@ -1,37 +1,38 @@
-// The two ways to lay out a conversation: Llama 3's, and ChatML for SmolLM2.
+// Lays a conversation out as the model expects it, by the model's own template.
 
 #ifndef TORNADO_EXAMPLES_LLAMA_CHAT_H
 #define TORNADO_EXAMPLES_LLAMA_CHAT_H
 
+#include "Jinja/Parser.h"
 #include "Tokenizer.h"
+
+#include <ctime>
 
 namespace llama {
 
 class Chat {
 public:
-  /// Empty for a model that has neither format.
-  static std::optional<Chat> of(const Gguf &file, const Tokenizer &tokenizer);
+  /// A file with no template gets Llama 3's format or ChatML, if it has the
+  /// tokens for one. Throws a message unless the template can be followed.
+  Chat(const Gguf &file, const Tokenizer &tokenizer,
+       const std::optional<std::string> &systemPrompt);
 
-  /// What comes before the first question. With no system prompt, it has the
-  /// one that the model's template names, if any.
-  Tokens opening(const std::optional<std::string> &systemPrompt) const;
-  /// The user's message, and the header of the answer.
-  Tokens question(std::string_view text) const;
-  /// What follows an answer's text.
-  Tokens closing() const;
+  /// The conversation so far, the question, and the header of its answer.
+  Tokens ask(std::string_view question) const;
+  /// Both must be UTF-8.
+  void remember(std::string_view question, std::string_view answer);
+  /// Keeps only the system prompt.
+  void clear() { history = opening; }
 
 private:
-  explicit Chat(const Tokenizer &tokenizer) : tokenizer(&tokenizer) {}
+  jinja::Value message(const char *role, std::string_view text) const;
+  std::string layOut(jinja::List messages, std::string_view question) const;
 
-  void appendStart(const std::string &role, std::string_view text,
-                   Tokens &tokens) const;
-  void appendEnd(Tokens &tokens) const;
-
-  const Tokenizer *tokenizer;
-  Token startOfHeader = 0, endOfMessage = 0;
-  /// ChatML has none.
-  std::optional<Token> endOfHeader;
-  std::optional<std::string> defaultSystemPrompt;
+  const Tokenizer &tokenizer;
+  jinja::Node layout;
+  jinja::List opening, history;
+  /// A date in the text stays the same for the whole conversation.
+  std::time_t start = std::time(nullptr);
 };
 
 } // namespace llama

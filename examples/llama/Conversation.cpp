@@ -7,8 +7,7 @@
 
 namespace llama {
 
-void converse(const Options &options, const Chat &chat, Engine &engine,
-              Answerer &answerer, Tokens pending) {
+void converse(Chat &chat, Answerer &answerer, std::size_t context) {
   const bool isTerminal = isatty(STDIN_FILENO);
   if (isTerminal)
     std::cerr << "/clear starts again, and /exit or Ctrl-D ends.\n";
@@ -18,23 +17,22 @@ void converse(const Options &options, const Chat &chat, Engine &engine,
       line.pop_back();
     if (line == "/exit")
       return;
-    if (line == "/clear") {
-      engine.clear();
-      pending = chat.opening(options.systemPrompt);
-    }
+    if (line == "/clear")
+      chat.clear();
     if (line == "/clear" || line.empty())
       continue;
     Tokens prompt;
     try {
-      prompt = pending + chat.question(line);
-      if (prompt.size() > engine.room())
-        fail("that takes ", prompt.size(), " tokens, and the context has ",
-             engine.room(), " left; ask for less, or start again with /clear");
+      prompt = chat.ask(line);
+      if (prompt.size() > context)
+        fail("the conversation would have ", prompt.size(),
+             " tokens, but the context holds ", context,
+             "; ask for less, or start again with /clear");
     } catch (const std::runtime_error &error) {
       std::cerr << "llama-tornado: error: " << error.what() << '\n';
       continue;
     }
-    pending = answerer.answer(prompt) + chat.closing();
+    chat.remember(line, answerer.answer(prompt));
   }
 }
 

@@ -38,7 +38,8 @@ public:
 
   std::size_t context() const { return settings.context; }
   std::size_t room() const { return settings.context - batch.position; }
-  void clear() { batch.position = 0; }
+  /// Forgets all but the first `count` tokens.
+  void rewind(std::size_t count) { batch.position = count; }
 
 private:
   std::vector<tornado::ImmutableTaskGraph> allocateAndPlan();

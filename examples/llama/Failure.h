@@ -14,6 +14,15 @@ template <typename... Parts>
   throw std::runtime_error(text.str());
 }
 
+/// Text from a file, made safe for a message.
+inline std::string inQuotes(std::string_view text) {
+  constexpr std::size_t longest = 80;
+  std::string shown = "'";
+  for (const char letter : text.substr(0, longest))
+    shown += letter < ' ' || letter > '~' ? '?' : letter;
+  return shown + (text.size() > longest ? "...'" : "'");
+}
+
 } // namespace llama
 
 #endif // TORNADO_EXAMPLES_LLAMA_FAILURE_H

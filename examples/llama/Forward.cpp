@@ -96,7 +96,7 @@ static void mixValues(const Model &model, const Cache &cache, Batch &batch) {
   // Rounded up, so that these loops keep their sizes from token to token.
   const size_t seen = std::min((batch.position + batch.count + 63) / 64 * 64,
                                cache.keys.size() / pitch);
-  const float scale = 1 / std::sqrt(static_cast<float>(width));
+  const float scale = model.attentionScale;
 
   [[tornado::parallel]]
   for (size_t t = 0; t < batch.count; ++t) [[tornado::parallel]]

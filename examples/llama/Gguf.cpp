@@ -2,8 +2,8 @@
 
 #include <algorithm>
 #include <array>
-#include <bit>
 #include <cstring>
+#include <optional>
 
 namespace llama {
 namespace {
@@ -24,6 +24,12 @@ enum class Type : std::uint8_t {
   F64,
 };
 
+// The largest models need a fraction of each. Without them, a damaged count
+// would have gigabytes of weights read as part of the header.
+constexpr std::uint64_t maxHeaderBytes = 1 << 27, maxElements = 1 << 22,
+                        maxEntries = 1 << 16;
+constexpr int maxArrayDepth = 8;
+
 class Reader {
 public:
   explicit Reader(std::span<const std::byte> file) : file(file) {}
@@ -40,16 +46,46 @@ public:
     return {reinterpret_cast<const char *>(take(size)), size};
   }
 
+  std::uint64_t readCount(const char *what) {
+    const auto count = read<std::uint64_t>();
+    if (count > maxEntries)
+      fail("the file is corrupt: it claims ", count, " ", what,
+           ", and the limit is ", maxEntries);
+    return count;
+  }
+
   Gguf::Value readValue() {
-    Type type = readType();
-    const bool isArray = type == Type::Array;
-    type = isArray ? readType() : type;
+    const Type type = readType();
+    return type == Type::Array ? readArray(/*depth=*/1)
+                               : readElements(type, {});
+  }
+
+  std::size_t position = 0;
+
+private:
+  Gguf::Value readArray(int depth) {
+    const Type type = readType();
+    const auto count = read<std::uint64_t>();
+    if (count > elementsLeft || depth > maxArrayDepth)
+      fail("the file is corrupt: the array at byte ", position, " claims ",
+           count, " elements, and the limit is ", maxElements, " in all, ",
+           maxArrayDepth, " deep");
+    elementsLeft -= count;
+    if (type != Type::Array)
+      return readElements(type, count);
+    for (std::uint64_t inner = 0; inner < count; ++inner)
+      readArray(depth + 1);
+    return {};
+  }
+
+  /// With no count, a single value.
+  Gguf::Value readElements(Type type, std::optional<std::uint64_t> count) {
     auto readAll = [&](auto readOne) -> Gguf::Value {
-      if (!isArray)
+      if (!count)
         return readOne();
-      // It grows with what is really there, whatever the count claims.
       std::vector<decltype(readOne())> all;
-      for (auto count = read<std::uint64_t>(); count; --count)
+      all.reserve(*count);
+      while (all.size() < *count)
         all.push_back(readOne());
       return all;
     };
@@ -82,16 +118,16 @@ public:
     case Type::Array:
       break;
     }
-    fail("arrays of arrays in the header are not supported");
+    return {};
   }
 
-  std::size_t position = 0;
-
-private:
   const std::byte *take(std::uint64_t size) {
     if (size > file.size() - position)
       fail("the file is truncated or corrupt: its header goes on past its ",
            file.size(), " bytes");
+    if (size > maxHeaderBytes - position)
+      fail("the file is corrupt: its header goes on past the limit of ",
+           maxHeaderBytes >> 20, " MiB");
     position += size;
     return file.data() + position - size;
   }
@@ -105,6 +141,7 @@ private:
   }
 
   std::span<const std::byte> file;
+  std::uint64_t elementsLeft = maxElements;
 };
 
 struct Layout {
@@ -116,16 +153,18 @@ Layout layoutOf(std::uint32_t number, Gguf::Text tensor) {
   for (const Layout layout : {Layout{Format::F32, 1, sizeof(float)},
                               {Format::F16, 1, sizeof(_Float16)},
                               {Format::Q4, 32, sizeof(BlockQ4)},
+                              {Format::Q4Offset, 32, sizeof(BlockQ4Offset)},
                               {Format::Q8, 32, sizeof(BlockQ8)},
                               {Format::Q6, 256, sizeof(BlockQ6)}})
     if (number == static_cast<std::uint32_t>(layout.format))
       return layout;
   const std::map<std::uint32_t, std::string> others{
-      {3, "Q4_1"},  {6, "Q5_0"},  {7, "Q5_1"},  {10, "Q2_K"},
-      {11, "Q3_K"}, {12, "Q4_K"}, {13, "Q5_K"}, {30, "BF16"}};
-  fail("tensor ", quoted(tensor), " has format ",
+      {6, "Q5_0"},  {7, "Q5_1"},  {10, "Q2_K"}, {11, "Q3_K"},
+      {12, "Q4_K"}, {13, "Q5_K"}, {30, "BF16"}};
+  fail("tensor ", inQuotes(tensor), " has format ",
        others.contains(number) ? others.at(number) : std::to_string(number),
-       ", which is not supported; use a file in F32, F16, Q8_0, Q6_K or Q4_0");
+       ", which is not supported; use a file in F32, F16, Q8_0, Q6_K, Q4_1 or "
+       "Q4_0");
 }
 
 struct Entry {
@@ -138,7 +177,7 @@ Entry readEntry(Reader &reader) {
   Entry entry{reader.readText(), {.rows = 1}};
   const auto rank = reader.read<std::uint32_t>();
   if (rank < 1 || rank > 4)
-    fail("the file is corrupt: tensor ", quoted(entry.name), " has ", rank,
+    fail("the file is corrupt: tensor ", inQuotes(entry.name), " has ", rank,
          " dimensions");
   Matrix &matrix = entry.matrix;
   matrix.columns = reader.read<std::uint64_t>();
@@ -153,20 +192,32 @@ Entry readEntry(Reader &reader) {
       __builtin_mul_overflow(matrix.columns / layout.weights, matrix.rows,
                              &entry.size) ||
       __builtin_mul_overflow(entry.size, layout.bytes, &entry.size))
-    fail("the file is corrupt: tensor ", quoted(entry.name),
+    fail("the file is corrupt: tensor ", inQuotes(entry.name),
          " has an impossible shape");
   return entry;
 }
 
-} // namespace
-
-std::string quoted(std::string_view text) {
-  constexpr std::size_t longest = 80;
-  std::string shown(text.substr(0, longest));
-  std::ranges::replace_if(
-      shown, [](char letter) { return letter < ' ' || letter > '~'; }, '?');
-  return "'" + shown + (text.size() > longest ? "...'" : "'");
+/// A damaged count, format or offset can leave a header that still reads, but
+/// it also leaves bytes that no tensor has, or that two have.
+void checkCoverage(std::span<const std::byte> rest,
+                   const std::map<Gguf::Text, Matrix> &tensors) {
+  std::vector<std::span<const std::byte>> parts{rest.last(0)};
+  for (const auto &[name, matrix] : tensors)
+    parts.push_back(matrix.bytes);
+  std::ranges::sort(
+      parts, {}, [](auto part) { return std::pair(part.data(), part.size()); });
+  const std::byte *next = rest.data();
+  for (const std::span part : parts) {
+    if (part.data() < next)
+      fail("the file is corrupt: two of its tensors overlap");
+    if (std::any_of(next, part.data(),
+                    [](std::byte byte) { return byte != std::byte(); }))
+      fail("the file is corrupt: it has data that belongs to no tensor");
+    next = part.data() + part.size();
+  }
 }
+
+} // namespace
 
 Gguf::Gguf(std::span<const std::byte> file) {
   Reader reader(file);
@@ -177,30 +228,48 @@ Gguf::Gguf(std::span<const std::byte> file) {
       version != 2 && version != 3)
     fail("GGUF version ", version,
          " is not supported; use a little-endian file of version 2 or 3");
-  const auto tensorCount = reader.read<std::uint64_t>();
-  for (auto count = reader.read<std::uint64_t>(); count; --count)
+  const auto tensorCount = reader.readCount("tensors");
+  for (auto count = reader.readCount("keys"); count; --count)
     if (const Text key = reader.readText();
         !values.emplace(key, reader.readValue()).second)
-      fail("the file is corrupt: it has ", quoted(key), " twice");
+      fail("the file is corrupt: it has ", inQuotes(key), " twice");
   std::vector<Entry> entries;
   while (entries.size() < tensorCount)
     entries.push_back(readEntry(reader));
 
   const std::uint64_t alignment = get<Integer>("general.alignment", 32);
-  if (alignment < 8 || alignment > 1 << 30 || !std::has_single_bit(alignment))
+  if (alignment < 8 || alignment > 1 << 30 || alignment % 8)
     fail("the file is corrupt: its alignment is ", alignment);
   const std::span data = file.subspan(std::min(
       file.size(), (reader.position + alignment - 1) / alignment * alignment));
   for (auto &[name, matrix, offset, size] : entries) {
     if (offset % alignment)
-      fail("the file is corrupt: tensor ", quoted(name), " is not aligned");
+      fail("the file is corrupt: tensor ", inQuotes(name), " is not aligned");
     if (offset > data.size() || size > data.size() - offset)
-      fail("the file is truncated: tensor ", quoted(name), " goes on past its ",
-           file.size(), " bytes; fetch it again");
+      fail("the file is truncated: tensor ", inQuotes(name),
+           " goes on past its ", file.size(), " bytes; fetch it again");
     matrix.bytes = data.subspan(offset, size);
     if (!tensors.emplace(name, matrix).second)
-      fail("the file is corrupt: it has tensor ", quoted(name), " twice");
+      fail("the file is corrupt: it has tensor ", inQuotes(name), " twice");
+    if (matrix.format != Format::F32 && matrix.format != Format::F16)
+      require<Integer>("general.quantization_version", 2);
   }
+  checkCoverage(file.subspan(reader.position), tensors);
+}
+
+std::vector<Gguf::Text> Gguf::keysUnder(Text prefix) const {
+  std::vector<Text> keys;
+  for (const auto &[key, value] : values)
+    if (key.starts_with(prefix))
+      keys.push_back(key);
+  return keys;
+}
+
+void Gguf::refuseUnknown(Text prefix, std::initializer_list<Text> known) const {
+  for (const Text key : keysUnder(prefix))
+    if (!std::ranges::count(known, key.substr(prefix.size())))
+      fail(inQuotes(key),
+           " may change the model's results, and is not supported");
 }
 
 } // namespace llama

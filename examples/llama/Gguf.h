@@ -1,5 +1,5 @@
-// Reads versions 2 and 3 of GGUF. Every size is checked against the file, and a
-// fault is thrown as a message.
+// Reads versions 2 and 3 of GGUF. Every size is checked against the file and a
+// limit before memory is taken for it, and a fault is thrown as a message.
 
 #ifndef TORNADO_EXAMPLES_LLAMA_GGUF_H
 #define TORNADO_EXAMPLES_LLAMA_GGUF_H
@@ -18,8 +18,10 @@ class Gguf {
 public:
   using Integer = std::int64_t;
   using Text = std::string_view;
-  using Value = std::variant<Integer, double, Text, std::vector<Integer>,
-                             std::vector<double>, std::vector<Text>>;
+  /// An array of arrays is skipped, and has the first type.
+  using Value =
+      std::variant<std::monostate, Integer, double, Text, std::vector<Integer>,
+                   std::vector<double>, std::vector<Text>>;
 
   /// The bytes must be aligned as a mapping or an allocation is.
   explicit Gguf(std::span<const std::byte> file);
@@ -31,7 +33,8 @@ public:
     if (found == values.end())
       return nullptr;
     if (!std::holds_alternative<T>(found->second))
-      fail("the file is corrupt: '", key, "' has the wrong type");
+      fail("the file is corrupt or not supported: '", key,
+           "' has the wrong type");
     return &std::get<T>(found->second);
   }
 
@@ -49,15 +52,26 @@ public:
     return value ? *value : otherwise;
   }
 
+  /// Those that start with `prefix`.
+  std::vector<Text> keysUnder(Text prefix) const;
+
+  /// Throws unless the key is missing or has that value.
+  template <typename T>
+  void require(Text key, const T &supported) const {
+    if (get(key, supported) != supported)
+      fail("'", key, "' is supported only as ", supported);
+  }
+
+  /// Any other key that starts with `prefix` may change the model's results, so
+  /// it is refused. The `known` ones are without the prefix.
+  void refuseUnknown(Text prefix, std::initializer_list<Text> known) const;
+
   /// By name. A vector is one row, and further dimensions are more rows.
   std::map<Text, Matrix> tensors;
 
 private:
   std::map<Text, Value> values;
 };
-
-/// Text from a file, made safe for a message.
-std::string quoted(std::string_view text);
 
 } // namespace llama
 

@@ -21,7 +21,7 @@ namespace {
 struct ModelFile {
   explicit ModelFile(const std::string &path) try
       : mapping(path), gguf(mapping.bytes()), model(gguf),
-        tokenizer(gguf, model.vocabulary), chat(Chat::of(gguf, tokenizer)) {
+        tokenizer(gguf, model.vocabulary) {
   } catch (const std::runtime_error &error) {
     fail("'", path, "': ", error.what());
   }
@@ -30,21 +30,39 @@ struct ModelFile {
   Gguf gguf;
   Model model;
   Tokenizer tokenizer;
-  std::optional<Chat> chat;
 };
 
-Tokens firstPromptOf(const Options &options, const ModelFile &file) {
-  if (!options.raw && !options.bench && !file.chat)
-    fail("'", options.model,
-         "' has neither Llama 3's chat format nor ChatML; use --raw");
+Tokens firstPromptOf(const Options &options, const Tokenizer &tokenizer,
+                     const std::optional<Chat> &chat) {
   if (!options.prompt)
     return {};
-  const Tokens tokens = options.raw ? file.tokenizer.encodeRaw(*options.prompt)
-                                    : file.chat->opening(options.systemPrompt) +
-                                          file.chat->question(*options.prompt);
+  const Tokens tokens =
+      chat ? chat->ask(*options.prompt) : tokenizer.encodeRaw(*options.prompt);
   if (tokens.empty())
     fail("the prompt is empty");
   return tokens;
+}
+
+/// An option comes first, and then what the file suggests.
+Sampling samplingOf(const Options &options, const Gguf &file) {
+  const auto choose = [&](std::optional<float> given, const char *key,
+                          double most, double otherwise) -> float {
+    const double value = given ? *given : file.get(key, otherwise);
+    if (!(value >= 0 && value <= most))
+      fail("'", options.model, "': the file is corrupt: '", key, "' is ",
+           value);
+    return value;
+  };
+  const char *temperature = "general.sampling.temp",
+             *topP = "general.sampling.top_p";
+  for (const Gguf::Text key : file.keysUnder("general.sampling."))
+    if (key != temperature && key != topP)
+      std::cerr << "llama-tornado: warning: the model suggests "
+                << inQuotes(key) << ", which is not applied\n";
+  const Sampling usual;
+  return {choose(options.temperature, temperature, Sampling::maxTemperature,
+                 usual.temperature),
+          choose(options.topP, topP, 1, usual.topP), options.seed};
 }
 
 void load(Engine &engine, const Options &options) {
@@ -71,25 +89,30 @@ void load(Engine &engine, const Options &options) {
 }
 
 void talk(const Options &options, const ModelFile &file, Engine &engine,
-          const Tokens &prompt) {
+          std::optional<Chat> &chat, const Tokens &prompt) {
   std::error_code missing;
   if (std::filesystem::equivalent(options.logitsFile, options.model, missing))
     fail("--logits would overwrite the model");
   Answerer answerer(engine, file.tokenizer, options.maxTokens.value_or(512),
                     options.logitsFile);
   load(engine, options);
-  const Tokens rest = prompt.empty() ? Tokens() : answerer.answer(prompt);
+  if (!prompt.empty()) {
+    const std::string answer = answerer.answer(prompt);
+    if (chat)
+      chat->remember(*options.prompt, answer);
+  }
   if (options.interactive)
-    converse(options, *file.chat, engine, answerer,
-             prompt.empty() ? file.chat->opening(options.systemPrompt)
-                            : rest + file.chat->closing());
+    converse(*chat, answerer, engine.context());
   std::cerr << "prompt: " << answerer.reading
             << "; generation: " << answerer.writing << '\n';
 }
 
 void run(const Options &options) {
   const ModelFile file(options.model);
-  const Tokens prompt = firstPromptOf(options, file);
+  std::optional<Chat> chat;
+  if (!options.raw && !options.bench)
+    chat.emplace(file.gguf, file.tokenizer, options.systemPrompt);
+  const Tokens prompt = firstPromptOf(options, file.tokenizer, chat);
   if (options.tokenize) {
     for (const Token &token : prompt)
       std::cout << token << (&token == &prompt.back() ? '\n' : ' ');
@@ -110,12 +133,12 @@ void run(const Options &options) {
   if (options.profiler)
     settings.onProfile = [&](const auto &pass) { profile.add(pass); };
 
-  Engine engine(file.model, settings, options.sampling);
+  Engine engine(file.model, settings, samplingOf(options, file.gguf));
   if (options.bench) {
     load(engine, options);
     bench(file.model, engine, options.maxTokens.value_or(128));
   } else {
-    talk(options, file, engine, prompt);
+    talk(options, file, engine, chat, prompt);
   }
   if (options.profiler)
     profile.print(std::cerr);

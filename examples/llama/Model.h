@@ -27,6 +27,8 @@ struct Model {
   /// Several query heads share each head of keys and values.
   std::size_t heads, keyHeads, headWidth;
   float epsilon;
+  /// The factor on the product of a query and a key.
+  float attentionScale;
   /// In radians for each position, for each pair of a head's elements.
   std::vector<float> frequencies;
 

@@ -43,17 +43,15 @@ std::span<const Options::Option> Options::all() {
        [](Self self, Value) { self.interactive = true; }},
       {"--raw", "", "Continue the prompt as it is, with no chat format",
        [](Self self, Value) { self.raw = true; }},
-      {"--temperature", "T", "0 takes the likeliest token (default: 0.7)",
+      {"--temperature", "T", "0 is greedy (default: the model's, or 0.7)",
        [](Self self, Value value) {
-         self.sampling.temperature = parse<float>(value, 0, 100);
+         self.temperature = parse<float>(value, 0, Sampling::maxTemperature);
        }},
-      {"--top-p", "P", "Draw from this much probability (default: 0.95)",
-       [](Self self, Value value) {
-         self.sampling.topP = parse<float>(value, 0, 1);
-       }},
+      {"--top-p", "P", "The share to draw from (default: the model's, or 0.95)",
+       [](Self self, Value value) { self.topP = parse<float>(value, 0, 1); }},
       {"--seed", "N", "Make the draws repeatable (default: random)",
        [](Self self, Value value) {
-         self.sampling.seed = parse<std::uint64_t>(value, 0, UINT64_MAX);
+         self.seed = parse<std::uint64_t>(value, 0, UINT64_MAX);
        }},
       {"--max-tokens", "N", "The longest answer (default: 512; --bench: 128)",
        [](Self self, Value value) {
@@ -114,7 +112,6 @@ void Options::set(const char *variable, const char *value) {
 }
 
 Options::Options(const tornado::Words &words) {
-  sampling.seed = std::random_device()();
   command.words.push_back(words.at(0));
   for (auto word = words.begin() + 1; word != words.end(); ++word) {
     const auto first = word;

@@ -15,7 +15,8 @@ struct Options {
   std::string model, logitsFile;
   std::optional<std::string> prompt, systemPrompt;
   std::optional<std::size_t> maxTokens;
-  Sampling sampling;
+  std::optional<float> temperature, topP;
+  std::uint64_t seed = std::random_device()();
   /// Its context is zero unless one was asked for.
   EngineSettings engine;
   bool interactive = false, raw = false, tokenize = false, bench = false;

@@ -11,6 +11,8 @@
 namespace llama {
 
 struct Sampling {
+  static constexpr float maxTemperature = 100;
+
   /// Zero always takes the likeliest token.
   float temperature = 0.7F;
   /// Only the likeliest tokens that together have this probability are drawn.

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <queue>
+#include <unordered_set>
 #include <utility>
 
 namespace llama {
@@ -12,7 +13,11 @@ namespace {
 using Integer = Gguf::Integer;
 using Text = Gguf::Text;
 
-constexpr Integer normalType = 1, userDefinedType = 4;
+constexpr Integer normalType = 1, controlType = 3, userDefinedType = 4,
+                  lastType = 6;
+
+/// In protected text, it and two more bytes stand for one. It is never UTF-8.
+constexpr char escape = '\xFF';
 
 // PCRE2's \s has one character more than Unicode's white space.
 constexpr const char *gpt2Pattern =
@@ -39,7 +44,7 @@ std::string bytesOf(Text spelling) {
     if (code >= 0xC2 && code <= 0xC5 && at + 1 < spelling.size())
       code = (code & 31) << 6 | (spelling[++at] & 63);
     if (code >= 256 + hidden.size())
-      fail("the file is corrupt: ", quoted(spelling), " is not a token");
+      fail("the file is corrupt: ", inQuotes(spelling), " is not a token");
     bytes += code < 256 ? static_cast<char>(code) : hidden[code - 256];
   }
   return bytes;
@@ -49,17 +54,85 @@ std::uint64_t pairOf(Token left, Token right) {
   return std::uint64_t{left} << 32 | right;
 }
 
+std::string unprotect(Text text) {
+  std::string bytes;
+  for (std::size_t at = 0; at < text.size(); ++at)
+    if (text[at] == escape && at + 2 < text.size()) {
+      bytes +=
+          static_cast<char>((text[at + 1] & 15) << 4 | (text[at + 2] & 15));
+      at += 2;
+    } else {
+      bytes += text[at];
+    }
+  return bytes;
+}
+
+/// A file need not list the types. A control token is then one in angle
+/// brackets that no merge makes.
+std::vector<Integer> typesOf(const Gguf &file,
+                             const std::vector<Text> &spellings) {
+  if (const auto *listed =
+          file.find<std::vector<Integer>>("tokenizer.ggml.token_type"))
+    return *listed;
+  std::unordered_set<std::string> merged;
+  for (const Text merge : file.get<std::vector<Text>>("tokenizer.ggml.merges"))
+    if (merge.starts_with('<')) {
+      std::string joined(merge);
+      std::erase(joined, ' ');
+      merged.insert(joined);
+    }
+  const auto later =
+      file.get<std::vector<Text>>("tokenizer.ggml.added_tokens", {});
+  const std::unordered_set<Text> added(later.begin(), later.end());
+  std::vector<Integer> types;
+  types.reserve(spellings.size());
+  for (const Text spelling : spellings)
+    types.push_back(spelling.starts_with('<') && spelling.ends_with('>') &&
+                            !merged.contains(std::string(spelling))
+                        ? controlType
+                    : added.contains(spelling) ? userDefinedType
+                                               : normalType);
+  return types;
+}
+
+/// Refuses each setting that the tokenizer would not follow.
+void checkSettings(const Gguf &file) {
+  for (const char *name :
+       {"add_sep_token", "add_space_prefix", "remove_extra_whitespaces"})
+    file.require<Integer>("tokenizer.ggml." + std::string(name), 0);
+  file.refuseUnknown(
+      "tokenizer.ggml.",
+      {"add_bos_token", "add_eos_token", "add_sep_token", "add_space_prefix",
+       "added_tokens", "bos_token_id", "eom_token_id", "eos_token_id",
+       "eot_token_id", "merges", "model", "padding_token_id", "pre",
+       "remove_extra_whitespaces", "token_type", "tokens", "unknown_token_id",
+       // These serve other tokenizers, or other tasks.
+       "cls_token_id", "fim_mid_token_id", "fim_pad_token_id",
+       "fim_pre_token_id", "fim_rep_token_id", "fim_sep_token_id",
+       "fim_suf_token_id", "mask_token_id", "middle_token_id",
+       "prefix_token_id", "scores", "separator_token_id", "seperator_token_id",
+       "suffix_token_id", "token_type_count"});
+}
+
 } // namespace
 
 Tokenizer::Tokenizer(const Gguf &file, std::size_t vocabulary) {
   readPatterns(file);
+  checkSettings(file);
+  readTokens(file, vocabulary);
+  readMerges(file);
+  readSpecialTokens(file);
+}
+
+void Tokenizer::readTokens(const Gguf &file, std::size_t vocabulary) {
   const auto &spellings = file.get<std::vector<Text>>("tokenizer.ggml.tokens");
-  const auto &types =
-      file.get<std::vector<Integer>>("tokenizer.ggml.token_type");
+  const std::vector<Integer> types = typesOf(file, spellings);
   if (spellings.size() != vocabulary || types.size() != vocabulary)
     fail("the file is corrupt: it has ", spellings.size(), " tokens and ",
          types.size(), " token types, but ", vocabulary, " embeddings");
   for (Token token = 0; token < vocabulary; ++token) {
+    if (types[token] < normalType || types[token] > lastType)
+      fail("the file is corrupt: token ", token, " has type ", types[token]);
     const bool isNormal = types[token] == normalType;
     texts.push_back(isNormal ? bytesOf(spellings[token])
                              : std::string(spellings[token]));
@@ -71,18 +144,28 @@ Tokenizer::Tokenizer(const Gguf &file, std::size_t vocabulary) {
   }
   std::ranges::sort(added, std::greater(),
                     [&](Token token) { return texts[token].size(); });
-  readMerges(file);
+}
 
-  auto tokenAt = [&](Text key) -> std::optional<Token> {
+void Tokenizer::readSpecialTokens(const Gguf &file) {
+  auto tokenOf = [&](const std::string &name) -> std::optional<Token> {
+    const std::string key = "tokenizer.ggml." + name + "_token_id";
     const Integer *number = file.find<Integer>(key);
-    if (number && static_cast<std::uint64_t>(*number) >= vocabulary)
+    if (number && static_cast<std::uint64_t>(*number) >= texts.size())
       fail("the file is corrupt: '", key, "' is ", *number);
     return number ? std::optional<Token>(*number) : std::nullopt;
   };
+  for (const auto &[name, token] : {std::pair("bos_token", tokenOf("bos")),
+                                    {"eos_token", tokenOf("eos")},
+                                    {"pad_token", tokenOf("padding")},
+                                    {"unk_token", tokenOf("unknown")}})
+    if (token)
+      named.emplace(name, *token);
   if (file.get<Integer>("tokenizer.ggml.add_bos_token", prefersWholeWords))
-    start = tokenAt("tokenizer.ggml.bos_token_id");
+    start = tokenOf("bos");
+  if (file.get<Integer>("tokenizer.ggml.add_eos_token", 0))
+    end = tokenOf("eos");
   for (const auto stop :
-       {tokenAt("tokenizer.ggml.eos_token_id"), control("<|eot_id|>"),
+       {tokenOf("eos"), tokenOf("eot"), tokenOf("eom"), control("<|eot_id|>"),
         control("<|eom_id|>"), control("<|end_of_text|>"),
         control("<|im_end|>"), control("<|endoftext|>")})
     if (stop)
@@ -91,7 +174,7 @@ Tokenizer::Tokenizer(const Gguf &file, std::size_t vocabulary) {
 
 void Tokenizer::readPatterns(const Gguf &file) {
   if (const Text kind = file.get<Text>("tokenizer.ggml.model"); kind != "gpt2")
-    fail("the tokenizer ", quoted(kind),
+    fail("the tokenizer ", inQuotes(kind),
          " is not supported; use a model with byte-level BPE, such as Llama 3");
   const Text name = file.get<Text>("tokenizer.ggml.pre");
   prefersWholeWords =
@@ -99,7 +182,7 @@ void Tokenizer::readPatterns(const Gguf &file) {
   if (name == "smollm")
     patterns.emplace_back(R"(\p{N})");
   else if (name != "gpt-2" && !prefersWholeWords)
-    fail("the pre-tokenizer ", quoted(name),
+    fail("the pre-tokenizer ", inQuotes(name),
          " is not supported; those that are: llama-bpe, smollm, gpt-2");
   patterns.emplace_back(prefersWholeWords ? llama3Pattern : gpt2Pattern);
 }
@@ -110,7 +193,7 @@ void Tokenizer::readMerges(const Gguf &file) {
     auto tokenOf = [&](const std::string &bytes) {
       const auto found = ordinary.find(bytes);
       if (found == ordinary.end())
-        fail("the file is corrupt: the merge ", quoted(merge),
+        fail("the file is corrupt: the merge ", inQuotes(merge),
              " does not join two tokens into a third");
       return found->second;
     };
@@ -129,34 +212,57 @@ std::optional<Token> Tokenizer::control(std::string_view name) const {
   return std::nullopt;
 }
 
-void Tokenizer::append(std::string_view text, Tokens &tokens) const {
-  appendSplit(text, /*findsControls=*/false, tokens);
+std::optional<Token> Tokenizer::addedAt(std::string_view text) const {
+  for (const Token token : added)
+    if (text.starts_with(texts[token]))
+      return token;
+  return std::nullopt;
+}
+
+std::string Tokenizer::protect(std::string_view text) const {
+  std::string result;
+  for (; !text.empty(); text.remove_prefix(1)) {
+    const auto byte = static_cast<unsigned char>(text.front());
+    if (const auto token = addedAt(text);
+        (token && controls[*token]) || text.front() == escape)
+      result += {escape, static_cast<char>(0x80 | byte >> 4),
+                 static_cast<char>(0x80 | (byte & 15))};
+    else
+      result += text.front();
+  }
+  return result;
 }
 
 Tokens Tokenizer::encodeRaw(std::string_view text) const {
-  Tokens tokens;
-  if (start && !text.starts_with(texts[*start]))
-    tokens.push_back(*start);
-  appendSplit(text, /*findsControls=*/true, tokens);
+  Tokens tokens = encode(text, /*isProtected=*/false);
+  if (end)
+    tokens.push_back(*end);
   return tokens;
 }
 
-void Tokenizer::appendSplit(std::string_view text, bool findsControls,
-                            Tokens &tokens) const {
+Tokens Tokenizer::encodeProtected(std::string_view text) const {
+  return encode(text, /*isProtected=*/true);
+}
+
+Tokens Tokenizer::encode(std::string_view text, bool isProtected) const {
+  Tokens tokens;
+  if (start && !text.starts_with(texts[*start]))
+    tokens.push_back(*start);
+  const auto appendPlain = [&](std::string_view part) {
+    appendPieces(isProtected ? unprotect(part) : std::string(part), 0, tokens);
+  };
   for (std::size_t at = 0; at < text.size();) {
-    const auto found = std::ranges::find_if(added, [&](Token token) {
-      return (findsControls || !controls[token]) &&
-             text.substr(at).starts_with(texts[token]);
-    });
-    if (found == added.end()) {
+    const auto found = addedAt(text.substr(at));
+    if (!found) {
       ++at;
       continue;
     }
-    appendPieces(text.substr(0, at), 0, tokens);
+    appendPlain(text.substr(0, at));
     tokens.push_back(*found);
     text.remove_prefix(std::exchange(at, 0) + texts[*found].size());
   }
-  appendPieces(text, 0, tokens);
+  appendPlain(text);
+  return tokens;
 }
 
 void Tokenizer::appendPieces(std::string_view text, std::size_t pattern,

@@ -21,6 +21,13 @@ struct BlockQ4 {
   std::uint8_t quants[16];
 };
 
+/// The same, counted up from a least weight. A Q4_0 file that was made with an
+/// importance matrix keeps some matrices like this.
+struct BlockQ4Offset {
+  _Float16 scale, least;
+  std::uint8_t quants[16];
+};
+
 /// 256 weights of 6 bits. Most Q4_0 files keep their output matrix like this.
 struct BlockQ6 {
   std::uint8_t lows[128], highs[64];
@@ -47,6 +54,13 @@ inline float weightAt(const BlockQ4 *blocks, std::size_t i) {
   return static_cast<float>(block.scale) * (quant - 8);
 }
 
+inline float weightAt(const BlockQ4Offset *blocks, std::size_t i) {
+  const BlockQ4Offset &block = blocks[i / 32];
+  const int quant = block.quants[i % 16] >> (i / 16 % 2 * 4) & 15;
+  return static_cast<float>(block.scale) * quant +
+         static_cast<float>(block.least);
+}
+
 inline float weightAt(const BlockQ6 *blocks, std::size_t i) {
   const BlockQ6 &block = blocks[i / 256];
   const std::size_t half = i / 128 % 2, quarter = i / 32 % 4;
@@ -61,6 +75,7 @@ enum class Format : std::uint8_t {
   F32 = 0,
   F16 = 1,
   Q4 = 2,
+  Q4Offset = 3,
   Q8 = 8,
   Q6 = 14,
 };
@@ -82,6 +97,8 @@ struct Matrix {
       return action(static_cast<const _Float16 *>(data));
     case Format::Q4:
       return action(static_cast<const BlockQ4 *>(data));
+    case Format::Q4Offset:
+      return action(static_cast<const BlockQ4Offset *>(data));
     case Format::Q8:
       return action(static_cast<const BlockQ8 *>(data));
     case Format::Q6:

@@ -21,6 +21,11 @@ Tensors = Iterator[tuple[str, NDArray[Any]]]
 
 DEFAULT_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 FORMATS = ["f16", "f32", "q8_0", "q4_0"]
+# A GGUF file of this architecture cannot say anything else.
+USUAL_SETTINGS: Config = {
+    "hidden_act": "silu",
+    "partial_rotary_factor": 1,
+}
 RANDOM_SHAPE: Config = {
     "model_type": "llama",
     "hidden_size": 2048,
@@ -55,6 +60,8 @@ def head_width(config: Config) -> int:
 def add_rope(writer: gguf.GGUFWriter, config: Config) -> None:
     rope = config.get("rope_parameters") or config.get("rope_scaling") or {}
     base = float(rope.get("rope_theta") or config.get("rope_theta") or 1e4)
+    if rope.get("partial_rotary_factor", 1) != 1:
+        raise ModelError("RoPE over a part of each head is not supported")
     width = head_width(config)
     writer.add_rope_freq_base(base)
     writer.add_rope_dimension_count(width)
@@ -79,6 +86,9 @@ def add_rope(writer: gguf.GGUFWriter, config: Config) -> None:
 def add_sizes(writer: gguf.GGUFWriter, config: Config) -> None:
     if config.get("model_type") != "llama":
         raise ModelError(f"its architecture is '{config.get('model_type')}', not llama")
+    for key, supported in USUAL_SETTINGS.items():
+        if config.get(key, supported) not in (supported, None):
+            raise ModelError(f"its '{key}' is {config[key]}, not {supported}")
     writer.add_block_count(config["num_hidden_layers"])
     writer.add_context_length(config["max_position_embeddings"])
     writer.add_embedding_length(config["hidden_size"])
@@ -98,6 +108,8 @@ def add_tokenizer(writer: gguf.GGUFWriter, folder: Path, size: int) -> None:
         raise ModelError("its tokenizer is not byte-level BPE")
     if '"Split"' in steps and "{1,3}" not in steps:
         raise ModelError("its pre-tokenizer is neither Llama 3's nor SmolLM2's")
+    if tokenizer.get("normalizer") or '"add_prefix_space": true' in steps:
+        raise ModelError("its tokenizer changes the text before it splits it")
     tokens = [f"[PAD{number}]" for number in range(size)]
     types = [gguf.TokenType.UNUSED] * size
     for text, number in tokenizer["model"]["vocab"].items():

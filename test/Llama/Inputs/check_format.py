@@ -37,29 +37,32 @@ def split_heads(x):
     return [x[at : at + tiny.HEAD] for at in range(0, len(x), tiny.HEAD)]
 
 
-def rotate(head, position):
+def rotate(head, position, stretch, gain):
     turned = []
     for pair, factor in enumerate(tiny.FACTORS):
-        angle = position * tiny.BASE ** (-2 * pair / tiny.HEAD) / factor
+        angle = position * tiny.BASE ** (-2 * pair / tiny.HEAD) / factor / stretch
         point = complex(*head[2 * pair : 2 * pair + 2])
-        point *= complex(math.cos(angle), math.sin(angle))
+        point *= gain * complex(math.cos(angle), math.sin(angle))
         turned += [point.real, point.imag]
     return turned
 
 
-def run_layer(weights, streams):
+def run_layer(weights, streams, rope):
     keys, values = [], []
     for position, x in enumerate(streams):
         y = normalize(x, weights["attn_norm"])
         keys.append(
-            [rotate(k, position) for k in split_heads(apply(weights["attn_k"], y))]
+            [
+                rotate(k, position, *rope)
+                for k in split_heads(apply(weights["attn_k"], y))
+            ]
         )
         values.append(split_heads(apply(weights["attn_v"], y)))
         mixed = []
         for head, query in enumerate(split_heads(apply(weights["attn_q"], y))):
             shared, turned = (
                 head * tiny.KEY_HEADS // tiny.HEADS,
-                rotate(query, position),
+                rotate(query, position, *rope),
             )
             odds = [math.exp(dot(turned, k[shared]) / tiny.HEAD**0.5) for k in keys]
             columns = zip(*(v[shared] for v in values), strict=True)
@@ -71,12 +74,12 @@ def run_layer(weights, streams):
         yield add(attended, apply(weights["ffn_down"], hidden))
 
 
-def reference(tensors, tokens):
+def reference(tensors, tokens, stretch=1, gain=1):
     rows = {name.removesuffix(".weight"): tensor[2] for name, tensor in tensors.items()}
     streams = [rows["token_embd"][token] for token in tokens]
     for layer in range(2):
         own = {name.removeprefix(f"blk.{layer}."): each for name, each in rows.items()}
-        streams = list(run_layer(own, streams))
+        streams = list(run_layer(own, streams, (stretch, gain)))
     classifier = rows.get("output", rows["token_embd"])
     return apply(classifier, normalize(streams[-1], rows["output_norm"]))
 

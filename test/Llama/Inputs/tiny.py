@@ -10,7 +10,7 @@ WIDTH, HIDDEN, HEADS, KEY_HEADS, CONTEXT = 96, 256, 6, 2, 200
 HEAD = WIDTH // HEADS
 BASE, EPSILON = 5000.0, 2**-17
 FACTORS = [1, 1, 1, 1.5, 3, 8, 8, 8]
-FORMATS = {"f32": 0, "f16": 1, "q4_0": 2, "q8_0": 8, "q6_k": 14}
+FORMATS = {"f32": 0, "f16": 1, "q4_0": 2, "q4_1": 3, "q8_0": 8, "q6_k": 14}
 MERGES = ["l l", "h e", "he ll", "hell o", " w", "o r", "\n \n", "1 2", "12 3", "123 4"]
 CONTROLS = {
     "llama3": [
@@ -22,7 +22,18 @@ CONTROLS = {
     "chatml": ["<|endoftext|>", "<|im_start|>", "<|im_end|>"],
     "none": ["<|endoftext|>"],
 }
-TEMPLATE = "{{ '<|im_start|>system\nBe brief<|im_end|>\n' }}"
+TEMPLATE = """\
+{% if messages[0].role != 'system' %}
+<|im_start|>system
+Be brief<|im_end|>
+{% endif %}
+{% for message in messages %}
+<|im_start|>{{ message.role }}
+{{ message.content }}<|im_end|>
+{% endfor %}
+<|im_start|>assistant
+
+"""
 
 
 def spell(data):
@@ -46,10 +57,12 @@ def block(kind, rng):
         weight = rng.randint(-200, 200) / 1024
         return struct.pack("<f" if kind == "f32" else "<e", weight), [weight]
     scale = rng.choice([-1, 1]) * rng.randint(8, 16) / 512
-    if kind == "q4_0":
+    if kind in ("q4_0", "q4_1"):
         data = rng.randbytes(16)
         quants = [byte & 15 for byte in data] + [byte >> 4 for byte in data]
-        return struct.pack("<e", scale) + data, [scale * (q - 8) for q in quants]
+        least = scale * (-8 if kind == "q4_0" else -rng.randint(5, 10))
+        head = struct.pack("<ee", scale, least)[: 2 if kind == "q4_0" else 4]
+        return head + data, [scale * q + least for q in quants]
     if kind == "q8_0":
         data, scale = rng.randbytes(32), scale / 16
         quants = struct.unpack("32b", data)
@@ -99,8 +112,8 @@ def make_tensors(kind, size, layers=2, tied=True):
             "ffn_up": HIDDEN,
         }.items():
             matrix(f"blk.{layer}.{part}", rows, WIDTH)
-        mixes = kind == "q4_0" and layer == 0
-        matrix(f"blk.{layer}.ffn_down", WIDTH, HIDDEN, "q6_k" if mixes else kind)
+        mixed = ["q6_k", "q4_1"][layer % 2] if kind == "q4_0" else kind
+        matrix(f"blk.{layer}.ffn_down", WIDTH, HIDDEN, mixed)
     gains("output_norm")
     if not tied:
         matrix("output", size, WIDTH)
@@ -145,17 +158,18 @@ def encode(value):
 
 
 def serialize(header, tensors):
+    alignment = header.get("general.alignment", 32)
     head = b"GGUF" + struct.pack("<IQQ", 3, len(tensors), len(header))
     for key, value in header.items():
         number, data = encode(value)
         head += encode(key)[1] + struct.pack("<I", number) + data
     body = b""
     for name, (number, data, rows) in tensors.items():
-        body += bytes(-len(body) % 32)
+        body += bytes(-len(body) % alignment)
         head += encode(name)[1]
         head += struct.pack("<IQQIQ", 2, len(rows[0]), len(rows), number, len(body))
         body += data
-    return head + bytes(-len(head) % 32) + body
+    return head + bytes(-len(head) % alignment) + body
 
 
 def main():
