@@ -119,11 +119,12 @@ class Expectation:
     launches: int
     # "never", "may" or "must".
     fall_back: str
+    environment: dict[str, str]
 
     def check(self, program: Path, settings: dict[str, str]) -> str:
         """Returns what the run wrote to stderr."""
         policy = {} if self.fall_back == "never" else {"TORNADO_FALLBACK": "warn"}
-        done = run([program], policy | settings)
+        done = run([program], self.environment | policy | settings)
         compare(done.stdout, self.output)
         if self.fall_back == "must" and not FALL_BACK.search(done.stderr):
             raise CheckError("no loop fell back to the host")
@@ -195,7 +196,13 @@ def check(options: argparse.Namespace, flags: list[str], folder: Path) -> None:
             twin,
         ]
     )
-    expected = Expectation(run([twin]).stdout, options.launches, options.fall_back)
+    environment = {
+        name: value
+        for name, value in os.environ.items()
+        if name.startswith(("TORNADO_", "OMP_"))
+    }
+    output = run([twin]).stdout
+    expected = Expectation(output, options.launches, options.fall_back, environment)
     twin.unlink()
     if not expected.output:
         raise CheckError("the program prints nothing to compare")
@@ -216,6 +223,9 @@ def check(options: argparse.Namespace, flags: list[str], folder: Path) -> None:
             )
         if "--ptx" in flags or "--opencl" not in flags:
             assemble_ptx(program)
+    # What makes a loop fall back here may be the probe, which a GPU does without.
+    if expected.fall_back == "must" and any("PROBE_" in name for name in os.environ):
+        expected.fall_back = "may"
     (folder / EXPECTATION).write_text(json.dumps(asdict(expected)))
 
 
@@ -254,6 +264,7 @@ def main(words: list[str]) -> int:
     parser.add_argument(
         "--kernels",
         type=lambda text: text.split(","),
+        action="extend",
         default=[],
         help="kinds of kernel, such as tiled or cpu_finish, that Oclgrind must run",
     )
