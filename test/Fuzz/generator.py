@@ -12,6 +12,7 @@ from memory import add_input, store
 from model import (
     MARK_ITERATION,
     PARALLEL,
+    UNOPTIMISED,
     Dice,
     Lines,
     Program,
@@ -56,8 +57,8 @@ def _program(seed: int) -> Lines:
         )
 
     heads = [
-        f"[[gnu::noinline]] void {name}({parameters});"
-        for name in ("annotated", "sequential")
+        f"[[gnu::noinline]] void annotated({parameters});",
+        f"{UNOPTIMISED} void sequential({parameters});",
     ]
     call = (
         f"(self.*(isAnnotated ? &Twins::annotated : &Twins::sequential))({arguments});"
@@ -69,7 +70,7 @@ def _program(seed: int) -> Lines:
         *twin("annotated", without=MARK_ITERATION),
         *twin("sequential", without=PARALLEL),
         *braced(
-            "void run(bool isAnnotated)",
+            f"{UNOPTIMISED} void run(bool isAnnotated)",
             ["Twins self;", *program.before_call, call, *program.after_call],
         ),
         "}",

@@ -13,6 +13,8 @@ T = TypeVar("T")
 Lines = list[str]
 
 PARALLEL = "[[tornado::parallel]]"
+# Optimising the code around a loop would take longer than compiling the loop.
+UNOPTIMISED = "[[clang::optnone]]"
 MARK_ITERATION = "fuzz::hasIterations = true;"
 # Follows "seed N" in a comment, where iterations really collide.
 MAY_BE_REFUSED = "may be refused"

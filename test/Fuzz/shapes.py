@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from forms import FORMS
-from model import PARALLEL, Dice, Lines, Source, braced
+from model import PARALLEL, UNOPTIMISED, Dice, Lines, Source, braced
 from shape import Shape
 
 
@@ -55,12 +55,14 @@ def _program(seed: int) -> Lines:
             f"using I = {shape.counter}; using S = {shape.signed};",
             *braced(f"void {form.__name__}{signature}", body),
             *braced(
-                f"void sequential{signature}",
+                f"[[clang::minsize]] void sequential{signature}",
                 [line for line in body if line.strip() != PARALLEL],
             ),
             *braced(
-                "void once(bool isAnnotated, i64 n, i64 m, i64 k, bool isAligned)", call
+                f"{UNOPTIMISED} void once(bool isAnnotated, i64 n, i64 m, i64 k,"
+                " bool isAligned)",
+                call,
             ),
-            *braced("void run(bool isAnnotated)", calls),
+            *braced(f"{UNOPTIMISED} void run(bool isAnnotated)", calls),
         ],
     )

@@ -92,7 +92,7 @@ def aliased(draft: Draft, _nest: Nest, level: Level) -> None:
     view = dice.choice(["same", "same", "signed", "bytes", "halves", "union"])
     overlap = dice.weighted([(5, "identical"), (1, "shifted"), (1, "interleaved")])
     # A collision through an index array is a matter of data, not of arguments.
-    if overlap == "shifted" and level.id not in index:
+    if overlap == "shifted" and (level.id not in index or draft.frame.row != "r"):
         overlap = "identical"
     if overlap == "shifted":
         draft.collides(When.ALIASED, may_be_refused=False)
