@@ -32,13 +32,17 @@ config.test_source_root = str(source)
 config.test_exec_root = str(scratch)
 
 config.environment.update(
-    PATH=os.pathsep.join([str(build / "bin"), str(llvm), os.environ["PATH"]]),
+    # utils/dev puts ptxas into the last, on a machine that has none.
+    PATH=os.pathsep.join(
+        [str(build / "bin"), str(llvm), os.environ["PATH"], str(build / "cuda")]
+    ),
     OCL_ICD_VENDORS="pocl.icd",
     POCL_CACHE_DIR=str(scratch / "pocl-cache"),
     # Tests must give the same results on a machine with an NVIDIA GPU.
     CUDA_VISIBLE_DEVICES="",
     TORNADO_FALLBACK="error",
     TORNADO_OFFLOAD="always",
+    PYTHONDONTWRITEBYTECODE="1",
 )
 
 
@@ -64,6 +68,9 @@ substitute("%inputs", source / "Inputs")
 substitute("%verify", "tornado-cc", "-c", "-o", os.devnull, "-Xclang", "-verify")
 
 config.available_features.add(platform.machine())
-for tool in ("ptxas", "g++", "mpirun", "ccache", "dpkg-shlibdeps", "localedef"):
-    if shutil.which(tool):
-        config.available_features.add(tool)
+# A test that could not run would pass in silence, so nothing here is optional.
+tools = ["ptxas", "g++", "mpirun", "ccache", "dpkg-shlibdeps", "localedef", "oclgrind"]
+for tool in tools:
+    if not shutil.which(tool, path=config.environment["PATH"]):
+        lit_config.fatal(f"{tool} is missing; run 'utils/dev test'")
+config.available_features.update(tools)

@@ -15,7 +15,9 @@ def main(reports: list[Path]) -> int:
         for case in ElementTree.parse(report).iter("testcase"):
             if case.find("failure") is not None:
                 failures.append(f"{report.stem}: {case.get('name')}")
-            elif case.find("skipped") is None:
+            elif case.find("skipped") is not None:
+                print(f"SKIPPED {report.stem}: {case.get('name')}")
+            else:
                 passed += 1
     for failure in failures:
         print(f"FAILED {failure}")
