@@ -3,9 +3,11 @@
 #ifndef TORNADO_CAPTURE_H
 #define TORNADO_CAPTURE_H
 
+#include "tornado/Error.h"
 #include "tornado/Version.h"
 
 #include <cstddef>
+#include <cstring>
 #include <functional>
 #include <iterator>
 #include <memory>
@@ -93,7 +95,7 @@ struct Unwrapped<std::reference_wrapper<T>> {
   using Type = T &;
 };
 
-/// How a task keeps an argument.
+/// How a task keeps an argument, unless its parameter asks for more.
 template <typename Argument, typename Value = std::decay_t<Argument>,
           typename Copy = typename Unwrapped<Value>::Type>
 using Held =
@@ -102,6 +104,100 @@ using Held =
                            (!std::is_scalar_v<Value> ||
                             std::is_array_v<std::remove_reference_t<Argument>>),
                        Argument, Copy>;
+
+/// A copy of a variable, for a parameter such as `auto &&` whose type does not
+/// show whether it is written. Once it is, the variable takes the copy's place.
+template <typename T>
+class Watched {
+public:
+  explicit Watched(T &variable) : variable(std::addressof(variable)) {
+    std::memcpy(&first, this->variable, sizeof(T));
+    std::memcpy(&copy, &first, sizeof(T));
+  }
+
+  T &get() { return isLive ? *variable : copy; }
+
+  void settle() {
+    if (isLive || isFirst(copy))
+      return;
+    isLive = true;
+    if (!isFirst(*variable))
+      throw Error("a task has written a variable that changed after the task "
+                  "copied it; pass it with std::ref");
+    *variable = copy;
+  }
+
+private:
+  bool isFirst(const T &value) const {
+    // NOLINTNEXTLINE(bugprone-suspicious-memory-comparison): a NaN is kept too.
+    return std::memcmp(&value, &first, sizeof(T)) == 0;
+  }
+
+  T *variable;
+  T first{}, copy{};
+  bool isLive = false;
+};
+
+template <typename T>
+T &valueOf(T &held) {
+  return held;
+}
+template <typename T>
+T &valueOf(Watched<T> &held) {
+  return held.get();
+}
+
+template <typename T>
+void settle(T &) {}
+template <typename T>
+void settle(Watched<T> &held) {
+  held.settle();
+}
+
+template <typename Function, typename = void>
+inline constexpr bool hasOneSignature = !std::is_class_v<Function>;
+template <typename Function>
+inline constexpr bool
+    hasOneSignature<Function, std::void_t<decltype(&Function::operator())>> =
+        true;
+
+/// How a task keeps each of its arguments. A variable that is passed for a
+/// reference that is not const is kept by reference.
+template <typename Function, typename... Arguments>
+struct Keeping {
+  template <std::size_t Index, std::size_t... Each>
+  static constexpr bool takesTemporary(std::index_sequence<Each...>) {
+    return std::is_invocable_v<
+        Function &, std::conditional_t<Each == Index, Held<Arguments> &&,
+                                       Held<Arguments> &>...>;
+  }
+
+  template <typename T>
+  struct As {
+    using Type = T;
+  };
+
+  template <std::size_t Index, typename Argument>
+  static constexpr auto choose() {
+    using Variable = std::remove_reference_t<Argument>;
+    if constexpr (!std::is_lvalue_reference_v<Argument> ||
+                  !std::is_scalar_v<Variable> || std::is_const_v<Variable>)
+      return As<Held<Argument>>();
+    else if constexpr (!takesTemporary<Index>(
+                           std::index_sequence_for<Arguments...>()))
+      return As<Argument>();
+    else if constexpr (hasOneSignature<std::decay_t<Function>> ||
+                       std::is_volatile_v<Variable>)
+      return As<Held<Argument>>();
+    else
+      return As<Watched<Variable>>();
+  }
+
+  template <std::size_t... Each>
+  static std::tuple<typename decltype(choose<Each, Arguments>())::Type...>
+      tupleOf(std::index_sequence<Each...>);
+  using Tuple = decltype(tupleOf(std::index_sequence_for<Arguments...>()));
+};
 
 struct Task {
   std::shared_ptr<void> closure;
@@ -146,14 +242,20 @@ void noteFunction(Task &task, Result (*function)(Parameters...),
              arguments);
 }
 
-template <typename Function, typename... Arguments>
+template <typename Function, typename Arguments>
 struct Closure {
   Function function;
-  std::tuple<Arguments...> arguments;
+  Arguments arguments;
 
   static void run(void *stored) {
     auto &own = *static_cast<Closure *>(stored);
-    static_cast<void>(std::apply(own.function, own.arguments));
+    std::apply(
+        [&](auto &...each) {
+          static_cast<void>(
+              std::invoke(own.function, detail::valueOf(each)...));
+          (detail::settle(each), ...);
+        },
+        own.arguments);
   }
 
   /// Takes ownership.
@@ -183,10 +285,10 @@ Task makeTask(Callable &&callable, Arguments &&...arguments) {
       Value, Callable>;
   static_assert(std::is_invocable_v<Function &, Held<Arguments> &...>,
                 "the task's callable cannot be called with these arguments");
-  using Own = Closure<Function, Held<Arguments>...>;
-  return Own::describe(new Own{
-      std::forward<Callable>(callable),
-      std::tuple<Held<Arguments>...>(std::forward<Arguments>(arguments)...)});
+  using Kept = typename Keeping<Function, Arguments...>::Tuple;
+  using Own = Closure<Function, Kept>;
+  return Own::describe(new Own{std::forward<Callable>(callable),
+                               Kept(std::forward<Arguments>(arguments)...)});
 }
 
 } // namespace detail

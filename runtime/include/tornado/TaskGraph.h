@@ -48,7 +48,7 @@ public:
 
   /// Lvalue containers and class objects, a callable too, are held by
   /// reference, and must last as long as plans run. Scalars and temporaries are
-  /// copied, unless wrapped in std::ref.
+  /// copied, unless wrapped in std::ref or passed for a non-const reference.
   template <typename Callable, typename... Arguments>
   TaskGraph &task(const std::string &id, Callable &&callable,
                   Arguments &&...arguments) {
