@@ -7,6 +7,7 @@
 #define TORNADO_RUNTIME_BYTECODE_BYTECODE_H
 
 #include "Drivers/DeviceDriver.h"
+#include "Memory/Selection.h"
 
 namespace tornado {
 
@@ -15,7 +16,8 @@ enum class Opcode : std::uint8_t {
   Alloc,
   /// buffer, host, size, writable: makes host memory a buffer, with no copy.
   AllocShared,
-  /// buffer, offset, host, size
+  /// buffer, offset, host, size, copy: `copy`, unless null, is host memory that
+  /// gets the same bytes.
   TransferHostToDeviceAlways,
   /// launch: an index into the program's launches.
   Launch,
@@ -24,9 +26,11 @@ enum class Opcode : std::uint8_t {
   /// buffer, offset, host, size, staging: a download. `staging` says that the
   /// host memory is the runtime's own.
   TransferDeviceToHostAlways,
-  /// buffer, offset, host, size: stores only the bytes that differ.
+  /// buffer, offset, host, size, selection: stores only one of the program's
+  /// selections, counted from one, or else what differs from the host.
   TransferDeviceToHostChanges,
-  /// host, source, size: likewise, from memory that was downloaded.
+  /// host, source, size, baseline: stores the downloaded bytes that differ from
+  /// the baseline or, if that is null, from the host.
   StoreChanges,
   /// buffer: makes the writes to a shared buffer visible.
   Publish,
@@ -34,7 +38,7 @@ enum class Opcode : std::uint8_t {
   ReadLog,
   /// buffer
   Dealloc,
-  /// buffer, offset, host, size: an upload into a buffer that stays resident.
+  /// buffer, offset, host, size, copy: an upload into a resident buffer.
   TransferHostToDeviceOnce,
   /// buffer, offset, from, size, fromOffset: a copy between two buffers.
   Copy,
@@ -84,6 +88,7 @@ struct Program {
   abi::U32 bufferCount = 0;
   /// Host memory that instructions refer to and the program owns.
   std::vector<std::shared_ptr<std::byte[]>> staging;
+  std::vector<Selection> selections;
   std::vector<std::shared_ptr<Signal>> events;
 
   /// The first buffers outlive the program. Those that are null need an ALLOC.

@@ -19,17 +19,20 @@ struct Signature {
 constexpr std::array<Signature, 17> signatures = {{
     {"ALLOC", {"buffer", "size"}},
     {"ALLOC_SHARED", {"buffer", "host", "size", "writable"}},
-    {"TRANSFER_HOST_TO_DEVICE_ALWAYS", {"buffer", "offset", "host", "size"}},
+    {"TRANSFER_HOST_TO_DEVICE_ALWAYS",
+     {"buffer", "offset", "host", "size", "copy"}},
     {"LAUNCH", {"launch"}},
     {"BARRIER", {}},
     {"TRANSFER_DEVICE_TO_HOST_ALWAYS",
      {"buffer", "offset", "host", "size", "staging"}},
-    {"TRANSFER_DEVICE_TO_HOST_CHANGES", {"buffer", "offset", "host", "size"}},
-    {"STORE_CHANGES", {"host", "source", "size"}},
+    {"TRANSFER_DEVICE_TO_HOST_CHANGES",
+     {"buffer", "offset", "host", "size", "selection"}},
+    {"STORE_CHANGES", {"host", "source", "size", "baseline"}},
     {"PUBLISH", {"buffer"}},
     {"READ_LOG", {"buffer"}},
     {"DEALLOC", {"buffer"}},
-    {"TRANSFER_HOST_TO_DEVICE_ONCE", {"buffer", "offset", "host", "size"}},
+    {"TRANSFER_HOST_TO_DEVICE_ONCE",
+     {"buffer", "offset", "host", "size", "copy"}},
     {"COPY", {"buffer", "offset", "from", "size", "fromOffset"}},
     {"READ_RESULTS", {"buffer", "groups"}},
     {"ADD_DEPENDENCY", {"event"}},
@@ -94,9 +97,12 @@ std::string disassemble(const Instruction &instruction,
   for (std::size_t index = 0; index < signature.arity(); ++index) {
     const std::string_view name = signature.operands[index];
     const std::uint64_t operand = instruction.operands[index];
+    const bool isCopy = name == "copy" || name == "baseline";
+    if (!operand && (isCopy || name == "selection"))
+      continue;
     if (name == "launch" && operand < program.launches.size())
       text += " " + program.launches[operand].kernel->name;
-    else if (name == "host" || name == "source")
+    else if (name == "host" || name == "source" || isCopy)
       text += concat(" ", name, "=0x", std::hex, operand);
     else
       text += concat(" ", name, "=", operand);

@@ -100,7 +100,8 @@ private:
       return;
     case Opcode::TransferHostToDeviceAlways:
     case Opcode::TransferHostToDeviceOnce:
-      return interpreter.copier.upload(buffer(operands[0]), operands[1], host);
+      return interpreter.copier.upload(buffer(operands[0]), operands[1], host,
+                                       hostPointer(operands[4]));
     case Opcode::Copy:
       return queue.copy(buffer(operands[0]), operands[1], buffer(operands[2]),
                         operands[4], operands[3]);
@@ -118,10 +119,15 @@ private:
       return interpreter.copier.download(buffer(operands[0]), operands[1],
                                          host);
     case Opcode::TransferDeviceToHostChanges:
-      return interpreter.copier.downloadChanges(buffer(operands[0]),
-                                                operands[1], host, hostChanged);
+      return interpreter.copier.downloadChanges(
+          buffer(operands[0]), operands[1], host, hostChanged,
+          operands[4] ? &program.selections[operands[4] - 1] : nullptr);
     case Opcode::StoreChanges:
       hostChanged = true;
+      if (operands[3])
+        return storeDifferences({operands[0], operands[0] + operands[2]},
+                                hostPointer(operands[1]),
+                                hostPointer(operands[3]));
       return storeChanges({operands[0], operands[0] + operands[2]},
                           hostPointer(operands[1]));
     case Opcode::Publish:

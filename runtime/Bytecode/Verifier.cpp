@@ -72,8 +72,11 @@ private:
       return define(operands[0], {operands[2], true});
     case Opcode::TransferHostToDeviceAlways:
     case Opcode::TransferDeviceToHostAlways:
-    case Opcode::TransferDeviceToHostChanges:
     case Opcode::TransferHostToDeviceOnce:
+      return checkCopy(operands[0], operands[1], operands[3]);
+    case Opcode::TransferDeviceToHostChanges:
+      require(operands[4] <= program.selections.size(),
+              "names an unknown selection");
       return checkCopy(operands[0], operands[1], operands[3]);
     case Opcode::Copy:
       checkCopy(operands[0], operands[1], operands[3]);

@@ -55,25 +55,21 @@ bool Copier::forEachChunk(
   return true;
 }
 
-void storeChanges(Range host, const std::byte *source) {
-  constexpr std::uint64_t block = 256;
-  for (std::uint64_t begin = host.begin; begin < host.end;) {
-    const std::uint64_t size =
-        std::min(host.end - begin, block - begin % block);
-    if (std::memcmp(hostPointer(begin), source, size) != 0)
-      std::memcpy(hostPointer(begin), source, size);
-    begin += size;
-    source += size;
-  }
-}
-
-void Copier::upload(const Buffer &to, std::uint64_t offset, Range from) const {
-  if (!forEachChunk(from, [&](Staging &staging, Range chunk) {
+void Copier::upload(const Buffer &to, std::uint64_t offset, Range from,
+                    std::byte *copy) const {
+  if (forEachChunk(from, [&](Staging &staging, Range chunk) {
+        const std::uint64_t at = chunk.begin - from.begin;
         std::memcpy(staging.data, hostPointer(chunk.begin), chunk.size());
-        staging.upload(queue, to, offset + (chunk.begin - from.begin),
-                       chunk.size());
+        if (copy)
+          std::memcpy(copy + at, staging.data, chunk.size());
+        staging.upload(queue, to, offset + at, chunk.size());
       }))
-    queue.upload(to, offset, from);
+    return;
+  if (copy) {
+    std::memcpy(copy, hostPointer(from.begin), from.size());
+    from = {hostAddress(copy), hostAddress(copy + from.size())};
+  }
+  queue.upload(to, offset, from);
 }
 
 void Copier::download(const Buffer &from, std::uint64_t offset,
@@ -87,22 +83,29 @@ void Copier::download(const Buffer &from, std::uint64_t offset,
 }
 
 void Copier::downloadChanges(const Buffer &from, std::uint64_t offset, Range to,
-                             std::atomic<bool> &hasStored) const {
+                             std::atomic<bool> &hasStored,
+                             const Selection *selection) const {
+  auto store = [&](Range chunk, const std::byte *source) {
+    hasStored = true;
+    if (!selection)
+      return storeChanges(chunk, source);
+    selection->store(chunk.begin - to.begin, chunk, source);
+    selection->rebase(chunk.begin - to.begin, {source, chunk.size()});
+  };
   if (forEachChunk(to, [&](Staging &staging, Range chunk) {
         staging.download(queue, from, offset + (chunk.begin - to.begin),
                          chunk.size());
-        hasStored = true;
-        storeChanges(chunk, staging.data);
+        store(chunk, staging.data);
       }))
     return;
-  std::vector<std::byte> copy(std::min(to.size(), chunkBytes));
-  const std::uint64_t address = hostAddress(copy.data());
+  const auto copy = std::make_unique_for_overwrite<std::byte[]>(
+      std::min(to.size(), chunkBytes));
+  const std::uint64_t address = hostAddress(copy.get());
   for (std::uint64_t begin = to.begin; begin < to.end; begin += chunkBytes) {
     const Range chunk = to.intersect({begin, begin + chunkBytes});
     queue.download(from, offset + (begin - to.begin),
                    {address, address + chunk.size()});
-    hasStored = true;
-    storeChanges(chunk, copy.data());
+    store(chunk, copy.get());
   }
 }
 

@@ -5,6 +5,7 @@
 #define TORNADO_RUNTIME_MEMORY_TRANSFER_H
 
 #include "Drivers/DeviceDriver.h"
+#include "Memory/Selection.h"
 
 #include <atomic>
 
@@ -14,13 +15,17 @@ class Copier {
 public:
   Copier(DeviceDriver &device, Queue &queue) : device(device), queue(queue) {}
 
-  void upload(const Buffer &to, std::uint64_t offset, Range from) const;
+  /// `copy`, if given, gets the very bytes that the device gets, even if
+  /// another thread is writing some.
+  void upload(const Buffer &to, std::uint64_t offset, Range from,
+              std::byte *copy = nullptr) const;
   void download(const Buffer &from, std::uint64_t offset, Range to) const;
 
-  /// Like `download`, but as `storeChanges` stores. Sets `hasStored` before it
-  /// does.
+  /// Like `download`, but stores only the selection, or with none as
+  /// `storeChanges` does. Sets `hasStored` before it does.
   void downloadChanges(const Buffer &from, std::uint64_t offset, Range to,
-                       std::atomic<bool> &hasStored) const;
+                       std::atomic<bool> &hasStored,
+                       const Selection *selection = nullptr) const;
 
   /// Stages smaller copies too. That gains less for the threads that it takes.
   bool stagesEagerly = false;
@@ -32,9 +37,6 @@ private:
   DeviceDriver &device;
   Queue &queue;
 };
-
-/// Never stores into a page in which nothing changes: it may be read-only.
-void storeChanges(Range host, const std::byte *source);
 
 } // namespace tornado
 
