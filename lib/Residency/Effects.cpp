@@ -119,6 +119,8 @@ Effect effectOfExternal(const CallBase &call, const Function &callee) {
                                        TORNADO_SYMBOL(tornado_unpin),
                                        TORNADO_SYMBOL(tornado_decline),
                                        TORNADO_SYMBOL(tornado_readable),
+                                       TORNADO_SYMBOL(tornado_is_alone),
+                                       TORNADO_SYMBOL(tornado_end_if_trapped),
                                        TORNADO_SYMBOL(tornado_undo),
                                        TORNADO_SYMBOL(tornado_compare),
                                        TORNADO_SYMBOL(tornado_note_store),
@@ -172,6 +174,13 @@ Function *calleeOf(const Instruction &instruction) {
   return callee && callee->getFunctionType() == call->getFunctionType()
              ? callee
              : nullptr;
+}
+
+bool mayAllocate(const CallBase &call) {
+  const Function *callee = calleeOf(call);
+  return callee && callee->isDeclaration() && !callee->isIntrinsic() &&
+         !call.onlyReadsMemory() && !isMaths(*callee) &&
+         !callee->getName().starts_with("tornado_");
 }
 
 bool isLaunch(const Instruction &instruction) {

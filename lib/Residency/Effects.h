@@ -43,6 +43,9 @@ llvm::SmallVector<Touch, 2> touchesOf(llvm::Instruction &instruction);
 /// Null for a call through a pointer.
 llvm::Function *calleeOf(const llvm::Instruction &instruction);
 
+/// Whether a call that keeps data held may take the C library's locks.
+bool mayAllocate(const llvm::CallBase &call);
+
 bool isLaunch(const llvm::Instruction &instruction);
 
 } // namespace tornado::residency

@@ -56,6 +56,27 @@ Value *HookBuilder::field(std::size_t offset) {
   return CreatePtrAdd(address, getInt64(offset));
 }
 
+Instruction *HookBuilder::after(CallBase &call) {
+  auto *invoke = dyn_cast<InvokeInst>(&call);
+  return invoke ? &*SplitEdge(invoke->getParent(), invoke->getNormalDest())
+                        ->getFirstInsertionPt()
+                : call.getNextNode();
+}
+
+void HookBuilder::shield(CallBase &call) {
+  HookBuilder before(&call);
+  Value *address = before.field(offsetof(abi::Thread, holds));
+  Value *holds = before.CreateLoad(before.getInt64Ty(), address);
+  before.CreateStore(before.CreateShl(holds, 1), address, /*isVolatile=*/true);
+  HookBuilder(after(call)).CreateStore(holds, address, /*isVolatile=*/true);
+}
+
+void HookBuilder::recover() {
+  branchOn(holds());
+  CreateStore(getInt64(1), field(offsetof(abi::Thread, holds)));
+  release();
+}
+
 Value *HookBuilder::holds() {
   return CreateIsNotNull(
       CreateLoad(getInt64Ty(), field(offsetof(abi::Thread, holds))));
@@ -99,15 +120,37 @@ void HookBuilder::prepare(Value *callee, bool mayYield) {
        {callee, getInt32(mayYield)});
 }
 
+Function *HookBuilder::weakHook(StringRef name, ArrayRef<Type *> parameters) {
+  auto *hook = cast<Function>(
+      GetInsertBlock()
+          ->getModule()
+          ->getOrInsertFunction(
+              name, FunctionType::get(getVoidTy(), parameters, false))
+          .getCallee());
+  hook->setLinkage(GlobalValue::ExternalWeakLinkage);
+  return hook;
+}
+
+void HookBuilder::noteHandler(Value *number) {
+  Function *hook =
+      weakHook(TORNADO_SYMBOL(tornado_note_handler), {getInt32Ty()});
+  branchOn(CreateIsNotNull(hook));
+  CreateCall(hook, {number})->setDoesNotThrow();
+}
+
+void HookBuilder::noteFree(Value *block, Value *size) {
+  CreateCall(GetInsertBlock()->getModule()->getOrInsertFunction(
+                 TORNADO_SYMBOL(tornado_note_free), getVoidTy(), getPtrTy(),
+                 getInt64Ty()),
+             {block, size})
+      ->setDoesNotThrow();
+}
+
 void HookBuilder::message(CallBase &call, bool hasReturned) {
   Function &host = *call.getFunction();
-  auto *hook =
-      cast<Function>(host.getParent()
-                         ->getOrInsertFunction(
-                             TORNADO_SYMBOL(tornado_message), getVoidTy(),
-                             getPtrTy(), getPtrTy(), getInt32Ty(), getInt8Ty())
-                         .getCallee());
-  hook->setLinkage(GlobalValue::ExternalWeakLinkage);
+  Function *hook =
+      weakHook(TORNADO_SYMBOL(tornado_message),
+               {getPtrTy(), getPtrTy(), getInt32Ty(), getInt8Ty()});
   Instruction *present = nullptr, *absent = nullptr;
   SplitBlockAndInsertIfThenElse(CreateIsNotNull(hook), GetInsertPoint(),
                                 &present, &absent);

@@ -1,5 +1,5 @@
 #include "tornado/Residency/Residency.h"
-#include "Hooks.h"
+#include "Notices.h"
 #include "Versions.h"
 #include "tornado/Extract/SourcePath.h"
 
@@ -7,8 +7,6 @@
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/Demangle/Demangle.h"
 #include "llvm/IR/Dominators.h"
-#include "llvm/IR/InstIterator.h"
-#include "llvm/Transforms/Utils/BasicBlockUtils.h"
 
 using namespace llvm;
 
@@ -127,24 +125,6 @@ private:
   SmallPtrSet<BasicBlock *, 32> seen;
 };
 
-/// Plain code does so too, since a receive may outlast the next launch.
-void reportMessages(Function &function) {
-  SmallVector<CallBase *> calls;
-  for (Instruction &instruction : instructions(function))
-    if (const Function *callee = calleeOf(instruction);
-        callee && callee->getName().starts_with("MPI_") &&
-        effectOf(instruction) == Effect::Message)
-      calls.push_back(cast<CallBase>(&instruction));
-  for (CallBase *call : calls) {
-    HookBuilder(call).message(*call, /*hasReturned=*/false);
-    Instruction *next = call->getNextNode();
-    if (auto *invoke = dyn_cast<InvokeInst>(call))
-      next = &*SplitEdge(invoke->getParent(), invoke->getNormalDest())
-                   ->getFirstInsertionPt();
-    HookBuilder(next).message(*call, /*hasReturned=*/true);
-  }
-}
-
 } // namespace
 } // namespace residency
 
@@ -172,7 +152,8 @@ std::vector<Report> instrumentHostCode(Module &module,
   while (!selection.pendingCopies.empty())
     addCheckedVersion(*selection.pendingCopies.pop_back_val(), selection,
                       analyses);
-  std::ranges::for_each(module, reportMessages);
+  for (Function &function : module)
+    addNotices(function, selection.hasRegions);
   return reports;
 }
 

@@ -35,6 +35,21 @@ bool canDuplicate(const Function &function) {
          });
 }
 
+/// Such a function, like a signal handler that counts, could only release.
+bool onlySignals(const Function &function) {
+  bool signals = false;
+  for (const Instruction &instruction : instructions(function)) {
+    const Value *pointer = getLoadStorePointerOperand(&instruction);
+    if (instruction.isAtomic() || instruction.isVolatile())
+      signals = true;
+    else if (pointer ? !isa<AllocaInst>(pointer)
+                     : isa<CallBase>(instruction) &&
+                           !instruction.isLifetimeStartOrEnd())
+      return false;
+  }
+  return signals;
+}
+
 using Callers = DenseMap<Function *, SmallSetVector<Function *, 4>>;
 
 void addCallers(SetVector<Function *> &functions, Callers &callers) {
@@ -45,7 +60,7 @@ void addCallers(SetVector<Function *> &functions, Callers &callers) {
 } // namespace
 
 Selection::Selection(Module &module, bool isWholeProgram)
-    : hasRegions(module.getFunction("tornado_pin")) {
+    : hasRegions(module.getFunction(TORNADO_SYMBOL(tornado_pin))) {
   Callers callers;
   SetVector<Function *> messaging;
   for (Function &function : module)
@@ -69,7 +84,8 @@ Selection::Selection(Module &module, bool isWholeProgram)
   // Any function here may run while a plan or a DataRegion holds data.
   const bool meetsHeldData =
       hasRegions || any_of(module, [](const Function &function) {
-        return function.getName().starts_with("_ZN7tornado9TaskGraph");
+        return function.getName().starts_with("_ZN7tornado") &&
+               function.getName().contains("9TaskGraph");
       });
   copyBudget = launching.empty() && !meetsHeldData && !isWholeProgram
                    ? copyBudgetWithoutLoops
@@ -113,9 +129,10 @@ Selection::Selection(Module &module, bool isWholeProgram)
             : meetsHeldData ||
                   (!launching.empty() &&
                    function.getInstructionCount() <= 4 * smallFunction);
-    if (isWanted && function.hasAddressTaken())
+    if (isWanted && function.hasAddressTaken() && !onlySignals(function))
       chosen.insert(&function);
     if (isWholeProgram && function.hasExternalLinkage() &&
+        !onlySignals(function) &&
         function.getInstructionCount() <= largeFunction)
       chosen.insert(&function);
   }
@@ -168,6 +185,10 @@ bool Selection::mayLaunch(const Instruction &instruction) const {
   return isa<CallBase>(instruction) &&
          (maybeLaunching.contains(calleeOf(instruction)) ||
           residency::effectOf(instruction) == Effect::Open);
+}
+
+bool Selection::mayLaunch(Function &function) const {
+  return maybeLaunching.contains(&function);
 }
 
 bool Selection::launches(const Instruction &instruction) const {

@@ -22,6 +22,7 @@ public:
 
   /// Whether the device may hold more after the instruction than before.
   bool mayLaunch(const llvm::Instruction &instruction) const;
+  bool mayLaunch(llvm::Function &function) const;
   /// Whether it is, or leads to, a launch that is in this module.
   bool launches(const llvm::Instruction &instruction) const;
 

@@ -311,6 +311,9 @@ private:
       HookBuilder(&call).wait();
     if (effect == Effect::Free)
       HookBuilder(&call).free(call.getArgOperand(0));
+    if ((effect == Effect::Known || effect == Effect::Free) &&
+        mayAllocate(call))
+      HookBuilder::shield(call);
     if (effect == Effect::Visible) {
       call.setCalledFunction(selection.copyOf(*calleeOf(call)));
       dropMemoryPromises(call);
@@ -349,17 +352,15 @@ private:
     for (Instruction *exit : exits) {
       HookBuilder builder(exit);
       endFrame(builder);
-      if (isa<ReturnInst>(exit) && !isEntry)
+      // What a function that cannot launch holds, its caller held too.
+      if (isa<ReturnInst>(exit) && (!isEntry || !selection.mayLaunch(function)))
         continue;
       if (isa<ReturnInst>(exit))
         builder.branchOn(builder.CreateNot(mayKeep));
       builder.release();
     }
-    for (BasicBlock *pad : pads) {
-      HookBuilder builder(&*pad->getFirstInsertionPt());
-      builder.branchOn(builder.holds());
-      builder.release();
-    }
+    for (BasicBlock *pad : pads)
+      HookBuilder(&*pad->getFirstInsertionPt()).recover();
   }
 
   /// A value may now come from either version.

@@ -12,6 +12,8 @@ namespace {
 
 /// When no size is asked for. Larger batches are no faster.
 constexpr std::uint64_t defaultWindow = 256 << 20;
+/// Batches shrink no further in search of room, since the host would be faster.
+constexpr std::uint64_t minWindow = 4 << 10, maxShrinkage = 4096;
 
 class BatchRunner {
 public:
@@ -91,27 +93,36 @@ private:
     dispatcher.runAlone(context.device, program, context.observer);
   }
 
-  void copy(std::size_t share, Opcode opcode, Mirror &mirror,
-            const std::vector<Range> &ranges) {
+  void copy(std::size_t share, Dispatcher::Role role, Mirror &mirror,
+            const std::vector<Range> &ranges, WriteLog &log) {
     const LaunchContext &context = settings.contexts[share];
-    for (const Range range : ranges)
-      if (const Range part = range.intersect(mirror.span); !part.empty())
-        submitCopy(dispatcher, context.device, opcode, mirror, part,
-                   homes.addressOf(part), context.observer);
+    for (const Range range : ranges) {
+      const Range part = range.intersect(mirror.span);
+      if (part.empty())
+        continue;
+      const std::uint64_t home = homes.addressOf(part);
+      submitCopies(
+          dispatcher, context.device, role, mirror, {home, home + part.size()},
+          context.observer, [&](Program &program) {
+            if (role == Dispatcher::Role::Upload)
+              homes.appendUpload(program, log, mirror.extentOf(part));
+            else
+              homes.appendWriteBack(program, log, mirror.extentOf(part));
+          });
+    }
   }
 
   void fill(std::size_t share, Mirror &mirror, Range span,
-            const MemoryUse &memory) {
+            const MemoryUse &memory, WriteLog &log) {
     mirror.span = span;
     mirror.capacity = alignOutwards(span, Layout::alignment);
-    mirror.valid = {};
-    mirror.valid.add(span);
-    copy(share, Opcode::TransferHostToDeviceAlways, mirror, memory.inputs);
+    copy(share, Dispatcher::Role::Upload, mirror, memory.inputs, log);
   }
 
-  void drain(std::size_t share, Mirror &mirror, const MemoryUse &memory) {
-    copy(share, Opcode::TransferDeviceToHostChanges, mirror, memory.modified);
-    copy(share, Opcode::TransferDeviceToHostAlways, mirror, memory.overwritten);
+  void drain(std::size_t share, Mirror &mirror, const MemoryUse &memory,
+             WriteLog &log) {
+    for (const auto *ranges : {&memory.modified, &memory.overwritten})
+      copy(share, Dispatcher::Role::Download, mirror, *ranges, log);
     dispatcher.markLast();
   }
 
@@ -122,12 +133,16 @@ private:
         number / shares.size() % split.depth * split.slotSizes.size();
     Batch &batch = *split.batches[number];
     LaunchRecord &record = batch.record;
+    WriteLog log;
+    log.expect(record.memory);
     for (std::size_t array = 0; array < split.wholeArrays.size(); ++array)
       record.mirrors.push_back(&shares[share][array]);
     for (std::size_t slot = 0; slot < batch.windows.size(); ++slot) {
       record.mirrors.push_back(&shares[share][firstSlot + slot]);
-      fill(share, *record.mirrors.back(), batch.windows[slot], record.memory);
+      fill(share, *record.mirrors.back(), batch.windows[slot], record.memory,
+           log);
     }
+    log.note(record.memory);
     std::ranges::sort(record.mirrors, {},
                       [](const Mirror *mirror) { return mirror->span.begin; });
     Program program = compileToBytecode(record);
@@ -138,18 +153,22 @@ private:
                       usesOf(record), context.observer);
     dispatcher.markLast();
     for (std::size_t slot = 0; slot < batch.windows.size(); ++slot)
-      drain(share, shares[share][firstSlot + slot], record.memory);
+      drain(share, shares[share][firstSlot + slot], record.memory, log);
   }
 
   void stream(const abi::U64 *values) {
     const MemoryUse &memory = launch.record.memory;
+    WriteLog log;
+    log.expect(memory);
     for (std::size_t share = 0; share < shares.size(); ++share)
       for (std::size_t array = 0; array < split.wholeArrays.size(); ++array)
-        fill(share, shares[share][array], split.wholeArrays[array], memory);
+        fill(share, shares[share][array], split.wholeArrays[array], memory,
+             log);
+    log.note(memory);
     for (std::size_t number = 0; number < split.batches.size(); ++number)
       submit(number, values);
     for (std::size_t array = 0; array < split.wholeArrays.size(); ++array)
-      drain(0, shares[0][array], memory);
+      drain(0, shares[0][array], memory, log);
     dispatcher.finish();
   }
 
@@ -193,15 +212,16 @@ void runInBatches(const PreparedLaunch &launch, BatchSettings settings,
   BatchLimits &limits = settings.limits;
   if (limits.window == UINT64_MAX)
     limits.window = std::min(defaultWindow, limits.budget / 4 + 1);
-  // Other programs may have taken some of the memory.
-  for (int retries = 2;; --retries) {
+  // Other programs may have taken any part of the memory.
+  const std::uint64_t bytes = totalSize(launch.placed);
+  for (;;) {
     try {
       return BatchRunner(launch, settings).run(values, results);
     } catch (const NoRoom &) {
-      if (!retries)
+      limits.window = std::min(limits.window, bytes) / 4;
+      if (limits.window < std::max(minWindow, bytes / maxShrinkage))
         throw;
-      limits.window = limits.window / 4 + 1;
-      limits.depth = retries;
+      limits.depth = std::max(limits.depth - 1, 1U);
     }
   }
 }

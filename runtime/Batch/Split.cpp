@@ -193,7 +193,8 @@ private:
 } // namespace
 
 Batch::Batch(const PreparedLaunch &whole, const Box &box)
-    : call(whole.call, box), footprint(findFootprint(call, inspectedMemory())),
+    : call(whole.call, box),
+      footprint(holdings::findFootprint(call, inspectedMemory())),
       record{call, {}} {
   for (std::size_t index = 0; index < footprint.accesses.size(); ++index) {
     Range &range = footprint.accesses[index].range;

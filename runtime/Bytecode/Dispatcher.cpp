@@ -12,6 +12,17 @@ static Program programOf(Opcode opcode,
   return program;
 }
 
+/// OpenCL may find no room for a buffer only at its first use. On a thread that
+/// nobody waits for, that would be too late to make room.
+static std::unique_ptr<Buffer> allocate(DeviceDriver &device,
+                                        std::uint64_t size, bool mustHaveRoom) {
+  std::unique_ptr<Buffer> buffer = device.allocate(size);
+  if (const std::byte first{}; mustHaveRoom)
+    device.borrowQueue()->upload(
+        *buffer, 0, {hostAddress(&first), hostAddress(&first + 1)});
+  return buffer;
+}
+
 Dispatcher::~Dispatcher() {
   cancel();
   hazards.clear();
@@ -39,13 +50,13 @@ void Dispatcher::cancel() {
 void Dispatcher::open(Lane &lane, Station &station, DeviceDriver &device) {
   if (!station.pool)
     station.pool = std::make_unique<BufferPool>(
-        [&device](std::uint64_t size) {
+        [&device, isAsynchronous = hasThreads()](std::uint64_t size) {
           try {
-            return device.allocate(size);
+            return allocate(device, size, isAsynchronous);
           } catch (const Failure &) {
             if (!device.pool.trim())
               throw;
-            return device.allocate(size);
+            return allocate(device, size, isAsynchronous);
           }
         },
         device.info.maxAllocation, mode.idleBytes);
@@ -191,6 +202,14 @@ void Dispatcher::finish(const DeviceDriver *only) {
     });
     next = next->second.empty() ? hazards.erase(next) : std::next(next);
   }
+}
+
+void Dispatcher::trim(DeviceDriver &device) {
+  finish(&device);
+  const DeviceScope scope(device);
+  if (const std::unique_ptr<BufferPool> &pool = stations[&device].pool)
+    pool->trim();
+  device.pool.trim();
 }
 
 void Dispatcher::rewind() {

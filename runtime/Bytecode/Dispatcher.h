@@ -58,6 +58,8 @@ public:
   void finish(const DeviceDriver *only = nullptr);
   /// Abandons the work that has not begun, and waits for the rest.
   void cancel();
+  /// Frees the memory that is kept for reuse on a device.
+  void trim(DeviceDriver &device);
   /// Starts another round of what is likely to be the same work. None may be
   /// under way.
   void rewind();

@@ -13,6 +13,15 @@ void BareLaunch::vacateMirrors() const {
   });
 }
 
+void BareLaunch::leaveSharedMappings() const try {
+  for (const Range range : sharedRanges.written)
+    table().touch(range, abi::Touch::Read, range);
+  for (const Range range : sharedRanges.aliased)
+    table().touch(range, abi::Touch::Free);
+} catch (const Failure &failure) {
+  throw lostData(failure);
+}
+
 void BareLaunch::attempt(const abi::U64 *values, abi::U64 *results) {
   auto run = [&] {
     bindCall(program, values, results);
@@ -23,15 +32,18 @@ void BareLaunch::attempt(const abi::U64 *values, abi::U64 *results) {
     return noteUse(table());
   }
   const std::uint64_t epoch = table().epoch;
-  if (record.placement == Placement::Resident)
+  if (record.placement == Placement::Resident) {
     record.mirrors = table().place(placed);
-  else
+    record.log = &table().log;
+  } else {
     vacateMirrors();
+  }
   growLogFor([&] {
     compile();
     run();
   });
   commit(table());
+  leaveSharedMappings();
   holdings::record(device);
   const bool repeats =
       table().epoch == epoch && (record.placement == Placement::Resident ||
@@ -43,6 +55,10 @@ void BareLaunch::attempt(const abi::U64 *values, abi::U64 *results) {
 }
 
 void BareLaunch::launch(const abi::U64 *values, abi::U64 *results) {
+  // Mappings change only in unknown code, which ends a resident steady state.
+  if (!isSteady() ||
+      (record.placement == Placement::InPlace && AddressSpace::isQuick()))
+    examineMappings();
   for (bool isRetry = false;; isRetry = true) {
     try {
       return attempt(values, results);
@@ -60,8 +76,9 @@ void BareLaunch::launch(const abi::U64 *values, abi::U64 *results) {
 
 void BareLaunch::launchInBatches(const LaunchContext &context,
                                  const NoRoom &lack, const abi::U64 *values,
-                                 abi::U64 *results) const {
+                                 abi::U64 *results) {
   holdings::release();
+  examineMappings();
   {
     const DeviceLock lock(device);
     vacateMirrors();
@@ -70,7 +87,8 @@ void BareLaunch::launchInBatches(const LaunchContext &context,
   try {
     runInBatches(*this,
                  {.contexts = {context},
-                  .limits = {.budget = usableMemory(device.info)}},
+                  .limits = {.budget = usableMemory(device.info)},
+                  .findHomes = [&](std::uint64_t) { return record.homes; }},
                  values, results);
   } catch (const CannotSplit &obstacle) {
     throw Failure(concat(lack.what(), ", and ", obstacle.what()));

@@ -20,11 +20,12 @@ public:
 
   /// For a loop whose data does not fit. The device must not be locked.
   void launchInBatches(const LaunchContext &context, const NoRoom &lack,
-                       const abi::U64 *values, abi::U64 *results) const;
+                       const abi::U64 *values, abi::U64 *results);
 
 private:
   /// Brings back what the loop needs in host memory, if it uses no mirrors.
   void vacateMirrors() const;
+  void leaveSharedMappings() const;
   MirrorTable &table() const { return MirrorTable::of(device); }
   /// Whether a launch needs nothing but the bytecode of the last one.
   bool isSteady() const {

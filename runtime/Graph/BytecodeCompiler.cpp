@@ -37,8 +37,10 @@ public:
     if (record.placement == Placement::Packed)
       downloadPacked();
     if (record.placement == Placement::Copied) {
-      transfer(Opcode::TransferDeviceToHostChanges, memory.modified);
-      transfer(Opcode::TransferDeviceToHostAlways, memory.overwritten);
+      copies.note(memory);
+      for (const auto *ranges : {&memory.modified, &memory.overwritten})
+        for (const Range range : *ranges)
+          record.homes.appendWriteBack(program, copies, extentOf(range));
     }
 
     for (abi::U32 buffer = program.resident.size();
@@ -68,7 +70,7 @@ private:
       layout = Layout::separate(memory.placed());
       for (const std::uint64_t size : layout.bufferSizes)
         allocate(size);
-      return transfer(Opcode::TransferHostToDeviceAlways, memory.inputs);
+      return uploadCopies();
     case Placement::Packed:
       // A search reads the first pair even if there is none.
       layout = Layout::packed(memory.placed(),
@@ -83,13 +85,33 @@ private:
       layout.segments.push_back({mirror->span, program.bufferCount++,
                                  mirror->offsetOf(mirror->span.begin)});
       program.resident.push_back(&mirror->buffer);
-      for (const Range input : memory.inputs)
-        if (input.overlaps(mirror->span))
-          transfer(Opcode::TransferHostToDeviceOnce,
-                   mirror->valid.missing(input.intersect(mirror->span)));
       for (const Range dirty : mirror->dirty)
         program.changesOnlyCopy |= memory.writes(dirty);
     }
+    if (record.log)
+      fillMirrors(*record.log);
+  }
+
+  void fillMirrors(WriteLog &writes) {
+    writes.expect(memory);
+    for (const Mirror *mirror : record.mirrors)
+      for (const Range input : memory.inputs)
+        if (input.overlaps(mirror->span))
+          for (const Range part :
+               mirror->valid.missing(input.intersect(mirror->span)))
+            writes.appendUpload(program, Opcode::TransferHostToDeviceOnce,
+                                extentOf(part));
+    for (const Range range : writes.lackingBaselines(memory))
+      for (const Mirror *mirror : record.mirrors)
+        if (range.overlaps(mirror->span))
+          writes.appendBaseline(program,
+                                extentOf(range.intersect(mirror->span)));
+  }
+
+  void uploadCopies() {
+    copies.expect(memory);
+    for (const Range range : memory.inputs)
+      record.homes.appendUpload(program, copies, extentOf(range));
   }
 
   void share() {
@@ -105,13 +127,9 @@ private:
     }
   }
 
-  void transfer(Opcode opcode, const std::vector<Range> &ranges) {
-    for (const Range range : ranges) {
-      const Layout::Segment &segment = layout.find(range);
-      program.append({opcode,
-                      {segment.buffer, segment.offsetOf(range.begin),
-                       record.homes.addressOf(range), range.size()}});
-    }
+  Extent extentOf(Range range) const {
+    const Layout::Segment &segment = layout.find(range);
+    return {segment.buffer, segment.offsetOf(range.begin), range};
   }
 
   std::uint64_t packedOffset(Range range) const {
@@ -133,23 +151,28 @@ private:
                     {0, 0, hostAddress(image), layout.bufferSizes[0]}});
   }
 
+  /// The image that went up is the baseline.
   void downloadPacked() {
-    std::vector<Range> written = memory.modified;
-    written.insert(written.end(), memory.overwritten.begin(),
-                   memory.overwritten.end());
-    written = coalesce(std::move(written));
+    const std::vector<Range> written = memory.written();
     if (written.empty())
       return;
     const std::uint64_t begin = packedOffset(written.front());
     const std::uint64_t end =
         packedOffset(written.back()) + written.back().size();
+    const std::uint64_t results = hostAddress(
+        program.staging.emplace_back(new std::byte[end - begin]).get());
     program.append({Opcode::TransferDeviceToHostAlways,
-                    {0, begin, hostAddress(image + begin), end - begin, true}});
-    for (const Range range : written)
-      program.append(
-          {Opcode::StoreChanges,
-           {record.homes.addressOf(range),
-            hostAddress(image + packedOffset(range)), range.size()}});
+                    {0, begin, results, end - begin, true}});
+    auto store = [&](Range range, const std::byte *baseline) {
+      program.append({Opcode::StoreChanges,
+                      {record.homes.addressOf(range),
+                       results + (packedOffset(range) - begin), range.size(),
+                       hostAddress(baseline)}});
+    };
+    for (const Range range : memory.modified)
+      store(range, image + packedOffset(range));
+    for (const Range range : memory.overwritten)
+      store(range, nullptr);
   }
 
   void allocateScratch() {
@@ -234,6 +257,8 @@ private:
   const MemoryUse &memory;
   Program program;
   Layout layout;
+  /// For data that is on the device only during this launch.
+  WriteLog copies;
   std::vector<abi::U32> writtenInPlace;
   std::byte *image = nullptr;
   abi::U32 partials = abi::none;

@@ -4,21 +4,52 @@
 
 namespace tornado {
 
+/// The bytes of an access, if it surely touches them all and they have a shape.
+static std::optional<StridedRange> runsOf(const AccessFootprint &access) {
+  if (!access.exact || !access.lattice)
+    return std::nullopt;
+  std::vector<StridedRange::Axis> axes;
+  axes.reserve(access.lattice->axes.size());
+  for (const Lattice::Axis &axis : access.lattice->axes)
+    axes.push_back({static_cast<std::uint64_t>(std::abs(axis.stride)),
+                    static_cast<std::uint64_t>(axis.count)});
+  const std::uint64_t begin = access.lattice->hull().value_or(Range{}).begin;
+  return StridedRange::of({begin, begin + access.lattice->width},
+                          std::move(axes));
+}
+
+static bool touchesWholeWords(const AccessFootprint &access) {
+  constexpr std::int64_t word = Selection::word;
+  return access.lattice && access.lattice->width % word == 0 &&
+         access.lattice->base % word == 0 &&
+         std::ranges::all_of(
+             access.lattice->axes,
+             [](const Lattice::Axis &axis) { return axis.stride % word == 0; });
+}
+
 MemoryUse::MemoryUse(const LoopCall &call, const Footprint &footprint)
-    : roots(call.loop.roots.size), overwritten(denseWrites(call, footprint)) {
-  auto note = [&](const abi::Access &access, Range range) {
-    if (access.mode != abi::Mode::Write)
-      inputs.push_back(range);
-    if (access.mode != abi::Mode::Read)
-      modified.push_back(range);
-  };
+    : roots(call.loop.roots.size) {
+  overwritten = denseWrites(call, footprint);
   for (abi::U32 index = 0; index < call.loop.accesses.size; ++index) {
     const abi::Access &access = call.loop.accesses[index];
     if (access.root == abi::none)
       continue;
-    const Range range = footprint.accesses[index].range;
-    roots[access.root] = roots[access.root].hull(range);
-    note(access, range);
+    const AccessFootprint &found = footprint.accesses[index];
+    roots[access.root] = roots[access.root].hull(found.range);
+    if (access.mode != abi::Mode::Write)
+      inputs.push_back(found.range);
+    if (access.mode == abi::Mode::Read) {
+      if (found.exact && found.lattice && found.lattice->isDense())
+        readWhole.push_back(found.range);
+    } else if (!subtract({found.range}, overwritten).empty()) {
+      modified.push_back(found.range);
+      if (!touchesWholeWords(found))
+        narrow.push_back(found.range);
+      if (const std::optional<StridedRange> runs = runsOf(found))
+        strided.push_back(*runs);
+      else
+        uncertain.push_back(found.range);
+    }
   }
 
   std::vector<Row> sorted = footprint.rows;
@@ -27,11 +58,19 @@ MemoryUse::MemoryUse(const LoopCall &call, const Footprint &footprint)
     if (rows.empty() || rows.back().first != row.pointer)
       rows.emplace_back(row.pointer, row.range);
     rows.back().second = rows.back().second.hull(row.range);
-    note(call.loop.accesses[row.access], row.range);
+    inputs.push_back(row.range);
+    if (call.loop.accesses[row.access].mode != abi::Mode::Read) {
+      modified.push_back(row.range);
+      uncertain.push_back(row.range);
+      narrow.push_back(row.range);
+    }
   }
 
-  // Changes are found by comparison, so the device must start from the host's
-  // bytes wherever it may leave some alone.
+  narrow = coalesce(std::move(narrow));
+  readWhole = coalesce(std::move(readWhole));
+  uncertain = subtract(coalesce(std::move(uncertain)), overwritten);
+  // A range is current on the device as a whole, so the device must start from
+  // the host's bytes wherever it may leave some alone.
   modified = subtract(coalesce(std::move(modified)), overwritten);
   inputs.insert(inputs.end(), modified.begin(), modified.end());
   inputs = coalesce(std::move(inputs));
@@ -44,6 +83,12 @@ std::vector<Range> MemoryUse::placed() const {
   return coalesce(std::move(ranges));
 }
 
+std::vector<Range> MemoryUse::written() const {
+  std::vector<Range> ranges = modified;
+  ranges.insert(ranges.end(), overwritten.begin(), overwritten.end());
+  return coalesce(std::move(ranges));
+}
+
 std::uint64_t addressIn(const Mirror &stored, Range range) {
   return storeAddress(*stored.buffer) + stored.offsetOf(range.begin);
 }
@@ -52,7 +97,30 @@ std::uint64_t Homes::addressOf(Range range) const {
   for (const Mirror *mirror : stored)
     if (mirror->span.contains(range))
       return addressIn(*mirror, range);
-  return range.begin;
+  const auto copy = std::ranges::partition_point(
+      copies, [&](const auto &each) { return each.first.end <= range.begin; });
+  return copy != copies.end() && copy->first.contains(range)
+             ? copy->second + (range.begin - copy->first.begin)
+             : range.begin;
+}
+
+void Homes::appendUpload(Program &program, WriteLog &log, Extent extent) const {
+  constexpr Opcode opcode = Opcode::TransferHostToDeviceAlways;
+  const auto &[buffer, offset, range] = extent;
+  if (const std::uint64_t home = addressOf(range); home != range.begin)
+    program.append({opcode, {buffer, offset, home, range.size()}});
+  else
+    log.appendUpload(program, opcode, extent);
+}
+
+void Homes::appendWriteBack(Program &program, const WriteLog &log,
+                            Extent extent) const {
+  const auto &[buffer, offset, range] = extent;
+  if (const std::uint64_t home = addressOf(range); home != range.begin)
+    program.append({Opcode::TransferDeviceToHostAlways,
+                    {buffer, offset, home, range.size()}});
+  else
+    log.appendWriteBack(program, extent, home);
 }
 
 Placement choosePlacement(const abi::Loop &loop, const DeviceInfo &device) {

@@ -8,16 +8,14 @@
 namespace tornado {
 
 /// The host memory that a launch uses. The lists are coalesced.
-struct MemoryUse {
+struct MemoryUse : Writes {
   /// What is touched through each root.
   std::vector<Range> roots;
   /// Likewise for each pointer found in data, sorted by pointer.
   std::vector<std::pair<std::uint64_t, Range>> rows;
   /// Must be current on the device before the kernel runs.
   std::vector<Range> inputs;
-  /// Every byte is written.
-  std::vector<Range> overwritten;
-  /// Some bytes may be written.
+  /// Around the strided and uncertain writes.
   std::vector<Range> modified;
 
   MemoryUse() = default;
@@ -25,6 +23,8 @@ struct MemoryUse {
 
   /// All that needs a place on the device, coalesced.
   std::vector<Range> placed() const;
+  /// Around all writes, coalesced.
+  std::vector<Range> written() const;
   bool writes(Range range) const {
     return overlapsAny(modified, range) || overlapsAny(overwritten, range);
   }
@@ -48,12 +48,21 @@ Placement choosePlacement(const abi::Loop &loop, const DeviceInfo &device);
 std::uint64_t addressIn(const Mirror &stored, Range range);
 
 /// Where in host memory a loop's data is copied from and to: the user's own
-/// arrays, apart from the spans of these mirrors in the host store.
+/// arrays, apart from the spans of some mirrors in the host store, and some
+/// other ranges with copies of their own.
 struct Homes {
   std::vector<Mirror *> stored;
+  /// A range, and where its copy starts. By address.
+  std::vector<std::pair<Range, std::uint64_t>> copies;
 
   /// The start of a range's home. It lies in one placed range.
   std::uint64_t addressOf(Range range) const;
+
+  /// Copy a range from its home for one launch, and back. Nobody else uses a
+  /// home that is not the user's array, so that needs no log.
+  void appendUpload(Program &program, WriteLog &log, Extent extent) const;
+  void appendWriteBack(Program &program, const WriteLog &log,
+                       Extent extent) const;
 };
 
 /// One execution of a loop, ready to be compiled to bytecode.
@@ -75,6 +84,8 @@ struct LaunchRecord {
   Placement placement = Placement::Copied;
   /// By address, for a resident loop.
   std::vector<Mirror *> mirrors = {};
+  /// Their table's, if the program is to upload what they lack.
+  WriteLog *log = nullptr;
   /// For the other placements.
   Homes homes = {};
 };

@@ -6,22 +6,19 @@
 
 namespace tornado {
 
-/// Submits a transfer of a range between its mirror and the host memory that
-/// starts at `host`.
-inline void submitCopy(Dispatcher &dispatcher, DeviceDriver &device,
-                       Opcode opcode, Mirror &mirror, Range range,
-                       std::uint64_t host, const Observer &observer) {
-  const bool isUpload = opcode == Opcode::TransferHostToDeviceAlways ||
-                        opcode == Opcode::TransferHostToDeviceOnce;
+/// Submits the copies that `append` adds to a program, between a mirror and
+/// some host memory. Those that write a baseline count as writing its range.
+template <typename Append>
+void submitCopies(Dispatcher &dispatcher, DeviceDriver &device,
+                  Dispatcher::Role role, Mirror &mirror, Range host,
+                  const Observer &observer, Append append) {
+  const bool isUpload = role == Dispatcher::Role::Upload;
   Program program{.resident = {&mirror.buffer}};
-  program.append(
-      {opcode, {0, mirror.offsetOf(range.begin), host, range.size()}});
+  append(program);
   program.seal();
   const Use uses[] = {{&mirror, allAddresses, isUpload},
-                      {nullptr, {host, host + range.size()}, !isUpload}};
-  dispatcher.submit(
-      device, isUpload ? Dispatcher::Role::Upload : Dispatcher::Role::Download,
-      program, uses, observer);
+                      {nullptr, host, !isUpload || !program.staging.empty()}};
+  dispatcher.submit(device, role, program, uses, observer);
 }
 
 /// What the launch of a resident loop does to its mirrors.

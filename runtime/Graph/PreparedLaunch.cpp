@@ -9,23 +9,22 @@ static constexpr abi::U32 firstLogWords = 1 << 17;
 static constexpr abi::U32 maxLogWords = 1 << 29;
 
 PreparedLaunch::PreparedLaunch(const abi::Loop &loop, const abi::U64 *values,
-                               const LaunchContext &context)
+                               const LaunchContext &context, bool keepsOffHost)
     : device(context.device), shape(values, values + loop.shapeValues),
       call(loop, shape.data()), record{call, {}} {
   checkCapabilities(loop, device.info);
   record.placement = choosePlacement(loop, device.info);
-  // A plan's transfer modes hold even where the device shares the host's
-  // memory.
-  if (record.placement == Placement::InPlace && holdings::keeper())
+  if (record.placement == Placement::InPlace && keepsOffHost)
     record.placement = Placement::Resident;
   HostMemory memory = holdings::hostMemory;
   memory.isReadInPlace =
       record.placement == Placement::InPlace && device.info.readsAnyHostMemory;
-  footprint = findFootprint(call, memory);
+  footprint = holdings::findFootprint(call, memory);
   sharing = checkDependences(call, footprint);
   record.memory = MemoryUse(call, footprint);
   record.logWords = loop.print ? firstLogWords : 0;
   placed = record.memory.placed();
+  writtenRanges = record.memory.written();
   footprint.rows = {};
   for (abi::U32 index = 0; index < loop.accesses.size; ++index)
     if (const Range range = footprint.accesses[index].range;
@@ -53,6 +52,28 @@ bool PreparedLaunch::fits(const abi::U64 *values, const MirrorTable &table,
   return record.placement == Placement::Resident &&
          std::ranges::all_of(steering, isUnchanged) &&
          (isAlive || std::ranges::all_of(record.memory.inputs, isSafe));
+}
+
+void PreparedLaunch::examineMappings() {
+  SharedMappings &mappings = holdings::sharedMappings();
+  sharedRanges = {};
+  const bool isInPlace = record.placement == Placement::InPlace;
+  // In place, the only matter is a second address for what the loop writes.
+  if (!mappings.meets(isInPlace ? writtenRanges : placed))
+    return;
+  std::vector<Range> used = placed, changed = writtenRanges;
+  for (const abi::Cell &cell : call.loop.cells) {
+    used.push_back(call.rangeOf(cell));
+    if (cell.mode != abi::Mode::Read)
+      changed.push_back(call.rangeOf(cell));
+  }
+  if (mappings.alias(changed,
+                     footprint.omitsReads ? std::vector{allAddresses} : used))
+    throw Failure("it writes memory that it also uses through a second "
+                  "mapping of the same pages");
+  if (record.placement == Placement::Resident)
+    sharedRanges = {mappings.sharedParts(writtenRanges),
+                    mappings.aliasedParts(placed)};
 }
 
 void PreparedLaunch::compile() {
@@ -87,12 +108,13 @@ void commitUse(MirrorTable &table, const std::vector<Mirror *> &mirrors,
   };
   add(memory.inputs, {&Mirror::alive, &Mirror::valid});
   add(memory.modified, {&Mirror::dirty});
-  add(memory.overwritten,
-      {&Mirror::alive, &Mirror::valid, &Mirror::dirty, &Mirror::overwritten});
+  add(memory.overwritten, {&Mirror::alive, &Mirror::valid, &Mirror::dirty});
 }
 
 void PreparedLaunch::commit(MirrorTable &table) {
   commitUse(table, record.mirrors, record.memory);
+  if (record.placement == Placement::Resident)
+    table.epoch += table.log.note(record.memory);
   for (auto &[range, version] : steering)
     if (const Mirror *mirror = table.find(range))
       version = mirror->version;

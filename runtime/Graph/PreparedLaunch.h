@@ -11,9 +11,10 @@ namespace tornado {
 class PreparedLaunch {
 public:
   /// Finds the footprint, checks it, and builds the kernels. No device may be
-  /// locked, since an inspector may need data that it holds.
+  /// locked, since an inspector may need data that it holds. With
+  /// `keepsOffHost`, kernels never work on the program's own memory.
   PreparedLaunch(const abi::Loop &loop, const abi::U64 *values,
-                 const LaunchContext &context);
+                 const LaunchContext &context, bool keepsOffHost = false);
   PreparedLaunch(const PreparedLaunch &) = delete;
   PreparedLaunch &operator=(const PreparedLaunch &) = delete;
 
@@ -21,6 +22,10 @@ public:
   /// inputs are known to be safe to copy.
   bool fits(const abi::U64 *values, const MirrorTable &table,
             bool isAlive = false) const;
+
+  /// Sets `sharedRanges`. Throws Failure if two of the loop's addresses are the
+  /// same memory, and it writes there.
+  void examineMappings();
 
   /// Sets the program from the record, whose mirrors or homes must be set.
   void compile();
@@ -40,6 +45,15 @@ public:
   LaunchRecord record;
   /// All that needs a place on the device, coalesced.
   std::vector<Range> placed;
+  /// Around all that it writes, coalesced.
+  std::vector<Range> writtenRanges;
+  /// What may not stay on the device after a launch, being in a shared mapping.
+  struct {
+    /// Goes back at once, since another process may look at any time.
+    std::vector<Range> written;
+    /// Is forgotten too, since the host may write it by another address.
+    std::vector<Range> aliased;
+  } sharedRanges;
   Program program;
 
 private:

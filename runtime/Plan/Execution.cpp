@@ -26,6 +26,16 @@ void Execution::fail(std::exception_ptr cause) {
     failure = std::move(cause);
 }
 
+/// Fails the execution if the range lacks results that a change of size
+/// dropped.
+bool Execution::isPresent(Range range) noexcept try {
+  memory.checkNotDropped(range);
+  return true;
+} catch (const Error &) {
+  fail(std::current_exception());
+  return false;
+}
+
 /// No copy may go on while the task's host code runs to its end.
 void Execution::lose() {
   isLost = true;
@@ -41,6 +51,8 @@ void Execution::rethrow() const {
 /// not undo an earlier graph's work.
 void Execution::run() {
   const holdings::KeeperScope scope(*this);
+  hold();
+  const RuntimeScope inRuntime;
   plan.unnamed = {};
   attempt([&] {
     for (const PlanGraph &graph : plan.selectedGraphs())
@@ -78,7 +90,10 @@ void Execution::runGraph(PlanGraph &graph) {
   const HostStateGuard guard;
   attempt([&] {
     plan.locateBuffers(/*isBetweenExecutions=*/false);
-    forEachDownload([&](Range range) { memory.sendToHost(range); });
+    forEachDownload([&](Range range) {
+      if (isPresent(range))
+        memory.sendToHost(range);
+    });
   });
   graph.hasRun = true;
 }
@@ -102,8 +117,9 @@ void Execution::runTask(PlanTask &next) {
   }
   if (!holdings::prefixOf(entry))
     holdings::release();
-  tornado_thread.token = entry;
   try {
+    const CallbackScope scope(CallbackScope::For::Task);
+    tornado_thread.token = entry;
     body.run(body.closure.get());
   } catch (...) {
     if (!std::current_exception())
@@ -215,8 +231,14 @@ Range Execution::touch(Range range, abi::Touch how) noexcept {
   const HostStateGuard guard;
   namesAreStale |=
       how == abi::Touch::Free && memory.names().all.overlaps(range);
+  if (how != abi::Touch::Overwrite && how != abi::Touch::Free)
+    isPresent(range);
   Range gap = allAddresses;
-  attempt([&] { gap = memory.touch(range, how); });
+  attempt([&] {
+    if (how == withoutLoop(how) && how != abi::Touch::Free)
+      memory.noteHostUse(range);
+    gap = memory.touch(range, how);
+  });
   return gap;
 }
 
@@ -224,8 +246,10 @@ void Execution::release(const std::vector<Range> &ranges) noexcept {
   const HostStateGuard guard;
   namesAreStale = true;
   attempt([&] {
-    for (const Range range : ranges)
+    for (const Range range : ranges) {
+      isPresent(range);
       memory.release(range);
+    }
   });
 }
 

@@ -57,6 +57,7 @@ private:
   bool launchOnTrial(const abi::Loop &loop, const abi::U64 *values,
                      abi::U64 *results);
   void fail(std::exception_ptr cause);
+  bool isPresent(Range range) noexcept;
   void lose();
   void hold();
 

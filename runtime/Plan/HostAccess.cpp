@@ -1,6 +1,6 @@
 // The members of PlanMemory that serve host code while a task runs.
 
-#include "Plan/PlanMemory.h"
+#include "Plan/PlanTable.h"
 
 namespace tornado {
 
@@ -22,8 +22,18 @@ void PlanMemory::showInHost(Range range, HostEdits &displaced) {
     return;
   const Mirror &home = stash(range);
   dispatcher().waitForHost(/*toWrite=*/true);
-  for (const Range part : home.valid.within(range))
-    displaced.setAside(part, hostPointer(addressIn(home, part)));
+  for (const Range part : home.valid.within(range)) {
+    const std::byte *plans = hostPointer(addressIn(home, part));
+    const std::vector users(hostPointer(part.begin), hostPointer(part.end));
+    std::vector shown = users;
+    const Range copy{hostAddress(shown.data()),
+                     hostAddress(shown.data() + shown.size())};
+    Selection selection = log.select(part);
+    std::ranges::copy(unverified.within(part),
+                      std::back_inserter(selection.whole));
+    selection.store(0, copy, plans);
+    displaced.setAside(part, users.data(), shown.data());
+  }
 }
 
 /// Makes the user's array show what the plan holds from an earlier execution.
@@ -58,13 +68,36 @@ Range PlanMemory::lend(Range range, Touch how) {
   return gap;
 }
 
-/// What the tables hold is the plan's already.
+void PlanMemory::takeIn(Range range) {
+  forget(range);
+  Mirror &home = *store().place({named.widen(range, UINT64_MAX)}).front();
+  supply(store(), home, range);
+  home.dirty.add(range);
+  log.claim(range);
+}
+
+/// The user's array is about to lose the plan's bytes, or may have.
+void PlanMemory::reclaim(Range range) {
+  for (const Range part : heldNowhere(range))
+    takeIn(part);
+  std::vector<Range> clean{range};
+  forEachMirror(range, [&](Table &, const Mirror &mirror) {
+    clean = subtract(clean, mirror.dirty.within(range));
+  });
+  forEachMirror(range, [&](Table &, Mirror &mirror) {
+    for (const Range part : clean)
+      for (const Range valid : mirror.valid.within(part))
+        mirror.dirty.add(valid);
+    clean = subtract(clean, mirror.valid.within(range));
+  });
+  log.claim(range);
+}
+
 void PlanMemory::takeIn(HostCopies &copies) {
   copies.putBack([&](Range changed) {
     if (&copies == &beforeStubs)
       return takeIn(changed);
-    for (const Range part : heldNowhere(changed))
-      takeIn(part);
+    reclaim(changed);
   });
 }
 
@@ -84,6 +117,31 @@ void PlanMemory::shelter(const std::vector<Range> &written) {
       beforeHostLoops.add(buffer.range);
 }
 
+void PlanMemory::noteCameBack(Range buffer) {
+  for (const Range part : uploadedAlways.within(buffer))
+    dueBack.add(part);
+}
+
+void PlanMemory::noteHostUse(Range range) {
+  for (const Range part : uploadedAlways.within(range))
+    if (const Range buffer = named.widen(part, UINT64_MAX);
+        !dueBack.contains(part) &&
+        (isAhead(buffer) || openLoans.overlaps(buffer) ||
+         beforeHostLoops.overlaps(buffer)))
+      noteCameBack(buffer);
+  openLoans.dropBuffers(range);
+}
+
+void PlanMemory::endOpenLoans() {
+  for (const Range buffer : openLoans.dropChanged(allAddresses))
+    noteCameBack(buffer);
+  for (const Range range : std::exchange(dueBack, {})) {
+    sendToHost(range);
+    dispatcher().waitForHost(/*toWrite=*/true);
+  }
+  openLoans.takeBack([&](Range part) { reclaim(part); });
+}
+
 Range PlanMemory::touch(Range range, Touch how) {
   if (how != withoutLoop(how))
     return lend(range, withoutLoop(how));
@@ -94,20 +152,51 @@ Range PlanMemory::touch(Range range, Touch how) {
     adopt(range);
   } else {
     unverified.remove(range);
+    dropped.remove(range);
     edits.drop(range);
   }
   if (how == Touch::Free) {
     expected.remove(range);
     beforeHostLoops.drop(range);
+    openLoans.dropBuffers(range);
+    dueBack.remove(range);
   }
   dispatcher().waitForHost(/*toWrite=*/how != Touch::Read);
-  return touchTables(range, how, unverified.gapAround(range));
+  // No neighbour may come from another buffer.
+  const Range bounds = named.all.overlaps(range)
+                           ? named.widen(range, UINT64_MAX)
+                           : named.all.gapAround(range);
+  return touchTables(range, how, bounds.intersect(unverified.gapAround(range)));
+}
+
+void PlanMemory::show(Range range) {
+  endLoans();
+  dispatcher().waitForHost(/*toWrite=*/true);
+  for (const NamedRanges::Buffer &buffer : named.buffers)
+    if (const Range open = buffer.range.intersect(range);
+        !open.empty() && !beforeHostLoops.overlaps(open))
+      lendToUnknownCode(buffer.range, open);
+  touch(range, Touch::Read);
 }
 
 void PlanMemory::release(Range range) {
-  touch(range, Touch::Read);
+  show(range);
   dispatcher().waitForHost(/*toWrite=*/true);
   forget(range);
+}
+
+void PlanMemory::lendToUnknownCode(Range buffer, Range range) {
+  if (!openLoans.dropChanged(buffer).empty())
+    noteCameBack(buffer);
+  std::vector<Range> results;
+  forEachMirror(range, [&](Table &, const Mirror &mirror) {
+    std::ranges::copy(mirror.dirty.within(range), std::back_inserter(results));
+  });
+  for (const Range part : results)
+    openLoans.lend(buffer, part, [&](Range wanted, std::uint64_t host) {
+      sendResults(wanted, host);
+      dispatcher().waitForHost(/*toWrite=*/true);
+    });
 }
 
 } // namespace tornado

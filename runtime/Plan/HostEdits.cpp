@@ -1,23 +1,23 @@
 #include "Plan/HostEdits.h"
 
-#include "Memory/Transfer.h"
+#include "Memory/Selection.h"
 
 #include <cstring>
 
 namespace tornado {
 
-void HostEdits::setAside(Range host, const std::byte *planBytes) {
-  // No block crosses a page, so one that is read-only is never written.
+void HostEdits::setAside(Range host, const std::byte *userBytes,
+                         const std::byte *planBytes) {
   constexpr std::uint64_t block = 4096;
   for (std::uint64_t begin = host.begin; begin < host.end;) {
     const std::uint64_t size =
         std::min(host.end - begin, block - begin % block);
-    std::byte *users = hostPointer(begin);
+    const std::byte *users = userBytes + (begin - host.begin);
     const std::byte *plans = planBytes + (begin - host.begin);
     if (std::memcmp(users, plans, size) != 0) {
       edits.push_back({begin, {users, users + size}, {plans, plans + size}});
       live.add({begin, begin + size});
-      std::memcpy(users, plans, size);
+      storeDifferences({begin, begin + size}, plans, users);
     }
     begin += size;
   }
@@ -34,7 +34,8 @@ void HostEdits::restore() {
            begin += size) {
         size = std::min(part.end - begin, word - begin % word);
         if (std::memcmp(hostPointer(begin), &plans[begin - address], size) == 0)
-          std::memcpy(hostPointer(begin), &users[begin - address], size);
+          storeDifferences({begin, begin + size}, &users[begin - address],
+                           &plans[begin - address]);
       }
     }
   live = {};

@@ -12,8 +12,10 @@ namespace tornado {
 /// So the plan's bytes stand in for the edits until the execution ends.
 class HostEdits {
 public:
-  /// Makes host memory equal `planBytes`, and remembers what differed.
-  void setAside(Range host, const std::byte *planBytes);
+  /// Stores the `planBytes` that differ from `userBytes`, which the host had,
+  /// and remembers both.
+  void setAside(Range host, const std::byte *userBytes,
+                const std::byte *planBytes);
   /// The edits there are not to come back.
   void drop(Range range);
   /// Puts back each edit unless the execution has written that word.
@@ -36,6 +38,7 @@ public:
   /// The parts that are there already keep their older copies.
   void add(Range range);
   void drop(Range range) { live.remove(range); }
+  bool overlaps(Range range) const { return live.overlaps(range); }
   /// Calls `changed` for each part that differs, and then puts it back.
   void putBack(const std::function<void(Range)> &changed);
 

@@ -9,6 +9,8 @@
 #include "Profile/Report.h"
 #include "Support/Options.h"
 
+#include <ranges>
+
 namespace tornado::detail {
 
 /// Freed device memory is kept for the temporaries of tasks. Under a limit, it
@@ -89,30 +91,71 @@ void Plan::checkGrid(const PlanTask &task, const WorkerGrid &grid) const {
   }
 }
 
+/// Where the buffers are now whose results a renaming will drop. After a swap,
+/// that may be any that is new.
+static std::vector<Range>
+findBereft(const PlanMemory &memory, const NamedRanges &names,
+           const std::vector<std::pair<Range, Range>> &moves) {
+  auto isIn = [](const NamedRanges &all, const NamedRanges &own, Range range) {
+    return std::ranges::count(all.buffers, own.widen(range, UINT64_MAX),
+                              &NamedRanges::Buffer::range) != 0;
+  };
+  auto isNew = [&](Range range) { return !isIn(memory.names(), names, range); };
+  std::vector<Range> bereft;
+  for (const auto &[old, now] : moves) {
+    if (isIn(names, memory.names(), old) || !memory.hasOnlyCopy(old))
+      continue;
+    for (const Range other : moves | std::views::values)
+      if (isNew(other) && (other == now || !isNew(now)))
+        bereft.push_back(other);
+  }
+  return bereft;
+}
+
 void Plan::locateBuffers(bool isBetweenExecutions) {
   // Instrumented code that unknown code calls would release what is held.
   const abi::U64 holds = std::exchange(tornado_thread.holds, 0);
-  bool hasMoved = false;
+  std::vector<std::pair<Range, Range>> moves;
   for (PlanGraph &graph : graphs)
     for (std::size_t index = 0; index < graph.ranges.size(); ++index) {
       const NamedBuffer &buffer = graph.source->directives[index].buffer;
       const Range range = rangeOf(
           buffer.locate ? buffer.locate(buffer.container) : buffer.fixed);
-      hasMoved |= std::exchange(graph.ranges[index], range) != range;
+      if (const Range old = std::exchange(graph.ranges[index], range);
+          old != range)
+        moves.emplace_back(old, range);
     }
   tornado_thread.holds = holds;
-  if (!hasMoved)
-    return;
+  if (!moves.empty())
+    renameBuffers(moves, isBetweenExecutions);
+}
+
+/// `moves` has where some directives' buffers were, and where they are.
+void Plan::renameBuffers(const std::vector<std::pair<Range, Range>> &moves,
+                         bool isBetweenExecutions) {
   std::vector<NamedRanges::Buffer> buffers;
+  RangeSet uploaded, uploadedOnce;
   for (const PlanGraph &graph : graphs)
-    for (std::size_t index = 0; index < graph.ranges.size(); ++index)
-      buffers.push_back({graph.ranges[index],
-                         graph.source->directives[index].buffer.isWholeObject});
+    for (std::size_t index = 0; index < graph.ranges.size(); ++index) {
+      const Graph::Directive &directive = graph.source->directives[index];
+      buffers.push_back({graph.ranges[index], directive.buffer.isWholeObject});
+      if (directive.move != Graph::Move::ToDevice)
+        continue;
+      uploaded.add(graph.ranges[index]);
+      if (directive.mode == DataTransferMode::FirstExecution)
+        uploadedOnce.add(graph.ranges[index]);
+    }
+  memory.setUploads(std::move(uploaded), std::move(uploadedOnce));
   NamedRanges names(std::move(buffers));
   // Two buffers may have swapped places.
   if (names.buffers == memory.names().buffers)
     return;
+  const std::vector<Range> bereft = isBetweenExecutions
+                                        ? findBereft(memory, names, moves)
+                                        : std::vector<Range>();
   memory.rename(std::move(names), isBetweenExecutions);
+  for (const Range range : bereft)
+    memory.noteDropped(range);
   forgetLaunches();
 }
 
@@ -267,6 +310,8 @@ void Plan::fetch(const std::vector<Range> &ranges) {
           concat("transferToHost: the plan does not use the ", range.size(),
                  " bytes at 0x", std::hex, range.begin,
                  "; pass a buffer that its graphs name, or a part of one"));
+  for (const Range range : ranges)
+    memory.checkNotDropped(range);
   const HostStateGuard guard;
   static const std::string &owner = *new std::string("transferToHost");
   Profile forTimeline;

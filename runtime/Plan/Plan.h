@@ -21,6 +21,7 @@ struct TaskLaunch : PreparedLaunch {
   std::uint64_t layoutEpoch = 0;
   std::vector<Use> uses;
   bool isOnDefault = false;
+  bool hasExaminedMappings = false;
   /// The last run of its task that used it.
   std::uint64_t lastRun = 0;
 };
@@ -110,6 +111,8 @@ public:
 
 private:
   Observer observerFor(Profile *profile);
+  void renameBuffers(const std::vector<std::pair<Range, Range>> &moves,
+                     bool isBetweenExecutions);
   void checkLimit();
   DeviceTrials *startTrial();
 

@@ -1,56 +1,12 @@
 #include "Plan/PlanMemory.h"
 
 #include "Drivers/Host/HostStore.h"
-#include "Graph/MirrorCopy.h"
+#include "Plan/PlanTable.h"
 
 namespace tornado {
 
 using abi::Touch;
-
-class PlanMemory::Table : public MirrorTable {
-public:
-  Table(DeviceDriver &device, PlanMemory &memory)
-      : MirrorTable(device), memory(memory) {
-    if (isStore())
-      direct.emplace(device, device.pool);
-    else
-      limit = memory.limit;
-  }
-
-  bool isStore() const { return device.info.isHostStore; }
-
-  /// The time of the end of the last execution.
-  std::uint64_t lastEnd = 0;
-
-private:
-  void run(const Program &program) override {
-    Dispatcher &dispatcher = memory.dispatcher();
-    const bool onlyAllocates = std::ranges::none_of(
-        program.resident, [](const auto *buffer) { return buffer->get(); });
-    if (isStore()) {
-      if (!onlyAllocates)
-        dispatcher.waitForHost(/*toWrite=*/true);
-      direct->run(program, {});
-    } else if (onlyAllocates) {
-      dispatcher.submit(device, Dispatcher::Role::Compute, program, {},
-                        memory.observer, /*waits=*/true);
-    } else {
-      dispatcher.runAlone(device, program, memory.observer);
-    }
-  }
-
-  void rescue(Mirror &mirror) override {
-    if (!isStore())
-      memory.rescue(mirror, *this);
-    MirrorTable::rescue(mirror);
-  }
-
-  /// Any thread may execute a plan.
-  std::thread::id caller() const override { return {}; }
-
-  PlanMemory &memory;
-  std::optional<Interpreter> direct;
-};
+using Role = Dispatcher::Role;
 
 PlanMemory::PlanMemory() = default;
 PlanMemory::~PlanMemory() { clear(); }
@@ -67,7 +23,9 @@ void PlanMemory::clear() {
     }
   }
   tables.clear();
-  unverified = expected = uploadedAlways = {};
+  log = {};
+  unverified = expected = uploadedAlways = returned = dueBack = dropped = {};
+  openLoans = {};
   lent = {};
   beforeStubs = beforeHostLoops = {};
   displacedByLoans.restore();
@@ -98,14 +56,6 @@ MirrorTable &PlanMemory::tableOf(DeviceDriver &device) {
 
 MirrorTable &PlanMemory::store() { return tableOf(hostStore()); }
 
-/// The action may add a table, but no mirror to the table that it is given.
-template <typename Action>
-void PlanMemory::forEachMirror(Range range, Action action) const {
-  for (std::size_t index = 0; index < tables.size(); ++index)
-    for (const auto &mirror : tables[index]->overlapping(range))
-      action(*tables[index], *mirror);
-}
-
 std::uint64_t PlanMemory::usedBytes() const {
   std::uint64_t total = 0;
   for (const auto &table : tables)
@@ -133,13 +83,6 @@ Range PlanMemory::touchTables(Range range, Touch how, Range bounds) {
   return gap;
 }
 
-void PlanMemory::takeIn(Range range) {
-  forget(range);
-  Mirror &home = *store().place({named.widen(range, UINT64_MAX)}).front();
-  supply(store(), home, range);
-  home.dirty.add(range);
-}
-
 RangeSet PlanMemory::spans() const {
   RangeSet all = named.all;
   forEachMirror(allAddresses,
@@ -160,6 +103,7 @@ void PlanMemory::forget(Range range) {
   forEachMirror(range,
                 [&](Table &, Mirror &mirror) { mirror.alive.remove(range); });
   unverified.remove(range);
+  dropped.remove(range);
 }
 
 void PlanMemory::rename(NamedRanges newNames, bool isBetweenExecutions) {
@@ -168,15 +112,41 @@ void PlanMemory::rename(NamedRanges newNames, bool isBetweenExecutions) {
       continue;
     if (isBetweenExecutions)
       forget(buffer.range);
+    openLoans.dropBuffers(buffer.range);
     for (const Range gone : newNames.all.missing(buffer.range)) {
       expected.remove(gone);
       unverified.remove(gone);
       edits.drop(gone);
       beforeHostLoops.drop(gone);
+      dueBack.remove(gone);
     }
   }
   named = std::move(newNames);
   ++namesEpoch;
+}
+
+void PlanMemory::setUploads(RangeSet any, RangeSet once) {
+  uploaded = std::move(any);
+  uploadedOnce = std::move(once);
+}
+
+bool PlanMemory::hasOnlyCopy(Range range) const {
+  bool found = dropped.overlaps(range);
+  forEachMirror(range, [&](Table &, const Mirror &mirror) {
+    found |= mirror.dirty.overlaps(range);
+  });
+  return found;
+}
+
+/// Nothing shows whether the elements were kept, shifted or replaced, so the
+/// results cannot follow them.
+void PlanMemory::checkNotDropped(Range range) {
+  if (!dropped.overlaps(range))
+    return;
+  dropped = {};
+  throw Error("a buffer has moved or changed its size while only the device "
+              "had its results; call transferToHost before such a change, or "
+              "freeDeviceMemory to start from the host's contents");
 }
 
 /// The parts of a range that the mirror has and the user's array may lack.
@@ -216,9 +186,13 @@ Mirror &PlanMemory::stash(Range range) {
   forEachMirror(range, [&](Table &table, Mirror &mirror) {
     for (const Range ahead : aheadOfHost(mirror, range))
       for (const Range part : home.valid.missing(ahead)) {
-        submitCopy(dispatcher(), table.device,
-                   Opcode::TransferDeviceToHostAlways, mirror, part,
-                   addressIn(home, part), observer);
+        const std::uint64_t host = addressIn(home, part);
+        table.copy(Role::Download, mirror, {host, host + part.size()},
+                   [&](Program &program) {
+                     program.append(
+                         {Opcode::TransferDeviceToHostAlways,
+                          {0, mirror.offsetOf(part.begin), host, part.size()}});
+                   });
         home.alive.add(part);
         home.valid.add(part);
       }
@@ -229,18 +203,20 @@ Mirror &PlanMemory::stash(Range range) {
 /// Makes a range valid in a mirror. It may be one of the host store.
 void PlanMemory::supply(MirrorTable &table, Mirror &mirror, Range range) {
   for (const Range lacking : mirror.valid.missing(range)) {
-    auto upload = [&](Range part, std::uint64_t source) {
-      if (table.device.info.isHostStore) {
-        dispatcher().waitForHost(/*toWrite=*/true);
-        std::copy_n(hostPointer(source), part.size(),
-                    hostPointer(addressIn(mirror, part)));
-      } else {
-        submitCopy(dispatcher(), table.device,
-                   uploadedAlways.overlaps(part)
-                       ? Opcode::TransferHostToDeviceAlways
-                       : Opcode::TransferHostToDeviceOnce,
-                   mirror, part, source, observer);
-      }
+    auto upload = [&](Range part, std::uint64_t source, bool isFirstCopy) {
+      const Opcode opcode = uploadedAlways.overlaps(part)
+                                ? Opcode::TransferHostToDeviceAlways
+                                : Opcode::TransferHostToDeviceOnce;
+      static_cast<Table &>(table).copy(
+          Role::Upload, mirror, {source, source + part.size()},
+          [&](Program &program) {
+            if (isFirstCopy)
+              log.appendUpload(program, opcode, mirror.extentOf(part));
+            else
+              program.append(
+                  {opcode,
+                   {0, mirror.offsetOf(part.begin), source, part.size()}});
+          });
       mirror.alive.add(part);
       mirror.valid.add(part);
     };
@@ -248,11 +224,27 @@ void PlanMemory::supply(MirrorTable &table, Mirror &mirror, Range range) {
       const Mirror &home = stash(lacking);
       if (&home != &mirror)
         for (const Range part : home.valid.within(lacking))
-          upload(part, addressIn(home, part));
+          upload(part, addressIn(home, part), /*isFirstCopy=*/false);
     }
-    for (const Range part : mirror.valid.missing(lacking))
-      upload(part, part.begin);
+    for (const Range part : heldNowhere(lacking))
+      upload(part, part.begin, /*isFirstCopy=*/true);
+    for (const Range part : mirror.valid.missing(lacking)) {
+      log.dropBaseline(part);
+      upload(part, part.begin, /*isFirstCopy=*/false);
+    }
   }
+}
+
+void PlanMemory::takeBaselines(MirrorTable &table,
+                               const std::vector<Mirror *> &mirrors,
+                               const MemoryUse &memory) {
+  for (const Range range : log.lackingBaselines(memory))
+    for (Mirror *mirror : mirrors)
+      if (const Range part = range.intersect(mirror->span); !part.empty())
+        static_cast<Table &>(table).copy(
+            Role::Download, *mirror, part, [&](Program &program) {
+              log.appendBaseline(program, mirror->extentOf(part));
+            });
 }
 
 /// An evicted named buffer must not reach the user's array.
@@ -294,25 +286,31 @@ void PlanMemory::secure(Range range, DeviceDriver *device, bool onlyExpected) {
   unverified.add(range);
 }
 
-void PlanMemory::sendToHost(Range range) {
-  edits.drop(range);
-  beforeHostLoops.drop(range);
+/// Starts to store what loops wrote in the copy of a range at `host`.
+void PlanMemory::sendResults(Range range, std::uint64_t host) {
   forEachMirror(range, [&](Table &table, Mirror &mirror) {
-    for (const Range part : aheadOfHost(mirror, range)) {
-      if (table.isStore()) {
-        dispatcher().waitForHost(/*toWrite=*/true);
-        std::copy_n(hostPointer(addressIn(mirror, part)), part.size(),
-                    hostPointer(part.begin));
-      } else {
-        submitCopy(dispatcher(), table.device,
-                   Opcode::TransferDeviceToHostAlways, mirror, part, part.begin,
-                   observer);
-      }
+    for (const Range part : mirror.dirty.within(range)) {
+      table.copy(Role::Download, mirror, part, [&](Program &program) {
+        log.appendWriteBack(program, mirror.extentOf(part),
+                            host + (part.begin - range.begin));
+      });
+      log.noteWriteBack(part);
       mirror.dirty.remove(part);
-      mirror.overwritten.remove(part);
       unverified.remove(part);
     }
   });
+}
+
+/// What was uploaded once replaces the edits that the plan has not seen.
+void PlanMemory::sendToHost(Range range) {
+  edits.drop(range);
+  beforeHostLoops.drop(range);
+  openLoans.drop(range);
+  for (const Range once : uploadedOnce.within(range))
+    for (const Range old : unverified.within(once))
+      reclaim(old);
+  sendResults(range, range.begin);
+  returned.add(range);
 }
 
 void PlanMemory::endExecution() {
@@ -325,6 +323,7 @@ void PlanMemory::endExecution() {
     release(range);
   dispatcher().finish();
   takeIn(beforeHostLoops);
+  endOpenLoans();
   edits.restore();
   // An empty mirror is kept only if the next execution is likely to want it.
   for (const auto &table : tables) {
@@ -338,15 +337,32 @@ void PlanMemory::endExecution() {
 }
 
 void PlanMemory::distrustHost() {
+  RangeSet dirty;
+  forEachMirror(allAddresses, [&](Table &, const Mirror &mirror) {
+    for (const Range range : mirror.dirty)
+      dirty.add(range);
+  });
+  // With no mode of its own, what has come back follows the host again.
+  for (const Range range : std::exchange(returned, {}))
+    for (const Range free : uploaded.missing(range))
+      for (const Range part : dirty.missing(free))
+        forget(part);
   unverified = {};
+  RangeSet spans;
   forEachMirror(allAddresses, [&](Table &, const Mirror &mirror) {
-    for (const Range valid : mirror.valid)
+    spans.add(mirror.span);
+    for (const Range valid : mirror.valid) {
       unverified.add(valid);
+      log.distrust(valid);
+    }
   });
-  forEachMirror(allAddresses, [&](Table &, const Mirror &mirror) {
-    for (const Range dirty : mirror.dirty)
-      unverified.remove(dirty);
-  });
+  for (const Range range : dirty) {
+    unverified.remove(range);
+    for (const Range part : uploadedOnce.within(range))
+      log.claim(part);
+  }
+  for (const Range unused : spans.missing(allAddresses))
+    log.discard(unused);
 }
 
 void PlanMemory::place(PreparedLaunch &launch, MirrorTable &table,
@@ -367,6 +383,7 @@ void PlanMemory::place(PreparedLaunch &launch, MirrorTable &table,
 
 void PlanMemory::supplyInputs(const PreparedLaunch &launch,
                               MirrorTable &table) {
+  log.expect(launch.record.memory);
   for (Mirror *mirror : launch.record.mirrors) {
     if (expected.overlaps(mirror->span))
       for (const Range due : expected.within(mirror->span)) {
@@ -379,13 +396,18 @@ void PlanMemory::supplyInputs(const PreparedLaunch &launch,
           !mirror->valid.contains(part))
         supply(table, *mirror, part);
   }
+  takeBaselines(table, launch.record.mirrors, launch.record.memory);
 }
 
 void PlanMemory::noteWrites(const MemoryUse &memory,
                             const MirrorTable *writer) {
   for (const auto *ranges : {&memory.modified, &memory.overwritten})
     for (const Range range : *ranges) {
+      for (const Range old : unverified.within(range))
+        for (const Range part : uploadedOnce.within(old))
+          log.claim(part);
       unverified.remove(range);
+      dropped.remove(range);
       for (const auto &table : tables)
         if (table.get() != writer)
           table->outdate(range);
@@ -418,10 +440,13 @@ Homes PlanMemory::findHomes(const PreparedLaunch &launch,
         if (mirror->span.overlaps(range) && !mirror->span.contains(range))
           stored.push_back(range);
   }
+  if (!homes.stored.empty())
+    log.expect(memory);
   for (Mirror *mirror : homes.stored)
     for (const Range input : memory.inputs)
       if (input.overlaps(mirror->span))
         supply(store(), *mirror, input.intersect(mirror->span));
+  takeBaselines(store(), homes.stored, memory);
   dispatcher().waitForHost(/*toWrite=*/true);
   return homes;
 }
@@ -429,8 +454,10 @@ Homes PlanMemory::findHomes(const PreparedLaunch &launch,
 void PlanMemory::leaveHomes(const PreparedLaunch &launch, const Homes &homes) {
   const MemoryUse &memory = launch.record.memory;
   noteWrites(memory, nullptr);
-  if (!homes.stored.empty())
-    commitUse(store(), homes.stored, memory);
+  if (homes.stored.empty())
+    return;
+  commitUse(store(), homes.stored, memory);
+  log.note(memory);
 }
 
 } // namespace tornado

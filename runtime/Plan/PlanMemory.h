@@ -13,6 +13,7 @@
 #include "Graph/PreparedLaunch.h"
 #include "Plan/HostEdits.h"
 #include "Plan/NamedRanges.h"
+#include "Plan/OpenLoans.h"
 
 namespace tornado {
 
@@ -33,6 +34,16 @@ public:
   /// Between executions, a buffer that has moved or changed its size starts
   /// afresh. Within one, hooks have kept the tables true.
   void rename(NamedRanges newNames, bool isBetweenExecutions);
+  /// What has a directive to upload it, and what has FirstExecution.
+  void setUploads(RangeSet any, RangeSet once);
+
+  /// Whether a range has results that never reached the user's array.
+  bool hasOnlyCopy(Range range) const;
+  /// A buffer that had such results is now here, without them.
+  void noteDropped(Range range) { dropped.add(range); }
+  /// Throws Error, once, if a range lacks results for that reason.
+  void checkNotDropped(Range range);
+
   const NamedRanges &names() const { return named; }
   /// The names and all mirrors, and a number that changes when they do.
   RangeSet spans() const;
@@ -73,6 +84,11 @@ public:
   /// ends. It may write the buffers that these ranges meet.
   void shelter(const std::vector<Range> &written);
 
+  /// Lets unknown code read a range.
+  void show(Range range);
+  /// Call before `touch`, for a task's own host code.
+  void noteHostUse(Range range);
+
   /// As the members of holdings::Keeper.
   Range touch(Range range, abi::Touch how);
   void release(Range range);
@@ -92,6 +108,9 @@ private:
   std::vector<Range> heldNowhere(Range range) const;
   Mirror &stash(Range range);
   void supply(MirrorTable &table, Mirror &mirror, Range range);
+  void takeBaselines(MirrorTable &table, const std::vector<Mirror *> &mirrors,
+                     const MemoryUse &memory);
+  void sendResults(Range range, std::uint64_t host);
   void rescue(Mirror &mirror, MirrorTable &table);
   void adopt(Range range);
   void showInHost(Range range, HostEdits &displaced);
@@ -99,11 +118,16 @@ private:
   /// Makes what the user's array now has the plan's, kept in the host store.
   void takeIn(Range range);
   void takeIn(HostCopies &copies);
+  void reclaim(Range range);
+  void noteCameBack(Range buffer);
+  void lendToUnknownCode(Range buffer, Range range);
+  void endOpenLoans();
   Range touchTables(Range range, abi::Touch how, Range bounds);
   void forget(Range range);
 
   std::unique_ptr<Dispatcher> currentDispatcher;
   std::uint64_t limit = UINT64_MAX;
+  WriteLog log;
   std::vector<std::unique_ptr<Table>> tables;
   NamedRanges named;
   std::uint64_t namesEpoch = 0;
@@ -112,7 +136,16 @@ private:
   RangeSet unverified;
   /// Named bytes whose upload is due, and those for which it always is.
   RangeSet expected, uploadedAlways;
+  /// As `setUploads` gave them.
+  RangeSet uploaded, uploadedOnce;
+  /// What has reached the user's arrays since the user last had control.
+  RangeSet returned;
+  /// Buffers that are uploaded always, and whose results host code has used.
+  /// They come back whole, so that the next upload is of one moment.
+  RangeSet dueBack;
+  RangeSet dropped;
   HostEdits edits;
+  OpenLoans openLoans;
   /// Where the user's arrays show the plan's bytes for a stub; what that has
   /// displaced; and how it was before the stub wrote.
   RangeSet lent;

@@ -64,8 +64,9 @@ std::unique_ptr<TaskLaunch> TaskLauncher::prepare(const abi::Loop &loop,
   DeviceDriver *placed = plan.deviceOf(task);
   DeviceDriver &device = placed ? *placed : defaultDeviceFor(loop);
   checkProcess();
-  auto launch =
-      std::make_unique<TaskLaunch>(loop, values, contextOn(device, loop));
+  // The transfer modes hold even where the device shares the host's memory.
+  auto launch = std::make_unique<TaskLaunch>(
+      loop, values, contextOn(device, loop), /*keepsOffHost=*/true);
   launch->isOnDefault = !placed;
   launch->lastRun = task.runs;
   if (task.grid) {
@@ -83,9 +84,17 @@ std::unique_ptr<TaskLaunch> TaskLauncher::prepare(const abi::Loop &loop,
 
 void TaskLauncher::runPrepared(TaskLaunch &launch, const abi::U64 *values,
                                abi::U64 *results) {
+  for (const Range input : launch.record.memory.inputs)
+    memory.checkNotDropped(input);
+  bool usesUnnamed = false;
   for (const Range range : launch.placed)
-    if (!memory.names().all.contains(range))
+    if (!memory.names().all.contains(range)) {
       plan.unnamed.add(range);
+      usesUnnamed = true;
+    }
+  if (usesUnnamed || !launch.hasExaminedMappings)
+    launch.examineMappings();
+  launch.hasExaminedMappings = true;
   const bool asksForBatches =
       std::ranges::any_of(launch.placed, [&](Range range) {
         return range.size() > plan.settings.batchSize;
@@ -100,10 +109,7 @@ void TaskLauncher::runPrepared(TaskLaunch &launch, const abi::U64 *values,
   try {
     memory.endLoans();
     checkRoom(launch, plan.settings.memoryLimit);
-    if (launch.record.placement == Placement::Resident)
-      runResident(launch, values, results);
-    else
-      runCopied(launch, values, results);
+    runWhole(launch, values, results);
     if (obstacle)
       warnOnce(launch.call.loop,
                concat(" runs whole, since ", obstacle->what()));
@@ -114,6 +120,37 @@ void TaskLauncher::runPrepared(TaskLaunch &launch, const abi::U64 *values,
       throw Failure(concat(lack.what(), ", and ", cause.what()));
     }
   }
+}
+
+/// OpenCL may report a lack of memory at a buffer's first use, when the table
+/// has already placed it. Then everything makes way, once.
+void TaskLauncher::runWhole(TaskLaunch &launch, const abi::U64 *values,
+                            abi::U64 *results) {
+  for (bool isRetry = false;; isRetry = true) {
+    try {
+      return launch.record.placement == Placement::Resident
+                 ? runResident(launch, values, results)
+                 : runCopied(launch, values, results);
+    } catch (const NoRoom &) {
+      memory.tableOf(launch.device).evict([](const Mirror &) { return true; });
+      memory.dispatcher().trim(launch.device);
+      if (isRetry)
+        throw;
+    }
+  }
+}
+
+/// A named buffer follows its modes there too.
+void TaskLauncher::leaveSharedMappings(const TaskLaunch &launch) try {
+  const RangeSet &named = memory.names().all;
+  for (const Range range : launch.sharedRanges.written)
+    for (const Range part : named.missing(range))
+      memory.touch(part, abi::Touch::Read);
+  for (const Range range : launch.sharedRanges.aliased)
+    for (const Range part : named.missing(range))
+      memory.release(part);
+} catch (const Failure &failure) {
+  throw lostData(failure);
 }
 
 void TaskLauncher::runResident(TaskLaunch &launch, const abi::U64 *values,
@@ -139,13 +176,14 @@ void TaskLauncher::runResident(TaskLaunch &launch, const abi::U64 *values,
                              /*waits=*/loop.resultSlots || loop.traps.size);
   launch.commit(table);
   memory.noteWrites(launch.record.memory, &table);
+  leaveSharedMappings(launch);
 }
 
 void TaskLauncher::runCopied(TaskLaunch &launch, const abi::U64 *values,
                              abi::U64 *results) {
   const abi::Loop &loop = launch.call.loop;
   if (loop.print && loop.printsText)
-    memory.touch(allAddresses, abi::Touch::Read);
+    memory.show(allAddresses);
   memory.tableOf(launch.device).makeRoom(totalSize(launch.placed));
   launch.record.homes = memory.findHomes(launch, downloads);
   launch.growLogFor([&] {
@@ -191,11 +229,15 @@ void TaskLauncher::runBatches(TaskLaunch &launch, const abi::U64 *values,
   for (const LaunchContext &context : settings.contexts)
     budget = std::min(budget, usableMemory(context.device.info));
   Homes homes;
+  bool isRetry = false;
   settings.findHomes = [&](std::uint64_t bytes) {
     for (const LaunchContext &context : settings.contexts)
       if (MirrorTable &table = memory.tableOf(context.device);
-          table.usedBytes() + bytes > budget)
+          isRetry || table.usedBytes() + bytes > budget) {
         table.evict([](const Mirror &) { return true; });
+        memory.dispatcher().trim(context.device);
+      }
+    isRetry = true;
     homes = memory.findHomes(launch, downloads);
     memory.dispatcher().finish();
     return homes;

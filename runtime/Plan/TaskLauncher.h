@@ -24,6 +24,8 @@ private:
                                       const abi::U64 *values);
   void runPrepared(TaskLaunch &launch, const abi::U64 *values,
                    abi::U64 *results);
+  void runWhole(TaskLaunch &launch, const abi::U64 *values, abi::U64 *results);
+  void leaveSharedMappings(const TaskLaunch &launch);
   void runResident(TaskLaunch &launch, const abi::U64 *values,
                    abi::U64 *results);
   void runCopied(TaskLaunch &launch, const abi::U64 *values, abi::U64 *results);

@@ -2,6 +2,7 @@
 
 #include "Bytecode/Interpreter.h"
 #include "Drivers/Host/Process.h"
+#include "Residency/Regions.h"
 #include "Support/Failure.h"
 #include "tornado/DataRegion.h"
 
@@ -21,9 +22,14 @@ struct Holdings {
   Keeper *keeper = nullptr;
   /// At least the spans of the thread's mirrors, to be read with no lock.
   RangeSet spans;
-  /// The arrays of the DataRegions in scope.
-  std::vector<Range> pinned;
+  Regions regions;
   Messages messages;
+  SharedMappings mappings;
+
+  void expectUnknownCode() {
+    messages.loseTrack();
+    mappings = {};
+  }
 };
 
 /// A pointer, because loops and hooks may run after thread-locals are
@@ -42,6 +48,10 @@ void drain(DeviceDriver &device) noexcept try {
 /// Also covers exit() from unknown code inside a DataRegion.
 struct Farewell {
   ~Farewell() {
+    // A signal handler has called exit(), and the device may be locked.
+    if (isInterrupting())
+      return;
+    const RuntimeScope scope;
     release();
     if (current && current->device && !isForkedFromDriverUser() && !isExiting())
       drain(*current->device);
@@ -55,10 +65,12 @@ Holdings &holdings() {
 }
 
 void noteSpans(const MirrorTable &table) {
-  current->spans = table.spans();
+  // Assigned in place, since a signal handler may have interrupted a reader.
+  const RangeSet spans = table.spans();
+  current->spans = spans;
   tornado_thread.holds = !current->spans.empty();
   if (!tornado_thread.holds)
-    current->messages.loseTrack();
+    current->expectUnknownCode();
 }
 
 template <typename Action>
@@ -77,7 +89,7 @@ void withTable(Action action) noexcept {
 void releaseExcept(const std::vector<Range> &kept) noexcept {
   if (!tornado_thread.holds)
     return;
-  current->messages.loseTrack();
+  current->expectUnknownCode();
   const std::vector<Range> ranges =
       subtract({current->spans.begin(), current->spans.end()}, kept);
   if (current->keeper) {
@@ -96,16 +108,28 @@ void releaseExcept(const std::vector<Range> &kept) noexcept {
 
 void releaseAll() noexcept { releaseExcept({}); }
 
+/// What a hook does, unless it is called by a signal handler that must not.
+template <typename Action>
+void serve(Action action) noexcept {
+  if (!tornado_thread.holds || isInterrupting())
+    return;
+  const RuntimeScope scope;
+  action();
+}
+
+void releaseHook() noexcept { serve(releaseAll); }
+
 void yield() noexcept {
-  if (tornado_thread.holds)
-    releaseExcept(coalesce(current->pinned));
+  serve([] { releaseExcept(current->regions.promised()); });
 }
 
 void wait() noexcept {
-  if (keeper())
-    return keeper()->wait();
-  withTable(
-      [](MirrorTable &) { Interpreter::of(*current->device).queue->wait(); });
+  serve([] {
+    if (keeper())
+      return keeper()->wait();
+    withTable(
+        [](MirrorTable &) { Interpreter::of(*current->device).queue->wait(); });
+  });
 }
 
 bool isAlive(Range range) {
@@ -120,15 +144,18 @@ bool isAlive(Range range) {
 }
 
 abi::Gap touch(abi::U64 begin, abi::U64 end, abi::Touch how) noexcept {
-  if (!tornado_thread.holds)
+  if (!tornado_thread.holds || isInterrupting())
     return {0, UINT64_MAX};
   // The bounds of a loop that ends early may have wrapped around.
   Range range = end < begin ? allAddresses : Range{begin, end};
   if (range.empty())
     return {0, 0};
+  if (how == abi::Touch::Free)
+    current->regions.noteFreed(range);
   if (const Range gap = current->spans.gapAround(range); gap.contains(range))
-    range = gap;
-  else if (current->keeper)
+    return {gap.begin, gap.end};
+  const RuntimeScope scope;
+  if (current->keeper)
     range = current->keeper->touch(range, how);
   else
     withTable([&](MirrorTable &table) {
@@ -145,7 +172,7 @@ void prepare(const void *function, abi::U32 mayYield) noexcept {
   if (mayYield)
     yield();
   else
-    releaseAll();
+    releaseHook();
 }
 
 void freeBlock(void *block) noexcept {
@@ -154,14 +181,15 @@ void freeBlock(void *block) noexcept {
           abi::Touch::Free);
 }
 
-constexpr abi::Hooks hooks{touch, releaseAll, yield, prepare, wait, freeBlock};
+constexpr abi::Hooks hooks{touch, releaseHook, yield, prepare, wait, freeBlock};
 
 } // namespace
 
 const HostMemory hostMemory{
     isAlive,
     [](const void *inspector) {
-      prepare(inspector, /*mayYield=*/false);
+      if (!prefixOf(inspector) || isInterrupting())
+        release();
       tornado_thread.token = inspector;
     },
     [](Range range) {
@@ -171,11 +199,17 @@ const HostMemory hostMemory{
       return keeper() ? keeper()->objectAt(address) : Range{};
     }};
 
+Footprint findFootprint(const LoopCall &call, const HostMemory &memory) {
+  const CallbackScope scope(CallbackScope::For::Inspector);
+  return tornado::findFootprint(call, memory);
+}
+
 Keeper *keeper() { return current ? current->keeper : nullptr; }
 
 KeeperScope::KeeperScope(Keeper &keeper) : outer(holdings().keeper) {
   releaseAll();
   current->keeper = &keeper;
+  current->expectUnknownCode();
   tornado_thread.hooks = &hooks;
 }
 
@@ -183,7 +217,7 @@ KeeperScope::~KeeperScope() {
   current->keeper = outer;
   current->spans = {};
   tornado_thread.holds = false;
-  current->messages.loseTrack();
+  current->expectUnknownCode();
 }
 
 void KeeperScope::hold(const RangeSet &spans) {
@@ -230,8 +264,10 @@ void record(DeviceDriver &device) {
 }
 
 void release(const DeviceDriver *keep) noexcept {
-  if (tornado_thread.holds && (!keep || current->device != keep))
-    releaseAll();
+  if (!tornado_thread.holds || (keep && current->device == keep))
+    return;
+  const RuntimeScope scope;
+  releaseAll();
 }
 
 void touchExactly(Range range, abi::Touch how) noexcept {
@@ -245,21 +281,39 @@ void touchExactly(Range range, abi::Touch how) noexcept {
 
 const RangeSet &heldSpans() { return holdings().spans; }
 
+SharedMappings &sharedMappings() {
+  if (!tornado_thread.holds)
+    holdings().mappings = {};
+  return current->mappings;
+}
+
 Messages &messages() { return holdings().messages; }
 
 } // namespace tornado::holdings
 
 using namespace tornado;
 
-void tornado_pin(const void *data, std::size_t size) noexcept {
-  holdings::holdings().pinned.push_back(
-      {hostAddress(data), hostAddress(data) + size});
+void tornado_pin(const detail::NamedBuffer *array) noexcept {
+  const RuntimeScope scope;
+  holdings::holdings().regions.add(*array);
 }
 
-void tornado_unpin(const void *data, std::size_t size) noexcept {
-  std::vector<Range> &pinned = holdings::holdings().pinned;
-  const auto found = std::ranges::find(
-      pinned, Range{hostAddress(data), hostAddress(data) + size});
-  if (found != pinned.end())
-    pinned.erase(found);
+void tornado_unpin(const detail::NamedBuffer *array) noexcept {
+  const RuntimeScope scope;
+  holdings::holdings().regions.remove(*array);
+}
+
+/// A file with a DataRegion calls this before it frees memory, whether or not
+/// data is held. A size of zero stands for that of a block from malloc().
+extern "C" [[gnu::visibility("default")]] void
+tornado_note_free(void *block, std::size_t size) noexcept
+    __asm__(TORNADO_SYMBOL(tornado_note_free));
+
+void tornado_note_free(void *block, std::size_t size) noexcept {
+  if (!block || !holdings::current || holdings::current->regions.empty())
+    return;
+  const std::uint64_t begin = hostAddress(block);
+  holdings::current->regions.noteFreed(
+      {begin,
+       begin + std::min(size ? size : malloc_usable_size(block), ~begin)});
 }

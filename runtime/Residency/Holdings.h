@@ -8,6 +8,8 @@
 #include "Footprint/Footprint.h"
 #include "Residency/Messages.h"
 #include "Residency/MirrorTable.h"
+#include "Residency/SharedMappings.h"
+#include "Residency/Signals.h"
 
 namespace tornado::holdings {
 
@@ -72,6 +74,9 @@ const abi::EntryPrefix *prefixOf(const void *function);
 
 /// For finding footprints. No device may be locked.
 extern const HostMemory hostMemory;
+/// Like the function of that name outside, and lets the inspector use the
+/// hooks.
+Footprint findFootprint(const LoopCall &call, const HostMemory &memory);
 
 /// Whether the caller of `function` is instrumented. Consumes the token.
 bool isCalledWithToken(const void *function);
@@ -87,6 +92,9 @@ void touchExactly(Range range, abi::Touch how) noexcept;
 
 /// At least the addresses that the thread holds.
 const RangeSet &heldSpans();
+
+/// Its answers are kept for as long as the thread holds data.
+SharedMappings &sharedMappings();
 
 Messages &messages();
 

@@ -1,18 +1,16 @@
 // Lets a call of MPI move only the buffers that it is given.
 //
-// Any call may deliver a message that an earlier one asked for. A loop that ran
-// in between may have taken that buffer along with the data around it, so the
-// device's copy of each such buffer is discarded first. That needs every
-// receive to be tracked; while one is not, each call brings everything back.
+// A message may arrive at any time after its receive has started. A loop that
+// runs meanwhile may take that buffer along with the data around it. It never
+// stores those bytes back, but the device's copy of them is stale. So a wait
+// discards that copy, or brings everything back if it does not know a request.
 
 #ifndef TORNADO_RUNTIME_RESIDENCY_MESSAGES_H
 #define TORNADO_RUNTIME_RESIDENCY_MESSAGES_H
 
 #include "Residency/MpiCalls.h"
-#include "Support/RangeSet.h"
 
 #include <map>
-#include <set>
 
 namespace tornado {
 
@@ -26,29 +24,17 @@ public:
   void loseTrack();
 
 private:
-  struct Request {
-    /// Empty for a send.
-    Range incoming;
-    /// A library may give one handle to all requests that complete at once.
-    unsigned count = 0;
-  };
-
   bool knowsRequests() const;
-  void expectArrivals() const;
-  void touchSharedMemory();
 
-  /// By handle.
-  std::map<std::uint64_t, Request> tracked;
-  std::set<std::uint64_t> untrackedReceives;
-  /// Some call has started a request whose end cannot be recognised.
-  bool isLost = false;
+  /// What the pending requests receive into, by handle. That is empty for a
+  /// send. A library may give one handle to all requests that complete at once.
+  std::multimap<std::uint64_t, Range> pending;
+  /// Other ranks may reach this one's memory, and any call may let them.
+  bool hasWindows = false;
   /// MPI_REQUEST_NULL, once a wait has been seen to store it.
   std::optional<std::uint64_t> nullRequest;
   /// The handles that the current call may complete, as they were before it.
   std::vector<std::uint64_t> awaited;
-  /// The held addresses that have been looked up, and the mappings that other
-  /// processes may have too.
-  RangeSet examined, shared;
 };
 
 } // namespace tornado

@@ -175,7 +175,7 @@ std::unique_ptr<Mirror> MirrorTable::merge(Range span,
             range.size(), part->offsetOf(range.begin)}});
     program.resident.push_back(&part->buffer);
     for (RangeSet Mirror::*set :
-         {&Mirror::alive, &Mirror::valid, &Mirror::dirty, &Mirror::overwritten})
+         {&Mirror::alive, &Mirror::valid, &Mirror::dirty})
       for (const Range range : part->*set)
         (mirror.get()->*set).add(range);
   }
@@ -189,14 +189,12 @@ void MirrorTable::writeBack(Mirror &mirror, Range range) {
     return;
   Program program{.resident = {&mirror.buffer}};
   for (const Range part : mirror.dirty.within(range))
-    program.append({mirror.overwritten.contains(part)
-                        ? Opcode::TransferDeviceToHostAlways
-                        : Opcode::TransferDeviceToHostChanges,
-                    {0, mirror.offsetOf(part.begin), part.begin, part.size()}});
+    log.appendWriteBack(program, mirror.extentOf(part), part.begin);
   program.seal();
   run(program);
+  for (const Range part : mirror.dirty.within(range))
+    log.noteWriteBack(part);
   mirror.dirty.remove(range);
-  mirror.overwritten.remove(range);
   ++epoch;
 }
 
@@ -217,6 +215,7 @@ bool MirrorTable::evict(const std::function<bool(const Mirror &)> &matches) {
   for (std::size_t index = before; index-- > 0;)
     if (Mirror &mirror = *mirrors[index]; matches(mirror)) {
       rescue(mirror);
+      ownLog.discard(mirror.span);
       erase(mirror);
     }
   return mirrors.size() != before;
@@ -260,8 +259,11 @@ Range MirrorTable::touch(Range range, abi::Touch how, Range bounds) {
     free = free.intersect(obstacles.gapAround(part));
     if (how == Touch::Free) {
       epoch += mirror->alive.remove(part);
-      if (mirror->alive.empty())
+      log.discard(part);
+      if (mirror->alive.empty()) {
+        ownLog.discard(mirror->span);
         erase(*mirror);
+      }
     }
   }
   return free;

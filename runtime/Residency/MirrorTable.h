@@ -5,15 +5,14 @@
 #ifndef TORNADO_RUNTIME_RESIDENCY_MIRRORTABLE_H
 #define TORNADO_RUNTIME_RESIDENCY_MIRRORTABLE_H
 
-#include "Bytecode/Bytecode.h"
-#include "Support/RangeSet.h"
+#include "Bytecode/WriteLog.h"
 
 #include <thread>
 
 namespace tornado {
 
-/// The device's copy of one stretch of host memory. Each of the first three
-/// sets holds the next.
+/// The device's copy of one stretch of host memory. Each of its sets holds the
+/// next.
 struct Mirror {
   /// The host addresses that the buffer has room for.
   Range capacity;
@@ -27,10 +26,8 @@ struct Mirror {
   RangeSet alive;
   /// Current on the device.
   RangeSet valid;
-  /// Current only on the device.
+  /// Loops may have written here since. The table's log says which bytes.
   RangeSet dirty;
-  /// The dirty bytes that a loop surely wrote. Others may be read-only.
-  RangeSet overwritten;
 
   /// Changes whenever the contents may have, on either side.
   std::uint64_t version = 0;
@@ -43,10 +40,15 @@ struct Mirror {
     return address - capacity.begin;
   }
 
+  /// For a program whose only buffer is this one.
+  Extent extentOf(Range range) const {
+    return {0, offsetOf(range.begin), range};
+  }
+
   /// Forgets the device's contents of a range.
   void outdate(Range range) {
-    for (RangeSet *set : {&valid, &dirty, &overwritten})
-      set->remove(range);
+    valid.remove(range);
+    dirty.remove(range);
   }
 };
 
@@ -59,7 +61,9 @@ inline abi::Touch withoutLoop(abi::Touch how) {
 
 class MirrorTable {
 public:
-  explicit MirrorTable(DeviceDriver &device) : device(device) {}
+  /// Tables between which written data passes share a log.
+  explicit MirrorTable(DeviceDriver &device, WriteLog *sharedLog = nullptr)
+      : device(device), log(sharedLog ? *sharedLog : ownLog) {}
   virtual ~MirrorTable() = default;
 
   /// The device's table, which lasts as long as the device.
@@ -102,10 +106,12 @@ public:
   /// The most that `usedBytes` may become.
   std::uint64_t limit = UINT64_MAX;
   DeviceDriver &device;
+  WriteLog &log;
 
 protected:
   /// Returns when the program has been interpreted.
   virtual void run(const Program &program);
+  virtual void writeBack(Mirror &mirror, Range range);
   /// Secures the contents of a mirror that is about to be evicted.
   virtual void rescue(Mirror &mirror) { writeBack(mirror, mirror.span); }
   /// Whose mirrors the caller works with.
@@ -117,9 +123,9 @@ private:
   std::unique_ptr<Mirror> merge(Range span, const std::vector<Mirror *> &parts,
                                 std::uint64_t slack);
   bool evictOldest(std::uint64_t now);
-  void writeBack(Mirror &mirror, Range range);
   void erase(const Mirror &mirror);
 
+  WriteLog ownLog;
   /// By address.
   std::vector<std::unique_ptr<Mirror>> mirrors;
   std::uint64_t clock = 0;

@@ -151,27 +151,8 @@ std::optional<std::uint64_t> Call::startedRequest() const {
   return Library::get()->handleAt(arguments[signature->startedRequest]);
 }
 
-std::optional<Range> Call::incoming() const {
-  const Signature::Data &data = signature->received;
-  const Range hull = hullOf(data, arguments, 1);
-  if (hull.empty() ||
-      hull.size() ==
-          arguments[data.count] *
-              Library::get()->describeType(arguments[data.type]).size)
-    return hull;
-  return std::nullopt;
-}
-
-bool Call::startsUnknownRequest() const {
-  auto startsWithAny = [&](std::initializer_list<std::string_view> prefixes) {
-    return std::ranges::any_of(prefixes, [&](std::string_view prefix) {
-      return function.starts_with(prefix);
-    });
-  };
-  return !signature &&
-         (startsWithAny({"MPI_I", "MPI_Start", "MPI_File_i", "MPI_Win_"}) ||
-          function.ends_with("_begin")) &&
-         !startsWithAny({"MPI_Init", "MPI_Info", "MPI_Inter", "MPI_Is_"});
+Range Call::incoming() const {
+  return hullOf(signature->received, arguments, 1);
 }
 
 } // namespace tornado::mpi

@@ -30,10 +30,9 @@ public:
   std::vector<std::uint64_t> awaitedRequests() const;
   /// The handle that a send or a receive has just returned.
   std::optional<std::uint64_t> startedRequest() const;
-  /// What that request receives into, unless its type has holes.
-  std::optional<Range> incoming() const;
-  /// Whether it is not known, and may go on using memory after it returns.
-  bool startsUnknownRequest() const;
+  /// From the first byte that the request receives to the last.
+  Range incoming() const;
+  bool usesWindow() const { return function.starts_with("MPI_Win_"); }
 
 private:
   std::string_view function;

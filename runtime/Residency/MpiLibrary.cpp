@@ -17,11 +17,10 @@ static Pointer find(const std::string &name) {
 Library::Library()
     : extent(find<GetExtent>("PMPI_Type_get_extent")),
       trueExtent(find<GetExtent>("PMPI_Type_get_true_extent")),
-      typeSize(find<GetNumber>("PMPI_Type_size")),
       rank(find<GetNumber>("PMPI_Comm_rank")),
       size(find<GetNumber>("PMPI_Comm_size")),
       testInter(find<GetNumber>("PMPI_Comm_test_inter")) {
-  if (!extent || !trueExtent || !typeSize || !rank || !size || !testInter)
+  if (!extent || !trueExtent || !rank || !size || !testInter)
     return;
   if (find("ompi_mpi_int"))
     handleSize = sizeof(void *);
@@ -43,7 +42,6 @@ Library::Type Library::describeType(Handle handle) const {
   std::int64_t lowerBound = 0;
   extent(handle, &lowerBound, &type.stride);
   trueExtent(handle, &type.first, &type.span);
-  typeSize(handle, &type.size);
   return type;
 }
 

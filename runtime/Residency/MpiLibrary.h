@@ -22,8 +22,6 @@ public:
     std::int64_t stride;
     /// Where an element's bytes start, and how far they reach from there.
     std::int64_t first, span;
-    /// Without its holes.
-    int size;
   };
   struct Communicator {
     int rank, size;
@@ -44,7 +42,7 @@ private:
   using GetNumber = int (*)(Handle, int *);
 
   GetExtent extent, trueExtent;
-  GetNumber typeSize, rank, size, testInter;
+  GetNumber rank, size, testInter;
   /// Zero for a library of neither kind.
   std::size_t handleSize = 0;
   /// Open MPI's.

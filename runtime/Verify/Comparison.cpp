@@ -68,6 +68,10 @@ private:
 
     auto origin = static_cast<std::int64_t>(element.base);
     if (footprint.lattice) {
+      if (findCollision(
+              *footprint.lattice, {static_cast<std::int64_t>(at), 1, {}}, {},
+              [](const Point &, const Point &) { return true; }) == Verdict::No)
+        return std::nullopt;
       origin = footprint.lattice->base;
       for (const Lattice::Axis &axis : footprint.lattice->axes)
         element.step = std::gcd(element.step, axis.stride);

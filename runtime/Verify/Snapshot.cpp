@@ -10,14 +10,11 @@ Snapshot::Snapshot(const std::vector<Range> &ranges) {
         {range, {hostPointer(range.begin), hostPointer(range.end)}});
 }
 
-void Snapshot::restore() const {
-  for (const auto &[range, bytes] : parts)
-    for (std::byte *now = hostPointer(range.begin);
-         const std::byte old : bytes) {
-      if (*now != old)
-        *now = old;
-      ++now;
-    }
+Homes Snapshot::homes() {
+  Homes homes;
+  for (auto &[range, bytes] : parts)
+    homes.copies.emplace_back(range, hostAddress(bytes.data()));
+  return homes;
 }
 
 void Snapshot::refresh(Range wanted) {

@@ -1,19 +1,19 @@
 #ifndef TORNADO_RUNTIME_VERIFY_SNAPSHOT_H
 #define TORNADO_RUNTIME_VERIFY_SNAPSHOT_H
 
-#include "Support/Range.h"
+#include "Graph/LaunchRecord.h"
 
 #include <optional>
 
 namespace tornado {
 
-/// What some ranges of host memory held at one moment.
+/// A copy of some ranges of host memory, for a device to work on in their
+/// place.
 class Snapshot {
 public:
   explicit Snapshot(const std::vector<Range> &ranges);
 
-  /// Stores only bytes that differ, since the others may be read-only.
-  void restore() const;
+  Homes homes();
 
   /// Takes the part of a range that it covers from memory again.
   void refresh(Range wanted);
@@ -21,7 +21,7 @@ public:
   /// The first address, from `start` on, where memory now holds something else.
   std::optional<std::uint64_t> findChange(std::uint64_t start) const;
 
-  /// What memory would hold in a range after `restore`.
+  /// A range as the copy has it, or where it does not, as memory does.
   void read(Range wanted, void *into) const;
 
 private:

@@ -22,11 +22,13 @@ abi::Loop silenced(abi::Loop loop) {
   return loop;
 }
 
-std::vector<Range> writtenRanges(const MemoryUse &memory) {
-  std::vector<Range> ranges = memory.modified;
-  ranges.insert(ranges.end(), memory.overwritten.begin(),
-                memory.overwritten.end());
-  return coalesce(std::move(ranges));
+/// The device works on copies of these, so that nothing has to be undone there,
+/// and bytes that others are using stay as they are.
+std::vector<Range> changedArrays(const PreparedLaunch &launch) {
+  std::vector<Range> arrays = launch.placed;
+  std::erase_if(
+      arrays, [&](Range array) { return !launch.record.memory.writes(array); });
+  return arrays;
 }
 
 class Trial {
@@ -34,12 +36,16 @@ public:
   Trial(const abi::Loop &original, DeviceDriver &device, const abi::U64 *values)
       : original(original), loop(silenced(original)),
         context{device, LoopState::of(original).kernels, Observer::ofProcess()},
-        launch(loop, values, context),
-        written(writtenRanges(launch.record.memory)), before(written) {}
+        launch(loop, values, context, /*keepsOffHost=*/true),
+        arrays(changedArrays(launch)) {
+    if (launch.record.placement == Placement::Resident)
+      launch.record.placement = Placement::Copied;
+  }
 
   void runOnDevice(const abi::U64 *values, abi::U64 *results) {
     if (mayHideRace())
       runBackwards(values);
+    launch.record.homes = outcomes.emplace(outcomes.begin(), arrays)->homes();
     try {
       checkRoom(launch);
       const DeviceLock lock(context.device);
@@ -47,8 +53,6 @@ public:
     } catch (const NoRoom &lack) {
       launch.launchInBatches(context, lack, values, results);
     }
-    holdings::release();
-    outcomes.emplace(outcomes.begin(), written);
   }
 
   void undo() {
@@ -58,7 +62,6 @@ public:
       if (bitsAt(result.range) != result.before)
         std::memcpy(hostPointer(result.range.begin), &result.before,
                     result.range.size());
-    before.restore();
   }
 
   /// Whether the results agree. It stops the program if a race may be to blame.
@@ -100,45 +103,38 @@ private:
     constexpr std::uint64_t few = 8, many = 1024, copyBudget = 256 << 20;
     if (LoopState::of(loop).trials++ >= 4)
       return few;
-    return launch.record.placement == Placement::InPlace
-               ? many
-               : std::clamp(copyBudget / (totalSize(launch.placed) + 1), few,
-                            many);
+    return std::clamp(copyBudget / (totalSize(launch.placed) + 1), few, many);
   }
 
   /// Runs the outermost dimension in parts, from the last to the first.
   void runBackwards(const abi::U64 *values) {
     MemoryUse memory = launch.record.memory;
-    memory.modified = written;
+    memory.modified = launch.writtenRanges;
     memory.overwritten = {};
-    memory.inputs.insert(memory.inputs.end(), written.begin(), written.end());
+    memory.inputs.insert(memory.inputs.end(), memory.modified.begin(),
+                         memory.modified.end());
     memory.inputs = coalesce(std::move(memory.inputs));
     const Wide count = launch.call.counts[0];
     const Wide parts = std::min<Wide>(count, countParts());
     try {
       checkRoom(launch);
+      const Homes homes = outcomes.emplace_back(arrays).homes();
       for (Wide part = parts; part-- > 0;) {
         Box box = launch.call.box();
         box[0].low = static_cast<std::int64_t>(count * part / parts);
         box[0].high = static_cast<std::int64_t>(count * (part + 1) / parts - 1);
-        runPart(LoopCall(launch.call, box), memory, values);
+        runPart(LoopCall(launch.call, box), memory, homes, values);
       }
-      outcomes.emplace_back(written);
     } catch (const NoRoom &) {
       outcomes.clear();
-    } catch (const Failure &) {
-      before.restore();
-      throw;
     }
-    before.restore();
   }
 
   void runPart(const LoopCall &call, const MemoryUse &memory,
-               const abi::U64 *values) {
+               const Homes &homes, const abi::U64 *values) {
     LaunchRecord record{call, memory};
-    record.placement = launch.record.placement == Placement::Resident
-                           ? Placement::Copied
-                           : launch.record.placement;
+    record.placement = launch.record.placement;
+    record.homes = homes;
     // The choice of kernel depends on where the part starts.
     Footprint footprint = launch.footprint;
     for (AccessFootprint &access : footprint.accesses)
@@ -163,8 +159,7 @@ private:
   const abi::Loop loop;
   const LaunchContext context;
   BareLaunch launch;
-  const std::vector<Range> written;
-  const Snapshot before;
+  const std::vector<Range> arrays;
   const bool isRaceFree = areIterationsApart(launch.call, launch.footprint);
   /// Of the launch as it is, and then perhaps of its parts in reverse.
   std::vector<Snapshot> outcomes;

@@ -1,6 +1,7 @@
-// TORNADO_VERIFY puts each launch on trial. The device runs it, and its results
-// are set aside and undone. The stub then lets the original loop run, and the
-// two outcomes are compared. The program goes on with the host's.
+// TORNADO_VERIFY puts each launch on trial. The device runs it on copies, and
+// the scalars that the stub stores are undone. The stub then lets the original
+// loop run, and the two outcomes are compared. The program goes on with the
+// host's.
 
 #ifndef TORNADO_RUNTIME_VERIFY_TRIAL_H
 #define TORNADO_RUNTIME_VERIFY_TRIAL_H

@@ -3,7 +3,7 @@
 // RUN: %python -m json.tool --compact %t.json | FileCheck %s
 // CHECK:      "graphs":["12"],"execution":1,"totalTimeNs":{{[1-9][0-9]*}},
 // CHECK-SAME: "name":"12.q\"\\\n\ufffd","devices":[{"id":"0:0",
-// CHECK-SAME: "kernelTimeNs":{{[1-9][0-9]*}},{{.*}}"copyInBytes":400,"copyOutBytes":0,"launches":1}
+// CHECK-SAME: "kernelTimeNs":{{[1-9][0-9]*}},{{[^{]*}}"copyInBytes":400,"copyOutBytes":0,"launches":1}
 // CHECK-SAME: "execution":2,
 // CHECK-SAME: "loops":[{"name":"addTo ({{.*}}Checks.h:{{[0-9]+}})",{{.*}}"launches":3}
 //

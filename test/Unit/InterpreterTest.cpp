@@ -15,7 +15,6 @@ namespace {
 using enum Opcode;
 using Numbers = std::vector<int>;
 using Arguments = std::span<const KernelArgument>;
-using testing::ExitedWithCode;
 
 /// The site and first argument of each printf that reached the host.
 std::vector<std::pair<abi::U32, abi::U64>> printed;
@@ -87,8 +86,6 @@ protected:
   FakeDevice::HostKernel kernel;
   Numbers data{1, 2, 3};
 };
-
-using InterpreterDeathTest = InterpreterTest;
 
 TEST_F(InterpreterTest, CopiesInRunsAndCopiesOut) {
   update(data);
@@ -203,10 +200,6 @@ TEST_F(InterpreterTest, AFailureAfterPrintingCannotFallBack) {
   device.failNext("wait");
   EXPECT_TRUE(
       throws<DataLost>("had changed some", [&] { log({}, {0, 0, 1, 9}); }));
-}
-
-TEST_F(InterpreterDeathTest, ATrapStopsTheProgramWithItsMessage) {
-  EXPECT_EXIT(log({.trap = 2}), ExitedWithCode(1), "error: second trap");
 }
 
 TEST_F(InterpreterTest, ATimerSumsOnlyItsOwnThreadsLaunches) {

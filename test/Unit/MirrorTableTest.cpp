@@ -45,9 +45,9 @@ protected:
     std::fill_n(FakeDevice::pointer<int>(
                     {true, mirror.buffer.get(), mirror.offsetOf(range.begin)}),
                 range.size() / 4, 7);
-    for (RangeSet *set :
-         {&mirror.alive, &mirror.valid, &mirror.dirty, &mirror.overwritten})
+    for (RangeSet *set : {&mirror.alive, &mirror.valid, &mirror.dirty})
       set->add(range);
+    table.log.note({.overwritten = {range}});
     return mirror;
   }
 

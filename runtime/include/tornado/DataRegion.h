@@ -8,9 +8,9 @@
 
 #pragma GCC visibility push(default)
 extern "C" {
-void tornado_pin(const void *data, std::size_t size) noexcept
+void tornado_pin(const tornado::detail::NamedBuffer *array) noexcept
     __asm__(TORNADO_SYMBOL(tornado_pin));
-void tornado_unpin(const void *data, std::size_t size) noexcept
+void tornado_unpin(const tornado::detail::NamedBuffer *array) noexcept
     __asm__(TORNADO_SYMBOL(tornado_unpin));
 }
 #pragma GCC visibility pop
@@ -24,28 +24,36 @@ inline namespace TORNADO_ABI_NAMESPACE {
 ///
 ///     tornado::DataRegion region(now, next);
 ///
-/// It names the memory that the arrays have when it is made. An array is any
-/// contiguous range; std::span wraps a raw pointer.
+/// It names the memory that the arrays have when it is made, until that is
+/// freed. An array is any contiguous range; std::span wraps a raw pointer.
 template <std::size_t Count>
 class DataRegion {
 public:
   template <typename... Arrays>
-  explicit DataRegion(const Arrays &...arrays)
-      : blocks{detail::bytesOf(arrays)...} {
-    for (const detail::Bytes &block : blocks)
-      tornado_pin(block.data, block.size);
+  explicit DataRegion(const Arrays &...arrays) : blocks{name(arrays)...} {
+    for (const detail::NamedBuffer &block : blocks)
+      tornado_pin(&block);
   }
 
   ~DataRegion() {
-    for (const detail::Bytes &block : blocks)
-      tornado_unpin(block.data, block.size);
+    for (const detail::NamedBuffer &block : blocks)
+      tornado_unpin(&block);
   }
 
   DataRegion(const DataRegion &) = delete;
   DataRegion &operator=(const DataRegion &) = delete;
 
 private:
-  std::array<detail::Bytes, Count> blocks;
+  template <typename Array>
+  static detail::NamedBuffer name(const Array &array) {
+    detail::NamedBuffer block{};
+    if constexpr (detail::ownsHeapBlock<Array>)
+      block = detail::nameBuffer(array);
+    block.fixed = detail::bytesOf(array);
+    return block;
+  }
+
+  std::array<detail::NamedBuffer, Count> blocks;
 };
 
 template <typename... Arrays>

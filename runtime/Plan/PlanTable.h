@@ -1,0 +1,83 @@
+#ifndef TORNADO_RUNTIME_PLAN_PLANTABLE_H
+#define TORNADO_RUNTIME_PLAN_PLANTABLE_H
+
+#include "Graph/MirrorCopy.h"
+#include "Plan/PlanMemory.h"
+
+namespace tornado {
+
+/// A plan's mirrors on one device, or in the host store.
+class PlanMemory::Table : public MirrorTable {
+public:
+  Table(DeviceDriver &device, PlanMemory &memory)
+      : MirrorTable(device, &memory.log), memory(memory) {
+    if (isStore())
+      direct.emplace(device, device.pool);
+    else
+      limit = memory.limit;
+  }
+
+  bool isStore() const { return device.info.isHostStore; }
+
+  /// As submitCopies.
+  template <typename Append>
+  void copy(Dispatcher::Role role, Mirror &mirror, Range host, Append append) {
+    if (!isStore())
+      return submitCopies(memory.dispatcher(), device, role, mirror, host,
+                          memory.observer, append);
+    Program program{.resident = {&mirror.buffer}};
+    append(program);
+    program.seal();
+    run(program);
+  }
+
+  /// The time of the end of the last execution.
+  std::uint64_t lastEnd = 0;
+
+private:
+  void run(const Program &program) override {
+    Dispatcher &dispatcher = memory.dispatcher();
+    const bool onlyAllocates = std::ranges::none_of(
+        program.resident, [](const auto *buffer) { return buffer->get(); });
+    if (isStore()) {
+      if (!onlyAllocates)
+        dispatcher.waitForHost(/*toWrite=*/true);
+      direct->run(program, {});
+    } else if (onlyAllocates) {
+      dispatcher.submit(device, Dispatcher::Role::Compute, program, {},
+                        memory.observer, /*waits=*/true);
+    } else {
+      dispatcher.runAlone(device, program, memory.observer);
+    }
+  }
+
+  void writeBack(Mirror &mirror, Range range) override {
+    for (const Range part : mirror.dirty.within(range))
+      memory.returned.add(part);
+    MirrorTable::writeBack(mirror, range);
+  }
+
+  void rescue(Mirror &mirror) override {
+    if (!isStore())
+      memory.rescue(mirror, *this);
+    MirrorTable::rescue(mirror);
+  }
+
+  /// Any thread may execute a plan.
+  std::thread::id caller() const override { return {}; }
+
+  PlanMemory &memory;
+  std::optional<Interpreter> direct;
+};
+
+/// The action may add a table, but no mirror to the table that it is given.
+template <typename Action>
+void PlanMemory::forEachMirror(Range range, Action action) const {
+  for (std::size_t index = 0; index < tables.size(); ++index)
+    for (const auto &mirror : tables[index]->overlapping(range))
+      action(*tables[index], *mirror);
+}
+
+} // namespace tornado
+
+#endif // TORNADO_RUNTIME_PLAN_PLANTABLE_H

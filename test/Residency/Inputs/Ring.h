@@ -1,0 +1,19 @@
+#include "Field.h"
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+constexpr unsigned long bytes = length * sizeof(unsigned);
+
+/// Room for two fields, which are one and the same if `isRing`.
+inline unsigned *mapFields(bool isRing, void *at = nullptr) {
+  auto *first = static_cast<unsigned *>(
+      mmap(at, 2 * bytes, PROT_READ | PROT_WRITE,
+           MAP_PRIVATE | MAP_ANONYMOUS | (at ? MAP_FIXED : 0), -1, 0));
+  const int file = memfd_create("ring", 0);
+  if (isRing && ftruncate(file, bytes) == 0)
+    for (int half = 0; half < 2; ++half)
+      mmap(half ? first + length : first, bytes, PROT_READ | PROT_WRITE,
+           MAP_SHARED | MAP_FIXED, file, 0);
+  return first;
+}
