@@ -1,6 +1,6 @@
 // Data stays on the device between tasks that are plain functions from
 // tornado-cc. Any other task is taken to read and write every buffer.
-// RUN: tornado-cc -O2 --opencl -c %S/Inputs/Kernels.cpp -o %t.o
+// RUN: tornado-cc -O2 -c %S/Inputs/Kernels.cpp -o %t.o
 // RUN: g++ -std=c++20 -w %s %t.o -I%S/../../runtime/include -L%lib -Wl,-rpath,%lib -ltornado -o %t
 // RUN: %discrete %t
 // REQUIRES: g++

@@ -1,17 +1,29 @@
-// The device has room for a few plans only. With the NVIDIA driver loaded, its
-// own count of free memory is checked too.
+// The device has room for a few plans only. Under PTX, the driver's own count
+// of free memory is checked too.
 // RUN: %build && %discrete PROBE_MEMORY=200000 %t
+// ON-GPU: %t
 
 #include "Inputs/Checks.h"
 
 #include <dlfcn.h>
 #include <malloc.h>
 
+template <typename... Arguments>
+static void callDriver(const char *name, Arguments... arguments) {
+  void *driver = dlopen("libcuda.so.1", RTLD_NOW | RTLD_NOLOAD);
+  EXPECT(driver && reinterpret_cast<int (*)(Arguments...)>(dlsym(driver, name))(
+                       arguments...) == 0);
+}
+
 static long long freeOnGpu() {
+  if (defaultDevice().backend() != Backend::PTX)
+    return 0;
+  void *context = nullptr;
   std::size_t free = 0, total = 0;
-  if (void *driver = dlopen("libcuda.so.1", RTLD_NOW | RTLD_NOLOAD))
-    reinterpret_cast<int (*)(std::size_t *, std::size_t *)>(
-        dlsym(driver, "cuMemGetInfo_v2"))(&free, &total);
+  callDriver("cuDevicePrimaryCtxRetain", &context, 0);
+  callDriver("cuCtxPushCurrent_v2", context);
+  callDriver("cuMemGetInfo_v2", &free, &total);
+  callDriver("cuCtxPopCurrent_v2", &context);
   return free;
 }
 

@@ -1,5 +1,5 @@
-// RUN: tornado-cc -O2 -std=c++20 --opencl %s %S/Inputs/Kernels.cpp -o %t && %t 2>&1 | FileCheck %s
-// RUN: tornado-cc -O0 -std=c++20 --opencl %s %S/Inputs/Kernels.cpp -o %t && %t 2>&1 | FileCheck %s
+// RUN: tornado-cc -O2 -std=c++20 %s %S/Inputs/Kernels.cpp -o %t && %t 2>&1 | FileCheck %s
+// RUN: tornado-cc -O0 -std=c++20 %s %S/Inputs/Kernels.cpp -o %t && %t 2>&1 | FileCheck %s
 // CHECK-NOT: unreached
 // CHECK-DAG: __kernel void addTo_
 // CHECK-DAG: __kernel void scale_

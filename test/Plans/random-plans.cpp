@@ -4,6 +4,7 @@
 // RUN: tornado-cc -O2 -std=c++20 %s -o %t
 // RUN: %twodevices %t 0 60 | FileCheck %s
 // RUN: %twodevices %discrete %t 1200 60 | FileCheck %s
+// ON-GPU: %t 0 60 | FileCheck %s
 // CHECK: 60 plans agree with the model
 
 #include "Inputs/RandomTasks.h"

@@ -1,6 +1,6 @@
 // The modes hold whether or not the device shares the host's memory.
 // RUN: %build && %t && %discrete %t
-// RUN: tornado-cc -O0 -std=c++20 --opencl %s -o %t && %t
+// RUN: tornado-cc -O0 -std=c++20 %s -o %t && %t
 
 #include "Inputs/Checks.h"
 

@@ -1,6 +1,5 @@
 // The device fails while it has the only current copy of both fields.
-// RUN: %check %s --modes discrete,faults --opt 0 --opt 2 --launches 30 \
-// RUN:   -- --opencl
+// RUN: %check %s --modes discrete,faults --opt 0 --opt 2 --launches 30
 
 #include "Inputs/Field.h"
 

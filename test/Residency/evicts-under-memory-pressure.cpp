@@ -2,7 +2,7 @@
 // row, and none of them may fall back to the host.
 // RUN: env PROBE_MEMORY=900000 \
 // RUN:   %check %s --modes discrete --opt 0 --opt 2 --launches 120 \
-// RUN:   --max-bytes 6400000 -- --opencl
+// RUN:   --max-bytes 6400000
 
 #include "Inputs/Field.h"
 

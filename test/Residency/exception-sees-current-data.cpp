@@ -1,6 +1,6 @@
 // Both a destructor on the way and the handler read the field.
 // RUN: %check %s --modes discrete --opt 0 --opt 2 --launches 50 \
-// RUN:   --max-bytes 1700000 -- --opencl
+// RUN:   --max-bytes 1700000
 
 #include "Inputs/Field.h"
 

@@ -1,6 +1,6 @@
 // A handler and a static destructor run after exit(), and launch loops too.
 // RUN: %check %s --modes discrete --opt 0 --opt 2 --launches 50 \
-// RUN:   --max-bytes 1700000 -- --opencl
+// RUN:   --max-bytes 1700000
 
 #include "Inputs/Field.h"
 

@@ -1,7 +1,6 @@
 // The allocator hands out one address again and again. Dead data must neither
 // reach the next loop nor overwrite the next owner's.
-// RUN: %check %s --modes discrete --opt 0 --opt 2 --launches 24 \
-// RUN:   -- --opencl
+// RUN: %check %s --modes discrete --opt 0 --opt 2 --launches 24
 
 #include "Inputs/Field.h"
 

@@ -1,7 +1,7 @@
 // A loop writes some of 21 MB. The pages that it skips are read-only, so even
 // storing their own bytes back would fault.
 // RUN: %check %s --modes discrete --opt 0 --opt 2 --launches 1 \
-// RUN:   --max-bytes 42200000 -- --opencl
+// RUN:   --max-bytes 42200000
 
 #include "Inputs/Field.h"
 

@@ -1,6 +1,6 @@
 // 21 MB, at an odd size and alignment, go up and come down once.
 // RUN: %check %s --modes discrete --opt 0 --opt 2 --launches 2 \
-// RUN:   --max-bytes 42200000 -- --opencl
+// RUN:   --max-bytes 42200000
 
 #include "Inputs/Field.h"
 

@@ -1,6 +1,6 @@
 // The jump skips every return, and abandons a stack array.
 // RUN: %check %s --modes discrete --opt 0 --opt 2 --launches 50 \
-// RUN:   --max-bytes 1100000 -- --opencl
+// RUN:   --max-bytes 1100000
 
 #include "Inputs/Field.h"
 

@@ -1,6 +1,5 @@
 // Two threads take turns on one field.
-// RUN: %check %s --modes discrete --opt 0 --opt 2 --launches 20 \
-// RUN:   -- --opencl
+// RUN: %check %s --modes discrete --opt 0 --opt 2 --launches 20
 
 #include "Inputs/Field.h"
 

@@ -1,6 +1,6 @@
 // The field goes to a thread that launches too, and comes back at the join.
 // RUN: %check %s --modes discrete --opt 0 --opt 2 --launches 100 \
-// RUN:   --max-bytes 1100000 -- --opencl
+// RUN:   --max-bytes 1100000
 
 #include "Inputs/Field.h"
 

@@ -1,6 +1,5 @@
 // A growing array moves while its only current copy is on the device.
-// RUN: %check %s --modes discrete --opt 0 --opt 2 --launches 10 \
-// RUN:   -- --opencl
+// RUN: %check %s --modes discrete --opt 0 --opt 2 --launches 10
 
 #include "Inputs/Field.h"
 

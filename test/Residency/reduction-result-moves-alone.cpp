@@ -1,6 +1,6 @@
 // The host needs the sum at each step, and never the field.
 // RUN: %check %s --modes discrete --opt 0 --opt 2 --launches 100 \
-// RUN:   --max-bytes 560000 -- --opencl
+// RUN:   --max-bytes 560000
 
 #include "Inputs/Field.h"
 

@@ -1,6 +1,6 @@
 // The promise is about unknown code, and says nothing of these accesses.
 // RUN: %check %s --modes discrete --opt 0 --opt 2 --launches 4 \
-// RUN:   -- --opencl %runtime
+// RUN:   -- %runtime
 
 #include "Inputs/Field.h"
 

@@ -1,6 +1,6 @@
 // Each array dies while current only on the device. The next takes its place.
 // RUN: %check %s --modes discrete --opt 0 --opt 2 --launches 24 \
-// RUN:   -- --opencl -Wno-vla
+// RUN:   -- -Wno-vla
 
 #include "Inputs/Field.h"
 

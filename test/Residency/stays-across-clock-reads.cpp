@@ -1,6 +1,6 @@
 // A clock read waits for the device, and copies nothing.
 // RUN: %check %s --modes discrete --opt 0 --opt 2 --launches 50 \
-// RUN:   --max-bytes 560000 -- --opencl
+// RUN:   --max-bytes 560000
 
 #include "Inputs/Field.h"
 

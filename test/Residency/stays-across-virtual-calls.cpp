@@ -1,6 +1,6 @@
 // Which stage runs is known only at run time.
 // RUN: %check %s --modes discrete --opt 0 --opt 2 --launches 50 \
-// RUN:   --max-bytes 560000 -- --opencl
+// RUN:   --max-bytes 560000
 
 #include "Inputs/Field.h"
 
