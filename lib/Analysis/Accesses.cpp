@@ -1,5 +1,5 @@
 #include "tornado/Analysis/Accesses.h"
-#include "tornado/Analysis/Reductions.h"
+#include "tornado/Dialect/Libm.h"
 
 using namespace mlir;
 
@@ -56,8 +56,9 @@ AccessAnalysis::AccessAnalysis(Operation *scope)
         access.counters.push_back(number);
 
     if (auto load = dyn_cast<LoadOp>(op))
-      access.update = matchUpdate(load, linearizer);
-    // Where collisions can be found, one that does not commute is a dependence.
+      access.update = matchUpdate(load, linearizer, scope);
+    // Where formulas show collisions, only an operator is worth a shared
+    // variant.
     if (access.update &&
         ((access.linear && !access.update->kind) ||
          llvm::any_of(access.update->stores, [&](StoreOp store) {
@@ -84,38 +85,10 @@ bool AccessAnalysis::isExact(const Access &access) const {
 }
 
 bool AccessAnalysis::needsOwnElement(const Access &write) const {
-  auto store = dyn_cast<StoreOp>(write.op);
-  if (!store || write.linear)
-    return false;
-  if (llvm::any_of(backwardSlice(write.offset, scope),
-                   [](Value value) { return value.getDefiningOp<ScanOp>(); }))
-    return !store->hasAttr(appendsAttrName);
-  if (isInvariant(store.getValue(), scope))
-    return false;
-  SmallVector<Value> place{write.offset}, causes{store.getValue()};
-  if (auto row = write.buffer.getDefiningOp<RowOp>())
-    if (auto pointer = row.getAddress().getDefiningOp<LoadOp>())
-      place.push_back(pointer.getOffset());
-  // A test of the new value against the old one, as a depth buffer has.
-  SmallVector<Literal> tests;
-  for (const Literal guard : write.guards)
-    addImplied(guard, tests);
-  for (const Literal test : tests)
-    if (preferenceOf(test, store.getValue()))
-      causes.push_back(test.condition);
-  auto loadIn = [&](ValueRange values, function_ref<bool(LoadOp)> matches) {
-    return llvm::any_of(backwardSlice(values, scope), [&](Value value) {
-      auto load = value.getDefiningOp<LoadOp>();
-      return load && matches(load);
-    });
-  };
-  return loadIn(place,
-                [](LoadOp load) {
-                  return load.getBuffer().getType().getSpace() == Space::Global;
-                }) &&
-         loadIn(causes, [&](LoadOp load) {
-           return load.getBuffer() == write.buffer &&
-                  load.getOffset() == write.offset;
+  return write.mode == abi::Mode::Write && !write.linear &&
+         !write.op->hasAttr(appendsAttrName) &&
+         llvm::any_of(backwardSlice(write.offset, scope), [](Value value) {
+           return value.getDefiningOp<ScanOp>();
          });
 }
 
@@ -155,6 +128,8 @@ bool isSteeredByFloats(const AccessAnalysis &analysis) {
       steering.push_back(controlOf(op));
   }
   return llvm::any_of(backwardSlice(steering, analysis.scope), [](Value value) {
+    if (auto libm = value.getDefiningOp<LibmOp>())
+      return !findLibmFunction(libm.getFunction())->isExact();
     return isa_and_nonnull<arith::AddFOp, arith::SubFOp, AllocaOp>(
         value.getDefiningOp());
   });

@@ -120,10 +120,8 @@ bool isBoolean(Value value, DenseSet<Value> &assumed) {
 
 } // namespace
 
-std::optional<Operator> matchLogical(scf::ForOp loop, unsigned position,
+std::optional<Operator> matchLogical(Value carried, Value next,
                                      const ForwardSlice &slice) {
-  const Value carried = loop.getRegionIterArg(position);
-  const Value next = loop.getYieldedValues()[position];
   DenseSet<Value> assumed{carried};
   if (!carried.getType().isInteger() || !isBoolean(next, assumed))
     return std::nullopt;

@@ -71,10 +71,15 @@ static std::optional<Reduction> classify(scf::ForOp loop,
   if (positions.size() == 1) {
     if (const auto op = chain(carried.getType().getIntOrFloatBitWidth()))
       return Reduction{Reduction::Kind::Simple, {position}, *op};
-    if (const auto op = matchLogical(loop, position, slice))
+    if (const auto op =
+            matchLogical(carried, loop.getYieldedValues()[position], slice))
       return Reduction{Reduction::Kind::Logical, {position}, *op};
     if (carried.getType().isInteger(8) && chain(1) == Operator::Xor)
       return Reduction{Reduction::Kind::Logical, {position}, Operator::Xor};
+  }
+  if (positions.size() == 2 && isComplexProduct(loop, positions)) {
+    reduction.kind = Reduction::Kind::ComplexProduct;
+    return reduction;
   }
   const std::optional<Preference> preference =
       matchBest(loop, positions, slice);

@@ -1,6 +1,7 @@
 // Recognises read-modify-write sequences on one element.
 
 #include "tornado/Analysis/Accesses.h"
+#include "tornado/Analysis/Elements.h"
 #include "tornado/Analysis/Reductions.h"
 
 using namespace mlir;
@@ -24,20 +25,18 @@ std::pair<Value, std::int64_t> splitConstant(Value offset) {
   return {offset, constant};
 }
 
-static bool isApart(LoadOp load, StoreOp store, Linearizer &linearizer) {
-  if (store.getBuffer() != load.getBuffer())
-    return true;
+static bool isApart(LoadOp load, Operation *other, Linearizer &linearizer) {
   const auto [first, a] = splitConstant(load.getOffset());
-  const auto [second, b] = splitConstant(store.getOffset());
+  const auto [second, b] = splitConstant(offsetOf(other));
   std::optional<std::int64_t> distance;
   const auto p = linearizer.linearize(load.getOffset()),
-             q = linearizer.linearize(store.getOffset());
+             q = linearizer.linearize(offsetOf(other));
   if (first == second)
     distance = b - a;
   else if (p && q && p->form.strides == q->form.strides)
     distance = (q->form.base - p->form.base).constant();
   return distance && (*distance >= byteWidth(load.getType()) ||
-                      -*distance >= byteWidth(store.getValue().getType()));
+                      -*distance >= byteWidth(elementOf(other)));
 }
 
 /// Recognises `if (x > element) element = x` and its select and mirror forms.
@@ -77,7 +76,47 @@ static std::optional<Operator> matchExtremum(const Update &update,
   return preference->greater ? Operator::MaxSigned : Operator::MinSigned;
 }
 
-static void classify(Update &update, const ForwardSlice &slice) {
+/// The invariant that is all an update ever assigns, as in `if (e < 0) e = n`.
+static Value soleAssigned(const Update &update, Operation *scope) {
+  ValueSet stored, assigned;
+  for (StoreOp store : update.stores)
+    stored.insert(store.getValue());
+  for (std::size_t next = 0; next < stored.size(); ++next)
+    if (const std::optional<Choice> choice = asChoice(stored[next]);
+        choice && !isInvariant(stored[next], scope))
+      stored.insert_range(ArrayRef{choice->onTrue, choice->onFalse});
+    else if (stored[next] != LoadOp(update.load).getResult())
+      assigned.insert(stored[next]);
+  return assigned.size() == 1 && isInvariant(assigned[0], scope) ? assigned[0]
+                                                                 : nullptr;
+}
+
+/// Whether the new element depends only on the old, as in `if (e < 255) ++e`.
+static bool isUniform(const Update &update, Operation *scope) {
+  SmallVector<Value> causes;
+  for (StoreOp store : update.stores) {
+    causes.push_back(store.getValue());
+    for (Operation *op = store; op->getBlock() != update.load->getBlock();)
+      causes.push_back(controlOf(op = op->getParentOp()));
+  }
+  DenseSet<Value> seen{LoadOp(update.load).getResult()};
+  while (!causes.empty()) {
+    const Value value = causes.pop_back_val();
+    if (isInvariant(value, scope) || !seen.insert(value).second)
+      continue;
+    Operation *op = value.getDefiningOp();
+    if (const std::optional<Choice> choice = asChoice(value))
+      causes.append({choice->condition, choice->onTrue, choice->onFalse});
+    else if (op && op->getNumRegions() == 0 && isMemoryEffectFree(op))
+      llvm::append_range(causes, op->getOperands());
+    else
+      return false;
+  }
+  return true;
+}
+
+static void classify(Update &update, const ForwardSlice &slice,
+                     Operation *scope) {
   const bool storesChain = llvm::all_of(update.stores, [&](StoreOp store) {
     return slice.values.contains(store.getValue());
   });
@@ -89,6 +128,14 @@ static void classify(Update &update, const ForwardSlice &slice) {
         });
   if (!update.kind) {
     update.kind = matchExtremum(update, slice);
+    if (StoreOp store = update.stores.front();
+        !update.kind && storesChain && update.stores.size() == 1 &&
+        store->getBlock() == update.load->getBlock())
+      update.kind = matchLogical(update.load, store.getValue(), slice);
+    if (!update.kind)
+      update.effect = soleAssigned(update, scope);
+    if (!update.kind && !update.effect && isUniform(update, scope))
+      update.effect = update.load;
     return;
   }
   Operation *step = update.steps.front();
@@ -111,7 +158,8 @@ bool hasNativeAtomic(const Update &update) {
              : update.kind == Operator::AddFloat && !type.isF16();
 }
 
-std::optional<Update> matchUpdate(LoadOp load, Linearizer &linearizer) {
+std::optional<Update> matchUpdate(LoadOp load, Linearizer &linearizer,
+                                  Operation *scope) {
   Block *block = load->getBlock();
   const ForwardSlice slice(load, block->getParentOp());
   Update update{load};
@@ -127,6 +175,7 @@ std::optional<Update> matchUpdate(LoadOp load, Linearizer &linearizer) {
                (isa<LoadOp>(op) && (slice.values.contains(op->getOperand(1)) ||
                                     op->getOperand(0) == load.getBuffer())))
         return WalkResult::interrupt();
+      update.crossesOthers |= isa<LoadOp>(op) && !update.stores.empty();
       return WalkResult::advance();
     });
     if (result.wasInterrupted() || step->hasTrait<OpTrait::IsTerminator>())
@@ -139,13 +188,21 @@ std::optional<Update> matchUpdate(LoadOp load, Linearizer &linearizer) {
              [](Operation *a, Operation *b) { return a->isBeforeInBlock(b); });
 
   // The whole update will happen at its last step.
+  bool hasStored = false;
   for (Operation *between = load->getNextNode(); between != update.steps.back();
        between = between->getNextNode()) {
-    if (llvm::is_contained(update.steps, between))
+    if (llvm::is_contained(update.steps, between)) {
+      hasStored |= holds<StoreOp>(between);
       continue;
-    const WalkResult result = between->walk([&](StoreOp store) {
-      return isApart(load, store, linearizer) ? WalkResult::advance()
-                                              : WalkResult::interrupt();
+    }
+    const WalkResult result = between->walk([&](Operation *other) {
+      if (!isa<StoreOp>(other) && !(hasStored && isa<LoadOp>(other)))
+        return WalkResult::advance();
+      if (bufferOf(other) == load.getBuffer())
+        return isApart(load, other, linearizer) ? WalkResult::advance()
+                                                : WalkResult::interrupt();
+      update.crossesOthers |= !bufferOf(other).getDefiningOp<AllocaOp>();
+      return WalkResult::advance();
     });
     if (result.wasInterrupted())
       return std::nullopt;
@@ -156,7 +213,9 @@ std::optional<Update> matchUpdate(LoadOp load, Linearizer &linearizer) {
       if (!llvm::is_contained(update.steps,
                               block->findAncestorOpInBlock(*user)))
         return std::nullopt;
-  classify(update, slice);
+  classify(update, slice, scope);
+  if (!update.kind && !update.effect)
+    return std::nullopt;
   return update;
 }
 

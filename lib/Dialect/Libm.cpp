@@ -1,5 +1,7 @@
 #include "tornado/Dialect/Libm.h"
 
+#include "llvm/ADT/STLExtras.h"
+
 namespace tornado {
 
 static constexpr LibmFunction functions[] = {
@@ -19,6 +21,19 @@ static constexpr LibmFunction functions[] = {
     {"sqrt", "ff"},   {"tan", "ff"},        {"tanh", "ff"},
     {"tgamma", "ff"}, {"trunc", "ff"},
 };
+
+bool LibmFunction::maySetErrno() const {
+  return !llvm::is_contained(
+      {"ceil", "copysign", "fabs", "floor", "fma", "rint", "round", "trunc"},
+      name);
+}
+
+bool LibmFunction::isExact() const {
+  return !maySetErrno() ||
+         llvm::is_contained({"fdim", "fmod", "ilogb", "ldexp", "logb",
+                             "nextafter", "remainder", "sqrt"},
+                            name);
+}
 
 const LibmFunction *findLibmFunction(llvm::StringRef name) {
   for (const LibmFunction &function : functions)

@@ -51,14 +51,17 @@ public:
           << "' is no known architecture; use one such as sm_80 or sm_90";
       return;
     }
-    settleOpenMPLoops();
+    OpenMPChoices choices(compilation.host);
+    settle(choices);
     const OwningOpRef<ModuleOp> module =
         ModuleOp::create(UnknownLoc::get(&context));
     auto nests =
         extractNests(compilation.host, *module, compilation.compileSource);
     if (options.emit == Stage::Extracted)
       return emitText(*module);
-    analyzeAll(nests);
+    analyzeAll(nests, choices);
+    for (ExtractedNest &nest : nests)
+      nest.site.inOrder = choices.orderOf(nest.site);
     if (options.remarks && !hasFailed)
       for (const ExtractedNest &nest : nests)
         explain(nestOf(nest.function));
@@ -95,10 +98,13 @@ private:
   };
 
   /// Drops the OpenMP loops that are refused.
-  void analyzeAll(SmallVectorImpl<ExtractedNest> &nests) {
+  void analyzeAll(SmallVectorImpl<ExtractedNest> &nests,
+                  const OpenMPChoices &choices) {
     llvm::erase_if(nests, [&](ExtractedNest &nest) {
       const Leniency leniency(nest.site.mark, nest.function.getLoc());
       analyze(nest.function);
+      if (!leniency.hasRefused)
+        choices.checkCopies(nest);
       if (leniency.hasRefused)
         nest.function.erase();
       return leniency.hasRefused;
@@ -107,17 +113,18 @@ private:
 
   /// Tries each OpenMP loop's twin in a copy of the module. An original that
   /// stayed beside it would make every variable look shared.
-  void settleOpenMPLoops() {
-    OpenMPChoices choices(compilation.host);
+  void settle(OpenMPChoices &choices) {
     if (choices.size() == 0)
       return;
-    const std::unique_ptr<llvm::Module> copy = CloneModule(compilation.host);
-    OpenMPChoices trial(*copy);
+    llvm::ValueToValueMapTy copies;
+    const std::unique_ptr<llvm::Module> copy =
+        CloneModule(compilation.host, copies);
+    OpenMPChoices trial = choices.in(*copy, copies);
     trial.settle(llvm::BitVector(trial.size(), true));
     const OwningOpRef<ModuleOp> module =
         ModuleOp::create(UnknownLoc::get(&context));
     auto nests = extractNests(*copy, *module, compilation.compileSource);
-    analyzeAll(nests);
+    analyzeAll(nests, trial);
     choices.settle(trial.twinsIn(nests));
   }
 
@@ -128,7 +135,7 @@ private:
     SmallVector<FusionPart> parts;
     for (const ExtractedNest &nest : nests.take_front(maxParts)) {
       LoopRun longer = runs.back();
-      if ((!parts.empty() && !longer.extend(nest.site)) ||
+      if ((!parts.empty() && !longer.extend(nest.site)) || nest.site.inOrder ||
           !isFusible(nest.function))
         break;
       parts.push_back({nest.function, longer.numbers.back()});
@@ -229,6 +236,7 @@ private:
       passes.addPass(createCheckDependences());
       passes.addPass(createAccumulateFixedUpdates());
       passes.addPass(createPromoteAccumulators());
+      passes.addPass(createRoundDifferences());
     });
   }
 

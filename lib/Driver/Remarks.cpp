@@ -33,7 +33,13 @@ static std::string describeBuffer(ArrayRef<const Access *> accesses,
   if (any([](const Access &access) { return access.isAlwaysAtomic(); }))
     text += "; its updates are atomic";
   if (any([&](const Access &access) {
-        return analysis.needsOwnElement(access);
+        return analysis.needsOwnElement(access) ||
+               (access.mode == abi::Mode::Write && !access.linear &&
+                any([&](const Access &read) {
+                  return read.mode == abi::Mode::Read &&
+                         read.offset == access.offset &&
+                         !read.op->hasAttr(tolerantAttrName);
+                }));
       }))
     text += "; an update cannot be atomic, so the host checks that its indices "
             "differ";

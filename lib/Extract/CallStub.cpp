@@ -32,25 +32,28 @@ static CallInst *reportEnd(const LoopSite &site, Value *table) {
                                                    builder.GetInsertBlock());
   FunctionCallee compare = host.getParent()->getOrInsertFunction(
       TORNADO_SYMBOL(tornado_compare), builder.getVoidTy(), builder.getPtrTy());
-  cast<Function>(compare.getCallee())
-      ->setLinkage(GlobalValue::ExternalWeakLinkage);
   CallInst *call = builder.CreateCall(compare, table);
   call->setDoesNotThrow();
   builder.CreateBr(site.exit);
   return call;
 }
 
-/// Leaves the builder's block for the original loop if OpenMP threads are
-/// running, and goes on in a new one if not.
-static void skipInThreadTeam(IRBuilder<> &builder, BasicBlock *loop) {
+/// Leaves the builder's block for the original loop unless an integer is zero,
+/// and goes on in a new one if it is.
+static void skipIf(IRBuilder<> &builder, Value *condition, BasicBlock *loop) {
   Function &host = *loop->getParent();
-  CallInst *isInTeam = builder.CreateCall(host.getParent()->getOrInsertFunction(
-      "omp_in_parallel", builder.getInt32Ty()));
-  isInTeam->setDoesNotThrow();
-  BasicBlock *alone =
+  BasicBlock *next =
       BasicBlock::Create(host.getContext(), "tornado.try", &host);
-  builder.CreateCondBr(builder.CreateIsNotNull(isInTeam), loop, alone);
-  builder.SetInsertPoint(alone);
+  builder.CreateCondBr(builder.CreateIsNotNull(condition), loop, next);
+  builder.SetInsertPoint(next);
+}
+
+static Value *isInThreadTeam(IRBuilder<> &builder) {
+  CallInst *call = builder.CreateCall(
+      builder.GetInsertBlock()->getModule()->getOrInsertFunction(
+          "omp_in_parallel", builder.getInt32Ty()));
+  call->setDoesNotThrow();
+  return call;
 }
 
 void LoopRun::callStub(Function &stub) {
@@ -71,7 +74,9 @@ void LoopRun::callStub(Function &stub) {
   if (any_of(sites, [](const LoopSite *site) {
         return site->mark == LoopMark::OpenMPWithAtomics;
       }))
-    skipInThreadTeam(before, first.header);
+    skipIf(before, isInThreadTeam(before), first.header);
+  if (first.inOrder)
+    skipIf(before, first.inOrder, first.header);
   CallInst *end = sites.size() == 1 ? reportEnd(first, tableOf(stub)) : nullptr;
   SmallVector<Value *> arguments;
   for (const unsigned site : seq<unsigned>(sites.size())) {

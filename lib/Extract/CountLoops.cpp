@@ -211,6 +211,8 @@ private:
         wrapBits = std::min(wrapBits, bitsOf(phi));
       return induction.step;
     }
+    // A negative value jumps when it is extended with zeros.
+    exact &= !isa<ZExtInst>(value) || instruction->hasNonNeg();
     if (isa<SExtInst, ZExtInst, PtrToIntInst>(value))
       return slopeOf(instruction->getOperand(0), exact);
     if (auto *offset = dyn_cast<GetElementPtrInst>(value))
@@ -247,6 +249,7 @@ private:
       return countOf(a, !expected);
     if (expected ? match(condition, m_LogicalAnd(m_Value(a), m_Value(b)))
                  : match(condition, m_LogicalOr(m_Value(a), m_Value(b)))) {
+      hasOtherExit = true;
       Value *first = countOf(a, expected), *second = countOf(b, expected);
       return first && second
                  ? builder.CreateBinaryIntrinsic(Intrinsic::umin, first, second)
@@ -289,31 +292,42 @@ private:
     Value *gap = builder.CreateSub(wide(high, isSigned), wide(low, isSigned));
     if (isStrict)
       gap = builder.CreateSub(gap, builder.getInt64(1));
-    if (!isSigned && loop.isLoopInvariant(b) && match(closing, m_Negative())) {
+    Value *neverFails = builder.getFalse();
+    if (!isSigned && loop.isLoopInvariant(b) &&
+        !match(closing, m_StrictlyPositive()) &&
+        (isa<Constant>(closing) || a->getType()->isIntegerTy())) {
       // for (unsigned i = n - 1; i < n; --i) ends by wrapping below zero.
-      gap = wide(low, false);
-      closing = builder.CreateNeg(closing);
-      assume(builder.getTrue());
+      Value *falls = builder.CreateIsNeg(closing);
+      neverFails = builder.CreateIsNull(closing);
+      if (!exact || isa<Constant>(closing) || loop.isOutermost())
+        assume(builder.CreateNot(builder.CreateAnd(neverFails, enters)));
+      gap = builder.CreateSelect(falls, wide(low, false), gap);
+      closing = builder.CreateSelect(
+          falls, builder.CreateNeg(closing),
+          builder.CreateSelect(neverFails, builder.getInt64(1), closing));
     } else if (!match(closing, m_StrictlyPositive())) {
       Value *approaches = builder.CreateICmpSGT(closing, builder.getInt64(0));
-      if (!exact || isa<Constant>(closing) || loop.isOutermost())
+      neverFails = builder.CreateNot(approaches);
+      if (!exact ||
+          (!hasOtherExit && (isa<Constant>(closing) || loop.isOutermost())))
         assume(builder.CreateOr(approaches, builder.CreateNot(enters)));
       closing = builder.CreateSelect(approaches, closing, builder.getInt64(1));
     } else if (!(isBare && isStrict && match(closing, m_One())) &&
                (!exact || (!isSigned && loop.isOutermost()))) {
       assume(builder.getTrue());
     }
-    return builder.CreateSelect(
-        enters,
-        builder.CreateAdd(builder.CreateUDiv(gap, closing),
-                          builder.getInt64(1)),
-        builder.getInt64(0));
+    Value *steps = builder.CreateAdd(builder.CreateUDiv(gap, closing),
+                                     builder.getInt64(1));
+    if (hasOtherExit)
+      steps = builder.CreateSelect(neverFails, builder.getInt64(-1), steps);
+    return builder.CreateSelect(enters, steps, builder.getInt64(0));
   }
 
   Value *countToEquality(Value *low, Value *high, Value *closing, bool exact,
                          bool isBare) {
     const bool isUnit = match(closing, m_One()) || match(closing, m_AllOnes());
-    if (!(isUnit && isBare) && (!exact || loop.isOutermost()))
+    // Where another test may end the loop, the two sides need not ever meet.
+    if (!(isUnit && isBare) && (!exact || loop.isOutermost() || hasOtherExit))
       assume(builder.getTrue());
     Value *falls = builder.CreateICmpSLT(closing, builder.getInt64(0));
     Value *gap = builder.CreateSub(wide(high), wide(low));
@@ -355,6 +369,8 @@ private:
   MapVector<PHINode *, Induction> inductions;
   /// The width at which the test that is being read can wrap around.
   unsigned wrapBits = 64;
+  /// The test that is being read is one of several that must all hold.
+  bool hasOtherExit = false;
   Value *count = nullptr;
   /// Null when the count needs no check.
   Value *valid = nullptr;

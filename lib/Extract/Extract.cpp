@@ -93,7 +93,7 @@ struct MarkedLoop {
 };
 
 /// Makes each `omp atomic` a plain update, which later passes make atomic on
-/// the device. No other OpenMP thread runs during a launch.
+/// the device. No other thread of the program runs during a launch.
 void lowerAtomicUpdates(Function &function) {
   for (Instruction &instruction : make_early_inc_range(instructions(function)))
     if (auto *update = dyn_cast<AtomicRMWInst>(&instruction);
@@ -145,6 +145,8 @@ public:
       return std::nullopt;
     result->setAttr(sourceNameAttrName,
                     mlir::StringAttr::get(nests.getContext(), name));
+    if (site.mark == LoopMark::OpenMPWithAtomics)
+      mark(result, atomicAttrName);
     return ExtractedNest{std::move(site), result};
   }
 
@@ -193,12 +195,16 @@ private:
     return countLoops(loops) || changed ||
            splitPointerChoices(loops, /*final=*/false) ||
            expandMemoryIntrinsics(function, /*all=*/false) ||
-           promoteCells(loops);
+           promoteCells(loops) || splitPackedValues(loops);
+  }
+
+  void settle(Function &function) {
+    for (int round = 0; round < maxRounds && takeStep(function); ++round)
+      optimizer.run(function, gentleCleanup);
   }
 
   void settleAndClean(Function &function) {
-    for (int round = 0; round < maxRounds && takeStep(function); ++round)
-      optimizer.run(function, gentleCleanup);
+    settle(function);
     if (Loops loops(function); loops.outer)
       shieldCarriedValues(loops);
     optimizer.run(function, thoroughCleanup);
@@ -211,6 +217,12 @@ private:
     settleAndClean(function);
     if (expandMemoryIntrinsics(function, /*all=*/true))
       optimizer.run(function, gentleCleanup);
+    settle(function);
+    if (Loops loops(function);
+        loops.outer && requestUnrollingOverCopies(loops)) {
+      optimizer.run(function, "loop(loop-unroll-full)");
+      optimizer.run(function, gentleCleanup);
+    }
     settleAndClean(function);
     while (expandOperations(function) ||
            expandMemoryIntrinsics(function, /*all=*/true))

@@ -19,7 +19,8 @@ enum class Marker : std::uint8_t {
   Narrow,
   /// (T) -> T: the same value.
   Opaque,
-  /// (condition): a trap unless the condition holds. Its text is the reason.
+  /// (condition, ending, status): a trap unless the condition holds. Its text
+  /// is the reason.
   Check,
   /// (condition): see tornado.require.
   Require,

@@ -3,6 +3,7 @@
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/Dominators.h"
+#include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
 #include "llvm/Transforms/Utils/Local.h"
@@ -11,17 +12,22 @@ using namespace llvm;
 
 namespace tornado {
 
+/// Empty unless the value is an annotation.
+static StringRef annotationText(const Value *value) {
+  const auto *call = dyn_cast<IntrinsicInst>(value);
+  StringRef text;
+  if (call && call->getIntrinsicID() == Intrinsic::annotation)
+    getConstantStringInfo(call->getArgOperand(1), text);
+  return text;
+}
+
 /// Null unless the branch is a choice. Its first successor is then the twin.
-static IntrinsicInst *annotationOf(const BranchInst *branch) {
+static Instruction *annotationOf(const BranchInst *branch) {
   auto *test = branch && branch->isConditional()
                    ? dyn_cast<ICmpInst>(branch->getCondition())
                    : nullptr;
-  auto *call = test ? dyn_cast<IntrinsicInst>(test->getOperand(0)) : nullptr;
-  StringRef text;
-  return call && call->getIntrinsicID() == Intrinsic::annotation &&
-                 getConstantStringInfo(call->getArgOperand(1), text) &&
-                 text == openMPChoice
-             ? call
+  return test && annotationText(test->getOperand(0)) == openMPChoice
+             ? cast<Instruction>(test->getOperand(0))
              : nullptr;
 }
 
@@ -47,6 +53,15 @@ OpenMPChoices::OpenMPChoices(Module &module) : module(module) {
   }
 }
 
+OpenMPChoices OpenMPChoices::in(Module &clone,
+                                ValueToValueMapTy &copies) const {
+  OpenMPChoices choices(clone);
+  for (const Note &note : notes)
+    choices.notes.push_back(
+        {note.kind, note.choice, MapValue(note.value, copies)});
+  return choices;
+}
+
 void OpenMPChoices::findOwners(Function &function, unsigned firstBranch) {
   const DominatorTree dominators(function);
   const LoopInfo loops(dominators);
@@ -61,6 +76,41 @@ void OpenMPChoices::findOwners(Function &function, unsigned firstBranch) {
         owners[index] = loop->getHeader();
     }
   }
+  takeNotes(function, firstBranch, dominators, loops);
+}
+
+/// An annotation would make its variable look shared, so it is removed.
+void OpenMPChoices::takeNotes(Function &function, unsigned firstBranch,
+                              const DominatorTree &dominators,
+                              const LoopInfo &loops) {
+  for (Instruction &call : make_early_inc_range(instructions(function))) {
+    StringRef text = annotationText(&call);
+    unsigned kind = 0;
+    if (!text.consume_front(openMPNote) || text.getAsInteger(10, kind))
+      continue;
+    Value *value = call.getOperand(0);
+    auto *conversion = dyn_cast<PtrToIntOperator>(value);
+    Note note{static_cast<OpenMPNote>(kind), firstBranch,
+              conversion ? conversion->getPointerOperand() : value};
+    for (const unsigned index : seq<unsigned>(firstBranch, branches.size()))
+      if (dominators.dominates(branches[index]->getSuccessor(0),
+                               call.getParent()))
+        note.choice = index;
+    // Inside a nest, a twin's variables belong to one iteration of that.
+    if (const Loop *owner = loops.getLoopFor(owners[note.choice]);
+        owner && !owner->contains(&call))
+      notes.push_back(note);
+    call.eraseFromParent();
+    if (auto *instruction = dyn_cast<PtrToIntInst>(value))
+      instruction->eraseFromParent();
+  }
+}
+
+Value *OpenMPChoices::orderOf(const LoopSite &site) const {
+  for (const Note &note : notes)
+    if (note.kind == OpenMPNote::InOrder && owners[note.choice] == site.header)
+      return note.value;
+  return nullptr;
 }
 
 BitVector OpenMPChoices::twinsIn(ArrayRef<ExtractedNest> nests) const {
@@ -76,7 +126,7 @@ void OpenMPChoices::settle(const BitVector &keepsTwin) {
   SetVector<Function *> functions;
   for (auto [index, branch] : enumerate(branches)) {
     functions.insert(branch->getFunction());
-    IntrinsicInst *annotation = annotationOf(branch);
+    Instruction *annotation = annotationOf(branch);
     auto *test = cast<Instruction>(branch->getCondition());
     branch->setCondition(
         ConstantInt::getBool(module.getContext(), keepsTwin[index]));

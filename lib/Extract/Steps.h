@@ -87,6 +87,19 @@ llvm::FailureOr<bool> inlineCalls(llvm::Function &function,
 
 void unconstrainFloats(llvm::Function &function);
 
+/// How a path that never returns ends the program.
+struct End {
+  /// Empty if the path is simply unreachable.
+  std::string reason;
+  Ending ending = Ending::Error;
+  /// The status of an exit. May be null for the other endings.
+  llvm::Value *status = nullptr;
+  llvm::DebugLoc place = {};
+};
+
+/// The builder stands just before the path, and computes the status there.
+End findEnd(llvm::BasicBlock *start, llvm::IRBuilderBase &builder);
+
 /// Replaces each branch to code that cannot return by a check.
 void convertTraps(llvm::Function &function);
 
@@ -109,6 +122,13 @@ bool hoistLoads(Loops &loops);
 /// Turns scalars that the loop writes into local variables, which the stub
 /// copies in and out.
 bool promoteCells(Loops &loops);
+
+/// Carries the members of a struct that is packed into an integer one by one.
+bool splitPackedValues(Loops &loops);
+
+/// Prepares for LLVM's unroller the short loops over an array member of a
+/// struct that is carried.
+bool requestUnrollingOverCopies(Loops &loops);
 
 /// Keeps LLVM from reshaping reductions beyond recognition.
 void shieldCarriedValues(Loops &loops);

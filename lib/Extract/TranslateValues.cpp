@@ -2,6 +2,8 @@
 
 #include "llvm/IR/IntrinsicInst.h"
 
+#include <cmath>
+
 using namespace mlir;
 
 namespace tornado::extract {
@@ -220,14 +222,28 @@ Value ValueTranslator::convertCast(llvm::CastInst &cast) {
   }
 }
 
+/// Each library has its own exponents for zero and NaN.
+static Value withHostExponents(Builder &builder, Value exponent, Value real) {
+  const Value zero = builder.constant(builder.getZeroAttr(real.getType()));
+  for (const auto &[predicate, special] :
+       {std::pair{arith::CmpFPredicate::OEQ, FP_ILOGB0},
+        std::pair{arith::CmpFPredicate::UNO, FP_ILOGBNAN}})
+    exponent =
+        builder.select(builder.make<arith::CmpFOp>(predicate, real, zero),
+                       builder.i32(special), exponent);
+  return exponent;
+}
+
 Value ValueTranslator::convertIntrinsic(llvm::CallInst &call) {
   if (const std::optional<StringRef> name = libmNameOf(call)) {
     const auto arguments = llvm::map_to_vector(
         call.args(), [&](llvm::Value *value) { return getReal(value); });
-    return builder.make<LibmOp>(call.getType()->isHalfTy()
-                                    ? builder.getF32Type()
-                                    : typeOf(call.getType()),
-                                *name, arguments);
+    const Value result = builder.make<LibmOp>(call.getType()->isHalfTy()
+                                                  ? builder.getF32Type()
+                                                  : typeOf(call.getType()),
+                                              *name, arguments);
+    return name == "ilogb" ? withHostExponents(builder, result, arguments[0])
+                           : result;
   }
   if (call.arg_empty())
     return nullptr;
@@ -338,8 +354,11 @@ bool ValueTranslator::translateMarker(llvm::CallInst &call, Marker marker) {
     return true;
   }
   case Marker::Check:
-    builder.ifThen(builder.bitNot(argument(0)),
-                   [&] { builder.make<TrapOp>(textOf(call)); });
+    builder.ifThen(builder.bitNot(argument(0)), [&] {
+      builder.make<TrapOp>(
+          static_cast<Ending>(constantOf(argument(1)).value_or(0)), argument(2),
+          textOf(call));
+    });
     return true;
   case Marker::Require:
     builder.make<RequireOp>(argument(0), textOf(call));

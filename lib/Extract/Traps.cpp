@@ -5,7 +5,6 @@
 #include "Steps.h"
 
 #include "llvm/ADT/DepthFirstIterator.h"
-#include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/Transforms/Utils/Local.h"
@@ -14,37 +13,6 @@ using namespace llvm;
 
 namespace tornado::extract {
 namespace {
-
-std::string describeEnd(const CallBase &call) {
-  const StringRef callee = call.getCalledOperand()->getName();
-  StringRef condition;
-  if (callee.contains("assert")) {
-    if (callee == "__assert_fail" &&
-        getConstantStringInfo(call.getArgOperand(0), condition))
-      return ("assertion '" + condition + "' failed").str();
-    return "an assertion failed";
-  }
-  if (callee.contains("throw"))
-    return "an exception was thrown";
-  if (callee.contains("exit") || callee == "_Exit" || callee == "abort")
-    return (callee + "() was called").str();
-  return "a function that never returns was called";
-}
-
-/// The reason and place of the end that follows a block. There is no reason if
-/// the block is simply unreachable.
-std::pair<std::string, DebugLoc> findEnd(BasicBlock *start) {
-  std::pair<std::string, DebugLoc> end;
-  for (BasicBlock *block : depth_first(start))
-    for (Instruction &instruction : *block) {
-      auto *call = dyn_cast<CallBase>(&instruction);
-      if (call && call->doesNotReturn())
-        return {describeEnd(*call), call->getDebugLoc()};
-      if (instruction.hasMetadata(LLVMContext::MD_loop))
-        end = {"an endless loop was entered", instruction.getDebugLoc()};
-    }
-  return end;
-}
 
 void removeDoomedEdges(Instruction *branch,
                        const SmallPtrSetImpl<BasicBlock *> &returning) {
@@ -70,10 +38,13 @@ void removeDoomedEdges(Instruction *branch,
     BasicBlock *doomed = branch->getSuccessor(edge);
     if (returning.contains(doomed))
       continue;
-    if (const auto [reason, place] = findEnd(doomed); !reason.empty())
-      createMarker(builder, Marker::Check, builder.getVoidTy(), {avoids(edge)},
-                   reason)
-          ->setDebugLoc(place);
+    if (const End end = findEnd(doomed, builder); !end.reason.empty())
+      createMarker(builder, Marker::Check, builder.getVoidTy(),
+                   {avoids(edge),
+                    builder.getInt32(static_cast<unsigned>(end.ending)),
+                    end.status ? end.status : builder.getInt32(0)},
+                   end.reason)
+          ->setDebugLoc(end.place);
     doomed->removePredecessor(block);
     for (PHINode &phi : survivor->phis())
       phi.addIncoming(phi.getIncomingValueForBlock(block), block);

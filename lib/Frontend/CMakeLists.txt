@@ -1,5 +1,6 @@
-# Residency is here because it also runs on files that have no annotated loop.
-file(GLOB sources CONFIGURE_DEPENDS *.cpp ../Residency/*.cpp)
+# Host and Residency are here because they also run on files that have no
+# annotated loop.
+file(GLOB sources CONFIGURE_DEPENDS *.cpp ../Host/*.cpp ../Residency/*.cpp)
 add_library(TornadoPlugin MODULE ${sources})
 target_include_directories(TornadoPlugin PRIVATE
   ${PROJECT_SOURCE_DIR}/runtime/include)

@@ -59,7 +59,7 @@ OpenMPDirective::OpenMPDirective(SourceLocation place, Tokens tokens,
   if (!startsThreads)
     obstacle = "it is part of a larger parallel region; only 'omp parallel "
                "for' is offloaded";
-  consume(tokens, "simd");
+  isSimd = consume(tokens, "simd");
   while (!tokens.empty() && obstacle.empty()) {
     const Token name = tokens.consume_front();
     Tokens operand;
@@ -81,20 +81,30 @@ void OpenMPDirective::readClause(StringRef name, Tokens operand) {
   } else if (name == "firstprivate") {
     isKnown &= readNames(operand, firstPrivates);
   } else if (name == "lastprivate") {
+    if (StringRef(text).starts_with("conditional :"))
+      operand = after(operand, tok::colon);
     isKnown &= readNames(operand, lastPrivates);
   } else if (name == "collapse") {
     isKnown &= !StringRef(text).getAsInteger(0, collapse) && collapse;
   } else if (name == "reduction") {
-    // The compiler infers these from the loop's body.
-    isKnown &= llvm::is_contained<std::initializer_list<StringRef>>(
-        {"+", "-", "*", "&", "|", "^", "&&", "||", "min", "max"},
-        spell(operand.take_front(findOutermost(operand, tok::colon))));
+    isKnown &= readReductions(operand);
+  } else if (name == "schedule") {
+    operand = findOutermost(operand, tok::colon) < operand.size() &&
+                      wordOf(operand.front()).ends_with("monotonic")
+                  ? after(operand, tok::colon)
+                  : operand;
+    mayCarry |= operand.size() > 1 || text == "runtime";
+  } else if (name == "num_threads") {
+    if (unsigned count = 0;
+        StringRef(text).getAsInteger(0, count) || count == 1) {
+      mayCarry = true;
+      threads = operand;
+    }
   } else if (name == "default") {
     isKnown &= text == "shared" || text == "none";
   } else {
-    isKnown &= llvm::is_contained({"shared", "schedule", "num_threads",
-                                   "proc_bind", "order", "simdlen", "safelen",
-                                   "aligned", "nontemporal"},
+    isKnown &= llvm::is_contained({"shared", "proc_bind", "order", "simdlen",
+                                   "safelen", "aligned", "nontemporal"},
                                   name);
   }
   if (!isKnown)
@@ -102,6 +112,21 @@ void OpenMPDirective::readClause(StringRef name, Tokens operand) {
                 (name == "collapse" ? "' needs a literal number"
                                     : "' has no form on a device"))
                    .str();
+}
+
+bool OpenMPDirective::readReductions(Tokens operand) {
+  const std::string operation =
+      spell(operand.take_front(findOutermost(operand, tok::colon)));
+  for (Tokens list = after(operand, tok::colon); !list.empty();
+       list = after(list, tok::comma)) {
+    const Tokens item = list.take_front(findOutermost(list, tok::comma));
+    const Tokens variable = item.take_until(
+        [](const Token &token) { return token.is(tok::l_square); });
+    reductions.push_back(
+        {operation, spell(variable), variable.size() < item.size()});
+  }
+  return llvm::is_contained<std::initializer_list<StringRef>>(
+      {"+", "-", "*", "&", "|", "^", "&&", "||", "min", "max"}, operation);
 }
 
 std::string OpenMPDirective::spell(Tokens tokens) const {

@@ -20,13 +20,25 @@ struct OpenMPDirective {
   bool isLoop = false;
   /// Why that loop has to be left to OpenMP. Empty if it need not be.
   std::string obstacle;
+  bool isSimd = false;
+  /// The program knows some iterations that one thread will run in order.
+  bool mayCarry = false;
   unsigned collapse = 1;
+  /// The operand of `num_threads`, unless that is a number above 1.
+  std::vector<clang::Token> threads;
   std::vector<std::string> privates, firstPrivates;
   /// Variables that keep the value that the sequential loop leaves in them.
   std::vector<std::string> lastPrivates;
 
+  struct Reduction {
+    std::string operation, variable;
+    bool isSection;
+  };
+  std::vector<Reduction> reductions;
+
 private:
   void readClause(llvm::StringRef name, llvm::ArrayRef<clang::Token> operand);
+  bool readReductions(llvm::ArrayRef<clang::Token> operand);
   std::string spell(llvm::ArrayRef<clang::Token> tokens) const;
 
   clang::Preprocessor &preprocessor;

@@ -11,11 +11,10 @@
 //           the original
 //         }
 
-#include "OpenMPDirective.h"
+#include "OpenMPClauses.h"
 #include "StatementReader.h"
 #include "tornado/Extract/LoopMark.h"
 
-#include "clang/Sema/Lookup.h"
 #include "llvm/ADT/StringSet.h"
 #include "llvm/Support/FormatVariadic.h"
 
@@ -34,6 +33,10 @@ public:
     if (const std::vector<std::size_t> loops = findLoops(); loops.empty()) {
       warnOfOpenMPLoop(compiler, directive.place,
                        "its 'for' does not follow the pragma directly");
+      addOriginal();
+    } else if (isCancellable()) {
+      warnOfOpenMPLoop(compiler, directive.place,
+                       "'omp cancel' has no form on a device");
       addOriginal();
     } else {
       addText(llvm::formatv("{{ if (__builtin_annotation(0, \"{0}\")) {{",
@@ -81,6 +84,28 @@ private:
     llvm::append_range(output, statement.tokens);
   }
 
+  bool isCancellable() const {
+    return llvm::any_of(
+        llvm::zip(statement.tokens, llvm::drop_begin(statement.tokens)),
+        [&](const auto &pair) {
+          const auto &[first, second] = pair;
+          return first.is(tok::annot_pragma_openmp) &&
+                 second.is(tok::identifier) &&
+                 second.getIdentifierInfo()->getName().starts_with("cancel");
+        });
+  }
+
+  /// The twin's labels must not clash with the original's.
+  void declareLabels() {
+    llvm::StringSet<> labels;
+    for (auto [first, second] :
+         llvm::zip(statement.tokens, llvm::drop_begin(statement.tokens)))
+      if (first.is(tok::kw_goto) && second.is(tok::identifier) &&
+          labels.insert(second.getIdentifierInfo()->getName()).second)
+        addText(
+            ("__label__ " + second.getIdentifierInfo()->getName() + ";").str());
+  }
+
   /// Where each `for` starts that is collapsed, and perfectly nested.
   std::vector<std::size_t> findLoops() const {
     const ArrayRef<Token> tokens = statement.tokens;
@@ -114,42 +139,30 @@ private:
                : "";
   }
 
-  bool isArray(StringRef name) const {
-    Sema &sema = compiler.getSema();
-    const auto *variable = dyn_cast_or_null<ValueDecl>(sema.LookupSingleName(
-        sema.getCurScope(), preprocessor.getIdentifierInfo(name),
-        directive.place, Sema::LookupOrdinaryName));
-    return variable && variable->getType().getNonReferenceType()->isArrayType();
-  }
-
-  /// A name means the new variable from its declarator on, so it takes two.
-  std::string declareCopy(StringRef name) const {
-    const char *text = "__typeof__({0}) __first_{0} = {0};\n"
-                       "__typeof__({0}) {0} = __first_{0};\n";
-    if (isArray(name))
-      text = compiler.getLangOpts().CPlusPlus
-                 ? "static_assert(__is_trivially_copyable(__typeof__({0})), "
-                   "\"--openmp-loops cannot copy this array\");\n"
-                   "const void *__first_{0} = {0};\n"
-                   "__remove_cv(__typeof__({0})) {0};\n"
-                   "__builtin_memcpy({0}, __first_{0}, sizeof {0});\n"
-                 : "const void *__first_{0} = {0};\n"
-                   "__typeof_unqual__({0}) {0};\n"
-                   "__builtin_memcpy({0}, __first_{0}, sizeof {0});\n";
-    return llvm::formatv(text, name);
-  }
-
   /// A private variable that no header names belongs to one iteration, so that
-  /// nothing seems to pass through it to the next.
+  /// nothing seems to pass through it to the next, unless something may.
   void addTwin(ArrayRef<std::size_t> loops) {
     const ArrayRef<Token> tokens = statement.tokens;
     const auto [begin, end] = statement.loops.at(loops.back());
+    const OpenMPClauses clauses(compiler, directive.place);
+    declareLabels();
+    if (!directive.threads.empty()) {
+      addText("__builtin_annotation((int)((");
+      llvm::append_range(output, directive.threads);
+      addText(") == 1), " + OpenMPClauses::textOf(OpenMPNote::InOrder) + ");");
+    }
     llvm::StringSet<> done(llvm::from_range, directive.lastPrivates);
     for (const std::string &name : directive.firstPrivates)
       if (done.insert(name).second)
-        addText(declareCopy(name));
-    for (const std::size_t loop : loops)
-      directive.privates.push_back(counterOf(loop));
+        addText(clauses.declareCopy(name) + clauses.noteCopy(name));
+    for (const std::string &name : directive.lastPrivates)
+      addText(clauses.noteCopy(name));
+    for (const OpenMPDirective::Reduction &reduction : directive.reductions)
+      addText(clauses.startReduction(reduction));
+    // The counters of a simd loop keep their last values.
+    if (!directive.isSimd)
+      for (const std::size_t loop : loops)
+        directive.privates.push_back(counterOf(loop));
     std::string outside, inside;
     for (const std::string &name : directive.privates) {
       const bool isInHeader =
@@ -157,9 +170,14 @@ private:
             return token.is(tok::identifier) &&
                    token.getIdentifierInfo()->getName() == name;
           });
-      if (!name.empty() && done.insert(name).second)
-        (isInHeader ? outside : inside) +=
-            llvm::formatv("__typeof__({0}) {0};\n", name);
+      if (name.empty() || !done.insert(name).second)
+        continue;
+      const std::string declaration =
+          llvm::formatv("__typeof__({0}) {0};\n", name);
+      if (isInHeader || directive.mayCarry)
+        outside += declaration + clauses.noteCopy(name);
+      else
+        inside += declaration;
     }
     addText(outside);
     for (auto [position, token] : llvm::enumerate(tokens.take_front(begin))) {
@@ -171,6 +189,8 @@ private:
     llvm::append_range(output, tokens.slice(begin, end - begin));
     addText("}");
     llvm::append_range(output, tokens.drop_front(end));
+    for (const OpenMPDirective::Reduction &reduction : directive.reductions)
+      addText(clauses.finishReduction(reduction));
   }
 
   CompilerInstance &compiler;

@@ -3,6 +3,7 @@
 
 #include "Frontend.h"
 #include "tornado/Extract/LoopMark.h"
+#include "tornado/Host/Host.h"
 #include "tornado/Residency/Residency.h"
 
 #include "clang/AST/ASTConsumer.h"
@@ -68,6 +69,7 @@ struct OffloadPass : llvm::PassInfoMixin<OffloadPass> {
       else
         fail(compiler, Twine("cannot load the Tornado compiler: ") + dlerror());
     }
+    watchStatus(module, compiler.getLangOpts().MathErrno);
     emitDiagnostics(compiler, compilation.reports);
     if (settings.options.emit != Stage::Object &&
         !compiler.getDiagnostics().hasErrorOccurred())
@@ -96,6 +98,7 @@ struct ResidencyPass : llvm::PassInfoMixin<ResidencyPass> {
         analyses.getResult<llvm::FunctionAnalysisManagerModuleProxy>(module)
             .getManager();
     emitDiagnostics(compiler, instrumentHostCode(module, functions, options));
+    preferLaunchingCopies(module);
     return llvm::PreservedAnalyses::none();
   }
 

@@ -68,6 +68,23 @@ AccumulatorOp buildOperatorAccumulator(Builder &builder, StringRef name,
       });
 }
 
+AccumulatorOp buildComplexProductAccumulator(Builder &builder, StringRef name,
+                                             Type type) {
+  return build(builder, name, "complex product",
+               {builder.getFloatAttr(type, 1), builder.getFloatAttr(type, 0)},
+               false, [&](ValueRange a, ValueRange b) {
+                 auto times = [&](unsigned first, unsigned second) {
+                   return builder.apply(Operator::MulFloat, a[first],
+                                        b[second]);
+                 };
+                 const Value reals = times(0, 0), imaginaries = times(1, 1);
+                 const Value first = times(0, 1), second = times(1, 0);
+                 return SmallVector<Value>{
+                     builder.make<arith::SubFOp>(reals, imaginaries),
+                     builder.make<arith::AddFOp>(first, second)};
+               });
+}
+
 AccumulatorOp buildLastAccumulator(Builder &builder, StringRef name, Type type,
                                    bool ordered) {
   return build(builder, name, "last value",

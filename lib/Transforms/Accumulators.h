@@ -15,6 +15,11 @@ mlir::Value beats(Builder &builder, Preference preference,
 AccumulatorOp buildOperatorAccumulator(Builder &builder, llvm::StringRef name,
                                        Operator kind, mlir::TypedAttr identity);
 
+/// Its state is the real and the imaginary part.
+AccumulatorOp buildComplexProductAccumulator(Builder &builder,
+                                             llvm::StringRef name,
+                                             mlir::Type type);
+
 /// Its state is whether a value was assigned, and the value. The order does not
 /// matter if every iteration assigns the same one.
 AccumulatorOp buildLastAccumulator(Builder &builder, llvm::StringRef name,

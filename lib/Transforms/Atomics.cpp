@@ -4,12 +4,86 @@
 
 #include "Kernel.h"
 
+#include "tornado/Analysis/Elements.h"
+
 #include <cmath>
 
 using namespace mlir;
 
 namespace tornado {
 namespace {
+
+/// Where an element is exchanged: one narrower than 32 bits, within its aligned
+/// word.
+class Word {
+public:
+  Word(Builder &builder, Value buffer, Value at, Type type, bool forCpu)
+      : builder(builder), buffer(buffer), offset(at), type(type),
+        word(builder.getIntegerType(
+            std::max(32U, type.getIntOrFloatBitWidth()))),
+        shift(builder.integer(word, 0)), forCpu(forCpu) {
+    if (byteWidth(type) >= 4)
+      return;
+    const Value excess = builder.bitAnd(
+        builder.add(builder.make<AddressOp>(buffer), offset), builder.i64(3));
+    offset = builder.sub(offset, excess);
+    shift = builder.resize(builder.mul(excess, builder.i64(8)), word, false);
+  }
+
+  Value loadElement() { return elementIn(load()); }
+
+  /// Replaces the element by what `next` makes of it.
+  void exchange(function_ref<Value(Value)> next) {
+    const Variable seen(builder, load(), "seen");
+    builder.repeat([&] {
+      const Value expected = seen.get(builder), old = elementIn(expected);
+      const Value flipped = builder.apply(Operator::Xor, builder.toBits(old),
+                                          builder.toBits(next(old)));
+      const Value wanted =
+          builder.apply(Operator::Xor, expected,
+                        builder.fold<arith::ShLIOp>(
+                            builder.resize(flipped, word, false), shift));
+      builder.ifThen(
+          builder.compare(arith::CmpIPredicate::ne, wanted, expected), [&] {
+            seen.set(builder, builder.make<CompareExchangeOp>(expected, wanted,
+                                                              buffer, offset));
+          });
+      return builder.compare(arith::CmpIPredicate::ne, seen.get(builder),
+                             expected);
+    });
+  }
+
+private:
+  /// A CPU works on host memory, where an exchange faults if it is read-only.
+  Value load() {
+    const Value zero = builder.integer(word, 0);
+    return forCpu ? builder.load(word, buffer, offset)
+                  : builder.make<CompareExchangeOp>(zero, zero, buffer, offset);
+  }
+
+  Value elementIn(Value bits) {
+    return builder.fromBits(builder.fold<arith::ShRUIOp>(bits, shift), type);
+  }
+
+  Builder &builder;
+  Value buffer, offset;
+  Type type, word;
+  Value shift;
+  bool forCpu;
+};
+
+/// A plain access of a narrow field would race with the exchange of its word.
+void makeNeighbourAtomic(const Access &access, Kernel &kernel) {
+  Operation *op = kernel.mapping.lookup(access.op);
+  Builder builder(op);
+  Word word(builder, bufferOf(op), offsetOf(op), access.type,
+            kernel.variant.forCpu);
+  if (auto store = dyn_cast<StoreOp>(op))
+    word.exchange([&](Value) { return store.getValue(); });
+  else
+    op->getResult(0).replaceAllUsesWith(word.loadElement());
+  op->erase();
+}
 
 class AtomicRewriter {
 public:
@@ -66,43 +140,9 @@ private:
     return next.get(builder);
   }
 
-  /// An element narrower than 32 bits is exchanged within its aligned word.
   void emitExchangeLoop() {
-    const Value buffer = load.getBuffer();
-    const Type word =
-        builder.getIntegerType(std::max(32U, type.getIntOrFloatBitWidth()));
-    Value offset = load.getOffset(), shift = builder.integer(word, 0);
-    if (byteWidth(type) < 4) {
-      const Value excess = builder.bitAnd(
-          builder.add(builder.make<AddressOp>(buffer), offset), builder.i64(3));
-      offset = builder.sub(offset, excess);
-      shift = builder.resize(builder.mul(excess, builder.i64(8)), word, false);
-    }
-    // A CPU works on host memory, where an exchange faults if it is read-only.
-    const Value zero = builder.integer(word, 0);
-    const Variable seen(
-        builder,
-        forCpu ? builder.load(word, buffer, offset)
-               : builder.make<CompareExchangeOp>(zero, zero, buffer, offset),
-        "seen");
-    builder.repeat([&] {
-      const Value expected = seen.get(builder);
-      const Value old =
-          builder.fromBits(builder.fold<arith::ShRUIOp>(expected, shift), type);
-      const Value flipped = builder.apply(Operator::Xor, builder.toBits(old),
-                                          builder.toBits(computeNext(old)));
-      const Value wanted =
-          builder.apply(Operator::Xor, expected,
-                        builder.fold<arith::ShLIOp>(
-                            builder.resize(flipped, word, false), shift));
-      builder.ifThen(
-          builder.compare(arith::CmpIPredicate::ne, wanted, expected), [&] {
-            seen.set(builder, builder.make<CompareExchangeOp>(expected, wanted,
-                                                              buffer, offset));
-          });
-      return builder.compare(arith::CmpIPredicate::ne, seen.get(builder),
-                             expected);
-    });
+    Word(builder, load.getBuffer(), load.getOffset(), type, forCpu)
+        .exchange([&](Value old) { return computeNext(old); });
   }
 
   const Update &update;
@@ -133,6 +173,7 @@ void makeAtomic(Kernel &kernel, const Update &update) {
 }
 
 void makeUpdatesAtomic(Kernel &kernel) {
+  DenseSet<Value> exchangedInWords;
   for (const Access &access : kernel.plan.analysis.accesses) {
     const bool isCollected =
         kernel.variant.keepsTables &&
@@ -140,9 +181,16 @@ void makeUpdatesAtomic(Kernel &kernel) {
           return table->buffer == access.buffer;
         });
     if (access.update && !isCollected &&
-        (kernel.variant.shared || access.isAlwaysAtomic()))
+        (kernel.variant.shared || access.isAlwaysAtomic())) {
       AtomicRewriter(kernel, *access.update, kernel.mapping).run();
+      if (access.width() < 4)
+        exchangedInWords.insert(access.buffer);
+    }
   }
+  for (const Access &access : kernel.plan.analysis.accesses)
+    if (!access.update && access.width() < 4 &&
+        exchangedInWords.contains(access.buffer))
+      makeNeighbourAtomic(access, kernel);
 }
 
 } // namespace tornado

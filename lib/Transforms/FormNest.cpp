@@ -1,6 +1,6 @@
 // Joins an annotated loop with the annotated loops directly inside it. Code
 // between two of them is repeated in every inner iteration, so it must be cheap
-// and unaffected by them.
+// and unaffected by them; the launch checks that for writes under other names.
 //
 //   for i: { p = f(i); for j: body }   ==>   nest (i, j): { p = f(i); body }
 
@@ -55,6 +55,14 @@ scf::ForOp findJoinable(NestOp nest) {
                    [](Operation &op) { return wouldOpBeTriviallyDead(&op); }))
     return nullptr;
   return loop;
+}
+
+/// The loads before a loop that is being joined will run in each iteration of
+/// it.
+void isolateLoadsBefore(scf::ForOp loop) {
+  for (Operation &op :
+       llvm::make_range(loop->getBlock()->begin(), loop->getIterator()))
+    op.walk([](LoadOp load) { mark(load, isolatedAttrName); });
 }
 
 /// Moves a loop's body to the builder's position, for one value of its counter.
@@ -122,6 +130,7 @@ bool joinVarying(NestOp nest, scf::ForOp loop) {
       hasOrderedEffects(nest) ? nullptr : estimateWidth(nest, count);
   if (!width)
     return false;
+  isolateLoadsBefore(loop);
   const Value lane = addDimension(nest, width, loop.getLoc());
   Builder builder(loop);
   const Value rounds = builder.udiv(
@@ -153,8 +162,10 @@ struct FormNest : impl::FormNestBase<FormNest> {
           joinVarying(nest, loop);
           break;
         }
-        if (loop != outermost)
+        if (loop != outermost) {
+          isolateLoadsBefore(loop);
           builder.setInsertionPoint(loop);
+        }
         inlineBody(builder, loop,
                    addDimension(nest, loop.getUpperBound(), loop.getLoc()));
       }

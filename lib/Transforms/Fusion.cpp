@@ -14,18 +14,30 @@ namespace {
 /// Beyond it, registers cost more than the passes over memory.
 constexpr unsigned maxOperations = 256;
 
+bool mayLeadToFault(HostLoadOp load) {
+  Operation *function = load->getParentOp();
+  const ForwardSlice slice(load, function);
+  return llvm::any_of(slice.operations, [&](Operation *op) {
+    return op->getParentOp() == function && !isHarmless(op) &&
+           !isa<NestOp, HostStoreOp, RequireOp>(op);
+  });
+}
+
 /// The later parts' host code runs before the earlier parts' iterations. If it
 /// then reads something stale, the launch check sees that, but only afterwards.
-/// So it must not follow a pointer or an index that they might store.
+/// So nothing that can fault may depend on a value that they might store.
 bool mayReadAhead(ArrayRef<FusionPart> parts) {
-  bool storesIntegers = false;
+  bool storesIntegers = false, storesFloats = false;
   for (FusionPart part : parts) {
     for (HostLoadOp load : part.function.getOps<HostLoadOp>())
-      if (storesIntegers && load.getType().isInteger() && !load.getUpdate())
+      if (!load.getUpdate() &&
+          (load.getType().isInteger() ? storesIntegers
+                                      : storesFloats && mayLeadToFault(load)))
         return false;
     part.function.walk([&](Operation *op) {
-      storesIntegers |= isa<StoreOp, HostStoreOp>(op) &&
-                        op->getOperand(0).getType().isInteger();
+      if (isa<StoreOp, HostStoreOp>(op))
+        (op->getOperand(0).getType().isInteger() ? storesIntegers
+                                                 : storesFloats) = true;
     });
   }
   return true;

@@ -38,15 +38,49 @@ void lowerRows(Kernel &kernel, NestOp nest) {
   });
 }
 
-static void lowerPrint(PrintOp print, unsigned site, Value log, NestOp nest) {
-  Builder builder(print);
-  const Type i32 = builder.getI32Type();
+/// Its place in the sequential order.
+static Value currentIteration(Builder &builder, NestOp nest) {
   Value iteration = builder.i64(0);
   for (auto [counter, count] :
        llvm::zip(nest.getBody()->getArguments(), nest.getCounts()))
     iteration = builder.add(builder.mul(iteration, count), counter);
+  return iteration;
+}
+
+/// Keeps the lowest report in the log, as the greatest complement.
+static void lowerTrap(TrapOp trap, std::int64_t site, Value log, NestOp nest) {
+  Builder builder(trap);
+  constexpr std::int64_t lastIteration = UINT64_MAX >> abi::IterationShift;
+  const Value iteration =
+      builder.fold<arith::ShLIOp>(builder.min(currentIteration(builder, nest),
+                                              builder.i64(lastIteration - 1)),
+                                  builder.i64(abi::IterationShift));
+  const Value status =
+      builder.bitAnd(builder.widen(trap.getStatus()), builder.i64(0xff));
+  const Value report = builder.bitNot(
+      builder.bitOr(builder.bitOr(iteration, status),
+                    builder.i64(site << abi::SiteShift |
+                                static_cast<std::int64_t>(trap.getEnding())
+                                    << abi::EndingShift)));
+  const Variable seen(builder, builder.i64(0), "seen");
+  builder.repeat([&] {
+    const Value expected = seen.get(builder);
+    const Value old = builder.make<CompareExchangeOp>(
+        expected, report, log, builder.i64(offsetof(abi::LogHeader, trap)));
+    seen.set(builder, old);
+    return builder.bitAnd(
+        builder.compare(arith::CmpIPredicate::ne, old, expected),
+        builder.compare(arith::CmpIPredicate::ult, old, report));
+  });
+  builder.make<LeaveOp>();
+  trap.erase();
+}
+
+static void lowerPrint(PrintOp print, unsigned site, Value log, NestOp nest) {
+  Builder builder(print);
+  const Type i32 = builder.getI32Type();
   SmallVector<Value> words{
-      iteration, builder.i64(site),
+      currentIteration(builder, nest), builder.i64(site),
       builder.i64(static_cast<std::int64_t>(print.getArguments().size()))};
   for (const Value argument : print.getArguments())
     words.push_back(
@@ -85,18 +119,10 @@ void lowerLogging(Kernel &kernel, NestOp nest) {
   for (auto [site, print] : llvm::enumerate(kernel.plan.prints))
     lowerPrint(cast<PrintOp>(kernel.mapping.lookup(print.operator->())), site,
                kernel.parameter(abi::Parameter::Log), nest);
-  for (auto [index, original] : llvm::enumerate(kernel.plan.traps)) {
-    Operation *trap = kernel.mapping.lookup(original.operator->());
-    Builder builder(trap);
-    builder.make<AtomicOp>(
-        Operator::MaxUnsigned,
-        builder.integer(builder.getI32Type(),
-                        static_cast<std::int64_t>(index) + 1),
-        kernel.parameter(abi::Parameter::Log),
-        builder.i64(offsetof(abi::LogHeader, trap)));
-    builder.make<LeaveOp>();
-    trap->erase();
-  }
+  std::int64_t site = 0;
+  for (const TrapOp trap : kernel.plan.traps)
+    lowerTrap(cast<TrapOp>(kernel.mapping.lookup(trap.operator->())), site++,
+              kernel.parameter(abi::Parameter::Log), nest);
 }
 
 } // namespace tornado

@@ -132,6 +132,21 @@ void restoreFlagAssignments(scf::ForOp loop) {
         }
 }
 
+/// An iteration that starts from the identity may take a branch that it skips
+/// in the sequential loop. Returns whether such a branch reads the host's
+/// memory.
+bool markSpeculativeLoads(scf::ForOp loop, unsigned position) {
+  const ForwardSlice slice(loop.getRegionIterArg(position), loop);
+  bool hasAny = false;
+  for (Operation *op : slice.operations)
+    if (auto load = dyn_cast<LoadOp>(op);
+        load && load.getBuffer().getType().getSpace() == Space::Global) {
+      mark(load, speculativeAttrName);
+      hasAny = true;
+    }
+  return hasAny;
+}
+
 /// A loop's carried value, and what it is before and after the whole nest.
 struct Ends {
   Value initial;
@@ -242,6 +257,13 @@ private:
            });
   }
 
+  /// A flag as 0 or 1, in its own type.
+  static Value truthOf(Builder &builder, Value flag) {
+    return builder.resize(builder.compare(arith::CmpIPredicate::ne, flag,
+                                          builder.integer(flag.getType(), 0)),
+                          flag.getType(), false);
+  }
+
   /// Returns whether any iteration assigned the value.
   Value accumulateAssigned(scf::ForOp loop, unsigned position) {
     AccumulatorOp any = buildOperatorAccumulator(
@@ -280,6 +302,8 @@ private:
     case Reduction::Kind::Last:
       return buildLastAccumulator(before, name, type,
                                   !assignsOneValue(loop, first));
+    case Reduction::Kind::ComplexProduct:
+      return buildComplexProductAccumulator(before, name, type);
     }
     llvm_unreachable("covered switch");
   }
@@ -313,7 +337,13 @@ private:
                                : bottom.boolean(false));
       initial.push_back(after.boolean(false));
     }
-    const SmallVector<Value> identity = accumulator.buildIdentity(before);
+    SmallVector<Value> identity = accumulator.buildIdentity(before);
+    // A flag that is settled before the loop keeps every iteration from
+    // reading.
+    if (markSpeculativeLoads(loop, positions.front()) &&
+        reduction.kind == Reduction::Kind::Logical &&
+        reduction.op != Operator::Xor)
+      identity.back() = truthOf(before, ends[positions.front()].initial);
     for (auto [position, start] :
          llvm::zip(positions, ArrayRef(identity).take_back(positions.size()))) {
       Value carried = loop.getRegionIterArg(position);
@@ -329,10 +359,7 @@ private:
       return;
     const Value first = initial.back();
     if (assigned)
-      initial.back() =
-          after.resize(after.compare(arith::CmpIPredicate::ne, first,
-                                     after.integer(first.getType(), 0)),
-                       first.getType(), false);
+      initial.back() = truthOf(after, first);
     SmallVector<Value> state = buildFinalState(after, accumulator, initial);
     if (assigned)
       state.back() = after.select(assigned, state.back(), first);

@@ -56,6 +56,9 @@ Kernel::Kernel(const KernelPlan &plan, const VariantPlan &variant,
   for (auto [parameter, argument] :
        llvm::zip(plan.parameters, function.getArguments())) {
     builder.named(argument, nameOf(parameter));
+    if (parameter.kind == abi::Parameter::Partials)
+      function.setArgAttr(argument.getArgNumber(), internalAttrName,
+                          builder.getUnitAttr());
     if (parameter.kind == abi::Parameter::Root ||
         parameter.kind == abi::Parameter::Scalar)
       mapping.map(parameter.value,

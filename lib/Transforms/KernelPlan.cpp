@@ -81,6 +81,8 @@ unsigned KernelPlan::needs() const {
   for (const Access &access : analysis.accesses)
     if (access.isAlwaysAtomic() && access.width() == 8)
       needs |= abi::Atomics64;
+  if (!traps.empty())
+    needs |= abi::Atomics64;
   if (nest->getParentOp()->hasAttr(approximateAttrName))
     needs &= ~(abi::Denormals | abi::RoundedDivide);
   return needs;

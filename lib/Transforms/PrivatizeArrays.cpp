@@ -72,6 +72,7 @@ std::optional<Candidate> match(RootOp root, const AccessAnalysis &analysis) {
     return std::nullopt;
 
   bool coversAll = false;
+  DenseSet<Value> assigned;
   for (const Access *access : accesses) {
     if (access->type != first.type ||
         (access->linear && llvm::any_of(around, [&](unsigned counter) {
@@ -82,6 +83,8 @@ std::optional<Candidate> match(RootOp root, const AccessAnalysis &analysis) {
     const bool isFixed = analysis.isExact(*access) && access->guards.empty() &&
                          !varies(access->offset);
     candidate.isUniform &= isFixed || access->mode == abi::Mode::Read;
+    if (access->mode == abi::Mode::Write && constantOf(access->offset))
+      assigned.insert(access->offset);
     coversAll |=
         isFixed && access->mode == abi::Mode::Write &&
         llvm::any_of(access->counters, [&](unsigned counter) {
@@ -90,6 +93,14 @@ std::optional<Candidate> match(RootOp root, const AccessAnalysis &analysis) {
                      candidate.elements;
         });
   }
+  // Updates that nothing reads are totals, unless each iteration restarts them.
+  auto has = [&](abi::Mode mode) {
+    return llvm::any_of(
+        accesses, [&](const Access *access) { return access->mode == mode; });
+  };
+  if (has(abi::Mode::Update) && !has(abi::Mode::Read) && !coversAll &&
+      std::cmp_less(assigned.size(), candidate.elements))
+    return std::nullopt;
   candidate.isUniform |= coversAll;
   if (!root.getScratch() && !candidate.isUniform &&
       candidate.elements > maxElementsWithOwnLastValue)
@@ -105,6 +116,7 @@ public:
 
   void run() {
     const SmallVector<Operation *> users(array.root->getUsers());
+    Builder(outermost).make<PrivatizedOp>(array.root);
     builder.setInsertionPointToStart(array.loop.getBody());
     copy = builder.allocate(array.elements * width, Space::Private,
                             array.root.getName());
@@ -158,7 +170,8 @@ private:
 
   void redirect(StoreOp store) {
     builder.ifThen(hasState(store.getOffset(), Fetched), [&] {
-      builder.make<TrapOp>(("an iteration overwrote an element of '" +
+      builder.make<TrapOp>(Ending::Error, builder.i32(0),
+                           ("an iteration overwrote an element of '" +
                             array.root.getName() +
                             "' that it had read before assigning it")
                                .str());

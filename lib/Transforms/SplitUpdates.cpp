@@ -77,13 +77,111 @@ private:
   SmallVector<Operation *> made;
 };
 
-bool dependsOnOrder(Operation *op, NestOp nest) {
-  if (auto share = dyn_cast<ContributeOp>(op)) {
-    auto accumulator = share.getAccumulator().getDefiningOp<AccumulatorOp>();
-    return accumulator.getOrdered() || accumulator.getKind() == "sum";
+/// Decides whether all else that depends on a test of an element only notes
+/// that the test passed, for that element or for any.
+class Notes {
+public:
+  Notes(StoreOp store, const ForwardSlice &slice, NestOp nest)
+      : store(store), slice(slice), nest(nest), guards(literalsAround(store)) {}
+
+  bool areOnlyFlags() {
+    return llvm::all_of(slice.operations, [&](Operation *op) {
+      if (auto other = dyn_cast<StoreOp>(op))
+        return other == store || isFlag(other);
+      if (auto share = dyn_cast<ContributeOp>(op))
+        return isFlag(share);
+      return !hasOwnEffect(op);
+    });
   }
-  auto store = dyn_cast<StoreOp>(op);
-  return store && !isInvariant(store.getValue(), nest);
+
+private:
+  SmallVector<Literal> literalsAround(Operation *op) const {
+    SmallVector<Literal> literals;
+    for (const Literal guard : guardsOf(op, nest))
+      addImplied(guard, literals);
+    return literals;
+  }
+
+  /// What is left of an offset without its scale and its start.
+  Value keyOf(Value offset) const {
+    Operation *op = offset.getDefiningOp();
+    if (isa_and_nonnull<arith::ExtSIOp, arith::ExtUIOp>(op) ||
+        (isa_and_nonnull<arith::AddIOp, arith::MulIOp, arith::ShLIOp>(op) &&
+         isInvariant(op->getOperand(1), nest)))
+      return keyOf(op->getOperand(0));
+    return offset;
+  }
+
+  bool isFlag(StoreOp other) {
+    return isInvariant(other.getValue(), nest) &&
+           other.getBuffer().getDefiningOp<RootOp>() &&
+           (isInvariant(other.getOffset(), nest) ||
+            keyOf(other.getOffset()) == keyOf(store.getOffset())) &&
+           literalsAround(other) == guards;
+  }
+
+  bool isFlag(ContributeOp share) {
+    auto accumulator = share.getAccumulator().getDefiningOp<AccumulatorOp>();
+    const auto neutral = dyn_cast<IntegerAttr>(accumulator.getIdentity()[0]);
+    return neutral && !accumulator.getOrdered() &&
+           llvm::is_contained({"and", "or", "last value"},
+                              accumulator.getKind()) &&
+           isRaisedByStore(share.getValues()[0], !neutral.getValue().isZero());
+  }
+
+  /// Whether a flag leaves its `neutral` state by the test only when that
+  /// passes.
+  bool isRaisedByStore(Value flag, bool neutral) {
+    if (!slice.values.contains(flag) || !assumed.insert(flag).second)
+      return true;
+    if (llvm::is_contained(guards, Literal{flag, !neutral}))
+      return true;
+    Operation *op = flag.getDefiningOp();
+    if (const std::optional<Choice> choice = asChoice(flag);
+        choice && slice.values.contains(choice->condition)) {
+      for (const bool side : {true, false}) {
+        SmallVector<Literal> implied;
+        addImplied({choice->condition, side}, implied);
+        const auto raised = constantOf(side ? choice->onTrue : choice->onFalse);
+        if (raised && (*raised != 0) != neutral &&
+            llvm::all_of(implied, [&](Literal literal) {
+              return llvm::is_contained(guards, literal);
+            }))
+          return isRaisedByStore(side ? choice->onFalse : choice->onTrue,
+                                 neutral);
+      }
+      return false;
+    }
+    if (isa_and_nonnull<arith::XOrIOp>(op))
+      return constantOf(op->getOperand(1)) == -1 &&
+             isRaisedByStore(op->getOperand(0), !neutral);
+    SmallVector<Value, 2> sources = mergedFrom(flag);
+    if (isa_and_nonnull<arith::ExtUIOp, arith::TruncIOp>(op) ||
+        (neutral ? isa_and_nonnull<arith::AndIOp>(op)
+                 : isa_and_nonnull<arith::OrIOp>(op)))
+      sources = op->getOperands();
+    return !sources.empty() && llvm::all_of(sources, [&](Value source) {
+      return isRaisedByStore(source, neutral);
+    });
+  }
+
+  StoreOp store;
+  const ForwardSlice &slice;
+  NestOp nest;
+  SmallVector<Literal> guards;
+  DenseSet<Value> assumed;
+};
+
+/// Whether an operation from `first` to `last` stores through another pointer.
+bool storesElsewhere(Operation *first, Operation *last, Value buffer) {
+  bool stores = false;
+  for (Operation &op :
+       llvm::make_range(first->getIterator(), std::next(last->getIterator())))
+    op.walk([&](StoreOp store) {
+      stores |= store.getBuffer() != buffer &&
+                !store.getBuffer().getDefiningOp<AllocaOp>();
+    });
+  return stores;
 }
 
 /// `s = a[k]; for (...) s += x; a[k] = s` becomes a sum from zero and one
@@ -97,6 +195,8 @@ bool restartChain(LoadOp load, StoreOp store, const ForwardSlice &slice) {
   if (!kind || type.isF16() || store->getBlock() != load->getBlock() ||
       !slice.values.contains(store.getValue()))
     return false;
+  if (storesElsewhere(load, store, load.getBuffer()))
+    mark(load, isolatedAttrName);
   Builder builder(load);
   load.replaceAllUsesWith(builder.constant(identityOf(*kind, type)));
   load->moveBefore(store);
@@ -114,24 +214,29 @@ void split(const Access &read, StoreOp store, NestOp nest) {
        (store->getParentOp() != last || !isa<scf::IfOp>(last))))
     return;
   // Another access to the array may be to the same element.
-  if (llvm::range_size(load.getBuffer().getUsers()) == 2 &&
+  if (!read.linear && llvm::range_size(load.getBuffer().getUsers()) == 2 &&
       restartChain(load, store, slice))
+    return;
+  if (!Notes(store, slice, nest).areOnlyFlags())
+    return;
+  // Stores of one value need not be atomic.
+  if (isInvariant(store.getValue(), nest))
+    return mark(load, tolerantAttrName);
+  if (read.linear)
     return;
   UpdateCopier copier(load, last, slice);
   const LoadOp fresh = copier.copy(store);
   Linearizer linearizer(nest);
   const std::optional<Update> update =
-      fresh ? matchUpdate(fresh, linearizer) : std::nullopt;
+      fresh ? matchUpdate(fresh, linearizer, nest) : std::nullopt;
   const std::optional<Operator> kind = update ? update->kind : std::nullopt;
-  const bool isExtremum = kind >= Operator::MinSigned &&
-                          kind != Operator::AddFloat &&
-                          kind != Operator::MulFloat;
-  if (isExtremum && llvm::none_of(slice.operations, [&](Operation *op) {
-        return op != store && dependsOnOrder(op, nest);
-      }))
-    store.erase();
-  else
-    copier.undo();
+  if (kind < Operator::MinSigned || kind == Operator::AddFloat ||
+      kind == Operator::MulFloat)
+    return copier.undo();
+  if (storesElsewhere(load, last, load.getBuffer()))
+    mark(fresh, isolatedAttrName);
+  mark(load, tolerantAttrName);
+  store.erase();
 }
 
 /// Computes an offset as early in its block as possible, so that CSE finds the
@@ -210,8 +315,8 @@ struct SplitUpdates : impl::SplitUpdatesBase<SplitUpdates> {
           llvm::count_if(analysis.accesses, [&](const Access &other) {
             return other.buffer == read.buffer && other.offset == read.offset;
           }) == 2;
-      if (read.mode == abi::Mode::Read && !read.linear && isOnlyRead &&
-          writes.size() == 1 && writes[0]->mode == abi::Mode::Write)
+      if (read.mode == abi::Mode::Read && isOnlyRead && writes.size() == 1 &&
+          writes[0]->mode == abi::Mode::Write)
         split(read, cast<StoreOp>(writes[0]->op), nest);
     }
   }

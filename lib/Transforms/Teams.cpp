@@ -101,6 +101,14 @@ void emitAdjacent(Kernel &kernel, const Team &team,
       kernel.evaluate(value, mapping);
   }
   emitSpread(kernel, team, spread, iterations);
+  // Every member has read what one of them is about to overwrite.
+  const AccessAnalysis &analysis = kernel.plan.tuned;
+  const ValueSet shared = backwardSlice(loop.getResults(), analysis.scope);
+  if (llvm::any_of(shared, [&](Value value) {
+        auto load = value.getDefiningOp<LoadOp>();
+        return load && analysis.writes(load.getBuffer());
+      }))
+    builder.make<BarrierOp>(/*global=*/true);
 
   indices[x] = builder.add(first, builder.widen(team.member));
   const Value hasOne =

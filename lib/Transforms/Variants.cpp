@@ -13,7 +13,10 @@ namespace {
 /// For the trees of reductions. The least that OpenCL devices have is 32 KiB.
 constexpr unsigned treeBudget = 16 << 10;
 /// For tiles. A device with less goes on to the next variant.
-constexpr unsigned tileBudget = 40 << 10;
+constexpr unsigned mostForTiles = 40 << 10;
+/// NVIDIA's compilers reject a whole module if one kernel declares more than
+/// 48 KiB. The rest is for alignment.
+constexpr unsigned mostInAll = 47 << 10;
 constexpr unsigned rowsPerItem = 4;
 constexpr unsigned cpuLanes = 16;
 /// A larger body is bound by arithmetic, and copies of it only cost registers.
@@ -35,7 +38,9 @@ public:
                               })),
         groupSize(std::clamp(
             llvm::bit_floor(treeBudget / std::max(8 * plan.resultSlots, 1U)),
-            1U, gpuGroupSize)) {}
+            1U, gpuGroupSize)),
+        tileBudget(std::min(mostForTiles,
+                            mostInAll - 8 * plan.resultSlots * groupSize)) {}
 
   void run() {
     if (isTunable(plan.analysis))
@@ -224,7 +229,7 @@ private:
       for (const SpreadLoop &spread : plan.teamwork->loops)
         variant.localBytes +=
             16 * gpuGroupSize * lanes * spread.loop->getNumResults();
-      if (variant.localBytes > tileBudget)
+      if (variant.localBytes > mostForTiles)
         plan.variants.pop_back();
     };
     if (sharesOperand())
@@ -458,7 +463,7 @@ private:
   KernelPlan &plan;
   func::FuncOp function;
   const bool isOrdered, mayShare;
-  const unsigned groupSize;
+  const unsigned groupSize, tileBudget;
   bool forCpu = false;
 };
 

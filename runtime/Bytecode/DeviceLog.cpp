@@ -3,12 +3,14 @@
 namespace tornado {
 
 static void printRecords(const abi::Loop &loop,
-                         const std::vector<abi::U64> &words) {
+                         const std::vector<abi::U64> &words,
+                         abi::U64 lastIteration) {
   constexpr std::size_t iteration = 0, site = 1, argumentCount = 2, first = 3;
   std::vector<const abi::U64 *> records;
   for (std::size_t at = 0; at < words.size();
        at += first + words[at + argumentCount])
-    records.push_back(&words[at]);
+    if (words[at + iteration] <= lastIteration)
+      records.push_back(&words[at]);
   std::ranges::sort(records, {}, [](const abi::U64 *record) {
     return std::pair(record[iteration], record);
   });
@@ -26,10 +28,12 @@ bool readLog(const abi::Loop &loop, Queue &queue, const Buffer &log) {
     queue.download(
         log, sizeof header,
         {hostAddress(words.data()), hostAddress(words.data() + words.size())});
-    printRecords(loop, words);
+    printRecords(loop, words,
+                 header.trap ? ~header.trap >> abi::IterationShift
+                             : UINT64_MAX);
   }
   if (header.trap)
-    stopProgram(loop.traps[header.trap - 1]);
+    noteTrap(loop, ~header.trap);
   return !words.empty();
 }
 

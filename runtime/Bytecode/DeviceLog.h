@@ -14,9 +14,12 @@ public:
   LogOverflow() : Failure("the loop prints more than the device can hold") {}
 };
 
-/// Prints the records in the order of their iterations, then stops the program
-/// if the kernel reached a trap. Returns whether it printed anything.
+/// Prints the records in the order of their iterations, up to the first trap,
+/// which it notes. Returns whether it printed anything.
 bool readLog(const abi::Loop &loop, Queue &queue, const Buffer &log);
+
+/// Keeps the report of a trap for tornado_end_if_trapped. The first one counts.
+void noteTrap(const abi::Loop &loop, abi::U64 report);
 
 } // namespace tornado
 

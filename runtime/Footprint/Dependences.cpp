@@ -1,6 +1,6 @@
 #include "Footprint/Dependences.h"
 
-#include "Support/Failure.h"
+#include "Footprint/Ownership.h"
 
 namespace tornado {
 namespace {
@@ -8,11 +8,6 @@ namespace {
 using abi::Mode;
 
 bool anyPair(const Point &, const Point &) { return true; }
-
-template <typename A, typename B>
-bool commute(const A &a, const B &b) {
-  return a.mode == b.mode && a.commutesAs && a.commutesAs == b.commutesAs;
-}
 
 const char *verb(Mode mode) { return mode == Mode::Read ? "reads" : "writes"; }
 
@@ -35,6 +30,12 @@ public:
             checkPair(a, b) == Sharing::Shared)
           sharing = Sharing::Shared;
     }
+    for (abi::U32 index = 0; index < loop.accesses.size; ++index)
+      if (const abi::U16 flags = loop.accesses[index].flags;
+          flags & abi::Isolated ||
+          (flags & abi::IsolatedIfAtomic &&
+           (flags & abi::AlwaysAtomic || sharing == Sharing::Shared)))
+        checkIsolated(index);
     return sharing;
   }
 
@@ -58,19 +59,26 @@ private:
         static_cast<std::int64_t>(range.begin), cell.width, {}};
     for (abi::U32 index = 0; index < loop.accesses.size; ++index) {
       const AccessFootprint &found = footprint.accesses[index];
-      if (range.overlaps(found.range) && !commute(cell, loop.accesses[index]))
+      if (range.overlaps(found.range) &&
+          cell.root != loop.accesses[index].root &&
+          !commute(cell, loop.accesses[index]))
         check(loop.accesses[index],
               !found.lattice || findCollision(*found.lattice, single, {},
                                               anyPair) != Verdict::No);
     }
   }
 
-  std::vector<Range> rangesOf(abi::U32 access) const {
-    std::vector<Range> ranges{footprint.accesses[access].range};
-    for (const Row &row : footprint.rows)
-      if (row.access == access)
-        ranges.push_back(row.range);
-    return coalesce(std::move(ranges));
+  void checkIsolated(abi::U32 index) const {
+    const abi::Access &access = loop.accesses[index];
+    for (abi::U32 second = 0; second < loop.accesses.size; ++second)
+      if (const abi::Access &other = loop.accesses[second];
+          second != index &&
+          (other.root != access.root || other.root == abi::none) &&
+          (access.mode != Mode::Read || other.mode != Mode::Read) &&
+          !commute(access, other) &&
+          mayMeet(call, footprint, index, second, {}))
+        throw Failure(concat(access.name, " and ", other.name,
+                             " are the same memory, and the loop changes it"));
   }
 
   /// The inspector replays a write before a read through the same root, or
@@ -78,17 +86,9 @@ private:
   bool missesWrite(abi::U32 written, abi::U32 read) const {
     const abi::Access &write = loop.accesses[written],
                       &steering = loop.accesses[read];
-    if (!(steering.flags & abi::Steers) || write.root == steering.root ||
-        (read < written && !(write.flags & steering.flags & abi::Repeats)))
-      return false;
-    const std::vector<Range> steered = rangesOf(read);
-    const auto &first = footprint.accesses[written].lattice,
-               &second = footprint.accesses[read].lattice;
-    return std::ranges::any_of(
-               rangesOf(written),
-               [&](Range range) { return overlapsAny(steered, range); }) &&
-           !(first && second &&
-             findCollision(*first, *second, {}, anyPair) == Verdict::No);
+    return steering.flags & abi::Steers && write.root != steering.root &&
+           (read >= written || write.flags & steering.flags & abi::Repeats) &&
+           mayMeet(call, footprint, written, read, {});
   }
 
   /// The inspector's answer is right only if it saw the indices that the loop

@@ -6,8 +6,7 @@
 
 #include "Footprint/Footprint.h"
 
-#include "Footprint/Inspector.h"
-#include "Support/Failure.h"
+#include "Footprint/Ownership.h"
 
 #include <limits>
 
@@ -77,19 +76,36 @@ Range possibleRange(const LoopCall &call, const abi::Access &access,
 class FootprintFinder {
 public:
   FootprintFinder(const LoopCall &call, const HostMemory &memory)
-      : call(call), memory(memory), loop(call.loop), safe(loop.roots.size) {
+      : call(call), memory(memory), loop(call.loop), safe(loop.roots.size),
+        certain(loop.roots.size) {
     footprint.accesses.resize(loop.accesses.size);
   }
 
   Footprint run() && {
+    findExtents();
+    if (const auto contenders = findContenders(call, footprint);
+        !contenders.empty())
+      checkOwnership(call, footprint, contenders, inspector());
+    if (isSpeculative || (lazyInspector && lazyInspector->hasDoubts()))
+      checkReadable();
+    return std::move(footprint);
+  }
+
+private:
+  /// Below this many iterations, inspecting a box is cheaper than splitting it.
+  static constexpr Wide leafIterations = 32;
+  static constexpr int maxSplits = 512;
+
+  void findExtents() {
     for (abi::U32 index = 0; index < loop.accesses.size; ++index)
       bound(index);
     for (abi::U32 root = 0; root < loop.roots.size; ++root) {
-      safe[root] = safe[root].hull(memory.objectAt(call.rootAddress(root)));
+      Range object = memory.objectAt(call.rootAddress(root));
       if (const abi::U32 size = loop.roots[root].sizeValue; size != abi::none)
-        safe[root] =
-            safe[root].hull({call.rootAddress(root),
-                             call.rootAddress(root) + call.values[size]});
+        object = object.hull({call.rootAddress(root),
+                              call.rootAddress(root) + call.values[size]});
+      safe[root] = safe[root].hull(object);
+      certain[root] = certain[root].hull(object);
     }
 
     const Box all = call.box();
@@ -102,12 +118,13 @@ public:
         footprint.accesses[index].range = range.intersect(safe[root]);
         continue;
       }
-      footprint.dependsOnData = true;
-      if (!memory.isAlive(range))
+      if (memory.isAlive(range))
+        footprint.dependsOnData = true;
+      else
         doubtful.push_back(index);
     }
     if (memory.isReadInPlace && omitReads())
-      return std::move(footprint);
+      return;
     // A scan's totals can be found only from the first iteration on.
     visitsAll |= !doubtful.empty() && loop.variants.size &&
                  loop.variants[0].schedule == abi::Schedule::Scan;
@@ -119,20 +136,33 @@ public:
     }
     if (visitsAll || mayHideCell())
       inspectEverything(all);
-    return std::move(footprint);
   }
 
-private:
-  /// Below this many iterations, inspecting a box is cheaper than splitting it.
-  static constexpr Wide leafIterations = 32;
-  static constexpr int maxSplits = 512;
+  /// Some of the extents may lie beyond the objects that the program has.
+  void checkReadable() {
+    std::vector<Range> spans = certain;
+    for (abi::U32 index = 0; index < loop.accesses.size; ++index)
+      if (const abi::U32 root = loop.accesses[index].root; root != abi::none)
+        spans[root] = spans[root].hull(footprint.accesses[index].range);
+    for (abi::U32 root = 0; root < loop.roots.size; ++root)
+      if (spans[root] == certain[root])
+        spans[root] = {};
+    for (const Row &row : footprint.rows)
+      spans.push_back(row.range);
+    for (const Range span : coalesce(std::move(spans))) {
+      footprint.dependsOnData = true;
+      if (!memory.isAlive(span) && !isReadable(span))
+        throw UnreadableMemory();
+    }
+  }
 
   void bound(abi::U32 index) {
     const abi::Access &access = loop.accesses[index];
     const Interval guard = call.bounds[access.guardNode];
     if (guard.isFalse())
       return;
-    visitsAll |= access.root == abi::none || access.flags & abi::Claims;
+    visitsAll |= access.root == abi::none;
+    isSpeculative |= (access.flags & abi::Speculative) != 0;
     if (access.root == abi::none)
       return;
     AccessFootprint &found = footprint.accesses[index];
@@ -143,6 +173,9 @@ private:
     found.exact = found.lattice && guard.isTrue();
     if (found.exact) {
       safe[access.root] = safe[access.root].hull(found.range);
+      found.exact = !(access.flags & abi::Speculative);
+      if (found.exact)
+        certain[access.root] = certain[access.root].hull(found.range);
       return;
     }
     if (!(access.flags & abi::Inspected))
@@ -157,11 +190,18 @@ private:
   bool omitReads() {
     auto isOmissible = [&](abi::U32 index) {
       const abi::Access &access = loop.accesses[index];
+      auto changesElement = [&](const abi::Access &other) {
+        return other.mode != abi::Mode::Read &&
+               (other.flags & (abi::Isolated | abi::IsolatedIfAtomic) ||
+                (access.element && other.element == access.element));
+      };
       return access.mode == abi::Mode::Read &&
+             !(access.flags & abi::Isolated) &&
+             std::ranges::none_of(loop.accesses, changesElement) &&
              call.rootAddress(access.root) >= 4096 &&
              !footprint.accesses[index].lattice;
     };
-    if (visitsAll || doubtful.empty() || loop.traps.size ||
+    if (visitsAll || doubtful.empty() || loop.traps.size || isSpeculative ||
         !std::ranges::all_of(doubtful, isOmissible) ||
         loop.variants[loop.variants.size - 1].needsDisjoint ||
         std::ranges::any_of(loop.cells, [](const abi::Cell &cell) {
@@ -169,9 +209,7 @@ private:
         }))
       return false;
     // Tuned kernels need the extents, which computed indices mostly give away.
-    if (std::ranges::none_of(loop.accesses, [](const abi::Access &access) {
-          return access.flags & abi::Steers;
-        })) {
+    if (!readsToSteer()) {
       inspectCorners(call.box());
       if (isCovered(call.bounds))
         return false;
@@ -193,8 +231,15 @@ private:
     });
   }
 
+  bool readsToSteer() const {
+    return std::ranges::any_of(loop.accesses, [](const abi::Access &access) {
+      return access.flags & abi::Steers;
+    });
+  }
+
   Inspector &inspector() {
-    footprint.dependsOnData = footprint.usedInspector = true;
+    footprint.usedInspector = true;
+    footprint.dependsOnData |= readsToSteer();
     return lazyInspector ? *lazyInspector : lazyInspector.emplace(call, memory);
   }
 
@@ -224,14 +269,12 @@ private:
 
   /// The data may soon reach both ends of its possible range, as bytes do.
   void inspectUntilCovered(const Box &all) {
-    Box part = all;
-    for (std::int64_t step = leafIterations;
-         part[0].low <= all[0].high && !isCovered(call.bounds);
-         part[0].low = part[0].high + 1) {
-      step = std::min<Wide>(Wide{step} * 2, all[0].high - part[0].low + 1);
-      part[0].high = part[0].low + step - 1;
+    inParts(all, [&](const Box &part) {
+      if (isCovered(call.bounds))
+        return false;
       inspect(part);
-    }
+      return true;
+    });
   }
 
   void cover(const Box &box) {
@@ -259,6 +302,7 @@ private:
       for (const abi::Cell &cell : loop.cells)
         if ((cell.mode != abi::Mode::Read ||
              loop.accesses[index].mode != abi::Mode::Read) &&
+            cell.root != loop.accesses[index].root &&
             call.rangeOf(cell).overlaps(footprint.accesses[index].range))
           return true;
     return false;
@@ -277,10 +321,13 @@ private:
   Footprint footprint;
   /// For each root, addresses known to lie inside its object.
   std::vector<Range> safe;
+  /// Those of them that rest on no speculation.
+  std::vector<Range> certain;
+  bool isSpeculative = false;
   std::vector<abi::U32> inexact;
   /// Those of them that may reach beyond what is safe to copy.
   std::vector<abi::U32> doubtful;
-  /// Only a visit to every iteration finds rows, or elements claimed twice.
+  /// Only a visit to every iteration finds rows.
   bool visitsAll = false;
   std::optional<Inspector> lazyInspector;
   int splits = 0;
@@ -316,6 +363,14 @@ Box LoopCall::box() const {
     all.push_back(
         {firsts[dimension], firsts[dimension] + counts[dimension] - 1});
   return all;
+}
+
+std::vector<Range> Footprint::rangesOf(abi::U32 access) const {
+  std::vector<Range> ranges{accesses[access].range};
+  for (const Row &row : rows)
+    if (row.access == access)
+      ranges.push_back(row.range);
+  return coalesce(std::move(ranges));
 }
 
 Footprint findFootprint(const LoopCall &call, const HostMemory &memory) {

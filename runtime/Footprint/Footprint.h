@@ -58,6 +58,9 @@ struct Footprint {
   bool usedInspector = false;
   /// Some reads have only a token range. See HostMemory::isReadInPlace.
   bool omitsReads = false;
+
+  /// What an access touches, through its root or its rows, coalesced.
+  std::vector<Range> rangesOf(abi::U32 access) const;
 };
 
 /// What the search needs of residency. By default nothing is on a device.
@@ -73,8 +76,8 @@ struct HostMemory {
   bool isReadInPlace = false;
 };
 
-/// Throws Failure when the extents cannot be found. Stops the program when the
-/// inspector reaches a trap.
+/// Throws Failure when the extents cannot be found, and when two iterations
+/// change one computed element in ways that do not commute.
 Footprint findFootprint(const LoopCall &call, const HostMemory &memory = {});
 
 /// The ranges that the loop is sure to overwrite completely, coalesced.

@@ -1,11 +1,11 @@
 #include "Footprint/Inspector.h"
 
-#include "Support/Failure.h"
-
 #include <cstring>
 #include <limits>
 
 namespace tornado {
+
+static constexpr std::uint64_t pageSize = 4096;
 
 Inspector::Inspector(const LoopCall &call, const HostMemory &memory)
     : abi::Inspection(), call(call), memory(memory),
@@ -26,32 +26,64 @@ Inspector::Inspector(const LoopCall &call, const HostMemory &memory)
   };
   restore = [](abi::Inspection *self) {
     static_cast<Inspector *>(self)->undoStores();
-    ++static_cast<Inspector *>(self)->iteration;
   };
-  claim = [](abi::Inspection *self, abi::U32 access, abi::U64 address) {
-    auto &inspector = *static_cast<Inspector *>(self);
-    if (!inspector.contested &&
-        inspector.owners.try_emplace(address, inspector.iteration)
-                .first->second != inspector.iteration)
-      inspector.contested = &inspector.call.loop.accesses[access];
+  canRead = [](abi::Inspection *self, abi::U64 address, abi::U32 width) {
+    auto &pages = static_cast<Inspector *>(self)->readablePages;
+    const std::uint64_t page = address / pageSize;
+    std::uint64_t &known = pages[page % pages.size()];
+    if (known != page + 1 && !tornado_readable(address, width))
+      return false;
+    known = page + 1;
+    return true;
   };
+  doubts =
+      std::ranges::any_of(call.loop.accesses, [](const abi::Access &access) {
+        return access.flags & abi::Speculative && access.flags & abi::Steers;
+      });
 }
 
-void Inspector::run(const Box &box) {
+void Inspector::runOnce(const Box &box) {
   std::vector<abi::I64> begin, end;
   for (const Interval counter : box) {
     begin.push_back(counter.low);
     end.push_back(counter.high + 1);
   }
-  owners.clear();
   memory.beforeInspector(reinterpret_cast<const void *>(call.loop.inspect));
-  if (const abi::U32 trap =
-          call.loop.inspect(call.values, begin.data(), end.data(), this))
-    stopProgram(call.loop.traps[trap - 1]);
-  if (contested)
-    throw Failure(concat("two iterations change one element of ",
-                         contested->name,
-                         " in a way that cannot be done atomically"));
+  if (call.loop.inspect(call.values, begin.data(), end.data(), this))
+    return;
+  undoStores();
+  throw UnreadableMemory();
+}
+
+void Inspector::run(const Box &box) {
+  runOnce(box);
+  if (call.loop.inexactCalls == 0)
+    return;
+  // All calls up, all down, and then up and down by turns.
+  constexpr std::array<abi::U32, 4> patterns{0x55555555, 0xaaaaaaaa, 0x99999999,
+                                             0x66666666};
+  const auto nominal = extremes;
+  const bool hadDoubts = std::exchange(doubts, true);
+  for (const abi::U32 pattern :
+       std::span(patterns).first(call.loop.inexactCalls > 1 ? 4 : 2)) {
+    nudges = pattern;
+    runOnce(box);
+  }
+  nudges = 0;
+  doubts = hadDoubts;
+  hasStrayed |= extremes != nominal || !rows.empty();
+}
+
+void Inspector::visitEach(const Box &box, const Visitor &each) {
+  visitor = &each;
+  visit = [](abi::Inspection *self, abi::U32 access, abi::U64 address,
+             abi::U64 iteration) {
+    (*static_cast<Inspector *>(self)->visitor)(access, address, iteration);
+  };
+  runOnce(box);
+  visit = nullptr;
+  visitor = nullptr;
+  rows.clear();
 }
 
 Range Inspector::seen(abi::U32 access) const {
@@ -80,6 +112,26 @@ void Inspector::undoStores() {
   for (; !undoLog.empty(); undoLog.pop_back())
     std::memcpy(hostPointer(undoLog.back().address),
                 undoLog.back().bytes.data(), undoLog.back().width);
+}
+
+bool isReadable(Range range) {
+  // The test is of the first and the last byte.
+  for (std::uint64_t at = range.begin; at < range.end;
+       at = at / pageSize * pageSize + 2 * pageSize)
+    if (!tornado_readable(at, std::min(pageSize + 1, range.end - at)))
+      return false;
+  return range.empty() || tornado_readable(range.end - 1, 1);
+}
+
+void inParts(const Box &all, const std::function<bool(const Box &)> &action) {
+  Box part = all;
+  for (Wide size = 64; part[0].low <= all[0].high; size *= 2) {
+    part[0].high = static_cast<std::int64_t>(
+        std::min<Wide>(part[0].low + size - 1, all[0].high));
+    if (!action(part))
+      return;
+    part[0].low = part[0].high + 1;
+  }
 }
 
 } // namespace tornado

@@ -2,23 +2,38 @@
 #define TORNADO_RUNTIME_FOOTPRINT_INSPECTOR_H
 
 #include "Footprint/Footprint.h"
+#include "Support/Failure.h"
 
 #include <array>
-#include <unordered_map>
 
 namespace tornado {
 
+struct UnreadableMemory : Failure {
+  UnreadableMemory()
+      : Failure("iterations that the sequential loop skips, or ends before, "
+                "would touch invalid memory") {}
+};
+
 /// Runs a loop's address arithmetic on the host and collects what it touches.
+/// It throws UnreadableMemory where it cannot go on.
 class Inspector : private abi::Inspection {
 public:
+  using Visitor = std::function<void(abi::U32 access, std::uint64_t address,
+                                     std::uint64_t iteration)>;
+
   Inspector(const LoopCall &call, const HostMemory &memory);
 
-  /// Stops the program if one of these iterations reaches a trap, and throws
-  /// Failure if two claim one element.
+  /// Also finds where a device may go if its maths functions round differently.
   void run(const Box &box);
+
+  /// Reports each access in order, with iterations numbered from 0.
+  void visitEach(const Box &box, const Visitor &each);
 
   /// What an access with a root has touched so far.
   Range seen(abi::U32 access) const;
+
+  /// Whether it has seen addresses that the sequential loop may not reach.
+  bool hasDoubts() const { return doubts || hasStrayed; }
 
   std::vector<Row> takeRows() { return std::move(rows); }
 
@@ -29,6 +44,7 @@ private:
     std::array<std::byte, 8> bytes;
   };
 
+  void runOnce(const Box &box);
   void addRow(abi::U32 access, std::uint64_t pointer, std::int64_t offset);
   void undoStores();
 
@@ -39,11 +55,18 @@ private:
   /// For each access, the index of the row that it touched last.
   std::vector<std::size_t> lastRow;
   std::vector<SavedBytes> undoLog;
-  /// The iteration that claimed each address.
-  std::unordered_map<std::uint64_t, std::uint64_t> owners;
-  std::uint64_t iteration = 0;
-  const abi::Access *contested = nullptr;
+  const Visitor *visitor = nullptr;
+  /// Some of the pages that have been found readable, by their low bits.
+  std::array<std::uint64_t, 1024> readablePages{};
+  bool hasStrayed = false;
 };
+
+/// Whether all of a range can be read without a fault.
+bool isReadable(Range range);
+
+/// Cuts a box along its first dimension into parts that double in size, and
+/// calls `action` on each in order for as long as it returns true.
+void inParts(const Box &all, const std::function<bool(const Box &)> &action);
 
 } // namespace tornado
 

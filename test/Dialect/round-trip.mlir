@@ -65,8 +65,10 @@ func.func @nest(%rows: i64, %columns: i64, %x: f32) {
     tornado.contribute %sum(%y) : f32
     // CHECK-NEXT: tornado.print "%ld\0A"(%[[R]]) : (i64)
     tornado.print "%ld\0A"(%r) : (i64)
-    // CHECK-NEXT: tornado.trap "it failed"
-    tornado.trap "it failed"
+    // CHECK-NEXT: arith.constant 0 : i32
+    %status = arith.constant 0 : i32
+    // CHECK-NEXT: tornado.trap abort(%{{.*}}) "it failed"
+    tornado.trap abort(%status) "it failed"
   }
   // CHECK: tornado.result %[[SUM]] : f32
   %total = tornado.result %sum : f32

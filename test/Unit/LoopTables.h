@@ -121,12 +121,12 @@ public:
     loop.cells = tableOf(cells);
     loop.variants = tableOf(variants);
     loop.inspect = [](const abi::U64 *values, const abi::I64 *begin,
-                      const abi::I64 *end, abi::Inspection *seen) -> abi::U32 {
+                      const abi::I64 *end, abi::Inspection *seen) {
       auto &self = *hostPointer<LoopTables>(values[0]);
       for (abi::I64 i = begin[0]; i < end[0]; ++i, ++self.inspected)
         self.inspect(i, *seen);
       seen->restore(seen);
-      return 0;
+      return true;
     };
     return {loop, values.data()};
   }

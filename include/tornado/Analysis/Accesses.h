@@ -16,11 +16,16 @@ struct Update {
   llvm::SmallVector<StoreOp, 1> stores;
   /// The operations in the load's block that make up the rest, in order.
   llvm::SmallVector<mlir::Operation *> steps;
-  /// Set when the updates of different iterations commute.
+  /// Set when it applies one operator, so that iterations commute.
   std::optional<Operator> kind;
+  /// Set when they commute for another reason: to the invariant value that is
+  /// all they assign, or to the load if all apply the same function.
+  mlir::Value effect;
   /// Set when the update is just `element = element kind operand`.
   mlir::Value operand;
   bool subtracts = false;
+  /// Doing it all at once reorders it with an access through another pointer.
+  bool crossesOthers = false;
 };
 
 /// Whether it is just an operator that every device can apply atomically.
@@ -61,8 +66,8 @@ public:
   /// Whether the runtime can find the access's extent without an inspector.
   bool isExact(const Access &access) const;
 
-  /// Whether this stores to an element that the data picks, depending on what
-  /// was there, in a way that cannot be made atomic.
+  /// Whether this stores at a place that a running total gives, and two
+  /// iterations may get the same one.
   bool needsOwnElement(const Access &write) const;
 
   /// Whether a value may change from one iteration to the next of a counter.
@@ -89,7 +94,9 @@ std::pair<mlir::Value, std::int64_t> splitConstant(mlir::Value offset);
 /// result that depends on their order.
 bool isTunable(const AccessAnalysis &analysis);
 
-std::optional<Update> matchUpdate(LoadOp load, Linearizer &linearizer);
+/// Finds only updates that commute with those of other iterations.
+std::optional<Update> matchUpdate(LoadOp load, Linearizer &linearizer,
+                                  mlir::Operation *scope);
 
 /// Whether a float decides an address or a condition around an access that is
 /// inspected, so that host and device must round it alike.

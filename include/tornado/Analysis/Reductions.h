@@ -26,6 +26,8 @@ struct Reduction {
     Best,
     /// Whatever the last assigning iteration left.
     Last,
+    /// The two parts of a product of complex numbers.
+    ComplexProduct,
   };
 
   Kind kind;
@@ -55,8 +57,14 @@ std::optional<Preference> matchBest(mlir::scf::ForOp loop,
                                     llvm::ArrayRef<unsigned> positions,
                                     const ForwardSlice &slice);
 
-std::optional<Operator> matchLogical(mlir::scf::ForOp loop, unsigned position,
+/// `slice` is that of the flag's old value.
+std::optional<Operator> matchLogical(mlir::Value carried, mlir::Value next,
                                      const ForwardSlice &slice);
+
+/// Whether an iteration multiplies the complex number whose parts are at these
+/// two positions by one that does not depend on it.
+bool isComplexProduct(mlir::scf::ForOp loop,
+                      llvm::ArrayRef<unsigned> positions);
 
 /// How `comparison`, when it has the value `holds`, ranks `candidate` against
 /// its other operand.

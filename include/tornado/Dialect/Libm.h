@@ -10,6 +10,10 @@ struct LibmFunction {
   llvm::StringLiteral name;
   /// The result and then the parameters: 'f' is float or double, 'i' is int.
   llvm::StringLiteral signature;
+
+  /// Whether every library gives the same result.
+  bool isExact() const;
+  bool maySetErrno() const;
 };
 
 /// Looks up a name without its float suffix.

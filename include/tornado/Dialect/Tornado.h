@@ -46,6 +46,22 @@ inline constexpr llvm::StringLiteral fusedAttrName = "tornado.fused";
 /// On a store at an offset that a scan gives: no two iterations share it.
 inline constexpr llvm::StringLiteral appendsAttrName = "tornado.appends";
 
+/// On a load: see the abi::AccessFlag of the same name.
+inline constexpr llvm::StringLiteral tolerantAttrName = "tornado.tolerant",
+                                     isolatedAttrName = "tornado.isolated",
+                                     speculativeAttrName =
+                                         "tornado.speculative";
+
+/// On a product: it is rounded, and not fused with a sum.
+inline constexpr llvm::StringLiteral roundedAttrName = "tornado.rounded";
+
+/// On a nest's function: its updates must be atomic towards the host's threads.
+inline constexpr llvm::StringLiteral atomicAttrName = "tornado.atomic";
+
+/// On a kernel's parameter: the runtime's buffer, which no user's pointer
+/// reaches.
+inline constexpr llvm::StringLiteral internalAttrName = "tornado.internal";
+
 /// On an `scf.for` in a kernel: how many times to unroll it.
 inline constexpr llvm::StringLiteral unrollAttrName = "tornado.unroll";
 
@@ -75,6 +91,11 @@ bool isInvariant(mlir::Value value, mlir::Operation *scope);
 
 /// Whether an operation has no regions, and may run where it did not before.
 bool isHarmless(mlir::Operation *op);
+
+/// Sets an attribute that has no value.
+inline void mark(mlir::Operation *op, llvm::StringRef name) {
+  op->setAttr(name, mlir::UnitAttr::get(op->getContext()));
+}
 
 std::optional<std::int64_t> constantOf(mlir::Value value);
 

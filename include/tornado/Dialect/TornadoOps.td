@@ -56,6 +56,13 @@ def Tornado_GridQuery : Tornado_Enum<"GridQuery", "property of the grid", [
   I32EnumAttrCase<"GroupId", 2, "group_id">,
   I32EnumAttrCase<"GroupCount", 3, "num_groups">]>;
 
+def Tornado_Ending : Tornado_Enum<"Ending", "way to end the program", [
+  I32EnumAttrCase<"Error", 0, "error">,
+  I32EnumAttrCase<"Abort", 1, "abort">,
+  I32EnumAttrCase<"Exit", 2, "exit">,
+  I32EnumAttrCase<"QuickExit", 3, "quick_exit">,
+  I32EnumAttrCase<"ImmediateExit", 4, "immediate_exit">]>;
+
 def Tornado_Buffer : TypeDef<Tornado_Dialect, "Buffer"> {
   let mnemonic = "buffer";
   let summary = "untyped bytes in one address space";
@@ -292,6 +299,19 @@ def Tornado_RequireOp : Tornado_Op<"require", [MemoryEffects<[MemWrite]>]> {
   let assemblyFormat = "$condition `,` $cause attr-dict";
 }
 
+def Tornado_PrivatizedOp : Tornado_Op<"privatized", [MemoryEffects<[MemWrite]>]> {
+  let summary = "says that each iteration has its own copy of a root's object";
+  let description = [{
+    The launch checks that the nest reaches the object through no other pointer.
+
+    ```mlir
+    tornado.privatized %scratch
+    ```
+  }];
+  let arguments = (ins Tornado_GlobalBuffer:$buffer);
+  let assemblyFormat = "$buffer attr-dict";
+}
+
 def Tornado_LaunchOp : Tornado_Op<"launch", [MemoryEffects<[MemWrite]>]> {
   let summary = "in a stub, hands the nest and its values to the runtime";
   let description = [{
@@ -438,12 +458,14 @@ def Tornado_LibmOp : Tornado_Op<"libm", [Pure]> {
 def Tornado_TrapOp : Tornado_Op<"trap", [MemoryEffects<[MemWrite]>]> {
   let summary = "abandons the iteration, and stops the program afterwards";
   let description = [{
+    The trap of the lowest iteration decides how, and with which status.
+
     ```mlir
-    tornado.trap "main.cpp:12: assertion 'i < n' failed"
+    tornado.trap exit(%status) "exit() was called"
     ```
   }];
-  let arguments = (ins StrAttr:$message);
-  let assemblyFormat = "$message attr-dict";
+  let arguments = (ins Tornado_Ending:$ending, I32:$status, StrAttr:$message);
+  let assemblyFormat = "$ending `(` $status `)` $message attr-dict";
 }
 
 def Tornado_PrintOp : Tornado_Op<"print", [MemoryEffects<[MemWrite]>]> {

@@ -34,6 +34,8 @@ struct LoopSite {
   llvm::BasicBlock *exit = nullptr;
   llvm::SmallVector<llvm::BasicBlock *> entries;
   llvm::DebugLoc location;
+  /// If there is one, the loop stays on the host when this is not zero.
+  llvm::Value *inOrder = nullptr;
   /// One for each parameter of the nest's function.
   llvm::SmallVector<Input> inputs;
 };

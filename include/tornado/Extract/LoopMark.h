@@ -47,6 +47,22 @@ inline bool hasLoopMark(const llvm::Instruction &branch) {
 /// loop and its marked twin.
 inline constexpr llvm::StringLiteral openMPChoice = "tornado.offloads";
 
+/// What an annotation at the start of a twin says of its value.
+enum class OpenMPNote : std::uint8_t {
+  /// If it is not zero, the loop has one thread, so its iterations are in
+  /// order.
+  InOrder,
+  /// Each thread has a copy of the object at this address.
+  Copied,
+  /// And of what the object points to.
+  Owner,
+  /// Each thread has a copy of this array, and they are combined afterwards.
+  Reduced,
+};
+
+/// The text of that annotation, before the number of its kind.
+inline constexpr llvm::StringLiteral openMPNote = "tornado.note.";
+
 /// Where the private variables of OpenMP loops seem to be declared.
 inline constexpr llvm::StringLiteral openMPClausesFile = "<OpenMP clauses>";
 

@@ -7,6 +7,9 @@
 
 #include "mlir/IR/Diagnostics.h"
 #include "llvm/ADT/BitVector.h"
+#include "llvm/Analysis/LoopInfo.h"
+#include "llvm/IR/ValueHandle.h"
+#include "llvm/Transforms/Utils/ValueMapper.h"
 
 namespace tornado {
 
@@ -28,6 +31,9 @@ class OpenMPChoices {
 public:
   explicit OpenMPChoices(llvm::Module &module);
 
+  /// The same choices in a clone of the module.
+  OpenMPChoices in(llvm::Module &clone, llvm::ValueToValueMapTy &copies) const;
+
   std::size_t size() const { return branches.size(); }
 
   /// Keeps the twins whose bits are set, and the other originals. Call it once.
@@ -36,13 +42,30 @@ public:
   /// The twins that these nests hold.
   llvm::BitVector twinsIn(llvm::ArrayRef<ExtractedNest> nests) const;
 
+  /// Reports an error if an analysed nest writes what OpenMP would have copied
+  /// for each thread.
+  void checkCopies(const ExtractedNest &nest) const;
+
+  /// The host's condition for running a site's loop in order. May be null.
+  llvm::Value *orderOf(const LoopSite &site) const;
+
 private:
+  struct Note {
+    OpenMPNote kind;
+    unsigned choice;
+    llvm::WeakVH value;
+  };
+
   void findOwners(llvm::Function &function, unsigned firstBranch);
+  void takeNotes(llvm::Function &function, unsigned firstBranch,
+                 const llvm::DominatorTree &dominators,
+                 const llvm::LoopInfo &loops);
 
   llvm::Module &module;
   llvm::SmallVector<llvm::BranchInst *> branches;
   /// For each, the header of the outermost marked loop that holds its twin.
   llvm::SmallVector<const llvm::BasicBlock *> owners;
+  llvm::SmallVector<Note> notes;
 };
 
 } // namespace tornado

@@ -102,6 +102,15 @@ def PromoteAccumulators : Tornado_FunctionPass<"tornado-promote-accumulators"> {
   }];
 }
 
+def RoundDifferences : Tornado_FunctionPass<"tornado-round-differences"> {
+  let summary = "Keeps the products in a difference from being fused with it";
+  let description = [{
+    ```
+    a * a - b * b   ==>   rounded(a * a) - rounded(b * b)
+    ```
+  }];
+}
+
 def ScheduleKernels : Pass<"tornado-schedule-kernels", "::mlir::ModuleOp"> {
   let summary = "Builds the GPU and CPU kernels of each nest";
   let description = [{

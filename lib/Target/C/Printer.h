@@ -35,6 +35,9 @@ std::string typeName(mlir::Type type);
 
 std::string quote(llvm::StringRef text);
 
+/// Makes the integer divisions in some code give any result, but never fault.
+void guardDivisions(mlir::Operation *code);
+
 /// Unnamed values with one use are written into that use.
 class Printer {
 public:
@@ -49,6 +52,7 @@ protected:
   /// Prints any other operation that is not control flow.
   virtual void printStatement(mlir::Operation *op) = 0;
 
+  std::optional<Expression> expressArithmetic(mlir::Operation *op);
   void print(mlir::Operation *op);
   void printBlock(mlir::Block &block);
   /// A value as an operand that must bind at least as tightly as `context`.
@@ -79,7 +83,6 @@ private:
   void assign(mlir::ValueRange targets, mlir::ValueRange sources);
   void flushLoads();
 
-  std::optional<Expression> expressArithmetic(mlir::Operation *op);
   Expression expressInteger(mlir::Operation *op, llvm::StringRef symbol,
                             Precedence precedence);
   Expression expressCompare(mlir::arith::CmpIOp compare);

@@ -43,7 +43,8 @@ static bool isReserved(StringRef name) {
   static const llvm::Regex families(
       "^(u?(char|short|int|long)|float|double|half|bool|quad|complex|imaginary)"
       "([0-9x]*)$|"
-      "^(as|any|atom|atomic|cl|convert|fast|get|half|image|is|native|read|sub|"
+      "^(as|any|atom|atomic|cl|convert|fast|get|half|image|is|native|read|"
+      "rounded|sub|"
       "work|write)_|"
       "^(vload|vstore|image[123]d)|_t$|^[A-Z][A-Z0-9_]+$");
   static const llvm::StringSet<> words = {
@@ -65,7 +66,8 @@ static bool isReserved(StringRef name) {
       "unsigned",    "using",    "values",    "vec_step",  "virtual",
       "void",        "volatile", "while",     "xor",       "bitand",
       "bitor",       "compl",    "decltype",  "typeid",    "inspection",
-      "shuffle_xor", "inspect",  "lower",     "upper",     "tornado"};
+      "shuffle_xor", "inspect",  "lower",     "upper",     "tornado",
+      "opaque",      "nudge",    "iteration", "visit"};
   return words.contains(name) || findLibmFunction(name) || families.match(name);
 }
 

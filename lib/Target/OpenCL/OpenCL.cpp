@@ -1,6 +1,7 @@
 // Prints kernels as OpenCL C 1.2.
 
 #include "../C/Printer.h"
+#include "Hazards.h"
 #include "tornado/Dialect/Builder.h"
 #include "tornado/Target/Targets.h"
 
@@ -38,6 +39,26 @@ int shuffle_xor(int own, int distance) {
 #define WARP_LEVELS 0L
 #define shuffle_xor(own, distance) (own)
 #endif)";
+
+/// Only NVIDIA's optimiser needs to be kept in the dark, and the assembler
+/// removes the move.
+constexpr llvm::StringLiteral opaque = R"(int opaque(int x) {
+#ifdef __NV_CL_C_VERSION
+  asm("mov.b32 %0, %0;" : "+r"(x));
+#endif
+  return x;
+})";
+
+/// NVIDIA's compiler fuses across statements, and calls.
+constexpr const char *roundedProduct = R"({0} rounded_{0}({0} a, {0} b) {{
+#ifdef __NV_CL_C_VERSION
+  asm("mul.rn.{1} %0, %0, %1;" : "+{2}"(a) : "{2}"(b));
+  return a;
+#else
+#pragma OPENCL FP_CONTRACT OFF
+  return a * b;
+#endif
+})";
 
 /// PoCL converts a vector of halves in hardware, but a single one in software.
 constexpr llvm::StringLiteral halfToFloat = R"(float half_to_float(short h) {
@@ -113,8 +134,8 @@ public:
   std::string run() {
     for (auto kernel : kernels.getOps<func::FuncOp>())
       printKernel(kernel);
-    std::string program =
-        "// The parallel loop at " + describeLocation(kernels.getLoc()) + "\n";
+    std::string program = "// The parallel loop at " +
+                          c::quote(describeLocation(kernels.getLoc())) + "\n";
     if (kernels->hasAttr(unfusedAttrName))
       program += "#pragma OPENCL FP_CONTRACT OFF\n";
     const auto usesDouble = [](Operation *op) {
@@ -159,14 +180,19 @@ private:
            (typesDiffer ? aliasingName(element) : typeName(element)) + " *";
   }
 
+  static bool isInternal(Value buffer, func::FuncOp kernel) {
+    auto argument = dyn_cast<BlockArgument>(buffer);
+    return argument && argument.getOwner() == &kernel.front() &&
+           kernel.getArgAttr(argument.getArgNumber(), internalAttrName);
+  }
+
   void printKernel(func::FuncOp kernel) {
     startFunction();
     DenseSet<Type> types;
     kernel.walk([&](Operation *op) {
       for (const Value operand : op->getOperands())
         if (isa<BufferType>(operand.getType()) &&
-            spaceOf(operand) == "__global " &&
-            nameOf(operand.getLoc()) != "partials")
+            spaceOf(operand) == "__global " && !isInternal(operand, kernel))
           types.insert(elementTypeOf(operand));
     });
     typesDiffer = types.size() > 1;
@@ -294,8 +320,23 @@ private:
     return {total};
   }
 
+  Expression expressRounded(Operation *product) {
+    const Type type = product->getResult(0).getType();
+    declarations.insert(llvm::formatv(roundedProduct, typeName(type),
+                                      type.isF32() ? "f32" : "f64",
+                                      type.isF32() ? "f" : "d"));
+    return call("rounded_" + typeName(type), product->getOperands());
+  }
+
   std::optional<Expression> express(Operation *op) override {
     declareHalfHelper(op);
+    if (op->hasAttr(roundedAttrName) && !kernels->hasAttr(unfusedAttrName))
+      return expressRounded(op);
+    if (op->hasAttr(opencl::opaqueAttrName)) {
+      declarations.insert(opaque.str());
+      return Expression{
+          "opaque(" + expressArithmetic(op).value_or(Expression()).text + ")"};
+    }
     if (isa<arith::ArithDialect>(op->getDialect()) && op->getNumOperands() &&
         isa<VectorType>(op->getOperand(0).getType()))
       return expressOnVectors(op);
@@ -464,7 +505,9 @@ private:
 
 std::string printOpenCL(ModuleOp kernels) {
   const OwningOpRef<ModuleOp> copy = kernels.clone();
+  c::guardDivisions(*copy);
   convertOffsetsToIndices(*copy);
+  opencl::avoidHazards(*copy);
   return OpenCLPrinter(*copy).run();
 }
 

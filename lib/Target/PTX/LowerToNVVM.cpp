@@ -294,6 +294,8 @@ void annotate(func::FuncOp kernel) {
 /// Turns structured control flow, and jumps out of it, into branches.
 LogicalResult flatten(func::FuncOp kernel) {
   annotate(kernel);
+  for (const unsigned index : llvm::seq(kernel.getNumArguments()))
+    kernel.removeArgAttr(index, internalAttrName);
   IRRewriter rewriter(kernel.getContext());
   Block &entry = kernel.front();
   // LLVM keeps only the entry block's variables in registers.
@@ -328,12 +330,25 @@ LogicalResult flatten(func::FuncOp kernel) {
   return success();
 }
 
+/// Only the user's arithmetic may be fused. A maths library counts on its
+/// roundings.
+void allowFusing(ModuleOp kernels) {
+  const auto contract = arith::FastMathFlagsAttr::get(
+      kernels.getContext(), arith::FastMathFlags::contract);
+  kernels.walk([&](arith::ArithFastMathInterface op) {
+    if (isa<arith::AddFOp, arith::SubFOp, arith::MulFOp>(op) &&
+        !op->removeAttr(roundedAttrName) && !kernels->hasAttr(unfusedAttrName))
+      op->setAttr(op.getFastMathAttrName(), contract);
+  });
+}
+
 } // namespace
 
 LogicalResult lowerToNVVM(ModuleOp kernels, MathLibrary library) {
   MLIRContext *context = kernels.getContext();
   context->loadDialect<cf::ControlFlowDialect, LLVM::LLVMDialect,
                        NVVM::NVVMDialect>();
+  allowFusing(kernels);
   for (auto kernel : kernels.getOps<func::FuncOp>())
     if (failed(flatten(kernel)))
       return failure();

@@ -3,6 +3,8 @@
 
 #include "tornado/Dialect/Tornado.h"
 
+#include "llvm/IR/Function.h"
+
 namespace tornado::ptx {
 
 /// Where maths functions come from. They name their functions differently.
@@ -10,6 +12,9 @@ enum class MathLibrary : std::uint8_t { Libdevice, Libclc };
 
 /// Rewrites a module of kernels in the `llvm` and `nvvm` dialects.
 mlir::LogicalResult lowerToNVVM(mlir::ModuleOp kernels, MathLibrary library);
+
+/// Avoids a fault of NVIDIA's assembler. It must follow LLVM's optimiser.
+void narrowHighWords(llvm::Function &function);
 
 } // namespace tornado::ptx
 

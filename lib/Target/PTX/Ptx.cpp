@@ -7,6 +7,7 @@
 #include "mlir/Target/LLVMIR/Dialect/LLVMIR/LLVMToLLVMIRTranslation.h"
 #include "mlir/Target/LLVMIR/Dialect/NVVM/NVVMToLLVMIRTranslation.h"
 #include "mlir/Target/LLVMIR/Export.h"
+#include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/LegacyPassManager.h"
 #include "llvm/IRReader/IRReader.h"
@@ -61,6 +62,22 @@ const Function *findUnresolved(const Module &module) {
   return nullptr;
 }
 
+/// libdevice asks whether roots and quotients must be correctly rounded. nvcc
+/// says yes, and LLVM would say no.
+void choosePreciseMaths(Module &module) {
+  Function *ask = module.getFunction("__nvvm_reflect");
+  for (User *user : ask ? to_vector(ask->users()) : SmallVector<User *>()) {
+    auto *call = cast<CallInst>(user);
+    if (StringRef question;
+        getConstantStringInfo(call->getArgOperand(0)->stripPointerCasts(),
+                              question) &&
+        question.starts_with("__CUDA_PREC_")) {
+      call->replaceAllUsesWith(ConstantInt::get(call->getType(), 1));
+      call->eraseFromParent();
+    }
+  }
+}
+
 LogicalResult linkMathLibrary(Module &module, StringRef path,
                               mlir::Location location) {
   SMDiagnostic problem;
@@ -73,6 +90,7 @@ LogicalResult linkMathLibrary(Module &module, StringRef path,
   library->setTargetTriple(module.getTargetTriple());
   library->setDataLayout(module.getDataLayout());
   Linker::linkModules(module, std::move(library), Linker::LinkOnlyNeeded);
+  choosePreciseMaths(module);
   for (GlobalValue &value : module.global_values()) {
     auto *function = dyn_cast<Function>(&value);
     if (value.isDeclaration() ||
@@ -126,14 +144,6 @@ FailureOr<std::string> compileToPtx(mlir::ModuleOp kernels,
   if (!module)
     return failure();
 
-  // Only the user's arithmetic may be fused. A maths library counts on its
-  // roundings.
-  if (!kernels->hasAttr(unfusedAttrName))
-    for (Function &kernel : *module)
-      for (Instruction &instruction : instructions(kernel))
-        if (isa<BinaryOperator>(instruction) &&
-            isa<FPMathOperator>(instruction))
-          instruction.setHasAllowContract(true);
   const TargetOptions options;
   const std::unique_ptr<TargetMachine> machine(nvptx().createTargetMachine(
       Triple(tripleName),
@@ -150,6 +160,9 @@ FailureOr<std::string> compileToPtx(mlir::ModuleOp kernels,
       failed(linkMathLibrary(*module, libraryPath, location)))
     return failure();
   optimize(*module, *machine);
+  for (Function &function : *module)
+    if (!function.isDeclaration())
+      ptx::narrowHighWords(function);
   if (const Function *missing = findUnresolved(*module))
     return mlir::emitError(location)
            << "the maths library for PTX lacks '" << missing->getName()

@@ -1,5 +1,8 @@
 #include "Inspector.h"
 
+#include "../C/Printer.h"
+#include "tornado/Dialect/Libm.h"
+
 #include "mlir/IR/IRMapping.h"
 
 using namespace mlir;
@@ -8,6 +11,11 @@ namespace tornado::stub {
 
 static bool mayBeSameBuffer(Value a, Value b) {
   return a == b || (a.getDefiningOp<RowOp>() && b.getDefiningOp<RowOp>());
+}
+
+bool isInexactCall(Operation *op) {
+  auto libm = dyn_cast<LibmOp>(op);
+  return libm && !findLibmFunction(libm.getFunction())->isExact();
 }
 
 Inspector::Inspector(const AccessAnalysis &analysis) : analysis(analysis) {
@@ -70,6 +78,14 @@ unsigned Inspector::flagsOf(const Access &access) const {
     flags |= abi::Steers;
   if (analysis.needsOwnElement(access))
     flags |= abi::Claims;
+  if (access.op->hasAttr(tolerantAttrName))
+    flags |= abi::Tolerant;
+  if (access.op->hasAttr(isolatedAttrName))
+    flags |= abi::Isolated;
+  if (access.update && access.update->crossesOthers)
+    flags |= abi::IsolatedIfAtomic;
+  if (access.op->hasAttr(speculativeAttrName))
+    flags |= abi::Speculative;
   if (mayPrecede(access.op, access.op, analysis.scope))
     flags |= abi::Repeats;
   SmallVector<StoreOp, 1> writes;
@@ -83,6 +99,17 @@ unsigned Inspector::flagsOf(const Access &access) const {
         }))
       flags |= abi::Unreplayed;
   return flags;
+}
+
+unsigned Inspector::countInexactCalls() const {
+  return llvm::count_if(kept, isInexactCall);
+}
+
+bool Inspector::mayDoubt() const {
+  return llvm::any_of(kept, [](Operation *op) {
+    return isa<TrapOp>(op) || op->hasAttr(speculativeAttrName) ||
+           isInexactCall(op);
+  });
 }
 
 NestOp Inspector::build() const {
@@ -111,6 +138,7 @@ NestOp Inspector::build() const {
             Builder(op).make<UndefinedOp>(result.getType()));
     op->erase();
   }
+  c::guardDivisions(copy);
   return copy;
 }
 

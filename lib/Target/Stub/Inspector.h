@@ -7,12 +7,20 @@
 
 namespace tornado::stub {
 
+/// Whether a device may give this call of a maths function another result.
+bool isInexactCall(mlir::Operation *op);
+
 class Inspector {
 public:
   explicit Inspector(const AccessAnalysis &analysis);
 
   /// The abi::AccessFlag bits that say what the inspector does with an access.
   unsigned flagsOf(const Access &access) const;
+
+  unsigned countInexactCalls() const;
+
+  /// Whether it may go where the sequential loop does not.
+  bool mayDoubt() const;
 
   /// Puts the cut-down copy before the nest. Null if nothing needs inspecting.
   NestOp build() const;

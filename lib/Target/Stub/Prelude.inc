@@ -6,6 +6,9 @@ using uint = unsigned;
 using ulong = unsigned long;
 
 extern "C" [[gnu::visibility("hidden")]] void *__dso_handle;
+extern "C" {
+[[gnu::weak]] thread_local unsigned tornado_watched;
+}
 
 namespace {
 inline int as_int(float x) { return __builtin_bit_cast(int, x); }
@@ -23,6 +26,16 @@ inline short half_from_double(double x) {
   return __builtin_bit_cast(short, _Float16(x));
 }
 inline short half_from_float(float x) { return half_from_double(x); }
+
+// OpenCL lets a function be off by 16 units in the last place, but not leave
+// the range of a sine.
+template <class T> T nudge(T x, unsigned way) {
+  const T step = (x < 0 ? -x : x) * (sizeof x == 4 ? 0x1p-18f : 0x1p-47);
+  if (!(way & 3) || step - step != 0)
+    return x;
+  const T moved = way & 1 ? x + step : x - step;
+  return x < -1 || x > 1 ? moved : max<T>(-1, min<T>(moved, 1));
+}
 
 template <class T> T read_at(long address) {
   T value;

@@ -3,6 +3,7 @@
 
 #include "../C/Printer.h"
 #include "Tables.h"
+#include "tornado/Dialect/Libm.h"
 
 #include "mlir/Transforms/RegionUtils.h"
 #include "llvm/ADT/TypeSwitch.h"
@@ -34,9 +35,11 @@ public:
       : plan(plan), tables(std::move(tables)) {}
   using Printer::takeText;
 
-  void printInspector(NestOp inspector, Values &values) {
+  void printInspector(NestOp inspector, Values &values, bool mayDoubt) {
     startFunction();
-    open("U32 inspect(const U64 *values, const I64 *lower, const I64 *upper, "
+    isInspector = true;
+    checksLoads = mayDoubt;
+    open("bool inspect(const U64 *values, const I64 *lower, const I64 *upper, "
          "Inspection *inspection)");
     ValueSet captures;
     getUsedValuesDefinedAbove(inspector.getRegion(), captures);
@@ -54,17 +57,23 @@ public:
                                                              : value)) +
                                    "]"));
     }
+    line("const auto visit = inspection->visit;");
+    line("U64 iteration = 0;");
     for (const BlockArgument counter : inspector.getBody()->getArguments())
       open(formatv("for (long {0} = lower[{1}]; {0} < upper[{1}]; ++{0})",
                    declare(counter), counter.getArgNumber()));
+    open(Twine());
     printBlock(*inspector.getBody());
+    close();
+    line(holds<TrapOp>(inspector) ? "done: ++iteration;" : "++iteration;");
     if (endsIterations)
       statement("inspection->restore(inspection);");
     for (unsigned open = inspector.getBody()->getNumArguments(); open > 0;
          --open)
       close();
-    line("return 0;");
+    line("return true;");
     close();
+    isInspector = false;
   }
 
   void printPrints() {
@@ -108,7 +117,8 @@ public:
     close();
   }
 
-  void printEntry(func::FuncOp function) {
+  /// `watches` has the abi::Watch bits of what the loop might set.
+  void printEntry(func::FuncOp function, unsigned watches) {
     startFunction();
     SmallVector<std::string> parameters;
     for (const Value parameter : function.getArguments()) {
@@ -122,12 +132,59 @@ public:
     }
     open("extern \"C\" bool " + stubSymbol(function) + "(" +
          llvm::join(parameters, ", ") + ")");
+    if (watches)
+      declineUnless(
+          "!(tornado_watched & " + Twine(watches) + ")",
+          watches & abi::Errno
+              ? "the program goes on to test errno or the floating-point flags"
+              : "the program goes on to test the floating-point flags");
+    if (function->hasAttr(atomicAttrName))
+      declineUnless(
+          "tornado_is_alone()",
+          "its updates must be atomic towards the program's other threads");
     printBlock(function.front());
     statement("return !tornado_undo(&" + tables + "::loop);");
     close();
   }
 
 private:
+  void declineUnless(const Twine &condition, StringRef cause) {
+    statement("if (!" + condition + ") return tornado_decline(&" + tables +
+              "::loop, " + c::quote(cause) + "), false;");
+  }
+
+  void checkReadable(const std::string &at, Type type) {
+    statement(formatv("if (inspection->doubts && !inspection->canRead("
+                      "inspection, {0}, {1})) return false;",
+                      at, byteWidth(type)));
+  }
+
+  Expression expressLoad(LoadOp load) {
+    std::string at = address(load.getBuffer(), load.getOffset());
+    if (checksLoads && load.getBuffer().getType().getSpace() == Space::Global) {
+      at = defineAddress(at);
+      checkReadable(at, load.getType());
+    }
+    return read(load.getType(), at);
+  }
+
+  Expression expressLibm(LibmOp libm) {
+    Expression result =
+        call("__builtin_" + libm.getFunction() +
+                 (libm.getArguments()[0].getType().isF32() ? "f" : ""),
+             libm.getArguments());
+    if (isInspector && isInexactCall(libm))
+      result.text = formatv("nudge({0}, inspection->nudges >> {1})",
+                            result.text, inexactCalls++ % 16 * 2);
+    return result;
+  }
+
+  std::string defineAddress(const std::string &value) {
+    const std::string name = freshName("address");
+    statement("const long " + name + " = " + value + ";");
+    return name;
+  }
+
   std::string address(Value buffer, Value offset) {
     return use(buffer, Precedence::Sum) + " + " +
            use(offset, Precedence::Product);
@@ -143,10 +200,7 @@ private:
         .Case([&](RowOp row) {
           return Expression{use(row.getAddress(), Precedence::Atom)};
         })
-        .Case([&](LoadOp load) {
-          return read(load.getType(),
-                      address(load.getBuffer(), load.getOffset()));
-        })
+        .Case([&](LoadOp load) { return expressLoad(load); })
         .Case([&](HostLoadOp load) {
           Expression value = read(load.getType(), use(load.getAddress()));
           if (constantOf(load.getGuard()) == -1)
@@ -159,11 +213,7 @@ private:
         .Case([&](ReadableOp) {
           return call("tornado_readable", op->getOperands());
         })
-        .Case([&](LibmOp libm) {
-          return call("__builtin_" + libm.getFunction() +
-                          (libm.getArguments()[0].getType().isF32() ? "f" : ""),
-                      libm.getArguments());
-        })
+        .Case([&](LibmOp libm) { return expressLibm(libm); })
         .Default(std::nullopt);
   }
 
@@ -191,11 +241,12 @@ private:
 
   void printStore(StoreOp store) {
     const Type type = store.getValue().getType();
-    const std::string at = freshName("address");
-    statement("const long " + at + " = " +
-              address(store.getBuffer(), store.getOffset()) + ";");
+    const std::string at =
+        defineAddress(address(store.getBuffer(), store.getOffset()));
     if (store.getBuffer().getType().getSpace() == Space::Global) {
       endsIterations = true;
+      if (checksLoads)
+        checkReadable(at, type);
       statement(formatv("inspection->save(inspection, {0}, {1});", at,
                         byteWidth(type)));
     }
@@ -204,13 +255,9 @@ private:
   }
 
   void printNote(NoteOp note) {
-    if (plan.analysis.needsOwnElement(
-            plan.analysis.accesses[note.getAccess()])) {
-      endsIterations = true;
-      statement(formatv("inspection->claim(inspection, {0}, {1});",
-                        note.getAccess(),
-                        address(note.getBuffer(), note.getOffset())));
-    }
+    statement(formatv("if (visit) visit(inspection, {0}, {1}, iteration);",
+                      note.getAccess(),
+                      address(note.getBuffer(), note.getOffset())));
     if (note.getBuffer().getDefiningOp<RowOp>())
       statement(formatv("inspection->noteRow(inspection, {0}, {1}, {2});",
                         note.getAccess(), use(note.getBuffer()),
@@ -228,6 +275,8 @@ private:
       line("ulong results[" + Twine(plan.resultSlots) + "];");
     line("if (!tornado_launch(&" + tables + "::loop, (const ulong *)values, " +
          (plan.resultSlots ? "results" : "nullptr") + ")) return false;");
+    if (!plan.traps.empty())
+      line("tornado_end_if_trapped(&" + tables + "::loop);");
   }
 
   void printHostStore(HostStoreOp store) {
@@ -252,17 +301,13 @@ private:
         .Case([&](StoreOp store) { printStore(store); })
         .Case([&](ScanOp scan) { printScan(scan); })
         .Case([&](NoteOp note) { printNote(note); })
-        .Case([&](TrapOp trap) {
-          const auto *original = llvm::find_if(plan.traps, [&](TrapOp other) {
-            return other.getLoc() == trap.getLoc() &&
-                   other.getMessage() == trap.getMessage();
-          });
-          statement("return " + Twine(original - plan.traps.begin() + 1) + ";");
+        .Case([&](TrapOp) {
+          statement("inspection->doubts = true;");
+          statement("goto done;");
         })
         .Case([&](RequireOp require) {
-          statement("if (!" + use(require.getCondition(), Precedence::Unary) +
-                    ") return tornado_decline(&" + tables + "::loop, " +
-                    c::quote(require.getCause()) + "), false;");
+          declineUnless(use(require.getCondition(), Precedence::Unary),
+                        require.getCause());
         })
         .Case([&](LaunchOp launch) { printLaunch(launch); })
         .Case([&](ResultOp result) {
@@ -279,8 +324,34 @@ private:
 
   const KernelPlan &plan;
   std::string tables;
-  bool endsIterations = false;
+  bool isInspector = false, checksLoads = false, endsIterations = false;
+  unsigned inexactCalls = 0;
 };
+
+/// The abi::Watch bits of what the sequential loop might set.
+unsigned watchesOf(func::FuncOp function) {
+  unsigned watches = 0;
+  function.walk([&](Operation *op) {
+    if (auto libm = dyn_cast<LibmOp>(op);
+        libm && findLibmFunction(libm.getFunction())->maySetErrno())
+      watches |= abi::Errno;
+    if (isa<LibmOp, arith::ArithFastMathInterface, arith::FPToSIOp,
+            arith::FPToUIOp, arith::SIToFPOp, arith::UIToFPOp>(op))
+      watches |= abi::FloatFlags;
+  });
+  return watches;
+}
+
+/// See abi::Note.
+std::string printNote(const KernelTexts &kernels) {
+  unsigned target = 0;
+  StringRef(kernels.ptx).split(".target sm_").second.consumeInteger(10, target);
+  return formatv(
+      R"(asm(".pushsection .note.tornado,\"a\",%note; .balign 4; ")"
+      R"(".long {0}, {1}, {2}; .asciz \"{3}\"; .long {4:d}, {5}; .popsection");)",
+      sizeof abi::noteName, sizeof(abi::Note), TORNADO_ABI_VERSION,
+      StringRef(abi::noteName), !kernels.openclForGpu.empty(), target);
+}
 
 /// Another thread may own a variable that this call's loop left alone.
 void storeOnlyChanges(func::FuncOp function) {
@@ -318,13 +389,14 @@ std::string stubSymbol(func::FuncOp function) {
 
 std::string printStub(func::FuncOp function, const KernelTexts &kernels) {
   const KernelPlan plan(nestOf(function));
+  const unsigned watches = stub::watchesOf(function);
   const stub::Inspector inspector(plan.analysis);
   stub::Values values(plan.nest);
 
   const std::string space = function.getName().str();
   stub::StubPrinter printer(plan, space);
   if (NestOp copy = inspector.build()) {
-    printer.printInspector(copy, values);
+    printer.printInspector(copy, values, inspector.mayDoubt());
     copy.erase();
   }
   if (!plan.prints.empty())
@@ -341,14 +413,15 @@ std::string printStub(func::FuncOp function, const KernelTexts &kernels) {
     nest.erase();
   for (Operation &op :
        llvm::make_early_inc_range(llvm::reverse(function.front())))
-    if (!isa<AccumulatorOp>(op) && isOpTriviallyDead(&op))
+    if (isa<PrivatizedOp>(op) ||
+        (!isa<AccumulatorOp>(op) && isOpTriviallyDead(&op)))
       op.erase();
-  printer.printEntry(function);
+  printer.printEntry(function, watches);
   return formatv("\n// The parallel loop at {0}\nnamespace {{\nnamespace {1} "
                  "{{\nusing namespace tornado::abi;\n{2}{3}} // namespace "
-                 "{1}\n} // namespace\n\n{4}",
+                 "{1}\n} // namespace\n\n{4}{5}\n",
                  c::quote(describeLocation(function.getLoc())), space, helpers,
-                 tables, printer.takeText());
+                 tables, printer.takeText(), stub::printNote(kernels));
 }
 
 } // namespace tornado

@@ -3,6 +3,7 @@
 #include "Tables.h"
 #include "../C/Printer.h"
 #include "Nodes.h"
+#include "tornado/Analysis/Offsets.h"
 
 #include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/Regex.h"
@@ -93,7 +94,7 @@ public:
       : plan(plan), nest(plan.nest),
         function(nest->getParentOfType<func::FuncOp>()),
         analysis(plan.analysis), inspector(inspector), values(values),
-        nodes(analysis, values) {}
+        nodes(analysis, values), elements(numberElements(analysis)) {}
 
   std::string run(const KernelTexts &kernels) {
     const std::string accesses =
@@ -132,6 +133,7 @@ public:
          spellFlags(plan.needs(), "Float64 Atomics64 Denormals RoundedDivide")},
         {"privateBytes", std::to_string(plan.privateBytes())},
         {"inspect", inspects ? "inspect" : "nullptr"},
+        {"inexactCalls", std::to_string(inspector.countInexactCalls())},
         {"traps", table("char *const", "traps",
                         llvm::map_to_vector(plan.traps,
                                             [](TrapOp trap) {
@@ -200,6 +202,8 @@ private:
     std::uint64_t variesWith = 0;
     if (access.update && access.update->kind)
       commutes = static_cast<unsigned>(*access.update->kind);
+    else if (access.update)
+      commutes = commutesAs(access.update->effect);
     if (auto store = dyn_cast<StoreOp>(access.op)) {
       if (isInvariant(store.getValue(), nest))
         commutes = commutesAs(store.getValue());
@@ -216,17 +220,19 @@ private:
     const unsigned guard = nodes.guardOf(access),
                    offset = nodes.offsetOf(access);
     const std::string form = describe(linear.form);
-    return formatv(
-        "{{{0}, {1}, {2}, {3}, {4}, {5}, {6}, {7}, {8}, {9}, {10}U, {11}}",
+    const std::size_t number = &access - analysis.accesses.data();
+    const Congruence congruence = congruenceOf(access.offset);
+    return initialiser(
         quoteName(access.name()),
         access.root() ? std::to_string(rootNumber(access.buffer)) : "none",
         access.width(), spell(access.mode),
         spellFlags(flags, "Linear Inspected Steers Unreplayed Vectorized "
-                          "AlwaysAtomic Repeats Claims"),
+                          "AlwaysAtomic Repeats Claims Tolerant Isolated "
+                          "IsolatedIfAtomic Speculative"),
         commutes, guard, offset, form,
-        table("NoWrap", "noWraps" + Twine(&access - analysis.accesses.data()),
-              noWraps),
-        variesWith, describeOrigin(access));
+        table("NoWrap", "noWraps" + Twine(number), noWraps),
+        std::to_string(variesWith) + "U", describeOrigin(access),
+        elements[number], congruence.period, congruence.phase);
   }
 
   std::string describe(const KernelParameter &parameter) {
@@ -326,6 +332,13 @@ private:
             store, abi::Mode::Write,
             precedesNest(store.getValue()) ? commutesAs(store.getValue()) : 0));
     }
+    for (auto privatized : function.getOps<PrivatizedOp>()) {
+      auto root = privatized.getBuffer().getDefiningOp<RootOp>();
+      rows.push_back(initialiser(
+          quoteName(root.getName()), values.indexOf(root.getAddress()),
+          root.getSize().value_or(0), spell(abi::Mode::Write), 0,
+          roots.contains(root) ? std::to_string(roots[root]) : "none"));
+    }
     return rows;
   }
 
@@ -372,6 +385,7 @@ private:
   const Inspector &inspector;
   Values &values;
   Nodes nodes;
+  const SmallVector<unsigned> elements;
   llvm::MapVector<RootOp, unsigned> roots;
   std::map<decltype(Polynomial::terms), Value> polynomials;
   llvm::StringMap<std::string> termTables;

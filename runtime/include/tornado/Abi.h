@@ -19,6 +19,7 @@
 namespace tornado::abi {
 
 using U8 = __UINT8_TYPE__;
+using U16 = __UINT16_TYPE__;
 using U32 = __UINT32_TYPE__;
 using U64 = __UINT64_TYPE__;
 using I64 = __INT64_TYPE__;
@@ -116,7 +117,7 @@ struct Root {
 
 enum class Mode : U8 { Read, Write, Update };
 
-enum AccessFlag : U8 {
+enum AccessFlag : U16 {
   /// `form` gives the offset.
   Linear = 1,
   /// The inspector reports this access.
@@ -133,6 +134,16 @@ enum AccessFlag : U8 {
   Repeats = 64,
   /// A write that is right only if no two iterations reach one element.
   Claims = 128,
+  /// A read that gives the same outcome whether or not it sees what other
+  /// iterations write to its element.
+  Tolerant = 256,
+  /// The compiler has moved or repeated it, which is right only if no access
+  /// through another pointer reaches its bytes.
+  Isolated = 512,
+  /// The same, but only in the variants that make this update atomic.
+  IsolatedIfAtomic = 1024,
+  /// A read that the sequential loop may skip, so its address may be invalid.
+  Speculative = 2048,
 };
 
 /// One load, store or read-modify-write of host memory in the loop.
@@ -142,7 +153,7 @@ struct Access {
   U32 root;
   U32 width;
   Mode mode;
-  U8 flags;
+  U16 flags;
   /// Updates commute when their operators are equal and not zero. Stores of
   /// one loop-invariant value likewise share a number.
   U32 commutesAs;
@@ -155,6 +166,11 @@ struct Access {
   /// For messages about a write: its place, and whether it stores a float.
   const char *location;
   bool isFloat;
+  /// Equal for accesses whose offsets are computed alike. 0 is unlike any.
+  U32 element;
+  /// The offset is `phase` plus a multiple of `period`.
+  U64 period = 1;
+  I64 phase;
 };
 
 /// A scalar that the stub reads before the loop or writes after it, in place of
@@ -166,6 +182,9 @@ struct Cell {
   U32 width;
   Mode mode;
   U32 commutesAs;
+  /// For an array of which each iteration has a copy: the root by which they
+  /// fill that, and write it back.
+  U32 root = none;
 };
 
 enum class Parameter : U8 {
@@ -250,11 +269,22 @@ enum Need : U32 {
   RoundedDivide = 8,
 };
 
+/// How a trap ends the program.
+enum class Ending : U8 { Error, Abort, Exit, QuickExit, ImmediateExit };
+
+/// Where the parts of a trap's report lie. The lowest report is the first.
+enum TrapShift : U8 {
+  StatusShift = 0,
+  EndingShift = 8,
+  SiteShift = 11,
+  IterationShift = 27,
+};
+
 /// Starts the log buffer. Records of 8-byte words follow: the iteration, the
 /// print site, the number of arguments, and the arguments.
 struct LogHeader {
-  /// One more than the index of a trap that was reached.
-  U32 trap;
+  /// The complement of the lowest report of a trap, or 0.
+  U64 trap;
   U32 capacityWords;
   U32 usedWords;
   U32 overflowed;
@@ -267,9 +297,17 @@ struct Inspection {
   void (*noteRow)(Inspection *, U32 access, U64 pointer, I64 offset);
   /// Called before a store that later addresses depend on.
   void (*save)(Inspection *, U64 address, U32 width);
-  /// Ends an iteration that may have saved or claimed, and undoes its stores.
+  /// Ends an iteration that may have saved, and undoes its stores.
   void (*restore)(Inspection *);
-  void (*claim)(Inspection *, U32 access, U64 address);
+  /// Unless null, it is told of every access. Iterations count from 0 in a run.
+  void (*visit)(Inspection *, U32 access, U64 address, U64 iteration);
+  bool (*canRead)(Inspection *, U64 address, U32 width);
+  /// Ask `canRead` before each load. An inspector sets it at a trap, since the
+  /// sequential loop goes no further.
+  bool doubts;
+  /// Two bits for each inexact maths call in turn, and then again: 1 raises its
+  /// result by as much as a device may differ, and 2 lowers it.
+  U32 nudges;
 };
 
 struct Loop {
@@ -294,9 +332,11 @@ struct Loop {
   U32 needs;
   U64 privateBytes;
   /// Runs the loop's address arithmetic for begin[d] <= counter d < end[d].
-  /// Returns one more than the index of a trap that it reached, or 0.
-  U32 (*inspect)(const U64 *values, const I64 *begin, const I64 *end,
-                 Inspection *);
+  /// False if it met an address that cannot be read.
+  bool (*inspect)(const U64 *values, const I64 *begin, const I64 *end,
+                  Inspection *);
+  /// How many inexact maths calls that makes.
+  U32 inexactCalls;
   Table<const char *> traps;
   void (*print)(U32 site, const U64 *arguments);
   /// Folds one work-group's result slots into those of the groups before it.
@@ -312,6 +352,20 @@ struct Loop {
   /// silently.
   bool isFused;
 };
+
+/// Each stub leaves one in an ELF note of this name and of type
+/// TORNADO_ABI_VERSION, so that the runtime knows a program's back ends before
+/// any loop runs.
+inline constexpr char noteName[] = "Tornado";
+struct Note {
+  U32 hasOpenCL;
+  /// The NN of the PTX's sm_NN, or 0 if there is no PTX.
+  U32 ptxTarget;
+};
+
+/// The bits of `tornado_watched`: what the thread will test when the call that
+/// it is making returns, and a device would not set.
+enum Watch : U32 { Errno = 1, FloatFlags = 2 };
 
 /// What host code is about to do to a range.
 enum class Touch : U32 {
@@ -384,6 +438,10 @@ extern const char tornado_runtime __asm__(TORNADO_SYMBOL(tornado_runtime));
 extern thread_local tornado::abi::Thread
     tornado_thread __asm__(TORNADO_SYMBOL(tornado_thread));
 
+/// Each object that uses it has a weak definition.
+extern thread_local tornado::abi::U32
+    tornado_watched __asm__(TORNADO_SYMBOL(tornado_watched));
+
 /// Runs the loop and fills `results`. Returns false, with nothing changed, when
 /// the caller must run the original loop. It takes the thread's token.
 bool tornado_launch(const tornado::abi::Loop *loop,
@@ -396,9 +454,17 @@ bool tornado_readable(tornado::abi::U64 address,
                       tornado::abi::U64 size) noexcept
     __asm__(TORNADO_SYMBOL(tornado_readable));
 
+/// Whether the program has no thread of its own but this one.
+bool tornado_is_alone() noexcept __asm__(TORNADO_SYMBOL(tornado_is_alone));
+
 /// Reports that the stub itself found a reason to run the original loop.
 void tornado_decline(const tornado::abi::Loop *loop, const char *cause) noexcept
     __asm__(TORNADO_SYMBOL(tornado_decline));
+
+/// Follows the launch of a loop that has traps, and ends the program as the
+/// first that it reached would.
+void tornado_end_if_trapped(const tornado::abi::Loop *loop) noexcept
+    __asm__(TORNADO_SYMBOL(tornado_end_if_trapped));
 
 /// The stub is about to store a result of the launch.
 void tornado_note_store(const char *name, tornado::abi::U64 address,

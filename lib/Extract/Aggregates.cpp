@@ -1,0 +1,231 @@
+// A struct that a loop carries, such as a pair of sums, reaches it in disguise
+// when operators copy it. These steps give each member a value of its own.
+
+#include "Steps.h"
+
+#include "llvm/ADT/SetVector.h"
+#include "llvm/Analysis/InstSimplifyFolder.h"
+#include "llvm/Analysis/ValueTracking.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/PatternMatch.h"
+#include "llvm/Transforms/Utils/LoopUtils.h"
+
+#include <map>
+
+using namespace llvm;
+using namespace llvm::PatternMatch;
+
+namespace tornado::extract {
+namespace {
+
+/// A struct of up to 8 bytes is passed by value as one integer.
+///
+///   p = phi; a = trunc(p); b = trunc(p >> 32)   ==>   a = phi; b = phi
+class PackedValue {
+public:
+  PackedValue(PHINode &carried, const Loop &loop)
+      : builder(carried.getContext(),
+                InstSimplifyFolder(carried.getDataLayout())) {
+    merges.insert(&carried);
+    for (std::size_t next = 0; next < merges.size() && isSplittable; ++next)
+      for (User *user : merges[next]->users())
+        if (auto *merge = dyn_cast<PHINode>(user))
+          merges.insert(merge);
+        else if (loop.contains(cast<Instruction>(user)))
+          addUse(*cast<Instruction>(user), 0);
+    isSplittable &= fields.size() > 1;
+    // Padding is carried as fields too.
+    unsigned end = 0;
+    auto padTo = [&](unsigned start) {
+      isSplittable &= end <= start;
+      if (end < start)
+        fields[end] = builder.getIntNTy(start - end);
+    };
+    for (const auto &[start, type] : decltype(fields)(fields)) {
+      padTo(start);
+      end = start + bitsOf(type);
+    }
+    padTo(bitsOf(carried.getType()));
+  }
+
+  void split() {
+    for (PHINode *merge : merges)
+      for (const auto &[start, type] : fields)
+        parts[{merge, start}] =
+            PHINode::Create(type, 2, merge->getName(), merge->getIterator());
+    for (PHINode *merge : merges)
+      for (const auto &[start, type] : fields)
+        for (auto [value, block] :
+             zip(merge->incoming_values(), merge->blocks())) {
+          builder.SetInsertPoint(block->getTerminator());
+          parts[{merge, start}]->addIncoming(extract(value, start, type),
+                                             block);
+        }
+    for (const auto &[use, start] : uses) {
+      builder.SetInsertPoint(use);
+      Value *source = use->getOperand(0);
+      use->replaceAllUsesWith(
+          extract(start ? cast<User>(source)->getOperand(0) : source, start,
+                  use->getType()));
+    }
+    for (PHINode *merge : merges) {
+      builder.SetInsertPoint(merge->getParent()->getFirstInsertionPt());
+      Value *whole = Constant::getNullValue(merge->getType());
+      for (const auto &[start, type] : fields)
+        whole = builder.CreateOr(
+            whole, builder.CreateShl(
+                       builder.CreateZExt(builder.CreateBitCast(
+                                              parts[{merge, start}],
+                                              builder.getIntNTy(bitsOf(type))),
+                                          merge->getType()),
+                       start));
+      merge->replaceAllUsesWith(whole);
+      merge->eraseFromParent();
+    }
+  }
+
+  bool isSplittable = true;
+
+private:
+  static unsigned bitsOf(Type *type) { return type->getPrimitiveSizeInBits(); }
+
+  void addUse(Instruction &use, unsigned start) {
+    std::uint64_t shift = 0;
+    if (start == 0 && match(&use, m_LShr(m_Value(), m_ConstantInt(shift))) &&
+        shift) {
+      for (User *user : use.users())
+        addUse(*cast<Instruction>(user), shift);
+      return;
+    }
+    if (!isa<TruncInst>(use)) {
+      // A mask makes room for a new value of a field.
+      isSplittable &= match(&use, m_And(m_Value(), m_ConstantInt()));
+      return;
+    }
+    Type *type = use.getType();
+    if (auto *real =
+            use.hasOneUse() ? dyn_cast<BitCastInst>(use.user_back()) : nullptr)
+      type = real->getType();
+    isSplittable &= fields.try_emplace(start, type).first->second == type;
+    uses.emplace_back(&use, start);
+  }
+
+  /// The bits of a value from `start` on, without the code that packed them.
+  Value *extract(Value *value, unsigned start, Type *type) {
+    if (PHINode *part = parts.lookup({value, start}))
+      return builder.CreateBitCast(part, type);
+    const unsigned bits = bitsOf(type);
+    if (!type->isIntegerTy())
+      return builder.CreateBitCast(
+          extract(value, start, builder.getIntNTy(bits)), type);
+    Value *a = nullptr, *b = nullptr;
+    std::uint64_t shift = 0;
+    if (bits < bitsOf(value->getType())) {
+      if (match(value, m_BitwiseLogic(m_Value(a), m_Value(b))))
+        return builder.CreateBinOp(cast<BinaryOperator>(value)->getOpcode(),
+                                   extract(a, start, type),
+                                   extract(b, start, type));
+      if (match(value, m_Shl(m_Value(a), m_ConstantInt(shift))) &&
+          (start >= shift || start + bits <= shift))
+        return start >= shift ? extract(a, start - shift, type)
+                              : Constant::getNullValue(type);
+      if (match(value, m_ZExt(m_Value(a))))
+        return start < bitsOf(a->getType()) ? extract(a, start, type)
+                                            : Constant::getNullValue(type);
+    }
+    return builder.CreateZExtOrTrunc(builder.CreateLShr(value, start), type);
+  }
+
+  IRBuilder<InstSimplifyFolder> builder;
+  SetVector<PHINode *> merges;
+  /// By their lowest bit.
+  std::map<unsigned, Type *> fields;
+  SmallVector<std::pair<Instruction *, unsigned>> uses;
+  DenseMap<std::pair<Value *, unsigned>, PHINode *> parts;
+};
+
+/// The local variables that an annotated loop copies its carried values into.
+SmallPtrSet<const Value *, 4> findCopies(const Loops &loops) {
+  SetVector<Value *> copied;
+  for (const Loop *loop : loops.outer->getLoopsInPreorder())
+    if (findMarker(*loop->getHeader(), Marker::Parallel))
+      copied.insert_range(make_pointer_range(loop->getHeader()->phis()));
+  SmallPtrSet<const Value *, 4> copies;
+  for (std::size_t next = 0; next < copied.size(); ++next)
+    for (User *user : copied[next]->users())
+      if (isa<BitCastInst, PHINode>(user))
+        copied.insert(user);
+      else if (auto *store = dyn_cast<StoreInst>(user);
+               store && store->getValueOperand() == copied[next])
+        if (const Value *local = getUnderlyingObject(store->getOperand(1), 0);
+            isa<AllocaInst>(local))
+          copies.insert(local);
+  return copies;
+}
+
+/// Gives a counted loop a counter that LLVM understands, and asks to unroll it.
+void requestUnrolling(Loop &loop, CallInst &counter) {
+  BasicBlock *header = loop.getHeader();
+  IRBuilder<> builder(&header->front());
+  PHINode *index = builder.CreatePHI(counter.getType(), 2);
+  builder.SetInsertPoint(loop.getLoopLatch()->getTerminator());
+  index->addIncoming(builder.getInt64(0), loop.getLoopPreheader());
+  index->addIncoming(builder.CreateAdd(index, builder.getInt64(1)),
+                     loop.getLoopLatch());
+  CallInst *test = findMarker(*header, Marker::More);
+  builder.SetInsertPoint(test);
+  test->replaceAllUsesWith(
+      builder.CreateICmpULT(index, counter.getArgOperand(0)));
+  test->eraseFromParent();
+  counter.replaceAllUsesWith(index);
+  counter.eraseFromParent();
+  for (Instruction &instruction : make_early_inc_range(*header))
+    if (markerOf(&instruction) == Marker::Narrow) {
+      builder.SetInsertPoint(&instruction);
+      instruction.replaceAllUsesWith(builder.CreateTrunc(
+          instruction.getOperand(0), instruction.getType()));
+      instruction.eraseFromParent();
+    }
+  addStringMetadataToLoop(&loop, "llvm.loop.unroll.full");
+}
+
+} // namespace
+
+bool splitPackedValues(Loops &loops) {
+  for (const Loop *loop : loops.outer->getLoopsInPreorder())
+    for (PHINode &carried : loop->getHeader()->phis()) {
+      if (!carried.getType()->isIntegerTy() ||
+          !findMarker(*loop->getHeader(), Marker::Parallel))
+        continue;
+      if (PackedValue packed(carried, *loop); packed.isSplittable) {
+        packed.split();
+        return true;
+      }
+    }
+  return false;
+}
+
+bool requestUnrollingOverCopies(Loops &loops) {
+  constexpr std::uint64_t maxMembers = 64;
+  const auto copies = findCopies(loops);
+  bool changed = false;
+  for (Loop *loop : loops.outer->getLoopsInPreorder()) {
+    CallInst *counter = findMarker(*loop->getHeader(), Marker::Counter);
+    auto indexesCopy = [&](Instruction &instruction) {
+      const Value *pointer = getLoadStorePointerOperand(&instruction);
+      return pointer && !loop->isLoopInvariant(pointer) &&
+             copies.contains(getUnderlyingObject(pointer, 0));
+    };
+    if (!counter || findMarker(*loop->getHeader(), Marker::Parallel) ||
+        !match(counter->getArgOperand(0),
+               m_SpecificInt_ICMP(CmpInst::ICMP_ULE, APInt(64, maxMembers))) ||
+        none_of(loop->blocks(),
+                [&](BasicBlock *block) { return any_of(*block, indexesCopy); }))
+      continue;
+    requestUnrolling(*loop, *counter);
+    changed = true;
+  }
+  return changed;
+}
+
+} // namespace tornado::extract

@@ -1,0 +1,45 @@
+// The statements that stand for data clauses around an OpenMP loop's twin.
+
+#ifndef TORNADO_LIB_FRONTEND_OPENMPCLAUSES_H
+#define TORNADO_LIB_FRONTEND_OPENMPCLAUSES_H
+
+#include "OpenMPDirective.h"
+#include "tornado/Extract/LoopMark.h"
+
+namespace tornado::frontend {
+
+class OpenMPClauses {
+public:
+  OpenMPClauses(clang::CompilerInstance &compiler, clang::SourceLocation place)
+      : compiler(compiler), place(place) {}
+
+  /// The string literal of an annotation.
+  static std::string textOf(OpenMPNote kind);
+
+  /// Hides a variable by a copy of it.
+  std::string declareCopy(llvm::StringRef name) const;
+
+  /// Tells the compiler that each thread would have its own.
+  std::string noteCopy(llvm::StringRef name) const;
+
+  /// The loop's result is combined with what the variable held before, whatever
+  /// the body does with it.
+  std::string startReduction(const OpenMPDirective::Reduction &reduction) const;
+  std::string
+  finishReduction(const OpenMPDirective::Reduction &reduction) const;
+
+private:
+  /// Null if there is no such variable.
+  clang::QualType typeOf(llvm::StringRef name) const;
+  /// The start of a statement that runs if the variable is a number, or nothing
+  /// if it cannot be one.
+  std::optional<std::string>
+  ifNumber(const OpenMPDirective::Reduction &reduction) const;
+
+  clang::CompilerInstance &compiler;
+  clang::SourceLocation place;
+};
+
+} // namespace tornado::frontend
+
+#endif // TORNADO_LIB_FRONTEND_OPENMPCLAUSES_H
