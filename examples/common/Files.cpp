@@ -44,6 +44,9 @@ void replaceFile(const fs::path &path, std::string_view bytes) {
   const fs::file_status old = fs::status(path);
   if (fs::exists(old) && !fs::is_regular_file(old))
     return writeFile(path, bytes);
+  // Renaming would pass over a file's protection against writing.
+  if (fs::exists(old) && !std::ofstream(path, std::ios::app))
+    throw std::runtime_error(std::strerror(errno));
   const fs::path target = fs::weakly_canonical(path);
   const fs::path partial =
       target.parent_path() /

@@ -47,7 +47,7 @@ public:
   }
 
   template <typename T>
-  T get(Text key, T otherwise) const {
+  T get(Text key, const T &otherwise) const {
     const T *value = find<T>(key);
     return value ? *value : otherwise;
   }

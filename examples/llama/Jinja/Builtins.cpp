@@ -185,7 +185,7 @@ Value applyMethod(std::string_view name, const List &arguments) {
   const Call call{name, arguments};
   if (const Dict *dict = arguments[0].as<Dict>()) {
     if (call.is("get", 1, 2)) {
-      const Value found = call[0].at(call[1]);
+      Value found = call[0].at(call[1]);
       if (!found.as<Undefined>())
         return found;
       return arguments.size() > 2 ? call[2] : None();

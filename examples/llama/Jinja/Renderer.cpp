@@ -301,7 +301,7 @@ private:
 
   List range(const List &bounds) {
     const Value step = bounds.size() > 2 ? bounds[2] : Integer{1};
-    const Value stop = bounds[bounds.size() > 1];
+    const Value &stop = bounds[bounds.size() > 1];
     List numbers;
     for (Value at = bounds.size() > 1 ? bounds[0] : Integer{0};
          applyOperator(step.number() > 0 ? "<" : ">", at, stop).isTrue();

@@ -98,7 +98,9 @@ def read_png(path):
 
 def run(*arguments, **options):
     command = ["blur", *arguments]
-    return subprocess.run(command, capture_output=True, text=True, **options)
+    return subprocess.run(
+        command, capture_output=True, check=False, text=True, **options
+    )
 
 
 def blur(file, *options):

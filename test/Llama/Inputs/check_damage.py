@@ -23,7 +23,7 @@ def run(data, size):
     path.write_bytes(data)
     os.truncate(path, size)
     command = ["llama-tornado", "--model", path, "--tokenize", "--prompt", "hi"]
-    return subprocess.run(command, capture_output=True, text=True)
+    return subprocess.run(command, capture_output=True, check=False, text=True)
 
 
 def after(name):

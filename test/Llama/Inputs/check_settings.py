@@ -20,7 +20,9 @@ def run(changes, *options, program="llama-sequential"):
     header = tiny.make_header("chatml") | changes
     header = {key: value for key, value in header.items() if value is not None}
     path.write_bytes(tiny.serialize(header, TENSORS))
-    return subprocess.run([program, "--model", path, *options], capture_output=True)
+    return subprocess.run(
+        [program, "--model", path, *options], capture_output=True, check=False
+    )
 
 
 def output(changes, *options, **more):

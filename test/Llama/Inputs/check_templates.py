@@ -14,9 +14,10 @@ QUESTION = " Hé, you\u00a0\n"
 
 # Each follows the question, which is trimmed. Jinja2 gives the same.
 PIECES = {
-    "{{ 7 // 2 }} {{ -7 // 2 }} {{ -7 % 3 }} {{ 1 + 2 * 3 ~ '' == '7' if 0 }}": "3 -4 2 ",
-    "{{ 'a' ~ 1 ~ none ~ true ~ missing }}{{ 'b' 'c' + \"\\n\\\\\" }}": "a1NoneTruebc\n\\",
-    "{{ '' or 'x' }}{{ 'y' and 0 }}{{ not 1 == 2 }}{{ 2 not in [1, 2] }}": "x0TrueFalse",
+    "{{ 7 // 2 }} {{ -7 // 2 }} {{ -7 % 3 }} {{ 1 + 2 * 3 }}{{ 8 if 0 }}": "3 -4 2 7",
+    "{{ 'a' ~ 1 ~ none ~ true ~ missing }}": "a1NoneTrue",
+    """{{ 'b' 'c' + "\\n\\\\" }}""": "bc\n\\",
+    "{{ '' or 'x' }}{{ 'y' and 0 }}{{ not 1 == 2 }}{{ 2 not in [2] }}": "x0TrueFalse",
     "{{ 'aéc'[1] }}{{ 'aéc'[::-1] }}{{ [1, 2, 3][-2:] | join('+') }}": "écéa2+3",
     "{{ tools is none }}{{ x is not defined }}{{ x | default('d') }}": "TrueTrued",
     "{{ 'a<>b<>c'.split('<>')[-1].upper() }}{{ 'xax'.strip('x') | capitalize }}": "CA",
@@ -26,8 +27,9 @@ PIECES = {
     "{% for i in range(9) if i is odd %}{% if i == 3 %}{% continue %}{% elif i > 5 %}"
     "{% break %}{% endif %}{{ loop.index }}:{{ i }} {% endfor %}": "1:1 3:5 ",
     "{% for i in [] %}a{% else %}b{% endfor %}": "b",
-    "{% set n = namespace(sum=0) %}{% set a = 0 %}{% for i in (1, 2) %}{% set a = a + i %}"
-    "{% set n.sum = n.sum + a %}{% endfor %}{{ a }} {{ n.sum }}": "0 3",
+    "{% set n = namespace(sum=0) %}{% set a = 0 %}{% for i in (1, 2) %}"
+    "{% set a = a + i %}{% set n.sum = n.sum + a %}{% endfor %}"
+    "{{ a }} {{ n.sum }}": "0 3",
     "{% macro m(a, b='B') %}{{ a }}{{ b }}{{ i }}{% endmacro %}"
     "{% for i in [1] %}{{ m(1) }}{{ m(2, b=3) }}{% endfor %}": "1B23",
     "{% set t %} x {% endset %}{{ t | trim }}": "x",
@@ -70,7 +72,7 @@ def run(template, *options, lines=None):
     header["tokenizer.ggml.eos_token_id"] = TOKENS.index(b"<|eot_id|>")
     Path(sys.argv[1]).write_bytes(tiny.serialize(header, TENSORS))
     command = ["llama-sequential", "--model", sys.argv[1], *options]
-    return subprocess.run(command, input=lines, capture_output=True)
+    return subprocess.run(command, input=lines, capture_output=True, check=False)
 
 
 def prompt(template, *options, question=QUESTION):
