@@ -44,15 +44,21 @@ function(tornado_add_peer target)
   add_dependencies(tornado-bench ${target})
 endfunction()
 
-if(TORNADO_OPENMP_LIBRARY)
+set(TORNADO_BENCH_CPU native CACHE STRING
+  "The -march of the machine on which tornado-bench's OpenMP peer will run")
+if(TORNADO_OPENMP_LIBRARY AND CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
   tornado_add_peer(TornadoBenchOpenMP)
+  # A loop that is marked but stays scalar is a warning, and so an error.
   tornado_add_sources_built_by(TornadoBenchOpenMP
     COMPILER ${TORNADO_CLANG} --driver-mode=g++
     SOURCES Peers/OpenMP.cpp
-    FLAGS -O3 -march=native -fopenmp)
-  target_link_libraries(TornadoBenchOpenMP PRIVATE ${TORNADO_OPENMP_LIBRARY})
+    FLAGS -O3 -march=${TORNADO_BENCH_CPU} -fopenmp -fveclib=libmvec
+      -fno-math-errno)
+  target_link_libraries(TornadoBenchOpenMP PRIVATE
+    ${TORNADO_OPENMP_LIBRARY} mvec)
 else()
-  message(STATUS "tornado-bench has no peers on a CPU: they need libomp-22-dev")
+  message(STATUS
+    "tornado-bench has no peers on a CPU: they need x86-64 and libomp-22-dev")
 endif()
 
 find_package(CUDAToolkit 12 QUIET)
@@ -86,3 +92,5 @@ else()
   message(STATUS
     "tornado-bench has no peers on a GPU: they need the CUDA Toolkit and g++")
 endif()
+
+add_subdirectory(everyday)

@@ -11,7 +11,8 @@ void prepareEnvironment() {
   setenv("TORNADO_FALLBACK", "error", /*replace=*/1);
   setenv("NVIDIA_TF32_OVERRIDE", "0", /*replace=*/1);
   // By default, OpenMP's threads spin for 200 ms after a loop: through our run.
-  setenv("KMP_BLOCKTIME", "0", /*replace=*/1);
+  // One millisecond keeps them awake from one of the peer's loops to its next.
+  setenv("KMP_BLOCKTIME", "1", /*replace=*/1);
 }
 
 Target describeTarget(Device device) {

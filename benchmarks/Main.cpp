@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <cstdlib>
 #include <iostream>
 
 using namespace tornado;
@@ -45,6 +46,7 @@ fails is left out, and makes the exit status 1.
                shares the host's memory holds no data, and the row says so.
                Kinds: map, sum, stencil, gather, histogram, chase, libm, call.
 
+  --backend ptx|opencl Load only that driver. The default is the runtime's.
   --format text|json   JSON is a list of {name, backend, device, ms, peer,
                        peer_ms, ratio}; the last three are null with no peer.
                        flatness adds memory_growth_bytes; host-* add held_data.
@@ -54,7 +56,8 @@ fails is left out, and makes the exit status 1.
   --scale FRACTION     Shrink the data for a quick test, such as by 0.01.
   --help
 
-To choose a device: tornado --ptx tornado-bench, or tornado --device 0:1 ...
+To choose a device, such as a CPU beside a GPU: tornado --device 0:1 ...
+The everyday loops are in tornado-everyday.
 )";
 
 static std::string benchmarkNames() {
@@ -71,12 +74,19 @@ struct Settings {
   bool json = false;
   bool wantsPeer = true;
   double scale = 1;
+  std::string backend;
   std::vector<std::string_view> filters;
 
   void setFormat(std::string_view value) {
     if (value != "text" && value != "json")
       throw Error(concat("--format is '", value, "'; use text or json"));
     json = value == "json";
+  }
+
+  void setBackend(std::string_view value) {
+    if (value != "ptx" && value != "opencl")
+      throw Error(concat("--backend is '", value, "'; use ptx or opencl"));
+    backend = value;
   }
 
   void addFilter(std::string_view value) {
@@ -124,6 +134,8 @@ static Settings parseArguments(std::span<char *> words) {
       settings.help = true;
     else if (word == "--no-peer")
       settings.wantsPeer = false;
+    else if (option == "--backend")
+      settings.setBackend(takeValue());
     else if (option == "--format")
       settings.setFormat(takeValue());
     else if (option == "--filter")
@@ -162,6 +174,8 @@ int main(int count, char **words) try {
     std::cout << usage;
     return 0;
   }
+  if (!settings.backend.empty())
+    setenv("TORNADO_BACKEND", settings.backend.c_str(), /*replace=*/1);
   prepareEnvironment();
   const Device device = defaultDevice();
   Report report{.backend = device.backend() == Backend::PTX ? "ptx" : "opencl",

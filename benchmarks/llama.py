@@ -15,7 +15,8 @@ from collections.abc import Callable
 from typing import Any
 
 TOKENS = 128
-WAYS = [["--ptx", "--cuda-graphs"], ["--ptx"], ["--opencl"]]
+# The first is llama-tornado's default, and the last its fastest.
+WAYS = [["--opencl"], ["--ptx"], ["--ptx", "--cuda-graphs"]]
 torch = importlib.import_module("torch")
 transformers = importlib.import_module("transformers")
 

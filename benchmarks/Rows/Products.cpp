@@ -129,7 +129,7 @@ static void expectPull(const Body &pull, const std::vector<Body> &bodies,
 }
 
 Timing nbody(Trial &trial) {
-  const int n = trial.side(/*onGpu=*/131072, /*onCpu=*/4096, /*dimensions=*/2);
+  const int n = trial.side(/*onGpu=*/131072, /*onCpu=*/16384, /*dimensions=*/2);
   const Floats place = trial.randomFloats(3 * n),
                mass = trial.randomFloats(n, 0.5f, 1.5f);
   const std::vector<Body> bodies = tabulate(n, [&](int i) {

@@ -77,7 +77,7 @@ Timing histogram(Trial &trial, Spelling spelling) {
 }
 
 Timing blackScholes(Trial &trial) {
-  const int n = trial.size(/*onGpu=*/1 << 27, /*onCpu=*/1 << 20);
+  const int n = trial.size(/*onGpu=*/1 << 27, /*onCpu=*/1 << 23);
   const float rate = 0.02f, sigma = 0.3f;
   const Floats spot = trial.randomFloats(n, 5, 30),
                strike = trial.randomFloats(n, 1, 100),
@@ -107,7 +107,7 @@ Timing blackScholes(Trial &trial) {
 }
 
 Timing cgUpdate(Trial &trial) {
-  const int n = trial.size(/*onGpu=*/1 << 27, /*onCpu=*/1 << 24);
+  const int n = trial.size(/*onGpu=*/1 << 27, /*onCpu=*/1 << 25);
   const float alpha = 0.37f;
   const Floats p = trial.randomFloats(n), q = trial.randomFloats(n);
   // Random enough, with no second copy of x and r to keep.

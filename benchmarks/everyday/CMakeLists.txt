@@ -1,0 +1,15 @@
+add_library(TornadoEverydayHost OBJECT Main.cpp Trial.cpp)
+tornado_target_defaults(TornadoEverydayHost)
+target_link_libraries(TornadoEverydayHost PUBLIC TornadoRuntime Threads::Threads)
+
+add_executable(tornado-everyday)
+tornado_add_annotated_sources(tornado-everyday Cases.cpp)
+target_link_libraries(tornado-everyday PRIVATE TornadoEverydayHost)
+
+# The same program with the attribute ignored, which tests compare it with.
+if(TORNADO_BUILD_TESTS)
+  add_executable(everyday-sequential Cases.cpp)
+  tornado_target_defaults(everyday-sequential)
+  target_compile_options(everyday-sequential PRIVATE -Wno-attributes -O1)
+  target_link_libraries(everyday-sequential PRIVATE TornadoEverydayHost)
+endif()
