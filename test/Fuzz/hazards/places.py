@@ -52,7 +52,12 @@ def private(draft: Draft, nest: Nest, level: Level) -> None:
                 f'for (auto each : {name}) fuzz::noteReal("{name}", each);'
             )
     other = _second_name(draft, level, name, type_, size, home)
-    level.lines += _fill(draft, level, name, type_, length)
+    fill = _fill(draft, level, name, type_, length)
+    if home != "inside" and dice.chance(0.12):
+        # The other iterations read what an earlier one left.
+        draft.collides(When.ALWAYS)
+        fill = braced(f"if ({draft.test(level)})", fill)
+    level.lines += fill
 
     reader = nest.cell if level is nest.head and dice.chance(0.7) else level
     total, at = draft.name("mixed"), f"{draft.value(reader)} % {length}"
