@@ -27,7 +27,7 @@ void noteReal(const char *name, f64 value) {
 }
 
 /// Returns false for a call with more work than an interpreter should get.
-inline bool beginCall(const char *label, i64 work, bool collides,
+inline bool beginCall(const char *label, i64 work, bool mayFallBack,
                       bool isAnnotated) {
   const char *limit = getenv("FUZZ_MAX_WORK");
   if (limit && work > atol(limit))
@@ -36,7 +36,7 @@ inline bool beginCall(const char *label, i64 work, bool collides,
   hasIterations = true;
   if (isAnnotated)
     fprintf(stderr, "call (%s) %s\n", label,
-            collides ? "may fall back" : "must run on the device");
+            mayFallBack ? "may fall back" : "must run on the device");
   return true;
 }
 

@@ -16,7 +16,7 @@ PARALLEL = "[[tornado::parallel]]"
 # Optimising the code around a loop would take longer than compiling the loop.
 UNOPTIMISED = "[[clang::optnone]]"
 MARK_ITERATION = "fuzz::hasIterations = true;"
-# Follows "seed N" in a comment, where iterations really collide.
+# Follows "seed N" in a comment, of a program that has a reason to be.
 MAY_BE_REFUSED = "may be refused"
 
 

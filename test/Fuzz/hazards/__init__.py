@@ -1,8 +1,8 @@
 """Turns a seed into loops that tempt a compiler to a wrong answer.
 
 A program is a few motifs in one nest, which use each other's values. It is called with
-and without aliased arguments and repeated keys, and each call says whether its
-iterations collide. Only then may it fall back.
+and without aliased arguments and repeated keys, and each call says whether it may
+fall back: if its iterations collide, or for a cause that a motif names.
 """
 
 from __future__ import annotations
@@ -132,20 +132,20 @@ def _size(draft: Draft, is_large: bool) -> tuple[int, int]:
 
 
 def _calls(draft: Draft) -> Lines:
-    """Those that collide come last, since a loop reports only its first fall back."""
+    """Those with an excuse come last, since a loop reports only one fall back."""
     both = When.ALIASED | When.REPEATED
     calls = []
     for when in (When.ALWAYS, When.ALIASED, When.REPEATED, both):
         if when not in draft.varies:
             continue
-        collides = any(needed in when for needed in draft.collisions)
+        is_excused = any(needed in when for needed in draft.excuses)
         flags = [When.ALIASED in when, When.REPEATED in when]
         for is_large in (False, True):
             n, m = _size(draft, is_large)
             label = f"{n} x {m}{', aliased' * flags[0]}{', repeats' * flags[1]}"
-            begin = f'"{label}", {n * m * draft.work}, {int(collides)}, isAnnotated'
+            begin = f'"{label}", {n * m * draft.work}, {int(is_excused)}, isAnnotated'
             once = f"once(isAnnotated, {n}, {m}, {int(flags[0])}, {int(flags[1])});"
-            calls.append((collides, f"if (fuzz::beginCall({begin})) {once}"))
+            calls.append((is_excused, f"if (fuzz::beginCall({begin})) {once}"))
     return [line for _, line in sorted(calls, key=lambda call: call[0])]
 
 
@@ -153,6 +153,7 @@ def _program(seed: int) -> tuple[Lines, Lines]:
     """The caller with the sequential twin, and the annotated twin."""
     draft = _draft(Dice(f"hazard {seed}"))
     motifs = _compose(draft)
+    draft.may_be_refused |= draft.has_running_total and draft.has_last_value
     signature = f"({', '.join(['I n', 'I m', *draft.parameters])})"
     loops = [line for nest in draft.nests for line in nest.text()]
     body = ["const I cells = n * m;", *draft.before_loops, *loops, *draft.after_loops]

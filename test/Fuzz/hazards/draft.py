@@ -27,7 +27,7 @@ LOADED_NAMES = """
 
 
 class When(Flag):
-    """The circumstances of a call. A collision needs all of those that it names."""
+    """The circumstances of a call. An excuse needs all of those that it names."""
 
     ALWAYS = 0
     ALIASED = auto()
@@ -56,10 +56,13 @@ class Draft:
     after_call: Lines = field(default_factory=list)
     before_loops: Lines = field(default_factory=list)
     after_loops: Lines = field(default_factory=list)
-    # The circumstances that make a difference, and those in which iterations collide.
+    # The circumstances that make a difference, and those that excuse a fall back.
     varies: When = When.ALWAYS
-    collisions: list[When] = field(default_factory=list)
+    excuses: list[When] = field(default_factory=list)
     may_be_refused: bool = False
+    # A loop with both a running total and a flag, argmax or last value is refused.
+    has_running_total: bool = False
+    has_last_value: bool = False
     # The steps of inner loops in one iteration.
     work: int = 1
     names: list[str] = field(default_factory=list)
@@ -69,9 +72,12 @@ class Draft:
         return self.nests[-1]
 
     def collides(self, when: When, may_be_refused: bool = True) -> None:
-        """Only a collision excuses a fall back, or a refusal."""
-        self.collisions.append(when)
+        self.excuses.append(when)
         self.may_be_refused |= may_be_refused
+
+    def may_fall_back(self, when: When) -> None:
+        """Nothing collides, but the manual lists this as a cause of a fall back."""
+        self.excuses.append(when)
 
     def name(self, stem: str, may_be_loaded: bool = True) -> str:
         loaded = self.dice.choice(["partials"] * 6 + LOADED_NAMES)

@@ -42,6 +42,7 @@ def private(draft: Draft, nest: Nest, level: Level) -> None:
             source = dice.choice([level.counters[0], draft.value(level)])
             length = draft.let(level, "length", "i32", f"1 + {source} % {size}")
     else:
+        draft.has_last_value = True
         if home == "global":
             draft.declarations.append(f"inline {type_} {name}[{size}];")
             draft.before_call.append(f"for (auto &each : {name}) each = 0;")
@@ -57,6 +58,9 @@ def private(draft: Draft, nest: Nest, level: Level) -> None:
         # The other iterations read what an earlier one left.
         draft.collides(When.ALWAYS)
         fill = braced(f"if ({draft.test(level)})", fill)
+    # Which iteration wrote each element last is tracked for up to 64 of them.
+    if home != "inside" and size > 64 and len(fill) > 1:
+        draft.may_fall_back(When.ALWAYS)
     level.lines += fill
 
     reader = nest.cell if level is nest.head and dice.chance(0.7) else level
@@ -91,16 +95,19 @@ def _second_name(
     return pointer
 
 
-def aliased(draft: Draft, _nest: Nest, level: Level) -> None:
+def aliased(draft: Draft, nest: Nest, level: Level) -> None:
     """Reads and writes, in any order, through two arguments that may overlap."""
     dice, index = draft.dice, draft.own_index(level)
     view = dice.choice(["same", "same", "signed", "bytes", "halves", "union"])
     overlap = dice.weighted([(5, "identical"), (1, "shifted"), (1, "interleaved")])
+    is_computed = level.id not in index or draft.frame.row != "r"
     # A collision through an index array is a matter of data, not of arguments.
-    if overlap == "shifted" and (level.id not in index or draft.frame.row != "r"):
+    if overlap == "shifted" and is_computed:
         overlap = "identical"
     if overlap == "shifted":
         draft.collides(When.ALIASED, may_be_refused=False)
+    if is_computed or level is not nest.cell:
+        draft.may_fall_back(When.ALIASED)
     index = f"2 * {index}" if overlap == "interleaved" else index
     count = f"{2 if overlap == 'interleaved' else 1} * {level.count} + 1"
     one, other = draft.storage("u32", count), draft.storage("u32", count)

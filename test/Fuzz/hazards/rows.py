@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from model import braced
 
-from .draft import Draft
+from .draft import Draft, When
 from .nests import Level, Nest
 from .updates import any_operator, commuting
 
@@ -21,6 +21,7 @@ def between(draft: Draft, nest: Nest, _level: Level) -> None:
         if way == "before":
             first = draft.let(nest.head, "base", "u32", f"{source}[{spot}]")
             value += f" - {first}"
+            draft.may_fall_back(When.ALIASED)
         elif way == "after":
             nest.tail.produce(draft.let(nest.tail, "end", "u32", f"{source}[{spot}]"))
         else:
@@ -33,6 +34,8 @@ def passes(draft: Draft, nest: Nest, _level: Level) -> None:
     dice, type_ = draft.dice, draft.dice.choice(["u32", "u32", "i32", "f32", "u8"])
     total, (to, source) = draft.name("total"), draft.pair(type_, "n")
     initial = dice.choice(["0", f"{to}[row]", f"{source}[row]"])
+    if initial != "0":
+        draft.may_fall_back(When.ALIASED)
     nest.head.lines.append(f"{type_} {total} = {initial};")
     operator = any_operator(draft, type_)
     nest.cell.lines.append(commuting(draft, nest.cell, total, type_, operator))

@@ -21,6 +21,8 @@ def scalars(draft: Draft, _nest: Nest, level: Level) -> None:
         type_ = dice.choice(NUMBERS)
         way = dice.weighted([(5, "fold"), (2, "best"), (1, "flag"), (1, "last")])
         place = draft.result(type_, dice.randint(0, 9))
+        # The tie between zeros of two signs makes an extreme of floats an argmax.
+        draft.has_last_value |= way != "fold" or type_[0] == "f"
         if way == "fold":
             operator = any_operator(draft, type_)
             level.lines.append(commuting(draft, level, place, type_, operator))
@@ -65,6 +67,7 @@ def coupled(draft: Draft, _nest: Nest, level: Level) -> None:
 def running(draft: Draft, _nest: Nest, level: Level) -> None:
     """A running total, or places from one counter."""
     dice = draft.dice
+    draft.has_running_total = True
     out = draft.output("out", "u32", level.count)
     if dice.chance(0.5):
         count = draft.result(dice.choice(["i32", "u32", "u64"]), 0)
@@ -91,6 +94,7 @@ def records(draft: Draft, _nest: Nest, level: Level) -> None:
         members = [f"{type_} {part};" for type_, part in parts]
         forms = ["{0} += other.{0};"] * 3 + ["{0} = fuzz::max({0}, other.{0});"]
         combine = [dice.choice(forms).format(part) for _, part in parts]
+        draft.has_last_value |= "max" in "".join(combine) and "f" in "".join(types)
     other = dice.choice([f"{name} other", f"const {name} &other"])
     members += braced(f"{name} &operator+=({other})", [*combine, "return *this;"])
     members.append(
@@ -149,6 +153,7 @@ def sequel(draft: Draft, nest: Nest, _level: Level) -> None:
         found = f"{draft.output('index', 'i32', 'cells', maker)}[id]"
         first.lines.append(f"{found} = i32({levels}[id]);")
     else:
+        draft.has_last_value |= way != "least" or type_[0] == "f"
         found = draft.variable(type_, f"{type_}({wild})")
         draft.note(type_, found)
         if way == "last":

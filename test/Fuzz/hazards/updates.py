@@ -129,6 +129,7 @@ def outcome(draft: Draft, _nest: Nest, level: Level) -> None:
     best = f"{draft.output('best', type_, key.size, maker)}[{key.name}]"
     offer = draft.let(level, "offer", type_, f"{type_}({draft.value(level)} % 1000)")
     body = [f"{best} = {offer};"]
+    draft.has_last_value = True
     ways = ["flag", "flag", "count", "product", "last", "mark", "payload", "tally"]
     for way in dice.sample(ways, dice.randint(1, 2)):
         if way == "flag":
@@ -191,6 +192,7 @@ def summary(draft: Draft, _nest: Nest, level: Level) -> None:
         draft.after_loops.append(
             f'for (auto each : {name}) fuzz::noteReal("{name}", each);'
         )
+    draft.has_last_value = True
     first_bin = dice.choice([0, extras])
     key = draft.let(level, "key", "i32", f"{first_bin} + {draft.value(level)} % {bins}")
     cases = [commuting(draft, level, f"{name}[{key}]", type_, "+")]
