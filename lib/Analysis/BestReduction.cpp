@@ -62,15 +62,30 @@ private:
          kind >= Operator::MinUnsigned}};
   }
 
+  /// In `x > best && test(i)`, the test may be a choice of its own.
+  Value addLaterGuards(Value taken, Value kept,
+                       SmallVectorImpl<Literal> &literals) const {
+    const std::optional<Choice> choice = asChoice(taken);
+    if (!choice || tainted.contains(choice->condition) ||
+        (choice->onTrue == kept) == (choice->onFalse == kept))
+      return taken;
+    const bool side = choice->onFalse == kept;
+    addImplied({choice->condition, side}, literals);
+    return addLaterGuards(side ? choice->onTrue : choice->onFalse, kept,
+                          literals);
+  }
+
   std::optional<Contest> asContest(Value value, const ValueSet &own) const {
     const std::optional<Choice> choice = asChoice(value);
     if (!choice)
       return asExtremum(value);
     for (const bool side : {true, false}) {
-      const Value taken = side ? choice->onTrue : choice->onFalse;
+      Value taken = side ? choice->onTrue : choice->onFalse;
       const Value kept = side ? choice->onFalse : choice->onTrue;
       SmallVector<Literal> literals;
       addImplied({choice->condition, side}, literals);
+      if (tainted.contains(choice->condition))
+        taken = addLaterGuards(taken, kept, literals);
       auto *const guards = llvm::partition(literals, [&](Literal literal) {
         return tainted.contains(literal.condition);
       });

@@ -40,42 +40,31 @@ Congruence congruenceOf(Value value, unsigned depth) {
       a.phase * b.phase);
 }
 
-/// Equal for values that are computed alike. It does not look into branches and
-/// inner loops, so it errs towards equal.
-class Fingerprints {
-public:
-  explicit Fingerprints(Operation *scope) : scope(scope) {}
-
-  llvm::hash_code of(Value value) {
-    if (const auto found = known.find(value); found != known.end())
-      return found->second;
-    const llvm::hash_code code = compute(value);
-    return known[value] = code;
-  }
-
-private:
-  llvm::hash_code compute(Value value) {
-    if (const auto constant = constantOf(value))
-      return llvm::hash_value(*constant);
-    Operation *op = value.getDefiningOp();
-    if (isInvariant(value, scope) ||
-        (!op && value.getParentRegion()->getParentOp() == scope))
-      return hash_value(value);
-    if (!op || op->getNumRegions())
-      return hash_value(value.getType());
-    llvm::hash_code code = llvm::hash_combine(op->getName(), value.getType());
-    for (const Value operand : op->getOperands())
-      code = llvm::hash_combine(code, of(operand));
-    return code;
-  }
-
-  Operation *scope;
-  DenseMap<Value, llvm::hash_code> known;
-};
-
 } // namespace
 
 Congruence congruenceOf(Value offset) { return congruenceOf(offset, 0); }
+
+llvm::hash_code Fingerprints::of(Value value) {
+  if (const auto found = known.find(value); found != known.end())
+    return found->second;
+  const llvm::hash_code code = compute(value);
+  return known[value] = code;
+}
+
+llvm::hash_code Fingerprints::compute(Value value) {
+  if (const auto constant = constantOf(value))
+    return llvm::hash_value(*constant);
+  Operation *op = value.getDefiningOp();
+  if (isInvariant(value, scope) ||
+      (!op && value.getParentRegion()->getParentOp() == scope))
+    return hash_value(value);
+  if (!op || op->getNumRegions())
+    return hash_value(value.getType());
+  llvm::hash_code code = llvm::hash_combine(op->getName(), value.getType());
+  for (const Value operand : op->getOperands())
+    code = llvm::hash_combine(code, of(operand));
+  return code;
+}
 
 SmallVector<unsigned> numberElements(const AccessAnalysis &analysis) {
   Fingerprints fingerprints(analysis.scope);

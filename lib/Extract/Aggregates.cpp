@@ -18,7 +18,7 @@ using namespace llvm::PatternMatch;
 namespace tornado::extract {
 namespace {
 
-/// A struct of up to 8 bytes is passed by value as one integer.
+/// A struct is copied, and passed by value, as integers of up to 8 bytes.
 ///
 ///   p = phi; a = trunc(p); b = trunc(p >> 32)   ==>   a = phi; b = phi
 class PackedValue {
@@ -33,7 +33,9 @@ public:
           merges.insert(merge);
         else if (loop.contains(cast<Instruction>(user)))
           addUse(*cast<Instruction>(user), 0);
-    isSplittable &= fields.size() > 1;
+    isSplittable &=
+        fields.size() > 1 ||
+        (fields.size() == 1 && fields.begin()->second->isFloatingPointTy());
     // Padding is carried as fields too.
     unsigned end = 0;
     auto padTo = [&](unsigned start) {
@@ -89,17 +91,21 @@ public:
 private:
   static unsigned bitsOf(Type *type) { return type->getPrimitiveSizeInBits(); }
 
-  void addUse(Instruction &use, unsigned start) {
+  /// `isAltered` says that some fields have been replaced on the way here.
+  void addUse(Instruction &use, unsigned start, bool isAltered = false) {
     std::uint64_t shift = 0;
-    if (start == 0 && match(&use, m_LShr(m_Value(), m_ConstantInt(shift))) &&
-        shift) {
-      for (User *user : use.users())
-        addUse(*cast<Instruction>(user), shift);
+    const bool alters = match(&use, m_And(m_Value(), m_ConstantInt())) ||
+                        (isAltered && use.getOpcode() == Instruction::Or);
+    if (start == 0 &&
+        (alters || match(&use, m_LShr(m_Value(), m_ConstantInt(shift))))) {
+      if (followed.insert(&use).second)
+        for (User *user : use.users())
+          addUse(*cast<Instruction>(user), shift, isAltered || alters);
       return;
     }
-    if (!isa<TruncInst>(use)) {
-      // A mask makes room for a new value of a field.
-      isSplittable &= match(&use, m_And(m_Value(), m_ConstantInt()));
+    if (!isa<TruncInst>(use) &&
+        !(isa<BitCastInst>(use) && use.getType()->isFloatingPointTy())) {
+      isSplittable &= isAltered;
       return;
     }
     Type *type = use.getType();
@@ -138,6 +144,7 @@ private:
 
   IRBuilder<InstSimplifyFolder> builder;
   SetVector<PHINode *> merges;
+  SmallPtrSet<Instruction *, 8> followed;
   /// By their lowest bit.
   std::map<unsigned, Type *> fields;
   SmallVector<std::pair<Instruction *, unsigned>> uses;
@@ -179,13 +186,14 @@ void requestUnrolling(Loop &loop, CallInst &counter) {
   test->eraseFromParent();
   counter.replaceAllUsesWith(index);
   counter.eraseFromParent();
-  for (Instruction &instruction : make_early_inc_range(*header))
-    if (markerOf(&instruction) == Marker::Narrow) {
-      builder.SetInsertPoint(&instruction);
-      instruction.replaceAllUsesWith(builder.CreateTrunc(
-          instruction.getOperand(0), instruction.getType()));
-      instruction.eraseFromParent();
-    }
+  for (BasicBlock *block : loop.blocks())
+    for (Instruction &instruction : make_early_inc_range(*block))
+      if (markerOf(&instruction) == Marker::Narrow) {
+        builder.SetInsertPoint(&instruction);
+        instruction.replaceAllUsesWith(builder.CreateTrunc(
+            instruction.getOperand(0), instruction.getType()));
+        instruction.eraseFromParent();
+      }
   addStringMetadataToLoop(&loop, "llvm.loop.unroll.full");
 }
 

@@ -8,7 +8,7 @@
 // the flag. What depends on which iteration comes first is left to the launch
 // check.
 
-#include "tornado/Analysis/Accesses.h"
+#include "tornado/Analysis/Offsets.h"
 #include "tornado/Transforms/Passes.h"
 
 #include "mlir/IR/Dominance.h"
@@ -82,7 +82,8 @@ private:
 class Notes {
 public:
   Notes(StoreOp store, const ForwardSlice &slice, NestOp nest)
-      : store(store), slice(slice), nest(nest), guards(literalsAround(store)) {}
+      : store(store), slice(slice), nest(nest), guards(literalsAround(store)),
+        fingerprints(nest) {}
 
   bool areOnlyFlags() {
     return llvm::all_of(slice.operations, [&](Operation *op) {
@@ -113,10 +114,16 @@ private:
   }
 
   bool isFlag(StoreOp other) {
+    // Only the compiler stores an i1: whether a result has been assigned.
+    if (other.getValue().getType().isInteger(1))
+      return constantOf(other.getValue()) == -1
+                 ? literalsAround(other) == guards
+                 : isRaisedByStore(other.getValue(), false);
     return isInvariant(other.getValue(), nest) &&
            other.getBuffer().getDefiningOp<RootOp>() &&
            (isInvariant(other.getOffset(), nest) ||
-            keyOf(other.getOffset()) == keyOf(store.getOffset())) &&
+            fingerprints.of(keyOf(other.getOffset())) ==
+                fingerprints.of(keyOf(store.getOffset()))) &&
            literalsAround(other) == guards;
   }
 
@@ -169,6 +176,7 @@ private:
   const ForwardSlice &slice;
   NestOp nest;
   SmallVector<Literal> guards;
+  Fingerprints fingerprints;
   DenseSet<Value> assumed;
 };
 
@@ -214,15 +222,10 @@ void split(const Access &read, StoreOp store, NestOp nest) {
        (store->getParentOp() != last || !isa<scf::IfOp>(last))))
     return;
   // Another access to the array may be to the same element.
-  if (!read.linear && llvm::range_size(load.getBuffer().getUsers()) == 2 &&
+  if (llvm::range_size(load.getBuffer().getUsers()) == 2 &&
       restartChain(load, store, slice))
     return;
   if (!Notes(store, slice, nest).areOnlyFlags())
-    return;
-  // Stores of one value need not be atomic.
-  if (isInvariant(store.getValue(), nest))
-    return mark(load, tolerantAttrName);
-  if (read.linear)
     return;
   UpdateCopier copier(load, last, slice);
   const LoadOp fresh = copier.copy(store);
@@ -237,6 +240,17 @@ void split(const Access &read, StoreOp store, NestOp nest) {
     mark(fresh, isolatedAttrName);
   mark(load, tolerantAttrName);
   store.erase();
+}
+
+/// `if (!seen[k]) { seen[k] = true; changed = true; }` needs no atomic, and has
+/// one outcome whoever comes first. Returns whether this is such a test.
+bool tolerate(const Access &read, StoreOp store, NestOp nest) {
+  if (!isInvariant(store.getValue(), nest) ||
+      !Notes(store, ForwardSlice(read.op->getResult(0), nest), nest)
+           .areOnlyFlags())
+    return false;
+  mark(read.op, tolerantAttrName);
+  return true;
 }
 
 /// Computes an offset as early in its block as possible, so that CSE finds the
@@ -302,22 +316,21 @@ struct SplitUpdates : impl::SplitUpdatesBase<SplitUpdates> {
     eliminateCommonSubExpressions(rewriter, getAnalysis<DominanceInfo>(), nest);
     llvm::for_each(stores, liftLoads);
     const AccessAnalysis analysis(nest);
-    for (const Access &read : analysis.accesses) {
-      auto writesBuffer = [&](const Access &other) {
-        return other.buffer == read.buffer && other.mode != abi::Mode::Read;
-      };
-      SmallVector<const Access *> writes;
-      for (const Access &other : analysis.accesses)
-        if (writesBuffer(other) && other.offset == read.offset &&
-            other.type == read.type)
-          writes.push_back(&other);
-      const bool isOnlyRead =
-          llvm::count_if(analysis.accesses, [&](const Access &other) {
-            return other.buffer == read.buffer && other.offset == read.offset;
-          }) == 2;
-      if (read.mode == abi::Mode::Read && isOnlyRead && writes.size() == 1 &&
-          writes[0]->mode == abi::Mode::Write)
-        split(read, cast<StoreOp>(writes[0]->op), nest);
+    const SmallVector<unsigned> elements = numberElements(analysis);
+    for (auto [read, element] : llvm::zip(analysis.accesses, elements)) {
+      SmallVector<const Access *> others;
+      for (auto [other, its] : llvm::zip(analysis.accesses, elements))
+        if (&other != &read && other.buffer == read.buffer &&
+            (read.linear ? other.offset == read.offset : its == element) &&
+            (other.mode != abi::Mode::Read || other.offset == read.offset))
+          others.push_back(&other);
+      if (read.mode != abi::Mode::Read || others.size() != 1 ||
+          others[0]->mode != abi::Mode::Write || others[0]->type != read.type)
+        continue;
+      auto store = cast<StoreOp>(others[0]->op);
+      if (!tolerate(read, store, nest) && !read.linear &&
+          store.getOffset() == read.offset)
+        split(read, store, nest);
     }
   }
 };

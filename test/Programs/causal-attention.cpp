@@ -22,8 +22,8 @@ static void report(const char *label, const T *v, std::size_t n) {
     lane[i % 7] += double(i % 61 + 20) * v[i];
   std::printf("%s", label);
   for (double s : lane)
-    std::printf(" %.6e", s);
-  std::printf(" %.6e %.6e %.6e\n", double(v[0]), double(v[n / 3]),
+    std::printf(" %.3e", s);
+  std::printf(" %.3e %.3e %.3e\n", double(v[0]), double(v[n / 3]),
               double(v[n - 1]));
 }
 

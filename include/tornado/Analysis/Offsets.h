@@ -16,8 +16,23 @@ struct Congruence {
 /// It tells apart the fields of a computed element.
 Congruence congruenceOf(mlir::Value offset);
 
+/// Equal for values that are computed alike, from the same data. It does not
+/// look into branches and inner loops, so it errs towards equal.
+class Fingerprints {
+public:
+  explicit Fingerprints(mlir::Operation *scope) : scope(scope) {}
+
+  llvm::hash_code of(mlir::Value value);
+
+private:
+  llvm::hash_code compute(mlir::Value value);
+
+  mlir::Operation *scope;
+  llvm::DenseMap<mlir::Value, llvm::hash_code> known;
+};
+
 /// A number from 1 for each access. Those share one whose offsets are computed
-/// alike, from the same data, so that in one iteration they may well be equal.
+/// alike, so that in one iteration they may well be equal.
 llvm::SmallVector<unsigned> numberElements(const AccessAnalysis &analysis);
 
 } // namespace tornado
