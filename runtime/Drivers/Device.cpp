@@ -19,8 +19,6 @@ std::vector<Device> TORNADO_ABI_NAMESPACE::devices() {
   return all;
 }
 
-Device TORNADO_ABI_NAMESPACE::defaultDevice() {
-  return Device(selectDevice(true, true));
-}
+Device TORNADO_ABI_NAMESPACE::defaultDevice() { return Device(selectDevice()); }
 
 } // namespace tornado

@@ -32,6 +32,10 @@ struct DeviceInfo {
   bool sharesHostMemory = false;
   /// They can even read it beyond the buffers that they are given.
   bool readsAnyHostMemory = false;
+  /// The driver ends a kernel that runs for more than a few seconds.
+  bool hasWatchdog = false;
+  /// The newest sm_NN whose PTX it runs.
+  unsigned ptxTarget = 0;
   unsigned computeUnits = 1;
   std::uint64_t globalMemory = 0;
   std::uint64_t maxAllocation = 0;
@@ -164,6 +168,7 @@ public:
   virtual ~DeviceDriver() = default;
 
   /// Makes the device the thread's own, and says whether `leave` must undo it.
+  /// The first call opens it.
   virtual bool enter() = 0;
   virtual void leave() noexcept {}
 

@@ -1,8 +1,11 @@
 #include "Drivers/Registry.h"
 
+#include "Drivers/EmbeddedCode.h"
 #include "Drivers/Host/Process.h"
 #include "Support/Failure.h"
 #include "Support/Options.h"
+
+#include <map>
 
 namespace tornado {
 namespace {
@@ -18,6 +21,7 @@ const LoadedDriver &load(DeviceList (*find)()) {
   noteDriverInUse();
   auto *driver = new LoadedDriver;
   try {
+    checkNotForked();
     driver->devices = find();
   } catch (const Failure &failure) {
     driver->problem = failure.what();
@@ -40,22 +44,109 @@ std::vector<Backend> allowedBackends() {
   return {Backend::OpenCL, Backend::PTX};
 }
 
-DeviceDriver &choose(const DeviceList &devices) {
-  if (const std::optional<DeviceId> id = Options::get().device) {
-    if (id->index < devices.size())
-      return *devices[id->index];
-    throw Error(concat(
-        "TORNADO_DEVICE is '", static_cast<int>(id->backend), ":", id->index,
-        "', but the devices of that back end are ",
-        listOf(devices, [](const auto &device) { return device->info.id(); })));
+/// Empty if nothing keeps the device from running the code.
+std::string obstacleTo(DeviceDriver &device, abi::Note code) try {
+  if (device.info.backend == Backend::PTX &&
+      code.ptxTarget > device.info.ptxTarget)
+    return concat("it is ", device.info.version,
+                  ", and the program was built for sm_", code.ptxTarget);
+  const DeviceScope scope(device);
+  return "";
+} catch (const Failure &failure) {
+  return failure.what();
+}
+
+/// GPUs come before the others, and a GPU with a watchdog after those without.
+/// MPI's ranks each start at another device of a kind.
+std::vector<DeviceDriver *> byPreference(const DeviceList &devices) {
+  std::vector<DeviceDriver *> order;
+  for (const bool isGpu : {true, false}) {
+    const auto first = std::ssize(order);
+    for (const bool hasWatchdog : {false, true})
+      for (const auto &device : devices)
+        if (device->info.isGpu == isGpu &&
+            device->info.hasWatchdog == hasWatchdog)
+          order.push_back(device.get());
+    if (const std::span kind = std::span(order).subspan(first); !kind.empty())
+      std::ranges::rotate(kind, kind.begin() +
+                                    Options::get().localRank % kind.size());
   }
-  const bool hasGpu = std::ranges::any_of(
-      devices, [](const auto &device) { return device->info.isGpu; });
-  std::vector<DeviceDriver *> best;
-  for (const auto &device : devices)
-    if (device->info.isGpu == hasGpu)
-      best.push_back(device.get());
-  return *best[Options::get().localRank % best.size()];
+  return order;
+}
+
+DeviceDriver &namedDevice(const DeviceList &devices, DeviceId id) {
+  if (id.index < devices.size())
+    return *devices[id.index];
+  throw Error(concat(
+      "TORNADO_DEVICE is '", static_cast<int>(id.backend), ":", id.index,
+      "', but the devices of that back end are ",
+      listOf(devices, [](const auto &device) { return device->info.id(); })));
+}
+
+class Selection {
+public:
+  /// A back end that all of a program's loops have comes first, so that their
+  /// data can stay on one device. Throws Failure if no device runs `own`.
+  DeviceDriver &select(abi::Note common, abi::Note own) {
+    checkNotForked();
+    for (const abi::Note code : {commonCode(common, own), own})
+      for (const Backend backend : {Backend::PTX, Backend::OpenCL})
+        if (DeviceDriver *device = search(backend, code))
+          return *device;
+    std::string text;
+    for (const auto &[backend, problem] : problems)
+      text +=
+          concat(text.empty() ? "" : ". ", backendName(backend), ": ", problem);
+    throw Failure("there is no device (" + text + ")");
+  }
+
+  /// Why devices were passed over.
+  std::map<const DeviceDriver *, std::string> obstacles;
+
+private:
+  DeviceDriver *search(Backend backend, abi::Note code) {
+    const Options &options = Options::get();
+    if ((options.backend && options.backend != backend) ||
+        (options.device && options.device->backend != backend))
+      return nullptr;
+    if (!(backend == Backend::OpenCL ? code.hasOpenCL : code.ptxTarget)) {
+      problems[backend] = "the program was built without this back end";
+      return nullptr;
+    }
+    const LoadedDriver &driver = driverOf(backend);
+    if (driver.devices.empty()) {
+      problems[backend] = driver.problem;
+      return nullptr;
+    }
+    if (options.device)
+      return &namedDevice(driver.devices, *options.device);
+    for (DeviceDriver *device : byPreference(driver.devices)) {
+      const std::string obstacle = obstacleTo(*device, code);
+      if (obstacle.empty())
+        return device;
+      obstacles[device] = obstacle;
+      problems[backend] =
+          concat("device ", device->info.id(), " cannot be used: ", obstacle);
+    }
+    return nullptr;
+  }
+
+  std::map<Backend, std::string> problems;
+};
+
+/// Once a loop has a device, loading a library no longer moves the default.
+ProgramCode programCode(bool settles) {
+  static std::atomic<bool> isSettled;
+  if (!settles && !isSettled)
+    return ProgramCode::find();
+  static const ProgramCode settled = ProgramCode::find();
+  isSettled = true;
+  return settled;
+}
+
+DeviceDriver &selectForProgram(Selection &selection) {
+  const ProgramCode program = programCode(/*settles=*/false);
+  return selection.select(program.common, program.any);
 }
 
 std::string describe(const DeviceInfo &info, bool isDefault) {
@@ -64,7 +155,9 @@ std::string describe(const DeviceInfo &info, bool isDefault) {
   return concat("  ", info.id(), "  ", info.name, isDefault ? " (default)" : "",
                 "\n       ", info.isGpu ? "GPU" : other, " with ",
                 info.computeUnits, " compute units; ", info.platform, "; ",
-                info.version, "\n       memory: ", info.globalMemory / mebibyte,
+                info.version,
+                info.hasWatchdog ? "; a watchdog ends long kernels" : "",
+                "\n       memory: ", info.globalMemory / mebibyte,
                 " MiB global, ", info.maxAllocation / mebibyte,
                 " MiB per buffer, ", info.localMemory / kibibyte,
                 " KiB local\n       work-group: ", info.maxGroupSize,
@@ -74,35 +167,28 @@ std::string describe(const DeviceInfo &info, bool isDefault) {
 
 } // namespace
 
-DeviceDriver &selectDevice(bool hasOpenCL, bool hasPtx) {
-  std::string problems;
-  const std::optional<DeviceId> chosen = Options::get().device;
-  for (const Backend backend :
-       chosen ? std::vector{chosen->backend} : allowedBackends()) {
-    std::string problem = "the program was built without this back end";
-    if (backend == Backend::OpenCL ? hasOpenCL : hasPtx) {
-      const LoadedDriver &driver = driverOf(backend);
-      if (!driver.devices.empty())
-        return choose(driver.devices);
-      problem = driver.problem;
-    }
-    problems += concat(problems.empty() ? "" : ". ", backendName(backend), ": ",
-                       problem);
-  }
-  throw Failure("there is no device (" + problems + ")");
+DeviceDriver &selectDevice(const abi::Loop &loop) {
+  return Selection().select(programCode(/*settles=*/true).common, codeOf(loop));
+}
+
+DeviceDriver &selectDevice() {
+  Selection selection;
+  return selectForProgram(selection);
 }
 
 std::vector<DeviceDriver *> devicesOf(Backend backend) {
   std::vector<DeviceDriver *> found;
   for (const auto &device : driverOf(backend).devices)
-    found.push_back(device.get());
+    if (obstacleTo(*device, {}).empty())
+      found.push_back(device.get());
   return found;
 }
 
 std::vector<DeviceDriver *> allDevices() {
   std::vector<DeviceDriver *> all;
   for (const Backend backend : allowedBackends())
-    std::ranges::copy(devicesOf(backend), std::back_inserter(all));
+    for (const auto &device : driverOf(backend).devices)
+      all.push_back(device.get());
   return all;
 }
 
@@ -122,6 +208,14 @@ DeviceDriver &deviceAt(long long backend, long long index) {
 }
 
 std::string describeDevices() {
+  Selection selection;
+  const DeviceDriver *chosen = [&]() -> DeviceDriver * {
+    try {
+      return &selectForProgram(selection);
+    } catch (const Failure &) {
+      return nullptr;
+    }
+  }();
   std::string text;
   for (const Backend backend : allowedBackends()) {
     const LoadedDriver &driver = driverOf(backend);
@@ -129,8 +223,12 @@ std::string describeDevices() {
                    backendName(backend), "\n");
     if (driver.devices.empty())
       text += "  no device: " + driver.problem + "\n";
-    for (const auto &device : driver.devices)
-      text += describe(device->info, device.get() == &selectDevice(true, true));
+    for (const auto &device : driver.devices) {
+      text += describe(device->info, device.get() == chosen);
+      if (selection.obstacles.contains(device.get()))
+        text += concat(
+            "       cannot be used: ", selection.obstacles[device.get()], "\n");
+    }
   }
   return text;
 }

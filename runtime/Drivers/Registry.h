@@ -7,10 +7,15 @@
 
 namespace tornado {
 
-/// The device for code that was built for the given back ends. Throws Failure
-/// when there is none, and Error when TORNADO_DEVICE names none.
-DeviceDriver &selectDevice(bool hasOpenCL, bool hasPtx);
+/// Where a loop runs unless it is placed. Throws Failure when there is no such
+/// device, and Error when TORNADO_DEVICE names none.
+DeviceDriver &selectDevice(const abi::Loop &loop);
 
+/// Likewise, where the program's loops would.
+DeviceDriver &selectDevice();
+inline DeviceDriver &selectDevice(bool, bool) { return selectDevice(); }
+
+/// Those that can be opened.
 std::vector<DeviceDriver *> devicesOf(Backend backend);
 
 /// Those of every back end that TORNADO_BACKEND allows.

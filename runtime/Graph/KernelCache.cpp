@@ -1,5 +1,6 @@
 #include "Graph/KernelCache.h"
 
+#include "Drivers/Host/DriverCall.h"
 #include "Profile/Profile.h"
 #include "Support/Failure.h"
 #include "Support/Options.h"
@@ -21,6 +22,7 @@ const Kernel &KernelCache::get(DeviceDriver &device, const char *source,
   if (!built.module && built.problem.empty()) {
     const Clock::time_point start = Clock::now();
     try {
+      const DriverCall call(DriverCall::Compiling);
       built.module = device.build(source);
     } catch (const std::exception &failure) {
       built.problem = failure.what();
@@ -35,8 +37,10 @@ const Kernel &KernelCache::get(DeviceDriver &device, const char *source,
   if (!built.module)
     throw Failure(built.problem);
   std::unique_ptr<Kernel> &kernel = built.kernels[name];
-  if (!kernel)
+  if (!kernel) {
+    const DriverCall call(DriverCall::Compiling);
     kernel = built.module->kernel(name);
+  }
   return *kernel;
 }
 

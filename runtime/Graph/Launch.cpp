@@ -2,6 +2,7 @@
 
 #include "Batch/Runner.h"
 #include "Drivers/Host/Fallback.h"
+#include "Drivers/Host/FloatingPoint.h"
 #include "Drivers/Host/Process.h"
 #include "Graph/LoopState.h"
 #include "Profile/Report.h"
@@ -45,18 +46,18 @@ bool launchKnown(LoopState &state, DeviceDriver &device, const abi::U64 *values,
 bool launch(const abi::Loop &loop, const abi::U64 *values, abi::U64 *results) {
   LoopState &state = LoopState::of(loop);
   DeviceDriver *device = state.device;
-  if (device && std::fegetround() == FE_TONEAREST &&
-      !isForkedFromDriverUser() && launchKnown(state, *device, values, results))
+  if (device && !floatingPointObstacle(&loop) && !isForkedFromDriverUser() &&
+      launchKnown(state, *device, values, results))
     return true;
 
   if (LoopCall(loop, values).iterations == 0)
     return false;
   const HostStateGuard guard;
   openReports();
+  checkProcess(&loop);
   device = findDevice(loop);
   if (!device)
     return false;
-  checkProcess();
   if (Options::get().verify) {
     startTrial(loop, *device, values, results);
     return true;
@@ -70,7 +71,6 @@ bool launch(const abi::Loop &loop, const abi::U64 *values, abi::U64 *results) {
     fresh->launch(values, results);
     state.launches.push_front(std::move(fresh));
     state.launches.resize(std::min(state.launches.size(), maxKeptLaunches));
-    state.device = device;
   } catch (const NoRoom &lack) {
     fresh->launchInBatches(context, lack, values, results);
   }
@@ -88,7 +88,8 @@ bool guarded(const abi::Loop &loop, Attempt attempt) noexcept {
     } catch (const Failure &failure) {
       if (loop.isFused)
         return false;
-      fallBackToHost(loop, failure.what(), LoopState::of(loop).warned);
+      if (!isExiting())
+        fallBackToHost(loop, failure.what(), LoopState::of(loop).warned);
     } catch (const std::bad_alloc &) {
       fallBackToHost(loop, "the host is out of memory",
                      LoopState::of(loop).warned);
@@ -110,12 +111,16 @@ const char tornado_runtime = 0;
 
 bool tornado_launch(const abi::Loop *loop, const abi::U64 *values,
                     abi::U64 *results) noexcept {
+  if (isInterrupting())
+    return false;
+  const RuntimeScope scope;
   const int savedErrno = errno;
   const bool mayHold = holdings::isCalledWithToken(
       reinterpret_cast<const void *>(&tornado_launch));
   const bool ran = guarded(*loop, [&] {
     if (isLeftToTrials(*loop))
       return false;
+    LoopState::freeUnloaded();
     holdings::Keeper *keeper = holdings::keeper();
     return keeper ? keeper->launch(*loop, values, results)
                   : launch(*loop, values, results);
@@ -127,6 +132,9 @@ bool tornado_launch(const abi::Loop *loop, const abi::U64 *values,
 }
 
 void tornado_decline(const abi::Loop *loop, const char *cause) noexcept {
+  if (isInterrupting())
+    return;
+  const RuntimeScope scope;
   const HostStateGuard guard;
   guarded(*loop, [&] {
     if (isLeftToTrials(*loop))

@@ -1,17 +1,22 @@
 #ifndef TORNADO_RUNTIME_GRAPH_LOOPSTATE_H
 #define TORNADO_RUNTIME_GRAPH_LOOPSTATE_H
 
+#include "Drivers/Host/Process.h"
 #include "Graph/BareLaunch.h"
 
 #include <deque>
 
 namespace tornado {
 
-/// What the process remembers of a loop. It is never freed.
-struct LoopState {
+/// What the process remembers of a loop, until its library is unloaded. What
+/// may name its kernels for longer, as a plan does, shares in owning it.
+struct LoopState : std::enable_shared_from_this<LoopState> {
   /// Kept in the stub's storage, not in a table keyed by address, because
   /// another library may be loaded where an unloaded one was.
   static LoopState &of(const abi::Loop &loop);
+
+  /// Frees those of unloaded libraries. No device may be locked.
+  static void freeUnloaded();
 
   KernelCache kernels;
   /// Of a fallback, of a plan's option that it cannot follow, and by --verify.
@@ -26,14 +31,24 @@ struct LoopState {
 
   /// Call after each launch that was newly prepared.
   void noteRun();
+
+private:
+  static void noteUnload(void *state);
+
+  void **slot = nullptr;
+  /// The library's share.
+  std::shared_ptr<LoopState> self;
+  std::optional<ExitWatch> exitWatch{std::in_place};
+  std::atomic<bool> isWatched = false;
+  LoopState *nextUnloaded = nullptr;
 };
 
 /// The default device for a loop. Throws Failure if there is none.
 DeviceDriver &defaultDeviceFor(const abi::Loop &loop);
 
-/// Throws Failure if the process may use no device, or none would round as the
-/// host now does.
-void checkProcess();
+/// Throws Failure if the process may use no device, or none would compute as
+/// the host now does. With no loop, only if that holds for every loop.
+void checkProcess(const abi::Loop *loop = nullptr);
 
 } // namespace tornado
 

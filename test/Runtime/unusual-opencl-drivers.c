@@ -4,6 +4,7 @@
 // RUN: tornado-cc -O2 %s -o %t
 // DEFINE: %{run} = env OPENCL_LAYERS=%t.so POCL_DEVICES="pthread basic"
 // RUN: %{run} QUIRK=caches %t | FileCheck %s
+// RUN: %{run} QUIRK=remote %t | FileCheck %s
 // RUN: %{run} QUIRK=old %t | FileCheck %s
 // RUN: %{run} QUIRK=unavailable %t | FileCheck %s
 // RUN: %{run} QUIRK=no-compiler %t | FileCheck %s
@@ -23,11 +24,13 @@ static cl_icd_dispatch layer, next;
 
 static bool has(const char *quirk) { return !strcmp(getenv("QUIRK"), quirk); }
 
+static bool worksOnCopies(void) { return has("caches") || has("remote"); }
+
 static bool isUnfit(cl_device_id device) {
   static cl_device_id first;
   if (!first)
     first = device;
-  return device == first && !has("caches");
+  return device == first && !worksOnCopies();
 }
 
 static cl_int getDeviceInfo(cl_device_id device, cl_device_info what,
@@ -35,6 +38,8 @@ static cl_int getDeviceInfo(cl_device_id device, cl_device_info what,
   if (isUnfit(device) && has("silent"))
     return CL_OUT_OF_RESOURCES;
   const cl_int status = next.clGetDeviceInfo(device, what, size, out, written);
+  if (out && what == CL_DEVICE_EXECUTION_CAPABILITIES && has("remote"))
+    *(cl_device_exec_capabilities *)out = CL_EXEC_KERNEL;
   if (!out || !isUnfit(device))
     return status;
   if (what == CL_DEVICE_VERSION && has("old"))
@@ -110,8 +115,9 @@ cl_int clInitLayer(cl_uint entries, const cl_icd_dispatch *target,
   layer = next;
   layer.clGetDeviceInfo = getDeviceInfo;
   layer.clBuildProgram = buildProgram;
-  if (has("caches")) {
+  if (has("caches"))
     layer.clGetPlatformInfo = getPlatformInfo;
+  if (worksOnCopies()) {
     layer.clCreateBuffer = createBuffer;
     layer.clEnqueueMapBuffer = mapBuffer;
   }

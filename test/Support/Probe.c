@@ -11,7 +11,8 @@
 //   PROBE_FAIL      build:N, alloc:N, upload:N, download:N or launch:N. The Nth
 //                   such call and all later ones fail; with N-M, up to the Mth.
 //                   With kernel:N the launch is accepted and does not run, and
-//                   only its event says so.
+//                   only its event says so. link:N is the same, as PoCL 7 reports
+//                   a kernel that it cannot link.
 //   PROBE_FIRED     A file that gains a line for each call that was made to
 //                   fail: its kind, or "memory" for either limit.
 //   PROBE_HIDE      fp64, atomics64 or denormals: the device denies having it.
@@ -244,14 +245,15 @@ static cl_int setArgument(cl_kernel kernel, cl_uint position, size_t size,
   return next.clSetKernelArg(kernel, position, size, value);
 }
 
-static cl_int abortCommand(cl_command_queue queue, cl_event *event) {
+static cl_int abortCommand(cl_command_queue queue, cl_int cause,
+                           cl_event *event) {
   if (!event)
     return CL_SUCCESS;
   cl_context context = NULL;
   next.clGetCommandQueueInfo(queue, CL_QUEUE_CONTEXT, sizeof(cl_context),
                              (void *)&context, NULL);
   *event = next.clCreateUserEvent(context, NULL);
-  return next.clSetUserEventStatus(*event, CL_OUT_OF_RESOURCES);
+  return next.clSetUserEventStatus(*event, cause);
 }
 
 static cl_int launch(cl_command_queue queue, cl_kernel kernel,
@@ -265,7 +267,9 @@ static cl_int launch(cl_command_queue queue, cl_kernel kernel,
   if (mustFail("launch"))
     return CL_OUT_OF_RESOURCES;
   if (mustFail("kernel"))
-    return abortCommand(queue, event);
+    return abortCommand(queue, CL_OUT_OF_RESOURCES, event);
+  if (mustFail("link"))
+    return abortCommand(queue, -1, event);
   const cl_int status = next.clEnqueueNDRangeKernel(
       queue, kernel, dimensions, offset, global, local, EVENTS);
   counters->launches += status == CL_SUCCESS;

@@ -21,13 +21,31 @@ const Api &api() {
   return loaded;
 }
 
+static const char *explain(Result result) {
+  switch (result) {
+  case 3:
+    return ", as it does after fork() from a process that had started CUDA";
+  case 46:
+    return ": the GPU's compute mode bars this process";
+  case 702:
+    return ": the GPU's watchdog ended a kernel; use a GPU with no display";
+  default:
+    return "";
+  }
+}
+
 void check(Result result, const char *action) {
   if (result == 0)
     return;
   const char *name = nullptr;
   api().cuGetErrorName(result, &name);
-  throw Failure(concat(action, " failed with ", name ? name : "CUDA error",
-                       " (", result, ")"));
+  const std::string message =
+      concat(action, " failed with ", name ? name : "CUDA error", " (", result,
+             ")", explain(result));
+  constexpr Result outOfMemory = 2;
+  if (result == outOfMemory)
+    throw NoRoom(message);
+  throw Failure(message);
 }
 
 } // namespace tornado::cuda

@@ -11,7 +11,7 @@ namespace tornado::cuda {
 
 using Result = int;
 using Address = std::uint64_t;
-using Context = struct OpaqueContext *;
+using ContextHandle = struct OpaqueContext *;
 using EventHandle = struct OpaqueEvent *;
 using Function = struct OpaqueFunction *;
 using Graph = struct OpaqueGraph *;
@@ -35,24 +35,30 @@ inline constexpr int maxThreadsPerBlock = 1;
 inline constexpr int maxBlockDimX = 2;
 inline constexpr int maxSharedMemoryPerBlock = 8;
 inline constexpr int multiprocessorCount = 16;
+inline constexpr int kernelExecTimeout = 17;
+inline constexpr int computeMode = 20;
 inline constexpr int computeCapabilityMajor = 75;
 inline constexpr int computeCapabilityMinor = 76;
 inline constexpr int functionMaxThreadsPerBlock = 0;
+/// Of a pointer.
+inline constexpr int bufferId = 7;
 } // namespace attribute
 
 #define TORNADO_CUDA_SYMBOLS(X)                                                \
-  X(cuCtxGetCurrent, Context *)                                                \
-  X(cuCtxSetCurrent, Context)                                                  \
-  X(cuCtxPopCurrent_v2, Context *)                                             \
-  X(cuCtxPushCurrent_v2, Context)                                              \
+  X(cuCtxCreate_v2, ContextHandle *, unsigned, int)                            \
+  X(cuCtxDestroy_v2, ContextHandle)                                            \
+  X(cuCtxPopCurrent_v2, ContextHandle *)                                       \
+  X(cuCtxPushCurrent_v2, ContextHandle)                                        \
   X(cuDeviceGet, int *, int)                                                   \
   X(cuDeviceGetAttribute, int *, int, int)                                     \
   X(cuDeviceGetCount, int *)                                                   \
   X(cuDeviceGetName, char *, int, int)                                         \
-  X(cuDevicePrimaryCtxRetain, Context *, int)                                  \
+  X(cuDevicePrimaryCtxRelease_v2, int)                                         \
+  X(cuDevicePrimaryCtxRetain, ContextHandle *, int)                            \
   X(cuDeviceTotalMem_v2, std::size_t *, int)                                   \
   X(cuDriverGetVersion, int *)                                                 \
   X(cuEventCreate, EventHandle *, unsigned)                                    \
+  X(cuEventDestroy_v2, EventHandle)                                            \
   X(cuEventElapsedTime, float *, EventHandle, EventHandle)                     \
   X(cuEventRecord, EventHandle, Stream)                                        \
   X(cuEventSynchronize, EventHandle)                                           \
@@ -63,6 +69,7 @@ inline constexpr int functionMaxThreadsPerBlock = 0;
     unsigned, unsigned, unsigned, Stream, void **, void **)                    \
   X(cuMemAlloc_v2, Address *, std::size_t)                                     \
   X(cuMemFree_v2, Address)                                                     \
+  X(cuMemFreeHost, void *)                                                     \
   X(cuMemHostAlloc, void **, std::size_t, unsigned)                            \
   X(cuMemcpyDtoDAsync_v2, Address, Address, std::size_t, Stream)               \
   X(cuMemcpyDtoHAsync_v2, void *, Address, std::size_t, Stream)                \
@@ -70,9 +77,12 @@ inline constexpr int functionMaxThreadsPerBlock = 0;
   X(cuModuleGetFunction, Function *, ModuleHandle, const char *)               \
   X(cuModuleLoadData, ModuleHandle *, const void *)                            \
   X(cuModuleUnload, ModuleHandle)                                              \
+  X(cuPointerGetAttribute, void *, int, Address)                               \
   X(cuStreamCreate, Stream *, unsigned)                                        \
+  X(cuStreamDestroy_v2, Stream)                                                \
   X(cuStreamSynchronize, Stream)                                               \
-  X(cuStreamWaitEvent, Stream, EventHandle, unsigned)
+  X(cuStreamWaitEvent, Stream, EventHandle, unsigned)                          \
+  X(cuThreadExchangeStreamCaptureMode, int *)
 
 /// Drivers before CUDA 11.4 lack some of these.
 #define TORNADO_CUDA_GRAPH_SYMBOLS(X)                                          \
@@ -100,7 +110,8 @@ struct Api {
 /// Loads the library on first use; throws Failure if it is missing.
 const Api &api();
 
-/// Throws Failure, with the code's name, unless `result` is success.
+/// Throws Failure, with the code's name, unless `result` is success. It is
+/// NoRoom for a lack of memory.
 void check(Result result, const char *action);
 
 } // namespace tornado::cuda

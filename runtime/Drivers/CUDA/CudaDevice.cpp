@@ -1,16 +1,24 @@
 #include "Drivers/CUDA/CudaQueue.h"
+#include "Drivers/Host/DriverCall.h"
 #include "Support/Failure.h"
 
 namespace tornado {
 namespace cuda {
 namespace {
 
+unsigned attributeOf(int device, int what) {
+  int value = 0;
+  check(api().cuDeviceGetAttribute(&value, what, device), "a query");
+  return static_cast<unsigned>(value);
+}
+
+bool isExclusive(int device) {
+  constexpr unsigned exclusiveProcess = 3;
+  return attributeOf(device, attribute::computeMode) == exclusiveProcess;
+}
+
 DeviceInfo queryInfo(int device) {
-  auto query = [&](int what) {
-    int value = 0;
-    check(api().cuDeviceGetAttribute(&value, what, device), "a query");
-    return static_cast<unsigned>(value);
-  };
+  auto query = [&](int what) { return attributeOf(device, what); };
   DeviceInfo info;
   info.backend = Backend::PTX;
   std::array<char, 256> name{};
@@ -19,8 +27,10 @@ DeviceInfo queryInfo(int device) {
   int driver = 0;
   check(api().cuDriverGetVersion(&driver), "a query");
   info.platform = concat("CUDA ", driver / 1000, ".", driver % 1000 / 10);
-  info.version = concat("sm_", query(attribute::computeCapabilityMajor),
-                        query(attribute::computeCapabilityMinor));
+  info.ptxTarget = 10 * query(attribute::computeCapabilityMajor) +
+                   query(attribute::computeCapabilityMinor);
+  info.version = concat("sm_", info.ptxTarget);
+  info.hasWatchdog = query(attribute::kernelExecTimeout);
   info.isGpu = true;
   info.computeUnits = query(attribute::multiprocessorCount);
   check(api().cuDeviceTotalMem_v2(&info.globalMemory, device), "a query");
@@ -35,15 +45,16 @@ DeviceInfo queryInfo(int device) {
 }
 
 struct CudaModule : Module {
-  explicit CudaModule(const char *ptx) {
-    check(api().cuModuleLoadData(&handle, ptx), "loading the kernel");
-  }
-  ~CudaModule() override { unload(handle); }
+  CudaModule(Context &context, const char *ptx)
+      : module(std::make_shared<Owned<ModuleHandle>>(
+            context, "loading the kernel", api().cuModuleUnload,
+            api().cuModuleLoadData, ptx)) {}
 
   std::unique_ptr<Kernel> kernel(const char *name) override {
     auto kernel = std::make_unique<CudaKernel>();
     kernel->name = name;
-    check(api().cuModuleGetFunction(&kernel->function, handle, name),
+    kernel->module = module;
+    check(api().cuModuleGetFunction(&kernel->function, module->get(), name),
           "loading the kernel");
     int limit = 0;
     check(api().cuFuncGetAttribute(
@@ -53,43 +64,23 @@ struct CudaModule : Module {
     return kernel;
   }
 
-  ModuleHandle handle = nullptr;
-  decltype(Api::cuModuleUnload) unload = api().cuModuleUnload;
+  LoadedModule module;
 };
 
-/// Uses the device's primary context, and so shares it with any CUDA code in
-/// the program. The context lasts as long as the process.
 class CudaDevice : public DeviceDriver {
 public:
   CudaDevice(DeviceInfo info, int device)
-      : DeviceDriver(std::move(info)), device(device) {}
+      : DeviceDriver(std::move(info)), context(device, isExclusive(device)) {}
 
-  bool enter() override {
-    Context own = context.load(std::memory_order_acquire), current = nullptr;
-    if (!own) {
-      check(api().cuDevicePrimaryCtxRetain(&own, device), "creating a context");
-      context = own;
-    }
-    check(api().cuCtxGetCurrent(&current), "entering the context");
-    if (current == own)
-      return false;
-    // A thread with no context keeps ours, which makes its next use cheaper.
-    check(current ? api().cuCtxPushCurrent_v2(own) : api().cuCtxSetCurrent(own),
-          "entering the context");
-    return current;
-  }
-
-  void leave() noexcept override {
-    Context left = nullptr;
-    pop(&left);
-  }
+  bool enter() override { return context.enter(); }
+  void leave() noexcept override { Context::leave(); }
 
   std::unique_ptr<Module> build(const char *source) override {
-    return std::make_unique<CudaModule>(source);
+    return std::make_unique<CudaModule>(context, source);
   }
 
   std::unique_ptr<Buffer> allocate(std::uint64_t size) override {
-    return std::make_unique<CudaBuffer>(size);
+    return std::make_unique<CudaBuffer>(context, size);
   }
 
   std::unique_ptr<Staging> allocateStaging(std::uint64_t size) override {
@@ -98,12 +89,12 @@ public:
 
   std::unique_ptr<Buffer> share(Range, bool) override { refuseSharing(); }
 
-  std::unique_ptr<Queue> makeQueue() override { return cuda::makeQueue(); }
+  std::unique_ptr<Queue> makeQueue() override {
+    return cuda::makeQueue(context);
+  }
 
 private:
-  int device;
-  decltype(Api::cuCtxPopCurrent_v2) pop = api().cuCtxPopCurrent_v2;
-  std::atomic<Context> context = nullptr;
+  Context context;
 };
 
 } // namespace
@@ -111,6 +102,7 @@ private:
 
 DeviceList findCudaDevices() {
   using namespace cuda;
+  const DriverCall call(DriverCall::Starting);
   check(api().cuInit(0), "starting the NVIDIA driver");
   int count = 0;
   check(api().cuDeviceGetCount(&count), "listing devices");

@@ -1,6 +1,7 @@
 #include "Drivers/CUDA/CudaQueue.h"
 
 #include "Drivers/CUDA/Replay.h"
+#include "Drivers/Host/DriverCall.h"
 #include "Support/Failure.h"
 
 #include <optional>
@@ -11,40 +12,41 @@ namespace {
 using std::chrono::nanoseconds;
 
 Address addressOf(const Buffer &buffer) {
-  return static_cast<const CudaBuffer &>(buffer).address;
+  return static_cast<const CudaBuffer &>(buffer).memory.get();
 }
 
-Stream createStream() {
-  constexpr unsigned nonBlocking = 1;
-  Stream stream = nullptr;
-  check(api().cuStreamCreate(&stream, nonBlocking), "creating a stream");
-  return stream;
-}
+struct OwnedStream : Owned<Stream> {
+  static constexpr unsigned nonBlocking = 1;
 
-/// An event of the driver's. They are reused, and never destroyed.
-struct Marker {
-  explicit Marker(bool isTimed) {
-    constexpr unsigned withoutTiming = 2;
-    check(api().cuEventCreate(&handle, isTimed ? 0 : withoutTiming),
-          "creating an event");
-  }
+  explicit OwnedStream(Context &context)
+      : Owned(context, "creating a stream", api().cuStreamDestroy_v2,
+              api().cuStreamCreate, nonBlocking) {}
+};
+
+/// An event of the driver's. It may be waited for and read in any context.
+struct Marker : Owned<EventHandle> {
+  static constexpr unsigned withoutTiming = 2;
+
+  Marker(Context &context, bool isTimed)
+      : Owned(context, "creating an event", api().cuEventDestroy_v2,
+              api().cuEventCreate, isTimed ? 0 : withoutTiming) {}
 
   void record(Stream stream) const {
-    check(api().cuEventRecord(handle, stream), "recording an event");
+    check(api().cuEventRecord(get(), stream), "recording an event");
   }
   void wait(const char *action = "the kernel") const {
-    check(api().cuEventSynchronize(handle), action);
+    const ContextScope scope(context);
+    check(api().cuEventSynchronize(get()), action);
   }
 
   nanoseconds since(const Marker &earlier) const {
+    const ContextScope scope(context);
     float milliseconds = 0;
-    check(api().cuEventElapsedTime(&milliseconds, earlier.handle, handle),
+    check(api().cuEventElapsedTime(&milliseconds, earlier.get(), get()),
           "reading the device's clock");
     return std::chrono::duration_cast<nanoseconds>(
         std::chrono::duration<double, std::milli>(milliseconds));
   }
-
-  EventHandle handle = nullptr;
 };
 
 struct CudaEvent : Event {
@@ -60,6 +62,8 @@ struct Anchor {
 
 class CudaQueue : public Queue {
 public:
+  explicit CudaQueue(Context &context) : context(context) {}
+
   void upload(const Buffer &to, std::uint64_t offset, Range from) override {
     check(api().cuMemcpyHtoDAsync_v2(addressOf(to) + offset,
                                      hostPointer(from.begin), from.size(),
@@ -93,14 +97,22 @@ public:
     if (arguments.size() > Command::maxWords)
       throw Failure("the loop uses more values than a kernel can take");
     Command &command = replay ? replay->hold() : direct;
-    command.function = static_cast<const CudaKernel &>(kernel).function;
+    const auto &own = static_cast<const CudaKernel &>(kernel);
+    command.function = own.function;
     command.geometry = geometry;
     command.words.clear();
     for (const KernelArgument &argument : arguments)
       command.words.push_back(
           argument.bits + (argument.buffer ? addressOf(*argument.buffer) : 0));
-    if (!replay)
+    if (replay) {
+      command.module = own.module;
+    } else if (own.wasLaunched.load(std::memory_order_relaxed)) {
       command.send(stream);
+    } else {
+      const DriverCall call(DriverCall::Compiling);
+      command.send(stream);
+      own.wasLaunched = true;
+    }
   }
 
   void wait() override {
@@ -117,7 +129,7 @@ public:
   void waitFor(const Event &event) override {
     check(
         api().cuStreamWaitEvent(
-            flushed(), static_cast<const CudaEvent &>(event).marker->handle, 0),
+            flushed(), static_cast<const CudaEvent &>(event).marker->get(), 0),
         "waiting for an event");
   }
 
@@ -127,7 +139,7 @@ public:
 
   void startReplay() override {
     if (!replay && api().hasGraphs)
-      replay.emplace(stream);
+      replay.emplace(context, stream);
     if (replay)
       replay->rewind();
   }
@@ -164,14 +176,14 @@ private:
 
   Shelf<Marker>::Loan borrowMarker(bool isTimed) {
     return (isTimed ? timedMarkers : plainMarkers).borrow([&] {
-      return std::make_unique<Marker>(isTimed);
+      return std::make_unique<Marker>(context, isTimed);
     });
   }
 
   Shelf<Marker>::Loan stamp() {
     Shelf<Marker>::Loan marker = borrowMarker(/*isTimed=*/true);
     if (replay)
-      replay->hold() = {.event = marker->handle};
+      replay->hold() = {.event = marker->get()};
     else
       marker->record(stream);
     return marker;
@@ -182,16 +194,18 @@ private:
     if (anchor && Clock::now() - anchor->time < std::chrono::seconds(1))
       return anchor;
     if (!idleStream)
-      idleStream = createStream();
+      idleStream.emplace(context);
     Shelf<Marker>::Loan marker = borrowMarker(/*isTimed=*/true);
-    marker->record(idleStream);
+    marker->record(idleStream->get());
     marker->wait();
     return anchor = std::make_shared<Anchor>(
                Anchor{std::move(marker), Clock::now()});
   }
 
-  Stream stream = createStream();
-  Stream idleStream = nullptr;
+  Context &context;
+  OwnedStream ownedStream{context};
+  Stream stream = ownedStream.get();
+  std::optional<OwnedStream> idleStream;
   Shelf<Marker> plainMarkers, timedMarkers;
   std::shared_ptr<Anchor> anchor;
   std::optional<Replay> replay;
@@ -201,9 +215,11 @@ private:
 
 class CudaStaging : public Staging {
 public:
-  CudaStaging(Context context, std::uint64_t size) : context(context) {
-    check(api().cuMemHostAlloc(reinterpret_cast<void **>(&data), size, 0),
-          "allocating pinned memory");
+  CudaStaging(Context &context, std::uint64_t size)
+      : memory(context, "allocating pinned memory", api().cuMemFreeHost,
+               api().cuMemHostAlloc, size, 0U),
+        done(context, /*isTimed=*/false) {
+    data = static_cast<std::byte *>(memory.get());
   }
 
   void upload(Queue &queue, const Buffer &to, std::uint64_t offset,
@@ -223,7 +239,7 @@ private:
   template <typename Start, typename... Arguments>
   void copy(Queue &queue, const char *action, Start start,
             Arguments... arguments) {
-    check(api().cuCtxSetCurrent(context), "entering the context");
+    const ContextScope scope(memory.context);
     {
       auto &own = static_cast<CudaQueue &>(queue);
       const std::scoped_lock lock(own.mutex);
@@ -234,15 +250,17 @@ private:
     done.wait(action);
   }
 
-  Context context;
-  Marker done{/*isTimed=*/false};
+  Owned<void *> memory;
+  Marker done;
 };
 
 } // namespace
 
-std::unique_ptr<Queue> makeQueue() { return std::make_unique<CudaQueue>(); }
+std::unique_ptr<Queue> makeQueue(Context &context) {
+  return std::make_unique<CudaQueue>(context);
+}
 
-std::unique_ptr<Staging> makeStaging(Context context, std::uint64_t size) {
+std::unique_ptr<Staging> makeStaging(Context &context, std::uint64_t size) {
   return std::make_unique<CudaStaging>(context, size);
 }
 

@@ -3,28 +3,27 @@
 #ifndef TORNADO_RUNTIME_DRIVERS_CUDA_CUDAQUEUE_H
 #define TORNADO_RUNTIME_DRIVERS_CUDA_CUDAQUEUE_H
 
-#include "Drivers/CUDA/Api.h"
+#include "Drivers/CUDA/Context.h"
 #include "Drivers/DeviceDriver.h"
 
 namespace tornado::cuda {
 
 struct CudaBuffer : Buffer {
-  explicit CudaBuffer(std::uint64_t size) : Buffer(size) {
-    check(api().cuMemAlloc_v2(&address, size), "allocating device memory");
-  }
-  ~CudaBuffer() override { free(address); }
+  CudaBuffer(Context &context, std::uint64_t size)
+      : Buffer(size), memory(context, "allocating device memory",
+                             api().cuMemFree_v2, api().cuMemAlloc_v2, size) {}
 
-  Address address = 0;
-  decltype(Api::cuMemFree_v2) free = api().cuMemFree_v2;
+  Owned<Address> memory;
 };
 
 struct CudaKernel : Kernel {
+  LoadedModule module;
   Function function = nullptr;
+  mutable std::atomic<bool> wasLaunched = false;
 };
 
-/// Both last as long as the process, and belong to the current context.
-std::unique_ptr<Queue> makeQueue();
-std::unique_ptr<Staging> makeStaging(Context context, std::uint64_t size);
+std::unique_ptr<Queue> makeQueue(Context &context);
+std::unique_ptr<Staging> makeStaging(Context &context, std::uint64_t size);
 
 [[noreturn]] void refuseSharing();
 

@@ -2,6 +2,8 @@
 
 #include "Support/Failure.h"
 
+#include <optional>
+
 namespace tornado::cuda {
 namespace {
 
@@ -14,9 +16,11 @@ constexpr std::size_t maxGraphs = 256;
 
 /// Valid until the next call on this thread.
 KernelNodeParameters parametersOf(Command &command) {
-  thread_local std::array<void *, Command::maxWords> pointers;
-  std::ranges::transform(command.words, pointers.begin(),
-                         [](std::uint64_t &word) { return &word; });
+  thread_local std::array<void *, Command::maxWords + 1> pointers;
+  // The driver takes no count, and should not find an earlier launch's words.
+  *std::ranges::transform(command.words, pointers.begin(),
+                          [](std::uint64_t &word) { return &word; })
+       .out = nullptr;
   KernelNodeParameters parameters{.function = command.function,
                                   .arguments = pointers.data()};
   std::ranges::copy(command.geometry.groups, parameters.grid);
@@ -39,11 +43,11 @@ void Command::send(Stream stream) {
 /// A chain with a node for each command.
 class Replay::KeptGraph {
 public:
-  explicit KeptGraph(std::span<Command> run)
-      : commands(run.begin(), run.end()), nodes(run.size()) {
-    Graph made = nullptr;
-    check(api().cuGraphCreate(&made, 0), "creating a graph");
-    graph.reset(made);
+  KeptGraph(Context &context, std::span<Command> run)
+      : commands(run.begin(), run.end()), nodes(run.size()),
+        graph(context, "creating a graph", api().cuGraphDestroy,
+              api().cuGraphCreate, 0U) {
+    Graph made = graph.get();
     for (std::size_t at = 0; at < run.size(); ++at) {
       const GraphNode *before = at ? &nodes[at - 1] : nullptr;
       const KernelNodeParameters parameters = parametersOf(run[at]);
@@ -54,10 +58,8 @@ public:
                                                   at != 0, run[at].event),
             "adding to a graph");
     }
-    GraphExec instance = nullptr;
-    check(api().cuGraphInstantiateWithFlags(&instance, made, 0),
-          "building a graph");
-    executable.reset(instance);
+    executable.emplace(context, "building a graph", api().cuGraphExecDestroy,
+                       api().cuGraphInstantiateWithFlags, made, 0ULL);
   }
 
   bool hasKernelsOf(std::span<const Command> run) const {
@@ -71,13 +73,13 @@ public:
         continue;
       const KernelNodeParameters parameters = parametersOf(run[at]);
       check(run[at].function ? api().cuGraphExecKernelNodeSetParams(
-                                   executable.get(), nodes[at], &parameters)
+                                   executable->get(), nodes[at], &parameters)
                              : api().cuGraphExecEventRecordNodeSetEvent(
-                                   executable.get(), nodes[at], run[at].event),
+                                   executable->get(), nodes[at], run[at].event),
             "updating a graph");
       commands[at] = run[at];
     }
-    check(api().cuGraphLaunch(executable.get(), stream), "launching a graph");
+    check(api().cuGraphLaunch(executable->get(), stream), "launching a graph");
   }
 
   std::uint64_t lastRound = 0;
@@ -85,13 +87,12 @@ public:
 private:
   std::vector<Command> commands;
   std::vector<GraphNode> nodes;
-  std::unique_ptr<OpaqueGraph, decltype(Api::cuGraphDestroy)> graph{
-      nullptr, api().cuGraphDestroy};
-  std::unique_ptr<OpaqueGraphExec, decltype(Api::cuGraphExecDestroy)>
-      executable{nullptr, api().cuGraphExecDestroy};
+  Owned<Graph> graph;
+  std::optional<Owned<GraphExec>> executable;
 };
 
-Replay::Replay(Stream stream) : stream(stream), limit(firstRun) {}
+Replay::Replay(Context &context, Stream stream)
+    : context(context), stream(stream), limit(firstRun) {}
 Replay::~Replay() = default;
 
 void Replay::rewind() {
@@ -120,7 +121,7 @@ Replay::KeptGraph &Replay::graphFor(std::span<Command> run) {
   if (found == graphs.end()) {
     if (isFull)
       graphs.erase(graphs.begin());
-    graphs.push_back(std::make_unique<KeptGraph>(run));
+    graphs.push_back(std::make_unique<KeptGraph>(context, run));
   } else {
     std::rotate(found, found + 1, graphs.end());
   }

@@ -4,7 +4,7 @@
 #ifndef TORNADO_RUNTIME_DRIVERS_CUDA_REPLAY_H
 #define TORNADO_RUNTIME_DRIVERS_CUDA_REPLAY_H
 
-#include "Drivers/CUDA/Api.h"
+#include "Drivers/CUDA/Context.h"
 #include "Drivers/DeviceDriver.h"
 
 namespace tornado::cuda {
@@ -17,6 +17,8 @@ struct Command {
   Geometry geometry = {};
   std::vector<std::uint64_t> words = {};
   EventHandle event = nullptr;
+  /// Keeps `function` loaded, and its address from being reused, while held.
+  LoadedModule module = nullptr;
 
   void send(Stream stream);
   bool operator==(const Command &) const = default;
@@ -24,7 +26,7 @@ struct Command {
 
 class Replay {
 public:
-  explicit Replay(Stream stream);
+  Replay(Context &context, Stream stream);
   ~Replay();
 
   /// The next command of the run, for the caller to fill in.
@@ -39,6 +41,7 @@ private:
 
   KeptGraph &graphFor(std::span<Command> run);
 
+  Context &context;
   Stream stream;
   /// The first `length` are the run. The rest keep their storage.
   std::vector<Command> held;

@@ -28,10 +28,31 @@ private:
 /// Drivers register exit handlers lazily, and ours must run before theirs.
 void noteDriverInUse();
 
+/// Exit handlers that note the exit, and are withdrawn when this is destroyed.
+class ExitWatch {
+public:
+  ExitWatch() = default;
+  ~ExitWatch();
+  ExitWatch(const ExitWatch &) = delete;
+  ExitWatch &operator=(const ExitWatch &) = delete;
+
+  /// Has isExiting become true before any exit handler so far runs.
+  void renew();
+
+private:
+  bool isWithdrawn = false;
+};
+
 bool isExiting();
 
 /// A forked child inherits a driver's locks and none of its threads.
 bool isForkedFromDriverUser();
+/// Throws Failure in such a child.
+void checkNotForked();
+
+/// Whether other code had started OpenCL before this process was forked. CUDA
+/// needs no such test, since it refuses the child itself.
+bool inheritsOpenCLDriver();
 
 } // namespace tornado
 

@@ -42,10 +42,15 @@ static const char *nameOf(cl_int status) {
   }
 }
 
+std::string describeFailure(cl_int status, const char *action) {
+  return concat(action, " failed with ", nameOf(status), " (", status, ")");
+}
+
 void check(cl_int status, const char *action) {
+  if (status == CL_MEM_OBJECT_ALLOCATION_FAILURE)
+    throw NoRoom(describeFailure(status, action));
   if (status != CL_SUCCESS)
-    throw Failure(
-        concat(action, " failed with ", nameOf(status), " (", status, ")"));
+    throw Failure(describeFailure(status, action));
 }
 
 } // namespace tornado::opencl

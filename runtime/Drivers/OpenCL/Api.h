@@ -1,6 +1,8 @@
 #ifndef TORNADO_RUNTIME_DRIVERS_OPENCL_API_H
 #define TORNADO_RUNTIME_DRIVERS_OPENCL_API_H
 
+#include "Support/Failure.h"
+
 #define CL_TARGET_OPENCL_VERSION 120
 #include <CL/cl.h>
 
@@ -25,6 +27,7 @@
   X(clFinish)                                                                  \
   X(clGetDeviceIDs)                                                            \
   X(clGetDeviceInfo)                                                           \
+  X(clGetEventInfo)                                                            \
   X(clGetEventProfilingInfo)                                                   \
   X(clGetKernelWorkGroupInfo)                                                  \
   X(clGetPlatformIDs)                                                          \
@@ -53,7 +56,10 @@ struct Api {
 /// Loads the library on first use; throws Failure if it is missing.
 const Api &api();
 
-/// Throws Failure, with the code's name, unless `status` is success.
+std::string describeFailure(cl_int status, const char *action);
+
+/// Throws Failure, with the code's name, unless `status` is success. A buffer
+/// may get its memory only at its first use, so any command can throw NoRoom.
 void check(cl_int status, const char *action);
 
 struct Release {

@@ -1,3 +1,4 @@
+#include "Drivers/Host/DriverCall.h"
 #include "Drivers/OpenCL/OpenCLQueue.h"
 #include "Support/Failure.h"
 
@@ -8,6 +9,7 @@ namespace opencl {
 namespace {
 
 constexpr const char *pocl = "Portable Computing Language";
+constexpr const char *nvidia = "NVIDIA CUDA";
 
 template <typename Query, typename... Subject>
 std::string queryText(Query query, Subject... subject) {
@@ -59,6 +61,15 @@ void checkUsable(cl_device_id device, const DeviceInfo &info) {
     throw Failure(info.name + " has no compiler");
 }
 
+/// A device on another machine reports that machine's type and memory, but it
+/// cannot call this process's functions.
+bool isPoclInProcess(cl_device_id device, const DeviceInfo &info) {
+  return info.platform == pocl &&
+         (query<cl_device_exec_capabilities>(device,
+                                             CL_DEVICE_EXECUTION_CAPABILITIES) &
+          CL_EXEC_NATIVE_KERNEL);
+}
+
 /// Throws Failure if the device can run no kernel.
 DeviceInfo queryInfo(cl_platform_id platform, cl_device_id device) {
   DeviceInfo info;
@@ -72,7 +83,7 @@ DeviceInfo queryInfo(cl_platform_id platform, cl_device_id device) {
   info.isCpu = (type & CL_DEVICE_TYPE_CPU) && !info.isGpu;
   // Shared buffers are widened to aligned bounds, so they may overlap. That is
   // undefined in OpenCL, since a driver may work on copies. PoCL never does.
-  info.sharesHostMemory = info.isCpu && info.platform == pocl &&
+  info.sharesHostMemory = info.isCpu && isPoclInProcess(device, info) &&
                           query<cl_bool>(device, CL_DEVICE_HOST_UNIFIED_MEMORY);
   info.readsAnyHostMemory = info.sharesHostMemory;
   info.computeUnits = query<cl_uint>(device, CL_DEVICE_MAX_COMPUTE_UNITS);
@@ -103,9 +114,10 @@ struct OpenCLStaging : Staging {
 
 struct OpenCLModule : Module {
   std::unique_ptr<Kernel> kernel(const char *name) override {
+    // A plan may launch it from another thread, while this one waits.
+    habits.checkCanLoadKernel();
     auto kernel = std::make_unique<OpenCLKernel>();
     kernel->name = name;
-    kernel->runsOnOneQueue = isOnPocl;
     kernel->handle =
         create("creating a kernel", api().clCreateKernel, program.get(), name);
     check(api().clGetKernelWorkGroupInfo(
@@ -117,19 +129,23 @@ struct OpenCLModule : Module {
 
   Owned<cl_program> program;
   cl_device_id device = nullptr;
-  bool isOnPocl = false;
+  Habits habits;
 };
 
 class OpenCLDevice : public DeviceDriver {
 public:
   OpenCLDevice(DeviceInfo info, cl_device_id device)
-      : DeviceDriver(std::move(info)), device(device) {}
+      : DeviceDriver(std::move(info)), device(device),
+        habits{.runsKernelOnOneQueue = this->info.platform == pocl,
+               .linksAtLaunch = isPoclInProcess(device, this->info),
+               .failsWaits = this->info.platform == nvidia} {}
 
   bool enter() override {
     if (isStarted.load(std::memory_order_acquire))
       return false;
     const std::scoped_lock lock(starting);
     if (!isStarted) {
+      const DriverCall call(DriverCall::Starting);
       context = create("creating a context", api().clCreateContext, nullptr, 1U,
                        &device, nullptr, nullptr);
       mappings = createQueue();
@@ -141,7 +157,7 @@ public:
   std::unique_ptr<Module> build(const char *source) override {
     auto module = std::make_unique<OpenCLModule>();
     module->device = device;
-    module->isOnPocl = info.platform == pocl;
+    module->habits = habits;
     module->program =
         create("creating a program", api().clCreateProgramWithSource,
                context.get(), 1U, &source, nullptr);
@@ -184,7 +200,8 @@ public:
   }
 
   std::unique_ptr<Queue> makeQueue() override {
-    return opencl::makeQueue(createQueue());
+    const DriverCall call(DriverCall::Starting);
+    return opencl::makeQueue(createQueue(), habits, pending);
   }
 
 private:
@@ -214,6 +231,8 @@ private:
   }
 
   cl_device_id device;
+  const Habits habits;
+  PendingCommands pending;
   std::mutex starting;
   std::atomic<bool> isStarted = false;
   Owned<cl_context> context;
@@ -223,7 +242,9 @@ private:
 
 /// Calls a clGet...IDs function. Finding nothing is not an error here.
 template <typename Id, typename List, typename... Subject>
-std::vector<Id> listIds(List list, Subject... subject) {
+std::vector<Id> listIds(List Api::*function, Subject... subject) {
+  const DriverCall call(DriverCall::Starting);
+  const List list = api().*function;
   cl_uint count = 0;
   if (list(subject..., 0, nullptr, &count) != CL_SUCCESS || count == 0)
     return {};
@@ -237,24 +258,26 @@ std::vector<Id> listIds(List list, Subject... subject) {
 
 DeviceList findOpenCLDevices() {
   using namespace opencl;
+  if (const DriverCall call(DriverCall::Starting); inheritsOpenCLDriver())
+    throw Failure("a process cannot use a driver after fork() from one that "
+                  "had started it");
   DeviceList devices;
   std::string problem = "no driver offers a device";
   for (cl_platform_id platform :
-       listIds<cl_platform_id>(api().clGetPlatformIDs))
+       listIds<cl_platform_id>(&Api::clGetPlatformIDs))
     for (cl_device_id device : listIds<cl_device_id>(
-             api().clGetDeviceIDs, platform, CL_DEVICE_TYPE_ALL)) {
-      DeviceInfo info;
+             &Api::clGetDeviceIDs, platform, CL_DEVICE_TYPE_ALL)) {
       try {
-        info = queryInfo(platform, device);
+        const DriverCall call(DriverCall::Starting);
+        DeviceInfo info = queryInfo(platform, device);
+        info.index = static_cast<unsigned>(devices.size());
+        devices.push_back(
+            std::make_unique<OpenCLDevice>(std::move(info), device));
       } catch (const Failure &failure) {
         // One unfit device must neither hide the others nor be the default.
         problem =
             concat("no driver offers a usable device [", failure.what(), "]");
-        continue;
       }
-      info.index = static_cast<unsigned>(devices.size());
-      devices.push_back(
-          std::make_unique<OpenCLDevice>(std::move(info), device));
     }
   if (devices.empty())
     throw Failure(problem + "; install one, such as Debian's pocl-opencl-icd");

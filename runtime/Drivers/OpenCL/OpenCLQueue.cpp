@@ -1,28 +1,40 @@
 #include "Drivers/OpenCL/OpenCLQueue.h"
 
+#include "Drivers/Host/DriverCall.h"
+
+#include <cstring>
+#include <thread>
+
 namespace tornado::opencl {
 namespace {
 
 using std::chrono::nanoseconds;
 
 struct OpenCLEvent : Event {
-  explicit OpenCLEvent(cl_event handle) : handle(handle) {}
+  OpenCLEvent(cl_event handle, PendingCommands &pending)
+      : handle(handle), pending(pending) {}
 
   void wait() const override {
     cl_event event = handle.get();
-    check(api().clWaitForEvents(1, &event), "waiting for the device");
-  }
-
-  nanoseconds timeOf(cl_profiling_info moment) const {
-    cl_ulong time = 0;
-    check(api().clGetEventProfilingInfo(handle.get(), moment, sizeof time,
-                                        &time, nullptr),
-          "reading the device's clock");
-    return nanoseconds(time);
+    pending.review(api().clWaitForEvents(1, &event));
   }
 
   Owned<cl_event> handle;
+  PendingCommands &pending;
 };
+
+nanoseconds timeOf(cl_event event, cl_profiling_info moment) {
+  cl_ulong time = 0;
+  check(
+      api().clGetEventProfilingInfo(event, moment, sizeof time, &time, nullptr),
+      "reading the device's clock");
+  return nanoseconds(time);
+}
+
+Owned<cl_event> retain(cl_event event) {
+  api().clRetainEvent(event);
+  return Owned<cl_event>(event);
+}
 
 /// Holds the events of its commands, since a marker has no dependable times.
 struct OpenCLTiming : Timing {
@@ -41,11 +53,12 @@ struct OpenCLTiming : Timing {
     if (commands.empty())
       return {began};
     nanoseconds queued = nanoseconds::max(), start = queued, end{};
-    for (const OpenCLEvent &command : commands) {
-      command.wait();
-      queued = std::min(queued, command.timeOf(CL_PROFILING_COMMAND_QUEUED));
-      start = std::min(start, command.timeOf(CL_PROFILING_COMMAND_START));
-      end = std::max(end, command.timeOf(CL_PROFILING_COMMAND_END));
+    for (const Owned<cl_event> &command : commands) {
+      cl_event event = command.get();
+      check(api().clWaitForEvents(1, &event), "waiting for the device");
+      queued = std::min(queued, timeOf(event, CL_PROFILING_COMMAND_QUEUED));
+      start = std::min(start, timeOf(event, CL_PROFILING_COMMAND_START));
+      end = std::max(end, timeOf(event, CL_PROFILING_COMMAND_END));
     }
     return {began + (start - queued), end - start};
   }
@@ -53,13 +66,14 @@ struct OpenCLTiming : Timing {
   std::vector<OpenCLTiming *> *running;
   /// When the first command was queued, by the host's clock.
   Clock::time_point began = Clock::now();
-  std::vector<OpenCLEvent> commands;
+  std::vector<Owned<cl_event>> commands;
 };
 
 class OpenCLQueue : public Queue {
 public:
-  explicit OpenCLQueue(Owned<cl_command_queue> queue)
-      : queue(std::move(queue)) {}
+  OpenCLQueue(Owned<cl_command_queue> queue, Habits habits,
+              PendingCommands &pending)
+      : queue(std::move(queue)), habits(habits), pending(pending) {}
 
   void upload(const Buffer &to, std::uint64_t offset, Range from) override {
     enqueue("a copy to the device", false, api().clEnqueueWriteBuffer,
@@ -67,15 +81,28 @@ public:
             hostPointer(from.begin));
   }
 
+  /// Nothing reaches the host until the kernels before it are known to have
+  /// run. A small copy takes a detour, which is cheaper than another wait.
   void download(const Buffer &from, std::uint64_t offset, Range to) override {
+    std::array<std::byte, 4096> detour;
+    const bool isSmall = to.size() <= detour.size();
+    if (!isSmall && !pending.empty())
+      pending.review(api().clFinish(queue.get()));
+    pending.checkNoneFailed();
     enqueue("a copy from the device", false, api().clEnqueueReadBuffer,
-            handleOf(from), CL_TRUE, offset, to.size(), hostPointer(to.begin));
+            handleOf(from), CL_TRUE, offset, to.size(),
+            isSmall ? detour.data() : hostPointer(to.begin));
+    if (!isSmall)
+      return;
+    pending.review(CL_SUCCESS);
+    std::memcpy(hostPointer(to.begin), detour.data(), to.size());
   }
 
   void copy(const Buffer &to, std::uint64_t toOffset, const Buffer &from,
             std::uint64_t fromOffset, std::uint64_t size) override {
-    enqueue("a copy on the device", false, api().clEnqueueCopyBuffer,
-            handleOf(from), handleOf(to), fromOffset, toOffset, size);
+    watch(enqueue("a copy on the device", !habits.failsWaits,
+                  api().clEnqueueCopyBuffer, handleOf(from), handleOf(to),
+                  fromOffset, toOffset, size));
   }
 
   void publish(const Buffer &buffer) override {
@@ -91,6 +118,7 @@ public:
 
   void launch(const Kernel &kernel, const Geometry &geometry,
               std::span<const KernelArgument> arguments) override {
+    pending.checkNoneFailed();
     // A driver may queue without limit, and keep memory for every command.
     if (++queued > maxQueued)
       wait();
@@ -101,16 +129,13 @@ public:
       const auto &own = static_cast<const OpenCLKernel &>(kernel);
       const std::scoped_lock lock(own.mutex);
       setArguments(own.handle.get(), arguments);
-      // If that launch has failed, its own queue reports it.
       if (cl_event last = own.lastLaunch.get(); last && own.lastQueue != this)
         api().clWaitForEvents(1, &last);
       own.lastQueue = this;
-      Owned<cl_event> event =
-          enqueue("the launch", own.runsOnOneQueue,
-                  api().clEnqueueNDRangeKernel, own.handle.get(), 3U, nullptr,
-                  global.data(), geometry.groupSize.data());
-      if (own.runsOnOneQueue)
-        own.lastLaunch = std::move(event);
+      Owned<cl_event> event = send(own, global, geometry.groupSize);
+      if (habits.runsKernelOnOneQueue)
+        own.lastLaunch = retain(event.get());
+      watch(std::move(event));
     }
     // A failure here shows again at the next wait.
     api().clFlush(queue.get());
@@ -118,7 +143,7 @@ public:
 
   void wait() override {
     queued = 0;
-    check(api().clFinish(queue.get()), "the kernel");
+    pending.review(api().clFinish(queue.get()));
   }
 
   std::unique_ptr<Event> record() override {
@@ -126,7 +151,7 @@ public:
     check(api().clEnqueueMarkerWithWaitList(queue.get(), 0, nullptr, &event),
           "recording an event");
     api().clFlush(queue.get());
-    return std::make_unique<OpenCLEvent>(event);
+    return std::make_unique<OpenCLEvent>(event, pending);
   }
 
   /// Each queue that has another to wait for has a thread of its own.
@@ -157,8 +182,56 @@ private:
     }
   }
 
-  template <typename Command, typename... Arguments>
+  Owned<cl_event> send(const OpenCLKernel &kernel, const Size3 &global,
+                       const Size3 &group) {
+    auto start = [&] {
+      return enqueue("the launch", !habits.failsWaits,
+                     api().clEnqueueNDRangeKernel, kernel.handle.get(), 3U,
+                     nullptr, global.data(), group.data());
+    };
+    // PoCL has a form for grids whose sizes fit 16 bits.
+    const auto form = habits.linksAtLaunch
+                          ? std::pair(group, std::ranges::max(global) < 65535)
+                          : std::pair(Size3{}, false);
+    if (kernel.compiledForms.contains(form))
+      return start();
+    if (!kernel.isUnlinkable) {
+      habits.checkCanLoadKernel();
+      // Signals are not to be held back while earlier kernels run.
+      if (habits.linksAtLaunch)
+        wait();
+      const DriverCall call(DriverCall::Compiling);
+      Owned<cl_event> event = start();
+      kernel.isUnlinkable = habits.linksAtLaunch && !awaitLink(event.get());
+      if (!kernel.isUnlinkable) {
+        kernel.compiledForms.insert(form);
+        return event;
+      }
+    }
+    throw Failure("the driver failed to link the kernel");
+  }
+
+  /// Waits until the kernel starts. False if it never will.
+  bool awaitLink(cl_event launch) {
+    constexpr cl_int poclFailed = -1;
+    api().clFlush(queue.get());
+    // PoCL passes through CL_RUNNING on its way to that failure.
+    for (bool hasStarted = false;;) {
+      const cl_int status = statusOf(launch);
+      if (status <= CL_COMPLETE || hasStarted)
+        return status != poclFailed;
+      hasStarted = status == CL_RUNNING;
+      std::this_thread::sleep_for(std::chrono::microseconds(200));
+    }
+  }
+
+  void watch(Owned<cl_event> event) {
+    if (!habits.failsWaits)
+      pending.add(std::move(event));
+  }
+
   /// Returns the command's event, if there is a use for it.
+  template <typename Command, typename... Arguments>
   Owned<cl_event> enqueue(const char *action, bool wantsEvent, Command command,
                           Arguments... arguments) {
     cl_event event = nullptr;
@@ -168,14 +241,14 @@ private:
     if (!event)
       return nullptr;
     const std::scoped_lock lock(mutex);
-    for (OpenCLTiming *timing : timings) {
-      api().clRetainEvent(event);
-      timing->commands.emplace_back(event);
-    }
+    for (OpenCLTiming *timing : timings)
+      timing->commands.push_back(retain(event));
     return Owned<cl_event>(event);
   }
 
   Owned<cl_command_queue> queue;
+  const Habits habits;
+  PendingCommands &pending;
   unsigned queued = 0;
   std::vector<OpenCLTiming *> timings;
   /// Staged copies add to the timings from several threads.
@@ -184,8 +257,15 @@ private:
 
 } // namespace
 
-std::unique_ptr<Queue> makeQueue(Owned<cl_command_queue> queue) {
-  return std::make_unique<OpenCLQueue>(std::move(queue));
+void Habits::checkCanLoadKernel() const {
+  if (linksAtLaunch && holdsDynamicLinker())
+    throw Failure("PoCL cannot load a kernel while this thread loads or "
+                  "unloads a library");
+}
+
+std::unique_ptr<Queue> makeQueue(Owned<cl_command_queue> queue, Habits habits,
+                                 PendingCommands &pending) {
+  return std::make_unique<OpenCLQueue>(std::move(queue), habits, pending);
 }
 
 } // namespace tornado::opencl

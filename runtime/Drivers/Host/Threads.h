@@ -1,0 +1,35 @@
+// Tells the program's threads from those of the drivers and the runtime.
+
+#ifndef TORNADO_RUNTIME_DRIVERS_HOST_THREADS_H
+#define TORNADO_RUNTIME_DRIVERS_HOST_THREADS_H
+
+#include "Drivers/Host/Signals.h"
+
+#include <array>
+
+namespace tornado {
+
+/// The threads that this one starts meanwhile are helpers: they take no signal,
+/// and bear a name by which they are known not to be the program's.
+class HelperThreadScope {
+public:
+  HelperThreadScope();
+  ~HelperThreadScope();
+  HelperThreadScope(const HelperThreadScope &) = delete;
+  HelperThreadScope &operator=(const HelperThreadScope &) = delete;
+
+private:
+  SignalBlock signals;
+  std::array<char, 16> name{};
+};
+
+/// Whether every other thread is a helper, or one of OpenMP's workers that
+/// tornado_is_alone has met. False in doubt.
+bool isOnlyProgramThread();
+
+/// Whether this process came from fork() with no exec(), and has one thread.
+bool isLoneForkedThread();
+
+} // namespace tornado
+
+#endif // TORNADO_RUNTIME_DRIVERS_HOST_THREADS_H
