@@ -1,0 +1,151 @@
+// Modules and launches.
+
+#include "Driver.h"
+#include "Twin.h"
+
+#include <cstring>
+
+namespace cu {
+namespace {
+
+constexpr std::size_t maxStaticSharedBytes = 48 << 10, maxParameterBytes = 4096;
+
+struct Module : Object {
+  Module(const char *text, Ptx ptx) : ptx(std::move(ptx)), twin(text) {}
+
+  Ptx ptx;
+  Twin twin;
+  std::map<std::string, Handle> functions;
+  Footprint footprint;
+};
+
+struct Function : Object {
+  Handle module = nullptr;
+  std::string name;
+
+  const Ptx::Entry &entry() const {
+    return findAnywhere<Module>(module)->ptx.entries.at(name);
+  }
+};
+
+void checkGeometry(const KernelParameters &given, const Ptx::Entry &entry) {
+  constexpr unsigned maxGrid[] = {0x7fffffff, 65535, 65535},
+                     maxBlock[] = {1024, 1024, 64};
+  std::uint64_t threads = 1;
+  for (int axis = 0; axis < 3; ++axis) {
+    require(given.grid[axis] && given.grid[axis] <= maxGrid[axis],
+            "the grid must be within the GPU's limits");
+    require(given.block[axis] && given.block[axis] <= maxBlock[axis],
+            "the block must be within the GPU's limits");
+    threads *= given.block[axis];
+  }
+  require(threads <= entry.maxThreads,
+          "the block must be within the kernel's limit");
+  require(entry.sharedBytes + given.sharedBytes <= maxStaticSharedBytes,
+          "a block may have 48 KiB of shared memory");
+}
+
+/// The API has no count, but the runtime ends its list with a null.
+std::vector<std::uint64_t> readArguments(void *const *arguments,
+                                         const Ptx::Entry &entry) {
+  std::vector<std::uint64_t> words;
+  std::size_t bytes = 0;
+  for (const auto &[size, isPointer] : entry.parameters) {
+    const void *argument = arguments[words.size()];
+    require(argument, "each parameter of the entry needs an argument");
+    require(reinterpret_cast<std::uintptr_t>(argument) % size == 0,
+            "an argument must be aligned");
+    std::memcpy(&words.emplace_back(), argument, size);
+    bytes = (bytes + 2 * size - 1) / size * size;
+  }
+  require(!arguments[words.size()], "each argument needs a parameter");
+  require(bytes <= maxParameterBytes, "the parameters may take 4 KiB");
+  return words;
+}
+
+} // namespace
+
+Work prepareLaunch(const KernelParameters &parameters) {
+  const Ptx::Entry &entry = find<Function>(parameters.function)->entry();
+  require(parameters.arguments && !parameters.extra,
+          "the double takes arguments only as a list");
+  checkGeometry(parameters, entry);
+  const auto &[grid, block] = std::tie(parameters.grid, parameters.block);
+  return [handle = parameters.function,
+          launch = Launch{{grid[0], grid[1], grid[2]},
+                          {block[0], block[1], block[2]},
+                          readArguments(parameters.arguments, entry)}] {
+    const auto function = findAnywhere<Function>(handle);
+    findAnywhere<Module>(function->module)
+        ->twin.run(function->name, function->entry(), launch);
+  };
+}
+
+void submitLaunch(Stream &stream, Work launch) {
+  stream.hasHadKernel = true;
+  stream.submit(std::move(launch));
+}
+
+Result cuModuleLoadData(Handle *module, const void *image) {
+  return call(__func__, Needs::NoCapture, [&] {
+    const auto *text = static_cast<const char *>(image);
+    Ptx ptx(text);
+    require(ptx.target && !ptx.entries.empty(), "the image must be PTX");
+    for (const auto &[name, entry] : ptx.entries)
+      require(entry.sharedBytes <= maxStaticSharedBytes,
+              name + " may have 48 KiB of static shared memory");
+    const int device = currentContext()->device;
+    if (kindOf(device) == "no-compiler")
+      throw Refusal{JitCompilerNotFound};
+    if (ptx.target > architectureOf(device))
+      throw Refusal{NoBinaryForGpu};
+    *module = add(std::make_shared<Module>(text, std::move(ptx)));
+  });
+}
+
+Result cuModuleUnload(Handle module) {
+  return undo(__func__, Needs::NoCapture, [&] {
+    finishContext();
+    for (const auto &[name, function] : find<Module>(module)->functions)
+      destroy<Function>(function);
+    destroy<Module>(module);
+  });
+}
+
+Result cuModuleGetFunction(Handle *function, Handle module, const char *name) {
+  return call(__func__, Needs::Context, [&] {
+    const auto owner = find<Module>(module);
+    require(owner->ptx.entries.contains(name), "the entry must exist");
+    Handle &handle = owner->functions[name];
+    if (!handle) {
+      const auto made = std::make_shared<Function>();
+      made->module = module;
+      made->name = name;
+      handle = add(made);
+    }
+    *function = handle;
+  });
+}
+
+Result cuFuncGetAttribute(int *value, int attribute, Handle function) {
+  return call(__func__, Needs::Context, [&] {
+    require(attribute == 0, "the double has only the limit on threads");
+    *value = static_cast<int>(find<Function>(function)->entry().maxThreads);
+  });
+}
+
+Result cuLaunchKernel(Handle function, unsigned gridX, unsigned gridY,
+                      unsigned gridZ, unsigned blockX, unsigned blockY,
+                      unsigned blockZ, unsigned sharedBytes, Handle stream,
+                      void **arguments, void **extra) {
+  return call(__func__, Needs::Context, [&] {
+    submitLaunch(*find<Stream>(stream), prepareLaunch({function,
+                                                       {gridX, gridY, gridZ},
+                                                       {blockX, blockY, blockZ},
+                                                       sharedBytes,
+                                                       arguments,
+                                                       extra}));
+  });
+}
+
+} // namespace cu

@@ -1,0 +1,128 @@
+#include "Twin.h"
+
+#include "Driver.h"
+#include "tornado/Abi.h"
+
+#include <algorithm>
+
+#include <link.h>
+
+namespace cu {
+namespace {
+
+using tornado::abi::Variant;
+
+struct Search {
+  const void *ptx;
+  const char *opencl = nullptr;
+};
+
+/// Looks for a Variant that points to the PTX, in the object that holds that.
+/// Tables of pointers lie in segments that were writable when it was loaded.
+int searchObject(dl_phdr_info *object, std::size_t, void *given) {
+  auto &search = *static_cast<Search *>(given);
+  const auto *first = object->dlpi_phdr, *last = first + object->dlpi_phnum;
+  auto startOf = [&](const Elf64_Phdr &segment) {
+    return reinterpret_cast<const char *>(object->dlpi_addr + segment.p_vaddr);
+  };
+  if (std::none_of(first, last, [&](const Elf64_Phdr &segment) {
+        return segment.p_type == PT_LOAD && search.ptx >= startOf(segment) &&
+               search.ptx < startOf(segment) + segment.p_filesz;
+      }))
+    return 0;
+  for (const auto *segment = first; segment != last; ++segment) {
+    if (segment->p_type != PT_LOAD || !(segment->p_flags & PF_W))
+      continue;
+    for (std::size_t at = -segment->p_vaddr % alignof(Variant);
+         at + sizeof(Variant) <= segment->p_filesz; at += alignof(Variant))
+      if (const auto *variant =
+              reinterpret_cast<const Variant *>(startOf(*segment) + at);
+          variant->ptxSource == search.ptx) {
+        search.opencl = variant->openclSource;
+        return 1;
+      }
+  }
+  return 1;
+}
+
+void check(cl_int status, const std::string &what) {
+  require(status == CL_SUCCESS,
+          what + " (OpenCL error " + std::to_string(status) + ")");
+}
+
+struct Pocl {
+  Pocl() {
+    cl_platform_id platform = nullptr;
+    check(clGetPlatformIDs(1, &platform, nullptr), "the double needs PoCL");
+    check(clGetDeviceIDs(platform, CL_DEVICE_TYPE_CPU, 1, &device, nullptr),
+          "the double needs PoCL's CPU device");
+    context = clCreateContext(nullptr, 1, &device, nullptr, nullptr, nullptr);
+    queue = clCreateCommandQueue(context, device, 0, nullptr);
+    cl_int status = CL_SUCCESS;
+    // PoCL works on this memory in place.
+    memory = clCreateBuffer(context, CL_MEM_USE_HOST_PTR, memoryBytes,
+                            deviceMemory(), &status);
+    check(status, "the double needs a buffer");
+  }
+
+  cl_device_id device = nullptr;
+  cl_context context;
+  cl_command_queue queue;
+  cl_mem memory;
+};
+
+const Pocl &pocl() {
+  static const Pocl started;
+  return started;
+}
+
+} // namespace
+
+Twin::Twin(const void *ptx) {
+  Search search{ptx};
+  dl_iterate_phdr(searchObject, &search);
+  if (!search.opencl)
+    return;
+  program = clCreateProgramWithSource(pocl().context, 1, &search.opencl,
+                                      nullptr, nullptr);
+  check(clBuildProgram(program, 1, &pocl().device, "-cl-std=CL1.2 -w", nullptr,
+                       nullptr),
+        "the OpenCL C must build");
+}
+
+Twin::~Twin() {
+  for (const auto &[name, kernel] : kernels)
+    clReleaseKernel(kernel);
+  if (program)
+    clReleaseProgram(program);
+}
+
+void Twin::run(const std::string &name, const Ptx::Entry &entry,
+               const Launch &launch) {
+  require(program, "the double runs only loops that have OpenCL C too");
+  cl_kernel &kernel = kernels[name];
+  if (!kernel)
+    kernel = clCreateKernel(program, name.c_str(), nullptr);
+  const std::string rule = name + " must be alike in PTX and in OpenCL C";
+  cl_uint position = 0;
+  auto pass = [&](std::size_t size, const void *value) {
+    check(clSetKernelArg(kernel, position++, size, value), rule);
+  };
+  for (std::size_t index = 0; index < entry.parameters.size(); ++index) {
+    std::uint64_t word = launch.arguments[index];
+    if (entry.parameters[index].isPointer) {
+      pass(sizeof(cl_mem), static_cast<const void *>(&pocl().memory));
+      word -= memoryStart;
+    }
+    pass(entry.parameters[index].size, &word);
+  }
+  std::array<std::size_t, 3> global{};
+  for (std::size_t axis = 0; axis < global.size(); ++axis)
+    global[axis] = launch.grid[axis] * launch.block[axis];
+  check(clEnqueueNDRangeKernel(pocl().queue, kernel, 3, nullptr, global.data(),
+                               launch.block.data(), 0, nullptr, nullptr),
+        rule);
+  check(clFinish(pocl().queue), "the kernel must run");
+}
+
+} // namespace cu
