@@ -56,8 +56,7 @@ void BareLaunch::attempt(const abi::U64 *values, abi::U64 *results) {
 
 void BareLaunch::launch(const abi::U64 *values, abi::U64 *results) {
   // Mappings change only in unknown code, which ends a resident steady state.
-  if (!isSteady() ||
-      (record.placement == Placement::InPlace && AddressSpace::isQuick()))
+  if (!isSteady() || record.placement == Placement::InPlace)
     examineMappings();
   for (bool isRetry = false;; isRetry = true) {
     try {

@@ -51,8 +51,6 @@ void Execution::rethrow() const {
 /// not undo an earlier graph's work.
 void Execution::run() {
   const holdings::KeeperScope scope(*this);
-  hold();
-  const RuntimeScope inRuntime;
   plan.unnamed = {};
   attempt([&] {
     for (const PlanGraph &graph : plan.selectedGraphs())

@@ -5,6 +5,7 @@
 #include "Drivers/Host/Process.h"
 #include "Drivers/Registry.h"
 #include "Plan/Plan.h"
+#include "Residency/Signals.h"
 
 #include <cmath>
 
@@ -39,6 +40,7 @@ public:
   Plan *operator->() const { return plan.get(); }
 
 private:
+  RuntimeScope scope;
   std::shared_ptr<Plan> plan;
   std::unique_lock<std::recursive_mutex> lock;
 };

@@ -65,12 +65,13 @@ bool isPlainlyPrivate(Range range) {
          isInImage(range);
 }
 
-} // namespace
-
-bool AddressSpace::isQuick() {
-  static const bool isQuick = Query{.wanted = Query::orNext}.send();
-  return isQuick;
+/// Linux has it from 6.11 on.
+bool hasQuery() {
+  static const bool answers = Query{.wanted = Query::orNext}.send();
+  return answers;
 }
+
+} // namespace
 
 void AddressSpace::query(Range range) {
   const std::uint64_t wanted =
@@ -119,7 +120,7 @@ void AddressSpace::readAll() {
 const std::vector<Mapping> &AddressSpace::sharedAround(Range range) {
   if (examined.contains(range))
     return shared;
-  if (isQuick())
+  if (hasQuery())
     query(range);
   else if (range == allAddresses || !isPlainlyPrivate(range))
     readAll();

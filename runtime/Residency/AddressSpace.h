@@ -19,12 +19,7 @@ struct Mapping {
 /// Remembers its answers.
 class AddressSpace {
 public:
-  /// Whether asking about an address takes only a system call, as it does from
-  /// Linux 6.11 on. Before that it may mean reading the list of all mappings.
-  static bool isQuick();
-
-  /// At least the shared mappings that meet a range. That must be one that the
-  /// program may read, or all addresses.
+  /// At least the shared mappings that meet a range.
   const std::vector<Mapping> &sharedAround(Range range);
 
 private:

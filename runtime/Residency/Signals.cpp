@@ -54,10 +54,8 @@ bool isInterrupting() noexcept {
   return state.isInside || tornado_thread.holds > 1;
 }
 
-RuntimeScope::RuntimeScope() noexcept {
-  defers = tornado_thread.holds && defer();
-  wasInside = setInside(true);
-}
+RuntimeScope::RuntimeScope() noexcept
+    : defers(defer()), wasInside(setInside(true)) {}
 
 RuntimeScope::~RuntimeScope() {
   setInside(wasInside);

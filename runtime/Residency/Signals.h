@@ -1,9 +1,9 @@
 // A signal handler that is instrumented calls the hooks, and so may find its
 // own thread inside the runtime, or inside malloc.
 //
-// While a thread holds data, the signals that the program is known to handle
-// wait until the runtime returns, so that their handlers see current data. For
-// a handler that runs even so, the hooks do nothing and loops run on the host.
+// The signals that the program is known to handle wait until the runtime
+// returns, so that their handlers see current data, and may exit or jump. For a
+// handler that runs even so, the hooks do nothing and loops run on the host.
 
 #ifndef TORNADO_RUNTIME_RESIDENCY_SIGNALS_H
 #define TORNADO_RUNTIME_RESIDENCY_SIGNALS_H
@@ -24,8 +24,8 @@ public:
   RuntimeScope &operator=(const RuntimeScope &) = delete;
 
 private:
+  bool defers;
   bool wasInside;
-  bool defers = false;
 };
 
 /// Lets instrumented code that the runtime calls use the hooks. No device may

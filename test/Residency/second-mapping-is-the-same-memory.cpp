@@ -1,4 +1,5 @@
 // RUN: %check %s --modes discrete,cpu --opt 0 --opt 2 --launches 12
+// RUN: %check %s --modes discrete --launches 12 -- -DOLD_KERNEL
 
 #include "Inputs/Ring.h"
 

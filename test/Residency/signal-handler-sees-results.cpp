@@ -1,6 +1,6 @@
 // Loops on another field run until a handler jumps out of them, and then until
 // one prints the first field and exits.
-// RUN: %check %s --modes discrete --opt 0 --opt 2
+// RUN: %check %s --modes discrete,cpu --opt 0 --opt 2
 
 #include "Inputs/Field.h"
 

@@ -3,6 +3,11 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#ifdef OLD_KERNEL
+/// Takes the place of the C library's, so that no mapping can be queried.
+extern "C" int ioctl(int, unsigned long, ...) { return -1; }
+#endif
+
 constexpr unsigned long bytes = length * sizeof(unsigned);
 
 /// Room for two fields, which are one and the same if `isRing`.
