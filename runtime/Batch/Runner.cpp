@@ -35,11 +35,7 @@ public:
 
   ~BatchRunner() {
     dispatcher.cancel();
-    for (std::size_t index = 0; index < shares.size(); ++index)
-      if (!shares[index].empty()) {
-        const DeviceScope scope(settings.contexts[index].device);
-        shares[index].clear();
-      }
+    shares.clear();
   }
 
   /// Does all that can fail without harm first.

@@ -4,14 +4,13 @@
 #include "Bytecode/DeviceLog.h"
 #include "Bytecode/Signal.h"
 #include "Drivers/Host/Fallback.h"
+#include "Profile/KernelTimers.h"
 #include "Profile/Profile.h"
 #include "Support/Options.h"
 
 #include <utility>
 
 namespace tornado {
-
-static thread_local KernelTimer *activeTimer = nullptr;
 
 class Interpreter::Run {
 public:
@@ -179,7 +178,7 @@ private:
     }
     if (observer.threadInfo)
       printThreadInfo(launch, *program.loop, device.info, observer);
-    if (activeTimer && !timing && !observer.task)
+    if (!timing && !observer.task && hasKernelTimer())
       timing = queue.startTiming();
     try {
       queue.launch(*launch.kernel, launch.geometry, arguments);
@@ -212,7 +211,7 @@ private:
     if (!timing)
       return;
     timing->stop();
-    activeTimer->elapsed += std::exchange(timing, nullptr)->read().length;
+    addKernelTime(std::exchange(timing, nullptr)->read().length);
   }
 
   Interpreter &interpreter;
@@ -236,8 +235,5 @@ Interpreter &Interpreter::of(DeviceDriver &device) {
 void Interpreter::run(const Program &program, const Observer &observer) {
   Run(*this, program, observer).toEnd();
 }
-
-KernelTimer::KernelTimer() { activeTimer = this; }
-KernelTimer::~KernelTimer() { activeTimer = nullptr; }
 
 } // namespace tornado

@@ -1,5 +1,7 @@
 #include "Bytecode/Stream.h"
 
+#include "Drivers/Host/Threads.h"
+
 namespace tornado {
 
 /// Bounds the memory of a host that runs far ahead of the device.
@@ -22,8 +24,10 @@ void FirstFailure::check() const {
 Stream::Stream(DeviceDriver &device, BufferPool &pool, FirstFailure *failure)
     : interpreter(device, pool), failure(failure) {
   try {
-    if (failure)
+    if (failure) {
+      const HelperThreadScope helper;
       thread = std::thread([this] { serve(); });
+    }
   } catch (const std::system_error &error) {
     throw Failure(concat("starting a thread failed: ", error.what()));
   }

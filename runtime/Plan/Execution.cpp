@@ -201,7 +201,7 @@ bool Execution::launchOnTrial(const abi::Loop &loop, const abi::U64 *values,
   const HostStateGuard guard;
   DeviceDriver *placed = plan.deviceOf(*task);
   DeviceDriver &device = placed ? *placed : defaultDeviceFor(loop);
-  checkProcess();
+  checkProcess(&loop);
   expectHostLoop(loop, values);
   startTrial(loop, device, values, results);
   return true;

@@ -73,7 +73,7 @@ DeviceDriver *Plan::firstDevice() const try {
       for (const abi::Loop *loop : loopsReachedBy(task.body))
         return &defaultDeviceFor(*loop);
     }
-  return &selectDevice(true, true);
+  return &selectDevice();
 } catch (const Failure &) {
   return nullptr;
 }
@@ -81,8 +81,7 @@ DeviceDriver *Plan::firstDevice() const try {
 void Plan::checkGrid(const PlanTask &task, const WorkerGrid &grid) const {
   try {
     const DeviceDriver *device = deviceOf(task);
-    tornado::checkGrid(grid,
-                       (device ? *device : selectDevice(true, true)).info);
+    tornado::checkGrid(grid, (device ? *device : selectDevice()).info);
   } catch (const Failure &) {
     // With no device, the task's loops run on the host.
     return;
@@ -187,7 +186,7 @@ void Plan::precompile() {
       try {
         DeviceDriver *placed = deviceOf(task);
         DeviceDriver &device = placed ? *placed : defaultDeviceFor(*loop);
-        checkProcess();
+        checkProcess(loop);
         for (const abi::Variant &variant : loop->variants)
           if (const char *source = sourceOf(variant, device.info);
               source && variant.forCpu == (device.info.isCpu && !task.grid))

@@ -13,10 +13,14 @@
 
 namespace tornado {
 
+struct LoopState;
+
 /// A launch of a task, kept for the executions to come.
 struct TaskLaunch : PreparedLaunch {
   using PreparedLaunch::PreparedLaunch;
 
+  /// Keeps the kernels, though the loop's library may be unloaded.
+  std::shared_ptr<const LoopState> state;
   /// That of the plan's table for which the program was compiled.
   std::uint64_t layoutEpoch = 0;
   std::vector<Use> uses;

@@ -42,7 +42,7 @@ DeviceDriver *TaskLauncher::launch(const abi::Loop &loop,
     if (&known.call.loop == &loop &&
         (wanted ? wanted == &known.device : known.isOnDefault) &&
         known.fits(values, memory.tableOf(known.device))) {
-      checkProcess();
+      checkProcess(&loop);
       known.lastRun = task.runs;
       runPrepared(known, values, results);
       return &known.device;
@@ -54,8 +54,10 @@ DeviceDriver *TaskLauncher::launch(const abi::Loop &loop,
   std::unique_ptr<TaskLaunch> fresh = prepare(loop, values);
   runPrepared(*fresh, values, results);
   LoopState::of(loop).noteRun();
-  if (task.launches.size() == maxKeptLaunches)
+  if (task.launches.size() == maxKeptLaunches) {
+    memory.dispatcher().finish();
     task.launches.clear();
+  }
   return &(task.launches[hash] = std::move(fresh))->device;
 }
 
@@ -63,10 +65,11 @@ std::unique_ptr<TaskLaunch> TaskLauncher::prepare(const abi::Loop &loop,
                                                   const abi::U64 *values) {
   DeviceDriver *placed = plan.deviceOf(task);
   DeviceDriver &device = placed ? *placed : defaultDeviceFor(loop);
-  checkProcess();
+  checkProcess(&loop);
   // The transfer modes hold even where the device shares the host's memory.
   auto launch = std::make_unique<TaskLaunch>(
       loop, values, contextOn(device, loop), /*keepsOffHost=*/true);
+  launch->state = LoopState::of(loop).shared_from_this();
   launch->isOnDefault = !placed;
   launch->lastRun = task.runs;
   if (task.grid) {
