@@ -59,7 +59,7 @@ static void runPlans(int count) {
 
 int main() {
   runPlans(500);
-  const long long heap = mallinfo2().uordblks, gpu = freeOnGpu();
+  const long long gpu = freeOnGpu(), heap = mallinfo2().uordblks;
   runPlans(10'000);
   const long long grown = mallinfo2().uordblks - heap,
                   taken = gpu - freeOnGpu();
