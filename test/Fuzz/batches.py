@@ -47,7 +47,7 @@ MODES: dict[str, dict[str, str]] = {
 CLANG_WARNING = re.compile(
     r"warning: .*\[-W(?!.*(tornado|plugin|pass-failed|unknown-attributes))[^]]*\]$"
 )
-DIAGNOSTIC = re.compile(r"\b(error|warning): ")
+DIAGNOSTIC = re.compile(r"(.*\b(?:error|warning): .*)((?:\n.*\bnote: .*)*)")
 OCLGRIND_FINDING = re.compile(r"^.+\n+\tKernel: .*", re.MULTILINE)
 SEED_LOCATION = re.compile(r"seed(\d+)\.cpp:\d+")
 COLLISION = re.compile(r"error: .*\b(iteration|order|depend|atomic)")
@@ -142,13 +142,13 @@ def build(recipe: Recipe, seeds: list[int], folder: Path) -> Build:
         path = folder / f"seeds-{batch[0]}-{batch[-1]}"
         status, output = recipe.make(batch, path)
         complaints = [
-            line
-            for line in output.splitlines()
-            if DIAGNOSTIC.search(line) and not CLANG_WARNING.search(line)
+            (line, notes)
+            for line, notes in DIAGNOSTIC.findall(output)
+            if not CLANG_WARNING.search(line)
         ]
         named: set[int] = set()
-        for line in complaints:
-            if found := SEED_LOCATION.search(line):
+        for line, notes in complaints:
+            if found := SEED_LOCATION.search(line + notes):
                 named.add(seed := int(found[1]))
                 if not recipe.may_refuse(seed, line):
                     result.failures.setdefault(seed, f"refused: {line}")
