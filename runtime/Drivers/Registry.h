@@ -13,7 +13,6 @@ DeviceDriver &selectDevice(const abi::Loop &loop);
 
 /// Likewise, where the program's loops would.
 DeviceDriver &selectDevice();
-inline DeviceDriver &selectDevice(bool, bool) { return selectDevice(); }
 
 /// Those that can be opened.
 std::vector<DeviceDriver *> devicesOf(Backend backend);

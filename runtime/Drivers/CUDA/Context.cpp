@@ -123,15 +123,19 @@ void Context::create() {
 }
 
 void Context::checkNotReset() {
-  if (unsigned long long id = 0;
-      !isReset &&
-      api().cuPointerGetAttribute(&id, attribute::bufferId, witness) == 0 &&
-      id == witnessId)
+  unsigned long long id = ~witnessId;
+  const Result result =
+      isReset ? 0
+              : api().cuPointerGetAttribute(&id, attribute::bufferId, witness);
+  if (result == 0 && id == witnessId)
     return;
-  isReset = true;
   leave();
-  throw Failure("the GPU has been reset or has failed, and its exclusive "
-                "compute mode makes loops share the program's context");
+  constexpr Result invalidValue = 1, contextIsDestroyed = 709;
+  if (result != invalidValue && result != contextIsDestroyed)
+    check(result, "entering the context");
+  isReset = true;
+  throw Failure("the GPU has been reset, and its exclusive compute mode makes "
+                "loops share the program's context");
 }
 
 } // namespace tornado::cuda

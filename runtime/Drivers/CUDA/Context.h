@@ -100,7 +100,11 @@ private:
 };
 
 /// Shared, since a kept graph may outlast the kernels that it names.
-using LoadedModule = std::shared_ptr<const Owned<ModuleHandle>>;
+struct LoadedModule : Owned<ModuleHandle> {
+  using Owned::Owned;
+  /// Its loop is gone, so nothing will launch it again.
+  std::atomic<bool> isRetired = false;
+};
 
 } // namespace tornado::cuda
 

@@ -46,9 +46,10 @@ DeviceInfo queryInfo(int device) {
 
 struct CudaModule : Module {
   CudaModule(Context &context, const char *ptx)
-      : module(std::make_shared<Owned<ModuleHandle>>(
-            context, "loading the kernel", api().cuModuleUnload,
-            api().cuModuleLoadData, ptx)) {}
+      : module(std::make_shared<LoadedModule>(context, "loading the kernel",
+                                              api().cuModuleUnload,
+                                              api().cuModuleLoadData, ptx)) {}
+  ~CudaModule() override { module->isRetired = true; }
 
   std::unique_ptr<Kernel> kernel(const char *name) override {
     auto kernel = std::make_unique<CudaKernel>();
@@ -64,7 +65,7 @@ struct CudaModule : Module {
     return kernel;
   }
 
-  LoadedModule module;
+  std::shared_ptr<LoadedModule> module;
 };
 
 class CudaDevice : public DeviceDriver {

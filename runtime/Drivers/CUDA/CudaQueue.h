@@ -17,7 +17,7 @@ struct CudaBuffer : Buffer {
 };
 
 struct CudaKernel : Kernel {
-  LoadedModule module;
+  std::shared_ptr<const LoadedModule> module;
   Function function = nullptr;
   mutable std::atomic<bool> wasLaunched = false;
 };

@@ -67,6 +67,12 @@ public:
                               &Command::function);
   }
 
+  bool hasRetiredKernel() const {
+    return std::ranges::any_of(commands, [](const Command &command) {
+      return command.module && command.module->isRetired;
+    });
+  }
+
   void launch(std::span<Command> run, Stream stream) {
     for (std::size_t at = 0; at < run.size(); ++at) {
       if (run[at] == commands[at])
@@ -96,6 +102,9 @@ Replay::Replay(Context &context, Stream stream)
 Replay::~Replay() = default;
 
 void Replay::rewind() {
+  std::erase_if(graphs, [&](const auto &graph) {
+    return graph->lastRound != round && graph->hasRetiredKernel();
+  });
   ++round;
   limit = firstRun;
 }

@@ -18,7 +18,7 @@ struct Command {
   std::vector<std::uint64_t> words = {};
   EventHandle event = nullptr;
   /// Keeps `function` loaded, and its address from being reused, while held.
-  LoadedModule module = nullptr;
+  std::shared_ptr<const LoadedModule> module = nullptr;
 
   void send(Stream stream);
   bool operator==(const Command &) const = default;
