@@ -128,7 +128,8 @@ def _combine(outer: Scope, inner: Slot) -> Slot:
     first, second = (
         (outer.slot, inner) if outer.dice.chance(0.8) else (inner, outer.slot)
     )
-    pitch = outer.program.given("pitch", second.extent, type_)
+    # A constant 0 would be a collision for any count of the inner loop but this one.
+    pitch = outer.program.given("pitch", max(second.extent, 1), type_)
     text = f"({convert(first.index, type_)} * {pitch} + {convert(second.index, type_)})"
     return Slot(Value(text, type_, 0, max(extent - 1, 0)), extent)
 
