@@ -33,7 +33,7 @@ struct LoopState : std::enable_shared_from_this<LoopState> {
   void noteRun();
 
 private:
-  static void noteUnload(void *state);
+  static void noteUnload(void *given);
 
   void **slot = nullptr;
   /// The library's share.

@@ -43,7 +43,7 @@ int main() {
   reset();
   runLoops(100);
   EXPECT(defaultDevice().id() == "1:0" && !currentContext());
-  const Handle primary = enterPrimaryContext();
+  Handle primary = enterPrimaryContext();
   runLoops(1000);
   EXPECT(currentContext() == primary);
   std::printf("contexts");
