@@ -2,7 +2,7 @@
 // the sequences of random numbers are as they would be with no loop, and no
 // thread but the program's takes a signal. An argument adds a second thread,
 // which draws random numbers and sets a handler while the driver starts.
-// RUN: %cc -shared -fPIC %S/Inputs/Meddler.c -o %t.so -lm
+// RUN: %cc -std=gnu2x -shared -fPIC %S/Inputs/Meddler.c -o %t.so -lm
 // RUN: tornado-cc -O2 -std=c++20 %s -o %t
 // RUN: %t | FileCheck %s
 // RUN: %discrete POCL_SIGFPE_HANDLER=0 %t threads | FileCheck %s

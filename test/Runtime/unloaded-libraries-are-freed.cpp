@@ -1,6 +1,6 @@
 // Two libraries take turns at one address, outside a plan and inside one. Only
 // the loops of their destructors run on the host, as PoCL would hang there.
-// RUN: tornado-cc -O2 -shared -fPIC -DTERM=1 %S/Inputs/Plugin.cpp -o %t.1.so
+// RUN: tornado-cc -O2 -shared -fPIC %S/Inputs/Plugin.cpp -o %t.1.so
 // RUN: tornado-cc -O2 -shared -fPIC -DTERM=100 %S/Inputs/Plugin.cpp -o %t.2.so
 // RUN: tornado-cc -O2 -std=c++20 %s -o %t
 // RUN: %discrete TORNADO_FALLBACK=silent timeout 300 \

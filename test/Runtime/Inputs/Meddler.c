@@ -1,7 +1,7 @@
 // An OpenCL loader layer that does to the process what drivers do, at each step
 // in which one may start up or compile.
 
-#define _GNU_SOURCE
+#define _DEFAULT_SOURCE
 #define CL_TARGET_OPENCL_VERSION 300
 #include <CL/cl_layer.h>
 
@@ -24,7 +24,7 @@ static void *idle(void *unused) {
 
 static void meddle(void) {
   static char stack[1 << 16];
-  sigaltstack(&(stack_t){.ss_sp = stack, .ss_size = sizeof stack}, NULL);
+  sigaltstack(&(stack_t){.ss_sp = stack, .ss_size = sizeof stack}, nullptr);
   const int numbers[] = {SIGUSR1, SIGXCPU, SIGTERM, SIGSEGV, SIGPIPE, SIGCHLD};
   for (size_t index = 0; index < sizeof numbers / sizeof *numbers; ++index)
     signal(numbers[index], swallow);
@@ -35,7 +35,7 @@ static void meddle(void) {
 static void meddleWithThread(void) {
   meddle();
   pthread_t thread;
-  pthread_create(&thread, NULL, idle, NULL);
+  pthread_create(&thread, nullptr, idle, NULL);
 }
 
 static cl_int getDeviceIds(cl_platform_id platform, cl_device_type type,
@@ -78,7 +78,8 @@ static cl_int launch(cl_command_queue queue, cl_kernel kernel,
 
 cl_int clGetLayerInfo(cl_layer_info what, size_t size, void *out,
                       size_t *written) {
-  if (what != CL_LAYER_API_VERSION)
+  if (what != CL_LAYER_API_VERSION ||
+      (out && size < sizeof(cl_layer_api_version)))
     return CL_INVALID_VALUE;
   if (out)
     *(cl_layer_api_version *)out = CL_LAYER_API_VERSION_100;

@@ -1,3 +1,7 @@
+#ifndef TERM
+#define TERM 1
+#endif
+
 extern "C" void step(int *numbers, int count) {
   [[tornado::parallel]] for (int i = 0; i < count; ++i)
     numbers[i] += TERM;
