@@ -52,6 +52,28 @@ TEST_F(Transfer, LargeChangesArriveWhole) {
   EXPECT_TRUE(hasStored);
 }
 
+TEST_F(Transfer, LargeCopiesStoreOnlyTheSelection) {
+  const Range all = rangeOf(source);
+  const std::uint64_t half = source.size() / 8 * 4;
+  const Range lower{all.begin, all.begin + 4 * half};
+  const auto baseline = std::make_shared<std::byte[]>(all.size());
+  copier.upload(*buffer, 0, all, baseline.get());
+  // The device writes the even elements, and another thread the odd ones.
+  for (std::size_t at = 0; at < source.size(); ++at)
+    (at % 2 ? source[at] : FakeDevice::pointer<int>({true, buffer.get()})[at]) =
+        -1;
+  Selection selection{all};
+  selection.compared.push_back({lower, baseline, /*hasWholeWords=*/true});
+  selection.strided.emplace_back(
+      StridedRange::of({all.begin, all.begin + 4}, {{8, source.size()}})
+          .value_or(StridedRange()),
+      Range{lower.end, all.end});
+  std::atomic<bool> hasStored = false;
+  copier.downloadChanges(*buffer, 0, all, hasStored, &selection);
+  EXPECT_EQ(std::ranges::count(source, -1), std::ssize(source));
+  EXPECT_EQ(device.calls["upload"] + device.calls["download"], 0);
+}
+
 TEST_F(Transfer, CopiesDirectlyWithoutPinnedMemory) {
   device.failNext("allocateStaging");
   copier.upload(*buffer, 0, rangeOf(source));
