@@ -10,6 +10,8 @@
 #include <numeric>
 #include <thread>
 
+#include <cxxabi.h>
+
 namespace tornado {
 namespace {
 
@@ -34,10 +36,15 @@ public:
                         .y = abi::none}};
     tables.call();
     tables.loop.state = &state;
+    tables.loop.library = this;
     tables.loop.arguments = {arguments, std::size(arguments)};
     tables.loop.shapeValues = tables.values.size();
   }
-  ~AddIndex() { delete static_cast<LoopState *>(state); }
+  /// As if its library were unloaded.
+  ~AddIndex() {
+    __cxxabiv1::__cxa_finalize(this);
+    LoopState::freeUnloaded();
+  }
 
   void operator()() {
     EXPECT_TRUE(tornado_launch(&tables.loop, tables.values.data(), nullptr));

@@ -140,6 +140,7 @@ private:
 
 template <typename T>
 T &valueOf(T &held) {
+  // NOLINTNEXTLINE(bugprone-return-const-ref-from-parameter): a task holds it.
   return held;
 }
 template <typename T>

@@ -18,7 +18,8 @@ inline unsigned *mapFields(bool isRing, void *at = nullptr) {
   const int file = memfd_create("ring", 0);
   if (isRing && ftruncate(file, bytes) == 0)
     for (int half = 0; half < 2; ++half)
-      mmap(half ? first + length : first, bytes, PROT_READ | PROT_WRITE,
-           MAP_SHARED | MAP_FIXED, file, 0);
+      if (mmap(half ? first + length : first, bytes, PROT_READ | PROT_WRITE,
+               MAP_SHARED | MAP_FIXED, file, 0) == MAP_FAILED)
+        return nullptr;
   return first;
 }
