@@ -4,8 +4,6 @@
 
 #include "Inputs/Data.h"
 
-#include <math.h>
-
 /// With `skip`, the arrays are not aligned for vectors.
 [[gnu::noinline]] static void mapAndReduce(int n, int skip) {
   const int *a = numbers<int>(n + skip, -999, -1) + skip;
@@ -51,7 +49,7 @@
   const float *a = numbers<float>(n, 0, 5);
   float *out = numbers<float>(n, 1, 9);
   [[tornado::parallel]] for (int i = 0; i < n; ++i)
-    out[i] = expf(a[i]) + 0.25F;
+    out[i] = __builtin_expf(a[i]) + 0.25F;
   print("exponentials", out, n);
 }
 

@@ -63,6 +63,8 @@ class Draft:
     # A loop with both a running total and a flag, argmax or last value is refused.
     has_running_total: bool = False
     has_last_value: bool = False
+    # Values that an aliased call reads under one name and may write under another.
+    aliased_reads: list[str] = field(default_factory=list)
     # The steps of inner loops in one iteration.
     work: int = 1
     names: list[str] = field(default_factory=list)
@@ -76,7 +78,7 @@ class Draft:
         self.may_be_refused |= may_be_refused
 
     def may_fall_back(self, when: When) -> None:
-        """Nothing collides, but the manual lists this as a cause of a fall back."""
+        """Nothing collides, but the runtime cannot tell."""
         self.excuses.append(when)
 
     def name(self, stem: str, may_be_loaded: bool = True) -> str:
@@ -177,6 +179,9 @@ class Draft:
         dice, known = self.dice, level.visible()
         if known and dice.chance(0.6):
             one = dice.choice(known)
+            if one in self.aliased_reads:
+                # It may become an index or a condition.
+                self.may_fall_back(When.ALIASED)
             return dice.choice([one, one, f"({one} * 7 + u32({level.id}))"])
         if dice.chance(0.25):
             return f"(u32({level.id}) * 2654435761u >> {dice.randint(7, 13)})"

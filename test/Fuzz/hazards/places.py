@@ -106,7 +106,7 @@ def aliased(draft: Draft, nest: Nest, level: Level) -> None:
         overlap = "identical"
     if overlap == "shifted":
         draft.collides(When.ALIASED, may_be_refused=False)
-    if is_computed or level is not nest.cell:
+    if is_computed or level is not nest.cell or draft.frame.shape == "ragged":
         draft.may_fall_back(When.ALIASED)
     index = f"2 * {index}" if overlap == "interleaved" else index
     count = f"{2 if overlap == 'interleaved' else 1} * {level.count} + 1"
@@ -142,7 +142,8 @@ def aliased(draft: Draft, nest: Nest, level: Level) -> None:
 def _touch(draft: Draft, level: Level, place: str, type_: str, action: str) -> None:
     # Any bits may be a NaN, so a float is only ever written.
     if action == "read" and type_ != "f32":
-        level.produce(draft.let(level, "seen", "u32", f"u32({place})"))
+        draft.aliased_reads.append(draft.let(level, "seen", "u32", f"u32({place})"))
+        level.produce(draft.aliased_reads[-1])
         return
     value = f"{draft.value(level)} % 1000"
     if action == "add" and type_ != "f32":

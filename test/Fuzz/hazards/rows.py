@@ -23,7 +23,9 @@ def between(draft: Draft, nest: Nest, _level: Level) -> None:
             value += f" - {first}"
             draft.may_fall_back(When.ALIASED)
         elif way == "after":
-            nest.tail.produce(draft.let(nest.tail, "end", "u32", f"{source}[{spot}]"))
+            end = draft.let(nest.tail, "end", "u32", f"{source}[{spot}]")
+            draft.aliased_reads.append(end)
+            nest.tail.produce(end)
         else:
             nest.head.lines.append(f"{to}[{spot}] += {draft.value(nest.head)};")
     nest.cell.lines.append(f"{to}[id] = {value};")

@@ -68,6 +68,8 @@ def running(draft: Draft, _nest: Nest, level: Level) -> None:
     """A running total, or places from one counter."""
     dice = draft.dice
     draft.has_running_total = True
+    # A scan that writes computed elements needs all of its arrays apart.
+    draft.may_fall_back(When.ALIASED)
     out = draft.output("out", "u32", level.count)
     if dice.chance(0.5):
         count = draft.result(dice.choice(["i32", "u32", "u64"]), 0)

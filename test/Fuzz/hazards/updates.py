@@ -83,6 +83,10 @@ def scatter(draft: Draft, _nest: Nest, level: Level) -> None:
         operators = [any_operator(draft, type_) for _ in tables]
         if len({operator.replace("-", "+") for operator in operators}) > 1:
             draft.collides(When.ALIASED | key.repeats, may_be_refused=False)
+    # Two extremes of floats in a row are not merged into one atomic update.
+    if len(tables) > 1 and type_[0] == "f" and operators[0] in ("min", "max"):
+        is_one = tables[0] == tables[1]
+        draft.may_fall_back(key.repeats | (When.ALWAYS if is_one else When.ALIASED))
     for table, operator in zip(tables, operators, strict=True):
         place = f"{table}[{key.name}]"
         _add(draft, level, commuting(draft, level, place, type_, operator))

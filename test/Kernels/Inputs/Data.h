@@ -18,7 +18,8 @@ T *numbers(int count, int low, int high) {
   T *data = static_cast<T *>(aligned_alloc(64, (bytes + 63) / 64 * 64));
   for (int at = 0; at < count + margin; ++at) {
     state = state * 1664525 + 1013904223;
-    data[at] = T(low + int(state >> 8) % (high - low + 1));
+    const int number = low + int(state >> 8) % (high - low + 1);
+    data[at] = T(number);
   }
   return data;
 }
