@@ -4,6 +4,8 @@
 #include "tornado/Analysis/Elements.h"
 #include "tornado/Analysis/Reductions.h"
 
+#include "mlir/Interfaces/InferIntRangeInterface.h"
+
 using namespace mlir;
 
 namespace tornado {
@@ -39,6 +41,46 @@ static bool isApart(LoadOp load, Operation *other, Linearizer &linearizer) {
                       -*distance >= byteWidth(elementOf(other)));
 }
 
+static ConstantIntRanges rangeOf(Value value, unsigned depth = 6) {
+  ConstantIntRanges range =
+      ConstantIntRanges::maxRange(value.getType().getIntOrFloatBitWidth());
+  auto op = value.getDefiningOp<InferIntRangeInterface>();
+  if (op && depth &&
+      llvm::all_of(op->getOperandTypes(), llvm::IsaPred<IntegerType>))
+    op.inferResultRanges(
+        llvm::map_to_vector(
+            op->getOperands(),
+            [&](Value operand) { return rangeOf(operand, depth - 1); }),
+        [&](Value, const ConstantIntRanges &found) { range = found; });
+  return range;
+}
+
+/// Recognises an extremum where C has promoted a narrow element, if `x` fits
+/// it.
+static std::optional<Operator> matchPromoted(Literal test, Value taken,
+                                             LoadOp load) {
+  auto narrowing = taken.getDefiningOp<arith::TruncIOp>();
+  const std::optional<Preference> preference =
+      narrowing ? preferenceOf(test, narrowing.getIn()) : std::nullopt;
+  if (!preference)
+    return std::nullopt;
+  Operation *comparison = test.condition.getDefiningOp();
+  Operation *promotion =
+      comparison->getOperand(comparison->getOperand(0) == narrowing.getIn())
+          .getDefiningOp();
+  if (!isa_and_nonnull<arith::ExtSIOp, arith::ExtUIOp>(promotion) ||
+      promotion->getOperand(0) != load.getResult())
+    return std::nullopt;
+  const ConstantIntRanges range = rangeOf(narrowing.getIn());
+  const unsigned bits = load.getType().getIntOrFloatBitWidth();
+  if (isa<arith::ExtUIOp>(promotion) && range.umax().isIntN(bits))
+    return preference->greater ? Operator::MaxUnsigned : Operator::MinUnsigned;
+  if (isa<arith::ExtSIOp>(promotion) && !preference->isUnsigned &&
+      range.smin().isSignedIntN(bits) && range.smax().isSignedIntN(bits))
+    return preference->greater ? Operator::MaxSigned : Operator::MinSigned;
+  return std::nullopt;
+}
+
 /// Recognises `if (x > element) element = x` and its select and mirror forms.
 static std::optional<Operator> matchExtremum(const Update &update,
                                              const ForwardSlice &slice) {
@@ -68,7 +110,7 @@ static std::optional<Operator> matchExtremum(const Update &update,
   if (!preference ||
       !llvm::is_contained(literals[0].condition.getDefiningOp()->getOperands(),
                           load.getResult()))
-    return std::nullopt;
+    return matchPromoted(literals[0], taken, load);
   if (!taken.getType().isInteger())
     return preference->greater ? Operator::MaxFloat : Operator::MinFloat;
   if (preference->isUnsigned)

@@ -170,6 +170,25 @@ SmallPtrSet<const Value *, 4> findCopies(const Loops &loops) {
   return copies;
 }
 
+/// Whether a load may read a member of an object that the iteration then
+/// replaces.
+bool precedesAssignment(const Instruction &load, const Value *object,
+                        const Loops &loops) {
+  bool isAssigned = false;
+  for (BasicBlock *block : loops.outer->blocks())
+    for (Instruction &instruction : *block) {
+      auto *store = dyn_cast<StoreInst>(&instruction);
+      if (!store ||
+          getUnderlyingObject(store->getPointerOperand(), 0) != object)
+        continue;
+      if (!loops.isInvariant(store->getPointerOperand()) ||
+          loops.dominators.dominates(store, &load))
+        return false;
+      isAssigned = true;
+    }
+  return isAssigned;
+}
+
 /// Gives a counted loop a counter that LLVM understands, and asks to unroll it.
 void requestUnrolling(Loop &loop, CallInst &counter) {
   BasicBlock *header = loop.getHeader();
@@ -221,8 +240,11 @@ bool requestUnrollingOverCopies(Loops &loops) {
     CallInst *counter = findMarker(*loop->getHeader(), Marker::Counter);
     auto indexesCopy = [&](Instruction &instruction) {
       const Value *pointer = getLoadStorePointerOperand(&instruction);
-      return pointer && !loop->isLoopInvariant(pointer) &&
-             copies.contains(getUnderlyingObject(pointer, 0));
+      if (!pointer || loop->isLoopInvariant(pointer))
+        return false;
+      const Value *object = getUnderlyingObject(pointer, 0);
+      return copies.contains(object) ||
+             precedesAssignment(instruction, object, loops);
     };
     if (!counter || findMarker(*loop->getHeader(), Marker::Parallel) ||
         !match(counter->getArgOperand(0),

@@ -72,7 +72,7 @@ private:
   bool forCpu;
 };
 
-/// A plain access of a narrow field would race with the exchange of its word.
+/// A plain access would race with the updates of its word.
 void makeNeighbourAtomic(const Access &access, Kernel &kernel) {
   Operation *op = kernel.mapping.lookup(access.op);
   Builder builder(op);
@@ -173,7 +173,7 @@ void makeAtomic(Kernel &kernel, const Update &update) {
 }
 
 void makeUpdatesAtomic(Kernel &kernel) {
-  DenseSet<Value> exchangedInWords;
+  DenseSet<Value> updated, updatedInWords;
   for (const Access &access : kernel.plan.analysis.accesses) {
     const bool isCollected =
         kernel.variant.keepsTables &&
@@ -183,13 +183,16 @@ void makeUpdatesAtomic(Kernel &kernel) {
     if (access.update && !isCollected &&
         (kernel.variant.shared || access.isAlwaysAtomic())) {
       AtomicRewriter(kernel, *access.update, kernel.mapping).run();
+      updated.insert(access.buffer);
       if (access.width() < 4)
-        exchangedInWords.insert(access.buffer);
+        updatedInWords.insert(access.buffer);
     }
   }
   for (const Access &access : kernel.plan.analysis.accesses)
-    if (!access.update && access.width() < 4 &&
-        exchangedInWords.contains(access.buffer))
+    if (!access.update &&
+        ((access.width() < 4 && updatedInWords.contains(access.buffer)) ||
+         (access.op->hasAttr(tolerantAttrName) &&
+          updated.contains(access.buffer))))
       makeNeighbourAtomic(access, kernel);
 }
 

@@ -6,7 +6,7 @@
 //
 // "Before use" is checked as the loop runs, by a state for each element. An
 // element that an iteration reads first comes from the host's array, and then
-// must not be written, because the next iteration would have had to see that.
+// must not be written by any, because a later one would have had to see that.
 
 #include "Accumulators.h"
 #include "tornado/Analysis/Accesses.h"
@@ -46,6 +46,38 @@ scf::ForOp loopAroundAll(RootOp root) {
   return nullptr;
 }
 
+/// Whether an operation stores to an array whichever way its branches go.
+bool alwaysStores(Operation &op, Value array) {
+  auto inRegion = [&](Region &region) {
+    return llvm::any_of(region.getOps(), [&](Operation &part) {
+      return alwaysStores(part, array);
+    });
+  };
+  if (auto store = dyn_cast<StoreOp>(op))
+    return store.getBuffer() == array;
+  return isa<scf::IfOp>(op) ? llvm::all_of(op.getRegions(), inRegion)
+                            : llvm::any_of(op.getRegions(), inRegion);
+}
+
+/// Whether an iteration that makes a read has assigned some of the array
+/// before.
+bool followsStore(const Access &read, ArrayRef<const Access *> accesses,
+                  Operation *scope) {
+  for (Operation *op = read.op; op != scope; op = op->getParentOp())
+    for (Operation &earlier :
+         llvm::make_range(op->getBlock()->begin(), op->getIterator()))
+      if (alwaysStores(earlier, read.buffer))
+        return true;
+  return llvm::any_of(accesses, [&](const Access *write) {
+    return write->mode == abi::Mode::Write &&
+           mayPrecede(write->op, read.op, scope) &&
+           llvm::all_of(write->guards, [&](Literal guard) {
+             return isInvariant(guard.condition, scope) ||
+                    llvm::is_contained(read.guards, guard);
+           });
+  });
+}
+
 std::optional<Candidate> match(RootOp root, const AccessAnalysis &analysis) {
   SmallVector<const Access *> accesses;
   for (const Access &access : analysis.accesses)
@@ -75,6 +107,8 @@ std::optional<Candidate> match(RootOp root, const AccessAnalysis &analysis) {
   DenseSet<Value> assigned;
   for (const Access *access : accesses) {
     if (access->type != first.type ||
+        (access->mode != abi::Mode::Write &&
+         !followsStore(*access, accesses, analysis.scope)) ||
         (access->linear && llvm::any_of(around, [&](unsigned counter) {
            return access->linear->form.strides.contains(counter) &&
                   access->mode != abi::Mode::Read;
@@ -123,6 +157,8 @@ public:
     states = builder.allocate(array.elements, Space::Private,
                               (array.root.getName() + "_state").str());
     forEachElement([&](Value offset) { setState(offset, Untouched); });
+    if (!array.isUniform && llvm::any_of(users, llvm::IsaPred<LoadOp>))
+      compareFetchedWithWritten();
     for (Operation *user : users) {
       builder = Builder(user);
       if (auto load = dyn_cast<LoadOp>(user))
@@ -159,11 +195,43 @@ private:
                   builder.udiv(offset, builder.i64(width)));
   }
 
+  /// Each element has a bit in a mask of what all iterations fetch, and in one
+  /// of what they write. In a longer array, neighbours share one.
+  void compareFetchedWithWritten() {
+    Builder before(outermost), after(outermost);
+    after.setInsertionPointAfter(outermost);
+    Value both = after.i64(-1);
+    for (AccumulatorOp *mask : {&fetched, &written}) {
+      *mask =
+          buildOperatorAccumulator(before, array.root.getName(), Operator::Or,
+                                   before.getI64IntegerAttr(0));
+      both = after.bitAnd(
+          after.make<ResultOp>(after.getI64Type(), *mask).getResult(0), both);
+    }
+    after.ifThen(after.bitNot(after.equal(both, after.i64(0))), [&] {
+      after.make<TrapOp>(Ending::Error, after.i32(0),
+                         ("an iteration read an element of '" +
+                          array.root.getName() + "' that only others assign")
+                             .str());
+    });
+  }
+
+  void addToMask(AccumulatorOp mask, Value offset) {
+    if (mask)
+      builder.make<ContributeOp>(
+          mask,
+          builder.fold<arith::ShLIOp>(
+              builder.i64(1),
+              builder.udiv(offset, llvm::divideCeilSigned(array.elements, 64) *
+                                       width)));
+  }
+
   void redirect(LoadOp load) {
     const Value offset = load.getOffset();
     builder.ifThen(hasState(offset, Untouched), [&] {
       builder.store(builder.load(array.type, array.root, offset), copy, offset);
       setState(offset, Fetched);
+      addToMask(fetched, offset);
     });
     load.getBufferMutable().assign(copy);
   }
@@ -177,6 +245,7 @@ private:
                                .str());
     });
     setState(store.getOffset(), Written);
+    addToMask(written, store.getOffset());
     store.getBufferMutable().assign(copy);
   }
 
@@ -223,6 +292,8 @@ private:
   std::int64_t width;
   Value copy;
   Value states;
+  /// Null if every iteration writes the same elements.
+  AccumulatorOp fetched, written;
 };
 
 struct PrivatizeArrays : impl::PrivatizeArraysBase<PrivatizeArrays> {

@@ -63,3 +63,5 @@ void tornado_end_if_trapped(const abi::Loop *loop) noexcept {
     std::_Exit(status);
   std::abort();
 }
+
+void tornado_stop(const char *message) noexcept { stopProgram(message); }

@@ -24,6 +24,16 @@ bool areInterleaved(const LoopCall &call, const abi::Access &a,
   return gap >= a.width && period - gap >= b.width;
 }
 
+/// Whether the iterations along some dimension all have the same elements.
+bool staysInPlace(const LoopCall &call, const AccessFootprint &found) {
+  for (abi::U32 dimension = 0;
+       found.lattice && dimension < call.loop.dimensions; ++dimension)
+    if (call.counts[dimension] > 1 &&
+        found.lattice->axis(dimension).stride == 0)
+      return true;
+  return false;
+}
+
 /// Which iteration has touched each piece of some ranges, and how.
 class Owners {
 public:
@@ -198,9 +208,11 @@ std::vector<abi::U32> findContenders(const LoopCall &call,
   for (const abi::U32 write : writes) {
     const abi::Access &access = accesses[write];
     bool modifies = access.mode == Mode::Update || access.flags & abi::Claims;
-    for (abi::U32 read = 0; access.element && read < accesses.size; ++read)
+    const bool isShared = staysInPlace(call, footprint.accesses[write]);
+    for (abi::U32 read = 0; read < accesses.size; ++read)
       if (accesses[read].mode == Mode::Read &&
-          accesses[read].element == access.element &&
+          (isShared ||
+           (access.element && accesses[read].element == access.element)) &&
           !(accesses[read].flags & abi::Tolerant))
         modifies |= consider(write, read);
     for (const abi::U32 other : writes)

@@ -1,5 +1,5 @@
 // Updates by key whose order cannot matter stay on the device, though keys repeat.
-// RUN: %check %s --modes reversed,cpu --launches 7
+// RUN: %check %s --modes reversed,cpu --launches 8
 
 #include <algorithm>
 #include <cstdio>
@@ -72,6 +72,13 @@ int main() {
   }
   std::printf("%d %d %d\n", summaries[9].count, summaries[9].least,
               summaries[9].greatest);
+
+  std::vector<unsigned short> most(keys);
+  [[tornado::parallel]] for (int i = 0; i < n; ++i)
+    if (const unsigned short offer = i * 2654435761U % 1000;
+        offer > most[key[i]])
+      most[key[i]] = offer;
+  report(most);
 
   // This one does not commute, but no key repeats.
   [[tornado::parallel]] for (int i = 0; i < n; ++i)

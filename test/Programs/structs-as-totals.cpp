@@ -41,6 +41,8 @@ static void sumParts() {
       each.part[k] = T(i % (k + 2));
     if (i % 4)
       total = total + each;
+    else
+      total = each + total;
   }
   std::printf("%g %g\n", double(total.part[0]), double(total.part[Count - 1]));
 }

@@ -458,7 +458,8 @@ def Tornado_LibmOp : Tornado_Op<"libm", [Pure]> {
 def Tornado_TrapOp : Tornado_Op<"trap", [MemoryEffects<[MemWrite]>]> {
   let summary = "abandons the iteration, and stops the program afterwards";
   let description = [{
-    The trap of the lowest iteration decides how, and with which status.
+    The trap of the lowest iteration decides how, and with which status. One
+    in the host code after a nest stops it at once.
 
     ```mlir
     tornado.trap exit(%status) "exit() was called"

@@ -301,7 +301,10 @@ private:
         .Case([&](StoreOp store) { printStore(store); })
         .Case([&](ScanOp scan) { printScan(scan); })
         .Case([&](NoteOp note) { printNote(note); })
-        .Case([&](TrapOp) {
+        .Case([&](TrapOp trap) {
+          if (!isInspector)
+            return statement("tornado_stop(" + c::quote(describeTrap(trap)) +
+                             ");");
           statement("inspection->doubts = true;");
           statement("goto done;");
         })

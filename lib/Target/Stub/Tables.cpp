@@ -65,13 +65,6 @@ std::string describeCallers(Location place) {
   return lines;
 }
 
-std::string describeTrap(TrapOp trap) {
-  if (framesOf(trap.getLoc()).empty())
-    return trap.getMessage().str();
-  return describeLocation(trap.getLoc()) + ": " + trap.getMessage().str() +
-         " in a parallel loop" + describeCallers(trap.getLoc());
-}
-
 std::string describeOrigin(const Access &access) {
   StoreOp store =
       access.update ? access.update->stores[0] : dyn_cast<StoreOp>(access.op);
@@ -398,6 +391,13 @@ private:
 
 std::string quoteName(StringRef name) {
   return c::quote(("'" + name + "'").str());
+}
+
+std::string describeTrap(TrapOp trap) {
+  if (framesOf(trap.getLoc()).empty())
+    return trap.getMessage().str();
+  return describeLocation(trap.getLoc()) + ": " + trap.getMessage().str() +
+         " in a parallel loop" + describeCallers(trap.getLoc());
 }
 
 bool holdsFloat(Value value) {

@@ -20,6 +20,9 @@ bool holdsFloat(mlir::Value value);
 std::string printTables(const KernelPlan &plan, const Inspector &inspector,
                         const KernelTexts &kernels, Values &values);
 
+/// Its message, with its line and the calls that lead there.
+std::string describeTrap(TrapOp trap);
+
 } // namespace tornado::stub
 
 #endif // TORNADO_LIB_TARGET_STUB_TABLES_H

@@ -402,7 +402,8 @@ struct Hooks {
 };
 
 struct Thread {
-  /// The thread may have data on a device, so host code must check.
+  /// The thread may have data on a device, so host code must check. It is
+  /// doubled during a call of the C library, where the hooks do nothing.
   U64 holds;
   /// The function that instrumented code is about to call. A function that does
   /// not find its own address here releases before it returns.
@@ -465,6 +466,10 @@ void tornado_decline(const tornado::abi::Loop *loop, const char *cause) noexcept
 /// first that it reached would.
 void tornado_end_if_trapped(const tornado::abi::Loop *loop) noexcept
     __asm__(TORNADO_SYMBOL(tornado_end_if_trapped));
+
+/// Ends the program with an error.
+[[noreturn]] void tornado_stop(const char *message) noexcept
+    __asm__(TORNADO_SYMBOL(tornado_stop));
 
 /// The stub is about to store a result of the launch.
 void tornado_note_store(const char *name, tornado::abi::U64 address,
