@@ -55,24 +55,47 @@ static ConstantIntRanges rangeOf(Value value, unsigned depth = 6) {
   return range;
 }
 
+/// The earliest value that has the same low bits.
+static Value sourceOfBits(Value value, unsigned bits) {
+  Operation *op = value.getDefiningOp();
+  if (!isa_and_nonnull<arith::TruncIOp, arith::ExtSIOp, arith::ExtUIOp,
+                       arith::AndIOp, arith::ShRSIOp>(op) ||
+      op->getOperand(0).getType().getIntOrFloatBitWidth() < bits)
+    return value;
+  if (op->getNumOperands() == 1)
+    return sourceOfBits(op->getOperand(0), bits);
+  const auto constant =
+      static_cast<std::uint64_t>(constantOf(op->getOperand(1)).value_or(0));
+  if (isa<arith::AndIOp>(op) &&
+      std::cmp_greater_equal(llvm::countr_one(constant), bits))
+    return sourceOfBits(op->getOperand(0), bits);
+  auto raised = op->getOperand(0).getDefiningOp<arith::ShLIOp>();
+  return isa<arith::ShRSIOp>(op) && raised &&
+                 raised.getRhs() == op->getOperand(1) &&
+                 constant + bits == value.getType().getIntOrFloatBitWidth()
+             ? sourceOfBits(raised.getLhs(), bits)
+             : value;
+}
+
 /// Recognises an extremum where C has promoted a narrow element, if `x` fits
 /// it.
 static std::optional<Operator> matchPromoted(Literal test, Value taken,
                                              LoadOp load) {
-  auto narrowing = taken.getDefiningOp<arith::TruncIOp>();
-  const std::optional<Preference> preference =
-      narrowing ? preferenceOf(test, narrowing.getIn()) : std::nullopt;
-  if (!preference)
+  auto comparison = test.condition.getDefiningOp<arith::CmpIOp>();
+  if (!comparison || !taken.getType().isInteger())
     return std::nullopt;
-  Operation *comparison = test.condition.getDefiningOp();
-  Operation *promotion =
-      comparison->getOperand(comparison->getOperand(0) == narrowing.getIn())
-          .getDefiningOp();
+  const unsigned bits = taken.getType().getIntOrFloatBitWidth();
+  const unsigned side =
+      sourceOfBits(comparison.getRhs(), bits) == sourceOfBits(taken, bits);
+  const Value candidate = comparison->getOperand(side);
+  const std::optional<Preference> preference = preferenceOf(test, candidate);
+  Operation *promotion = comparison->getOperand(1 - side).getDefiningOp();
+  if (!preference || sourceOfBits(candidate, bits) != sourceOfBits(taken, bits))
+    return std::nullopt;
   if (!isa_and_nonnull<arith::ExtSIOp, arith::ExtUIOp>(promotion) ||
       promotion->getOperand(0) != load.getResult())
     return std::nullopt;
-  const ConstantIntRanges range = rangeOf(narrowing.getIn());
-  const unsigned bits = load.getType().getIntOrFloatBitWidth();
+  const ConstantIntRanges range = rangeOf(candidate);
   if (isa<arith::ExtUIOp>(promotion) && range.umax().isIntN(bits))
     return preference->greater ? Operator::MaxUnsigned : Operator::MinUnsigned;
   if (isa<arith::ExtSIOp>(promotion) && !preference->isUnsigned &&

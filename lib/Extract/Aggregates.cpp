@@ -160,7 +160,9 @@ SmallPtrSet<const Value *, 4> findCopies(const Loops &loops) {
   SmallPtrSet<const Value *, 4> copies;
   for (std::size_t next = 0; next < copied.size(); ++next)
     for (User *user : copied[next]->users())
-      if (isa<BitCastInst, PHINode>(user))
+      if (isa<CastInst, PHINode>(user) ||
+          match(user, m_CombineOr(m_Or(m_Value(), m_Value()),
+                                  m_Shl(m_Value(), m_Constant()))))
         copied.insert(user);
       else if (auto *store = dyn_cast<StoreInst>(user);
                store && store->getValueOperand() == copied[next])
@@ -219,12 +221,11 @@ void requestUnrolling(Loop &loop, CallInst &counter) {
 } // namespace
 
 bool splitPackedValues(Loops &loops) {
-  for (const Loop *loop : loops.outer->getLoopsInPreorder())
-    for (PHINode &carried : loop->getHeader()->phis()) {
-      if (!carried.getType()->isIntegerTy() ||
-          !findMarker(*loop->getHeader(), Marker::Parallel))
+  for (BasicBlock *block : loops.outer->blocks())
+    for (PHINode &merge : block->phis()) {
+      if (!merge.getType()->isIntegerTy())
         continue;
-      if (PackedValue packed(carried, *loop); packed.isSplittable) {
+      if (PackedValue packed(merge, *loops.outer); packed.isSplittable) {
         packed.split();
         return true;
       }

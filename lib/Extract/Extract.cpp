@@ -205,24 +205,8 @@ private:
 
   void settleAndClean(Function &function) {
     settle(function);
-    if (Loops loops(function); loops.outer)
-      shieldCarriedValues(loops);
-    optimizer.run(function, thoroughCleanup);
-    unshield(function, /*withConstants=*/false);
-  }
-
-  void simplify(Function &function) {
-    if (expandWideDivisions(function))
-      optimizer.run(function, gentleCleanup);
-    settleAndClean(function);
-    if (expandMemoryIntrinsics(function, /*all=*/true))
-      optimizer.run(function, gentleCleanup);
-    settle(function);
-    if (Loops loops(function);
-        loops.outer && requestUnrollingOverCopies(loops)) {
-      optimizer.run(function, "loop(loop-unroll-full)");
-      optimizer.run(function, gentleCleanup);
-    }
+    while (unrollOverCopies(function))
+      settle(function);
     settleAndClean(function);
     while (expandOperations(function) ||
            expandMemoryIntrinsics(function, /*all=*/true))

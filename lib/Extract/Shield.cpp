@@ -74,6 +74,14 @@ class Shield {
 public:
   explicit Shield(const Loops &loops) : loops(loops) {}
 
+  /// LLVM would carry a narrow value in the width to which it is promoted.
+  void keepWidth(PHINode &carried, const Loop *loop) {
+    if (carried.hasOneUse() && isa<SExtInst, ZExtInst>(carried.user_back())) {
+      User *promotion = carried.user_back();
+      promotion->setOperand(0, cover(&carried, loop));
+    }
+  }
+
   void protect(const SetVector<Instruction *> &slice) {
     for (Instruction *user : slice)
       if (auto *test = dyn_cast<ICmpInst>(user); test && test->isRelational())
@@ -165,8 +173,11 @@ void shieldCarriedValues(Loops &loops) {
   Shield shield(loops);
   for (const Loop *loop : loops.outer->getLoopsInPreorder())
     if (findMarker(*loop->getHeader(), Marker::Parallel) &&
-        findMarker(*loop->getHeader(), Marker::Counter))
+        findMarker(*loop->getHeader(), Marker::Counter)) {
       shield.protect(sliceOf(*loop, loops));
+      for (PHINode &carried : loop->getHeader()->phis())
+        shield.keepWidth(carried, loop);
+    }
 }
 
 void unshield(Function &function, bool withConstants) {

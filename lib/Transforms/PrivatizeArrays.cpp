@@ -99,7 +99,7 @@ std::optional<Candidate> match(RootOp root, const AccessAnalysis &analysis) {
       return analysis.variesWith(value, counter);
     });
   };
-  if (varies(first.offset) ||
+  if ((!first.linear && varies(first.offset)) ||
       (accesses.size() == 1 && !varies(first.op->getOperand(0))))
     return std::nullopt;
 

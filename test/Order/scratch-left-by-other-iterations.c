@@ -3,7 +3,7 @@
 //
 // Nor is one that they fill to different lengths, but that shows only afterwards.
 // RUN: tornado-cc -O2 %s -o %t
-// RUN: not %t stale 2>&1 | FileCheck %s
+// RUN: not env TORNADO_FALLBACK=silent %t stale 2>&1 | FileCheck %s
 // CHECK: error: {{.*}}an iteration read an element of 'prefix' that only others assign
 
 #include <stdio.h>

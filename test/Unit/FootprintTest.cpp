@@ -87,6 +87,7 @@ TEST(Footprint, AnIndexThatFitsAKnownObjectNeedsNoInspection) {
   LoopTables tables({1000});
   abi::Access &access =
       tables.indirect(Update, tables.root("bins", base, 1024));
+  access.commutesAs = 1;
   access.offsetNode = tables.node(abi::Op::And, 64, access.offsetNode,
                                   tables.constant(255 * LoopTables::width));
   EXPECT_EQ(firstAccess(tables).range, elements(0, 256));
@@ -96,6 +97,7 @@ TEST(Footprint, AnIndexThatFitsAKnownObjectNeedsNoInspection) {
 TEST(Footprint, InspectionEndsWhenTheDataHasReachedBothEnds) {
   LoopTables tables({1'000'000});
   abi::Access &access = tables.indirect(Update, tables.root("bins", base));
+  access.commutesAs = 1;
   access.offsetNode = tables.node(abi::Op::And, 64, access.offsetNode,
                                   tables.constant(255 * LoopTables::width));
   tables.inspect = [](std::int64_t i, abi::Inspection &seen) {

@@ -112,6 +112,17 @@ public:
     high = std::max(high, element * width);
   }
 
+  /// Likewise, and also to the check of who owns the element.
+  void visit(abi::Inspection &seen, abi::U32 access,
+             std::int64_t element) const {
+    touch(seen, access, element);
+    if (seen.visit)
+      seen.visit(&seen, access,
+                 values[roots[accesses[access].root].addressValue] +
+                     element * width,
+                 iteration);
+  }
+
   /// Valid until the tables change.
   LoopCall call() {
     loop.countNodes = tableOf(countNodes);
@@ -123,8 +134,10 @@ public:
     loop.inspect = [](const abi::U64 *values, const abi::I64 *begin,
                       const abi::I64 *end, abi::Inspection *seen) {
       auto &self = *hostPointer<LoopTables>(values[0]);
-      for (abi::I64 i = begin[0]; i < end[0]; ++i, ++self.inspected)
+      for (abi::I64 i = begin[0]; i < end[0]; ++i, ++self.inspected) {
+        self.iteration = i - begin[0];
         self.inspect(i, *seen);
+      }
       seen->restore(seen);
       return true;
     };
@@ -132,6 +145,8 @@ public:
   }
 
   abi::Loop loop{};
+  /// Within the current run of the inspector.
+  abi::U64 iteration = 0;
   std::vector<abi::U64> values;
   std::vector<abi::U32> countNodes;
   std::vector<abi::Variant> variants;
