@@ -205,6 +205,28 @@ private:
 
   void settleAndClean(Function &function) {
     settle(function);
+    if (Loops loops(function); loops.outer)
+      shieldCarriedValues(loops);
+    optimizer.run(function, thoroughCleanup);
+    unshield(function, /*withConstants=*/false);
+  }
+
+  bool unrollOverCopies(Function &function) {
+    if (Loops loops(function);
+        !loops.outer || !requestUnrollingOverCopies(loops))
+      return false;
+    optimizer.run(function, "loop(loop-unroll-full)");
+    optimizer.run(function, gentleCleanup);
+    return true;
+  }
+
+  void simplify(Function &function) {
+    if (expandWideDivisions(function))
+      optimizer.run(function, gentleCleanup);
+    settleAndClean(function);
+    if (expandMemoryIntrinsics(function, /*all=*/true))
+      optimizer.run(function, gentleCleanup);
+    settle(function);
     while (unrollOverCopies(function))
       settle(function);
     settleAndClean(function);
