@@ -235,6 +235,7 @@ private:
     for (const Value value : llvm::drop_begin(closure))
       assigned.insert_range(mergedFrom(value));
     assigned.set_subtract(closure);
+    assigned.remove_if(isUndefined);
     return assigned.size() == 1 && isInvariant(assigned.front(), outermost);
   }
 
