@@ -93,7 +93,11 @@ public:
             Operation *step = builder.apply(kind, load, sum).getDefiningOp();
             auto store =
                 builder.make<StoreOp>(step->getResult(0), buffer, offset);
-            makeAtomic(kernel, {load, {store}, {step, store}, kind, sum});
+            makeAtomic(kernel, {.load = load,
+                                .stores = {store},
+                                .steps = {step, store},
+                                .kind = kind,
+                                .operand = sum});
           });
     });
   }
