@@ -330,16 +330,29 @@ LogicalResult flatten(func::FuncOp kernel) {
   return success();
 }
 
+bool isRoundedProduct(Value value) {
+  Operation *op = value.getDefiningOp();
+  if (isa_and_nonnull<arith::NegFOp, arith::ExtFOp>(op))
+    return isRoundedProduct(op->getOperand(0));
+  return op && op->hasAttr(roundedAttrName);
+}
+
 /// Only the user's arithmetic may be fused. A maths library counts on its
-/// roundings.
+/// roundings. LLVM gives a sum's flags to a product whose sign it moves, so the
+/// sum of a rounded product has none either.
 void allowFusing(ModuleOp kernels) {
   const auto contract = arith::FastMathFlagsAttr::get(
       kernels.getContext(), arith::FastMathFlags::contract);
   kernels.walk([&](arith::ArithFastMathInterface op) {
-    if (isa<arith::AddFOp, arith::SubFOp, arith::MulFOp>(op) &&
-        !op->removeAttr(roundedAttrName) && !kernels->hasAttr(unfusedAttrName))
+    const bool mayFuse =
+        isa<arith::MulFOp>(op)
+            ? !op->hasAttr(roundedAttrName)
+            : isa<arith::AddFOp, arith::SubFOp>(op) &&
+                  llvm::none_of(op->getOperands(), isRoundedProduct);
+    if (mayFuse && !kernels->hasAttr(unfusedAttrName))
       op->setAttr(op.getFastMathAttrName(), contract);
   });
+  kernels.walk([](arith::MulFOp op) { op->removeAttr(roundedAttrName); });
 }
 
 } // namespace
