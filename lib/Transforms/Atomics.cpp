@@ -56,9 +56,13 @@ public:
 private:
   /// A CPU works on host memory, where an exchange faults if it is read-only.
   Value load() {
+    if (forCpu) {
+      auto read = builder.make<LoadOp>(word, buffer, offset);
+      mark(read, tolerantAttrName);
+      return read;
+    }
     const Value zero = builder.integer(word, 0);
-    return forCpu ? builder.load(word, buffer, offset)
-                  : builder.make<CompareExchangeOp>(zero, zero, buffer, offset);
+    return builder.make<CompareExchangeOp>(zero, zero, buffer, offset);
   }
 
   Value elementIn(Value bits) {

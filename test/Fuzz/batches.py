@@ -27,6 +27,8 @@ OCLGRIND = {
     "OCLGRIND_DATA_RACES": "1",
     # It charges a kernel for the local arrays of all whose names extend its own.
     "OCLGRIND_LOCAL_MEM_SIZE": "262144",
+    # Intended races count too, and must not crowd out the others.
+    "OCLGRIND_MAX_ERRORS": "1000000000",
     "FUZZ_MAX_WORK": "20000",
 }
 MODES: dict[str, dict[str, str]] = {
@@ -48,7 +50,8 @@ CLANG_WARNING = re.compile(
     r"warning: .*\[-W(?!.*(tornado|plugin|pass-failed|unknown-attributes))[^]]*\]$"
 )
 DIAGNOSTIC = re.compile(r"(.*\b(?:error|warning): .*)((?:\n.*\bnote: .*)*)")
-OCLGRIND_FINDING = re.compile(r"^.+\n+\tKernel: .*", re.MULTILINE)
+OCLGRIND_FINDING = re.compile(r"^(.+\n+\tKernel: .*)((?:\n\t.*)*)", re.MULTILINE)
+ENTITY = re.compile(r"entity: .*\n(.*)")
 SEED_LOCATION = re.compile(r"seed(\d+)\.cpp:\d+")
 COLLISION = re.compile(r"error: .*\b(iteration|order|depend|atomic)")
 FALL_BACK = re.compile(r"^tornado: warning: (.* on the host.*)", re.MULTILINE)
@@ -220,14 +223,24 @@ def _call_until_fired(
     return status, output, None
 
 
+def _is_read_beside_exchange(details: str) -> bool:
+    """A CPU's kernel has a volatile load for the atomic one that OpenCL 1.2 lacks."""
+    instructions = ENTITY.findall(details)
+    return all(
+        any(re.search(pattern, each) for each in instructions)
+        for pattern in ("= load volatile ", r"call .*@_Z\d+atom")
+    )
+
+
 def _judge(report: str, status: int, must_launch: bool) -> str | None:
     verdict = re.search(r"^seed \d+: (.*)", report, re.MULTILINE)
     if not verdict:
         return f"the program {_ending(status)}: {_telling_line(report)}"
     if verdict[1] not in ("ok", "empty"):
         return verdict[1]
-    if finding := OCLGRIND_FINDING.search(report):
-        return " ".join(finding[0].split())
+    for finding, details in OCLGRIND_FINDING.findall(report):
+        if not _is_read_beside_exchange(details):
+            return " ".join(finding.split())
     # A program that does not announce its calls is one call, with no collision.
     for call in re.split(r"^(?=call \()", report, flags=re.MULTILINE):
         title = call.partition("\n")[0] if call.startswith("call (") else ""

@@ -105,7 +105,7 @@ Value toIndex(Builder &builder, Value offset, std::int64_t width) {
 /// Lets accesses read as `a[i]`.
 void convertOffsetsToIndices(ModuleOp kernels) {
   kernels.walk([](Operation *op) {
-    if (!isa<LoadOp, StoreOp>(op))
+    if (!isa<LoadOp, StoreOp>(op) || op->hasAttr(tolerantAttrName))
       return;
     OpOperand &offset = op->getOpOperands().back();
     const Type type = isa<LoadOp>(op) ? op->getResult(0).getType()
@@ -240,7 +240,10 @@ private:
       return {use(buffer), Precedence::Atom, true};
     if (access->hasAttr(indexedAttrName))
       return {use(buffer) + "[" + use(offset) + "]", Precedence::Atom, true};
-    return {"*" + pointerTo(buffer, offset, aliasingName(type)),
+    // OpenCL 1.2 has no atomic load. This at least reads just once.
+    const char *qualifier =
+        access->hasAttr(tolerantAttrName) ? "volatile " : "";
+    return {"*" + pointerTo(buffer, offset, qualifier + aliasingName(type)),
             Precedence::Unary, true};
   }
 
