@@ -125,9 +125,7 @@ private:
     }
     if (memory.isReadInPlace && omitReads())
       return;
-    // A scan's totals can be found only from the first iteration on.
-    visitsAll |= !doubtful.empty() && loop.variants.size &&
-                 loop.variants[0].schedule == abi::Schedule::Scan;
+    visitsAll |= !doubtful.empty() && hasRunningTotal(loop);
     if (!visitsAll && !doubtful.empty())
       inspectCorners(all) ? cover(all) : inspectUntilCovered(all);
     for (const abi::U32 index : doubtful) {

@@ -123,6 +123,10 @@ bool isReadable(Range range) {
   return range.empty() || tornado_readable(range.end - 1, 1);
 }
 
+bool hasRunningTotal(const abi::Loop &loop) {
+  return loop.variants.size && loop.variants[0].schedule == abi::Schedule::Scan;
+}
+
 void inParts(const Box &all, const std::function<bool(const Box &)> &action) {
   Box part = all;
   for (Wide size = 64; part[0].low <= all[0].high; size *= 2) {

@@ -64,6 +64,9 @@ private:
 /// Whether all of a range can be read without a fault.
 bool isReadable(Range range);
 
+/// An inspector finds such totals only from the first iteration on.
+bool hasRunningTotal(const abi::Loop &loop);
+
 /// Cuts a box along its first dimension into parts that double in size, and
 /// calls `action` on each in order for as long as it returns true.
 void inParts(const Box &all, const std::function<bool(const Box &)> &action);

@@ -235,9 +235,8 @@ void checkOwnership(const LoopCall &call, const Footprint &footprint,
             footprint.accesses[index].lattice;
         lattice && !(call.loop.accesses[index].flags & abi::Inspected))
       visitLattice(call, *lattice, index, owners);
-  // A loop that collides at all mostly does so early.
   const std::int64_t perRow = call.iterations / call.counts[0];
-  inParts(call.box(), [&](const Box &part) {
+  auto check = [&](const Box &part) {
     const std::uint64_t first = (part[0].low - call.firsts[0]) * perRow;
     inspector.visitEach(part, [&](abi::U32 access, std::uint64_t address,
                                   std::uint64_t iteration) {
@@ -245,7 +244,12 @@ void checkOwnership(const LoopCall &call, const Footprint &footprint,
     });
     owners.throwIfContested();
     return true;
-  });
+  };
+  // A loop that collides at all mostly does so early.
+  if (hasRunningTotal(call.loop))
+    check(call.box());
+  else
+    inParts(call.box(), check);
 }
 
 } // namespace tornado
