@@ -91,6 +91,9 @@ void BareLaunch::launchInBatches(const LaunchContext &context,
                  values, results);
   } catch (const CannotSplit &obstacle) {
     throw Failure(concat(lack.what(), ", and ", obstacle.what()));
+  } catch (const NoRoom &) {
+    throw Failure(
+        concat(lack.what(), ", and small batches find no room either"));
   }
 }
 

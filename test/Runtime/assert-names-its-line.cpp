@@ -1,6 +1,6 @@
 // RUN: tornado-cc -O2 %s -o %t
-// RUN: not %t 2>&1 | FileCheck %s --check-prefixes=CHECK,ASSERT
-// RUN: not %discrete %t 2>&1 | FileCheck %s --check-prefixes=CHECK,ASSERT
+// RUN: not --crash %t 2>&1 | FileCheck %s --check-prefixes=CHECK,ASSERT
+// RUN: not --crash %discrete %t 2>&1 | FileCheck %s --check-prefixes=CHECK,ASSERT
 // RUN: not %discrete %t throw 2>&1 | FileCheck %s --check-prefixes=CHECK,THROW
 // CHECK: before
 
@@ -17,6 +17,7 @@ static int half(int value) {
 int main(int count, char **) {
   int numbers[100] = {};
   std::puts("before");
+  std::fflush(stdout);
   [[tornado::parallel]] for (int i = 0; i < 100; ++i) {
     // ASSERT-NEXT: called from {{.*}}line.cpp:[[@LINE+2]]
     // THROW: line.cpp:[[@LINE+1]]: an exception was thrown
