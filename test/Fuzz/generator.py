@@ -128,8 +128,10 @@ def _combine(outer: Scope, inner: Slot) -> Slot:
     first, second = (
         (outer.slot, inner) if outer.dice.chance(0.8) else (inner, outer.slot)
     )
-    # A constant 0 would be a collision for any count of the inner loop but this one.
-    pitch = outer.program.given("pitch", max(second.extent, 1), type_)
+    # A constant 0 or 1 is a collision once the inner loop has a second iteration,
+    # which the compiler takes for granted.
+    number = outer.program.given if second.extent > 1 else outer.program.hidden
+    pitch = number("pitch", max(second.extent, 1), type_)
     text = f"({convert(first.index, type_)} * {pitch} + {convert(second.index, type_)})"
     return Slot(Value(text, type_, 0, max(extent - 1, 0)), extent)
 
