@@ -18,14 +18,70 @@ using namespace llvm::PatternMatch;
 namespace tornado::extract {
 namespace {
 
+unsigned bitsOf(Type *type) { return type->getPrimitiveSizeInBits(); }
+
+class Unpacker {
+public:
+  explicit Unpacker(const Instruction &any)
+      : builder(any.getContext(), InstSimplifyFolder(any.getDataLayout())) {}
+
+  /// Takes a member from where it was computed, not from the struct that it
+  /// was then put into, which would tie it to the other members.
+  bool bypass(TruncInst &member) {
+    Value *whole = member.getOperand(0), *shifted = nullptr;
+    std::uint64_t start = 0;
+    if (match(whole, m_LShr(m_Value(shifted), m_ConstantInt(start))))
+      whole = shifted;
+    if (!match(whole, m_Or(m_Value(), m_Value())) || member.use_empty() ||
+        start + bitsOf(member.getType()) > bitsOf(whole->getType()))
+      return false;
+    builder.SetInsertPoint(&member);
+    member.replaceAllUsesWith(extract(whole, start, member.getType()));
+    return true;
+  }
+
+protected:
+  /// The bits of a value from `start` on, without the code that packed them.
+  Value *extract(Value *value, unsigned start, Type *type) {
+    if (PHINode *part = parts.lookup({value, start}))
+      return builder.CreateBitCast(part, type);
+    const unsigned bits = bitsOf(type);
+    if (!type->isIntegerTy())
+      return builder.CreateBitCast(
+          extract(value, start, builder.getIntNTy(bits)), type);
+    Value *a = nullptr, *b = nullptr;
+    std::uint64_t shift = 0;
+    if (bits < bitsOf(value->getType()) && ++steps < maxSteps) {
+      if (match(value, m_BitwiseLogic(m_Value(a), m_Value(b))))
+        return builder.CreateBinOp(cast<BinaryOperator>(value)->getOpcode(),
+                                   extract(a, start, type),
+                                   extract(b, start, type));
+      if (match(value, m_Shl(m_Value(a), m_ConstantInt(shift))) &&
+          (start >= shift || start + bits <= shift))
+        return start >= shift ? extract(a, start - shift, type)
+                              : Constant::getNullValue(type);
+      if (match(value, m_ZExt(m_Value(a))))
+        return start < bitsOf(a->getType()) ? extract(a, start, type)
+                                            : Constant::getNullValue(type);
+    }
+    return builder.CreateZExtOrTrunc(builder.CreateLShr(value, start), type);
+  }
+
+  IRBuilder<InstSimplifyFolder> builder;
+  DenseMap<std::pair<Value *, unsigned>, PHINode *> parts;
+
+private:
+  /// A hash's shifts and xors have exponentially many paths.
+  static constexpr unsigned maxSteps = 4096;
+  unsigned steps = 0;
+};
+
 /// A struct is copied, and passed by value, as integers of up to 8 bytes.
 ///
 ///   p = phi; a = trunc(p); b = trunc(p >> 32)   ==>   a = phi; b = phi
-class PackedValue {
+class PackedValue : Unpacker {
 public:
-  PackedValue(PHINode &carried, const Loop &loop)
-      : builder(carried.getContext(),
-                InstSimplifyFolder(carried.getDataLayout())) {
+  PackedValue(PHINode &carried, const Loop &loop) : Unpacker(carried) {
     merges.insert(&carried);
     for (std::size_t next = 0; next < merges.size() && isSplittable; ++next)
       for (User *user : merges[next]->users())
@@ -89,8 +145,6 @@ public:
   bool isSplittable = true;
 
 private:
-  static unsigned bitsOf(Type *type) { return type->getPrimitiveSizeInBits(); }
-
   /// `isAltered` says that some fields have been replaced on the way here.
   void addUse(Instruction &use, unsigned start, bool isAltered = false) {
     std::uint64_t shift = 0;
@@ -116,39 +170,11 @@ private:
     uses.emplace_back(&use, start);
   }
 
-  /// The bits of a value from `start` on, without the code that packed them.
-  Value *extract(Value *value, unsigned start, Type *type) {
-    if (PHINode *part = parts.lookup({value, start}))
-      return builder.CreateBitCast(part, type);
-    const unsigned bits = bitsOf(type);
-    if (!type->isIntegerTy())
-      return builder.CreateBitCast(
-          extract(value, start, builder.getIntNTy(bits)), type);
-    Value *a = nullptr, *b = nullptr;
-    std::uint64_t shift = 0;
-    if (bits < bitsOf(value->getType())) {
-      if (match(value, m_BitwiseLogic(m_Value(a), m_Value(b))))
-        return builder.CreateBinOp(cast<BinaryOperator>(value)->getOpcode(),
-                                   extract(a, start, type),
-                                   extract(b, start, type));
-      if (match(value, m_Shl(m_Value(a), m_ConstantInt(shift))) &&
-          (start >= shift || start + bits <= shift))
-        return start >= shift ? extract(a, start - shift, type)
-                              : Constant::getNullValue(type);
-      if (match(value, m_ZExt(m_Value(a))))
-        return start < bitsOf(a->getType()) ? extract(a, start, type)
-                                            : Constant::getNullValue(type);
-    }
-    return builder.CreateZExtOrTrunc(builder.CreateLShr(value, start), type);
-  }
-
-  IRBuilder<InstSimplifyFolder> builder;
   SetVector<PHINode *> merges;
   SmallPtrSet<Instruction *, 8> followed;
   /// By their lowest bit.
   std::map<unsigned, Type *> fields;
   SmallVector<std::pair<Instruction *, unsigned>> uses;
-  DenseMap<std::pair<Value *, unsigned>, PHINode *> parts;
 };
 
 /// The local variables that an annotated loop copies its carried values into.
@@ -230,7 +256,18 @@ bool splitPackedValues(Loops &loops) {
         return true;
       }
     }
-  return false;
+  SetVector<Instruction *> slice;
+  for (const Loop *loop : loops.outer->getLoopsInPreorder())
+    if (findMarker(*loop->getHeader(), Marker::Parallel))
+      slice.insert_range(make_pointer_range(loop->getHeader()->phis()));
+  for (std::size_t next = 0; next < slice.size(); ++next)
+    for (User *user : slice[next]->users())
+      slice.insert(cast<Instruction>(user));
+  bool changed = false;
+  for (Instruction *instruction : slice)
+    if (auto *member = dyn_cast<TruncInst>(instruction))
+      changed |= Unpacker(*member).bypass(*member);
+  return changed;
 }
 
 bool requestUnrollingOverCopies(Loops &loops) {

@@ -15,6 +15,8 @@ namespace tornado::extract {
 namespace {
 
 constexpr std::uint64_t maxUnrolledWords = 16;
+/// A struct at a fixed place may be a reduction, with a value for each word.
+constexpr std::uint64_t maxCarriedWords = 64;
 
 class MemoryExpander {
 public:
@@ -36,7 +38,14 @@ public:
         builder.CreateZExt(call.getLength(), builder.getInt64Ty()),
         Log2_64(width));
     auto *fixed = dyn_cast<ConstantInt>(count);
-    if (fixed && fixed->getZExtValue() <= maxUnrolledWords)
+    const bool mayBeCarried =
+        copy && all_of(ArrayRef{copy->getRawSource(), copy->getRawDest()},
+                       [](const Value *pointer) {
+                         return isa<Argument, GlobalVariable, AllocaInst>(
+                             pointer->stripInBoundsConstantOffsets());
+                       });
+    if (fixed && fixed->getZExtValue() <=
+                     (mayBeCarried ? maxCarriedWords : maxUnrolledWords))
       unroll(fixed->getZExtValue());
     else
       loop(count);

@@ -230,6 +230,11 @@ private:
     while (unrollOverCopies(function))
       settle(function);
     settleAndClean(function);
+    // Only now may a struct's members have been seen to be used apart.
+    if (Loops loops(function); loops.outer && splitPackedValues(loops)) {
+      optimizer.run(function, gentleCleanup);
+      settleAndClean(function);
+    }
     while (expandOperations(function) ||
            expandMemoryIntrinsics(function, /*all=*/true))
       optimizer.run(function, finalCleanup);

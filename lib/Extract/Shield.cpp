@@ -8,8 +8,10 @@
 #include "Steps.h"
 
 #include "llvm/ADT/SetVector.h"
+#include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
+#include "llvm/Support/KnownBits.h"
 
 using namespace llvm;
 
@@ -70,6 +72,35 @@ unsigned carriedBitsOf(Instruction &user,
   return bits;
 }
 
+/// LLVM may have widened an extremum before its variable was seen to be
+/// carried.
+///
+///   trunc(min(x, zext(s)))   ==>   min(trunc(x), s), if x fits
+void narrowExtremum(TruncInst &result) {
+  auto *wide = dyn_cast<MinMaxIntrinsic>(result.getOperand(0));
+  for (unsigned side = 0; wide && side < 2; ++side) {
+    auto *promotion = dyn_cast<CastInst>(wide->getArgOperand(side));
+    if (!promotion || promotion->getSrcTy() != result.getType())
+      continue;
+    Value *other = wide->getArgOperand(1 - side);
+    const DataLayout &layout = result.getDataLayout();
+    const bool isSigned = isa<SExtInst>(promotion);
+    const unsigned bits =
+        isSigned ? ComputeMaxSignificantBits(other, layout)
+                 : computeKnownBits(other, layout).countMaxActiveBits();
+    if (bits > bitsOf(&result) || (isSigned && !wide->isSigned()))
+      continue;
+    IRBuilder<> builder(&result);
+    const Intrinsic::ID forUnsigned =
+        wide->isMin() ? Intrinsic::umin : Intrinsic::umax;
+    result.replaceAllUsesWith(builder.CreateBinaryIntrinsic(
+        isSigned ? wide->getIntrinsicID() : forUnsigned,
+        promotion->getOperand(0),
+        builder.CreateTrunc(other, result.getType())));
+    return;
+  }
+}
+
 class Shield {
 public:
   explicit Shield(const Loops &loops) : loops(loops) {}
@@ -80,6 +111,14 @@ public:
       User *promotion = carried.user_back();
       promotion->setOperand(0, cover(&carried, loop));
     }
+    // Or in that of the struct from which it starts.
+    for (Use &incoming : carried.incoming_values())
+      if (auto *member = dyn_cast<TruncInst>(incoming);
+          member && !loop->contains(member)) {
+        IRBuilder<> builder(member->getNextNode());
+        incoming =
+            createMarker(builder, Marker::Opaque, member->getType(), {member});
+      }
   }
 
   void protect(const SetVector<Instruction *> &slice) {
@@ -174,6 +213,9 @@ void shieldCarriedValues(Loops &loops) {
   for (const Loop *loop : loops.outer->getLoopsInPreorder())
     if (findMarker(*loop->getHeader(), Marker::Parallel) &&
         findMarker(*loop->getHeader(), Marker::Counter)) {
+      for (Instruction *instruction : sliceOf(*loop, loops))
+        if (auto *result = dyn_cast<TruncInst>(instruction))
+          narrowExtremum(*result);
       shield.protect(sliceOf(*loop, loops));
       for (PHINode &carried : loop->getHeader()->phis())
         shield.keepWidth(carried, loop);

@@ -251,16 +251,15 @@ Value ValueTranslator::convertIntrinsic(llvm::CallInst &call) {
               *last = call.getArgOperand(call.arg_size() - 1);
   const Type type = typeOf(call.getType());
   switch (call.getIntrinsicID()) {
+  // Folded, a minimum with the least value would lose its companions.
   case llvm::Intrinsic::smin:
-    return builder.apply(Operator::MinSigned, getSigned(first),
-                         getSigned(last));
+    return builder.make<arith::MinSIOp>(getSigned(first), getSigned(last));
   case llvm::Intrinsic::smax:
-    return builder.apply(Operator::MaxSigned, getSigned(first),
-                         getSigned(last));
+    return builder.make<arith::MaxSIOp>(getSigned(first), getSigned(last));
   case llvm::Intrinsic::umin:
-    return builder.apply(Operator::MinUnsigned, get(first), get(last));
+    return builder.make<arith::MinUIOp>(get(first), get(last));
   case llvm::Intrinsic::umax:
-    return builder.apply(Operator::MaxUnsigned, get(first), get(last));
+    return builder.make<arith::MaxUIOp>(get(first), get(last));
   case llvm::Intrinsic::minnum:
     return builder.apply(Operator::MinFloat, getReal(first), getReal(last));
   case llvm::Intrinsic::maxnum:

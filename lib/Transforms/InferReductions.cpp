@@ -132,6 +132,59 @@ void restoreFlagAssignments(scf::ForOp loop) {
         }
 }
 
+/// The operand through which a flag is true only if an ordering test passes, as
+/// that of `x < best` in `b && x < best`.
+OpOperand *findComparison(OpOperand &flag) {
+  Operation *op = flag.get().getDefiningOp();
+  if (isa_and_nonnull<arith::CmpIOp, arith::CmpFOp>(op))
+    return preferenceOf({flag.get(), true}, op->getOperand(0)) ? &flag
+                                                               : nullptr;
+  auto both = dyn_cast_or_null<arith::SelectOp>(op);
+  return both && constantOf(both.getFalseValue()) == 0
+             ? findComparison(both.getTrueValueMutable())
+             : nullptr;
+}
+
+/// LLVM copies a test into both sides of a guard such as `a || b`.
+///
+///   a ? x < best : b && x < best   ==>   (a ? true : b) && x < best
+void factorComparisons(scf::IfOp branch) {
+  for (OpResult result : branch.getResults()) {
+    if (!result.getType().isInteger(1))
+      continue;
+    const unsigned index = result.getResultNumber();
+    OpOperand *sides[] = {&branch.thenYield()->getOpOperand(index),
+                          &branch.elseYield()->getOpOperand(index)};
+    OpOperand *first = findComparison(*sides[0]),
+              *second = findComparison(*sides[1]);
+    if (!first || !second)
+      continue;
+    Operation *test = first->get().getDefiningOp();
+    if (!OperationEquivalence::isEquivalentTo(
+            test, second->get().getDefiningOp(),
+            OperationEquivalence::exactValueMatch, nullptr,
+            OperationEquivalence::IgnoreLocations))
+      continue;
+    for (OpOperand *side : sides) {
+      Builder builder(side->getOwner());
+      // Other users of the flag still need the test.
+      OpOperand *flag = side;
+      while (auto both = flag->get().getDefiningOp<arith::SelectOp>()) {
+        auto copy = cast<arith::SelectOp>(builder.clone(*both));
+        flag->set(copy);
+        flag = &copy.getTrueValueMutable();
+        builder.setInsertionPoint(copy);
+      }
+      flag->set(builder.boolean(true));
+    }
+    Builder after(branch);
+    after.setInsertionPointAfter(branch);
+    auto both =
+        after.make<arith::AndIOp>(result, after.clone(*test)->getResult(0));
+    result.replaceAllUsesExcept(both, both);
+  }
+}
+
 /// An iteration that starts from the identity may take a branch that it skips
 /// in the sequential loop. Returns whether such a branch reads the host's
 /// memory.
@@ -399,6 +452,7 @@ struct InferReductions : impl::InferReductionsBase<InferReductions> {
     for (auto outermost :
          llvm::to_vector(getOperation().getOps<scf::ForOp>())) {
       outermost.walk(forwardPassedOn);
+      outermost.walk(factorComparisons);
       bool isValid = true;
       // Annotated loops that will run in order still promise independence.
       outermost.getBody()->walk([&](scf::ForOp inner) {
