@@ -292,6 +292,13 @@ private:
       endFrame(builder);
     if (!isSurelyInstrumented(*instruction))
       builder.prepare(inChecked(target), crossing.resume);
+    // A callee that launches nothing would return to our caller with data held.
+    if (!crossing.resume && !isLaunch(*instruction) &&
+        !(isSurelyInstrumented(*instruction) &&
+          selection.mayLaunch(*calleeOf(*instruction)))) {
+      builder.branchOn(builder.CreateNot(mayKeep));
+      builder.release();
+    }
   }
 
   void emit(const Check &check) {
