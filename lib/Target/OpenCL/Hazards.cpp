@@ -1,4 +1,4 @@
-// NVIDIA's driver 580 has two faults that ordinary index arithmetic reaches.
+// NVIDIA's driver 580 has three faults that ordinary integer code reaches.
 //
 // Its assembler confuses the high words of `x * A + B` and `x * A + C` when the
 // 64-bit constants are multiples of 2^32. Its optimiser makes just that of
@@ -7,6 +7,8 @@
 // Its optimiser takes `(long)(i + c)` for `(long)i + c` even if the sum wraps
 // around, and derives one address from another by that. A sum can wrap to a
 // valid index only if the constant is large.
+//
+// Its assembler loses the sign of `x` in `min(min(m, -x), -y)`.
 
 #include "Hazards.h"
 
@@ -78,10 +80,27 @@ void narrowProduct(arith::MulIOp product) {
   product.erase();
 }
 
+/// min(m, -x)   ==>   min(m, opaque(~x) + 1)
+void hideNegation(arith::SubIOp negation) {
+  if (!negation.getType().isInteger(32) || constantOf(negation.getLhs()) != 0 ||
+      llvm::none_of(negation->getUsers(),
+                    llvm::IsaPred<arith::MinSIOp, arith::MaxSIOp,
+                                  arith::MinUIOp, arith::MaxUIOp>))
+    return;
+  Builder builder(negation);
+  auto complement =
+      builder.make<arith::XOrIOp>(negation.getRhs(), builder.i32(-1));
+  mark(complement, opaqueAttrName);
+  negation.replaceAllUsesWith(
+      builder.make<arith::AddIOp>(complement, builder.i32(1)).getResult());
+  negation.erase();
+}
+
 } // namespace
 
 void avoidHazards(ModuleOp kernels) {
   kernels.walk(narrowProduct);
+  kernels.walk(hideNegation);
   kernels.walk([](arith::ExtSIOp extension) {
     const Value index = extension.getIn();
     if (index.getType().isInteger(32) && Computation(index).isHazard())

@@ -13,8 +13,9 @@ enum class MathLibrary : std::uint8_t { Libdevice, Libclc };
 /// Rewrites a module of kernels in the `llvm` and `nvvm` dialects.
 mlir::LogicalResult lowerToNVVM(mlir::ModuleOp kernels, MathLibrary library);
 
-/// Avoids a fault of NVIDIA's assembler. It must follow LLVM's optimiser.
+/// These avoid faults of NVIDIA's assembler. They must follow LLVM's optimiser.
 void narrowHighWords(llvm::Function &function);
+void hideNegations(llvm::Function &function);
 
 } // namespace tornado::ptx
 

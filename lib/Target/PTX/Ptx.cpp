@@ -161,8 +161,10 @@ FailureOr<std::string> compileToPtx(mlir::ModuleOp kernels,
     return failure();
   optimize(*module, *machine);
   for (Function &function : *module)
-    if (!function.isDeclaration())
+    if (!function.isDeclaration()) {
       ptx::narrowHighWords(function);
+      ptx::hideNegations(function);
+    }
   if (const Function *missing = findUnresolved(*module))
     return mlir::emitError(location)
            << "the maths library for PTX lacks '" << missing->getName()
