@@ -25,8 +25,8 @@ OCLGRIND = {
     "TORNADO_BACKEND": "opencl",
     "OCL_ICD_VENDORS": "/usr/lib/oclgrind/liboclgrind-rt-icd.so",
     "OCLGRIND_DATA_RACES": "1",
-    # It charges a kernel for the local arrays of all whose names extend its own.
-    "OCLGRIND_LOCAL_MEM_SIZE": "262144",
+    # As much as an NVIDIA GPU has.
+    "OCLGRIND_LOCAL_MEM_SIZE": "49152",
     # Intended races count too, and must not crowd out the others.
     "OCLGRIND_MAX_ERRORS": "1000000000",
     "FUZZ_MAX_WORK": "20000",

@@ -24,8 +24,8 @@ TIMEOUT_SECONDS = 600
 OCLGRIND = {
     "OCL_ICD_VENDORS": "/usr/lib/oclgrind/liboclgrind-rt-icd.so",
     "OCLGRIND_DATA_RACES": "1",
-    # It charges a kernel for the local memory of those whose names extend its own.
-    "OCLGRIND_LOCAL_MEM_SIZE": "262144",
+    # As much as an NVIDIA GPU has.
+    "OCLGRIND_LOCAL_MEM_SIZE": "49152",
 }
 MODES = {
     "cpu": {},

@@ -112,14 +112,21 @@ struct OpenCLStaging : Staging {
   std::unique_ptr<Buffer> memory;
 };
 
+std::string withKernelSuffix(std::string source, const std::string &suffix) {
+  for (std::size_t at = 0;
+       (at = source.find("__kernel void ", at)) != std::string::npos;)
+    source.insert(at = source.find('(', at), suffix);
+  return source;
+}
+
 struct OpenCLModule : Module {
   std::unique_ptr<Kernel> kernel(const char *name) override {
     // A plan may launch it from another thread, while this one waits.
     habits.checkCanLoadKernel();
     auto kernel = std::make_unique<OpenCLKernel>();
     kernel->name = name;
-    kernel->handle =
-        create("creating a kernel", api().clCreateKernel, program.get(), name);
+    kernel->handle = create("creating a kernel", api().clCreateKernel,
+                            program.get(), (name + suffix).c_str());
     check(api().clGetKernelWorkGroupInfo(
               kernel->handle.get(), device, CL_KERNEL_WORK_GROUP_SIZE,
               sizeof kernel->maxGroupSize, &kernel->maxGroupSize, nullptr),
@@ -130,6 +137,8 @@ struct OpenCLModule : Module {
   Owned<cl_program> program;
   cl_device_id device = nullptr;
   Habits habits;
+  /// What the driver's name of each kernel ends with.
+  std::string suffix;
 };
 
 class OpenCLDevice : public DeviceDriver {
@@ -158,6 +167,14 @@ public:
     auto module = std::make_unique<OpenCLModule>();
     module->device = device;
     module->habits = habits;
+    // This simulator charges a kernel for the local arrays of all whose names
+    // extend its own.
+    std::string renamed;
+    if (info.platform == "Oclgrind") {
+      module->suffix = "_0";
+      renamed = withKernelSuffix(source, module->suffix);
+      source = renamed.c_str();
+    }
     module->program =
         create("creating a program", api().clCreateProgramWithSource,
                context.get(), 1U, &source, nullptr);
