@@ -103,6 +103,7 @@ Effect effectOfIntrinsic(const IntrinsicInst &call) {
 }
 
 Effect effectOfExternal(const CallBase &call, const Function &callee) {
+  // NOLINTBEGIN(bugprone-suspicious-missing-comma): a version joins a name.
   static const StringSet<> harmless = {"malloc",
                                        "calloc",
                                        "aligned_alloc",
@@ -129,6 +130,7 @@ Effect effectOfExternal(const CallBase &call, const Function &callee) {
                                        "omp_get_num_threads",
                                        "omp_get_max_threads",
                                        "__kmpc_global_thread_num"};
+  // NOLINTEND(bugprone-suspicious-missing-comma)
   static const StringSet<> output = {
       "printf",  "__printf_chk", "fprintf", "__fprintf_chk", "puts",  "fputs",
       "putchar", "putc",         "fputc",   "fwrite",        "fflush"};

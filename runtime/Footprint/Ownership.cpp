@@ -143,6 +143,7 @@ private:
 void visitLattice(const LoopCall &call, const Lattice &lattice, abi::U32 access,
                   Owners &owners) {
   std::vector<Lattice::Axis> axes;
+  axes.reserve(call.loop.dimensions + lattice.axes.size());
   for (abi::U32 dimension = 0; dimension < call.loop.dimensions; ++dimension)
     axes.push_back(
         {dimension, lattice.axis(dimension).stride, call.counts[dimension]});

@@ -15,11 +15,11 @@ int main() {
     kind[e] = e * 7 % kinds;
 
   std::atomic<bool> finished = false;
-  long from_listener = 0;
+  long fromListener = 0;
   std::thread listener([&] {
-    for (; !finished; ++from_listener) {
+    for (; !finished; ++fromListener) {
 #pragma omp atomic
-      tally[from_listener % kinds] += 1;
+      tally[fromListener % kinds] += 1;
       std::this_thread::sleep_for(std::chrono::microseconds(20));
     }
   });
@@ -36,5 +36,5 @@ int main() {
   long total = 0;
   for (long count : tally)
     total += count;
-  std::printf("from the loops %ld\n", total - from_listener);
+  std::printf("from the loops %ld\n", total - fromListener);
 }

@@ -32,7 +32,8 @@ static T countSpikes(const Ints &values, T before) {
   return before;
 }
 
-static void depths(const Ints &parent, Ints &depth, int threads) {
+static void depths(const Ints &parent, Ints &depth,
+                   [[maybe_unused]] int threads) {
 #pragma omp parallel for num_threads(threads)
   for (int i = 1; i < n; ++i)
     depth[i] = depth[parent[i]] + 1;

@@ -1,11 +1,16 @@
 #include "Field.h"
 
 #include <sys/mman.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #ifdef OLD_KERNEL
 /// Takes the place of the C library's, so that no mapping can be queried.
-extern "C" int ioctl(int, unsigned long, ...) { return -1; }
+/// A GPU's driver makes other requests.
+extern "C" int ioctl(int file, unsigned long request, void *argument) {
+  const bool isQuery = (request & 0xffff) == ('f' << 8 | 17);
+  return isQuery ? -1 : syscall(SYS_ioctl, file, request, argument);
+}
 #endif
 
 constexpr unsigned long bytes = length * sizeof(unsigned);

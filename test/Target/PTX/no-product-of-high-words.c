@@ -12,6 +12,7 @@
 static int table[4000], sums[40];
 
 int main(int count, char **words) {
+  (void)words;
   for (int i = 0; i < 4000; ++i)
     table[i] = i % 17;
   [[tornado::parallel]] for (int t = 0; t < 40; ++t)
