@@ -24,15 +24,12 @@ if(NOT LLVM_ENABLE_RTTI)
   target_compile_options(TornadoLLVM INTERFACE -fno-rtti)
 endif()
 
-# For a library that includes LLVM's headers, and has them in its own Pch.h.
+# For a library that includes LLVM's headers.
 function(tornado_llvm_target_defaults target)
   tornado_target_defaults(${target})
-  target_include_directories(${target} PUBLIC ${PROJECT_SOURCE_DIR}/include)
-  target_precompile_headers(${target} PRIVATE Pch.h)
   # Its time goes into LLVM's libraries, and -O1 builds much faster.
   target_compile_options(${target} PRIVATE
     $<$<CONFIG:Release>:-O1>
     "$<$<CXX_COMPILER_ID:Clang>:SHELL:-Xclang -fno-pch-timestamp>")
   target_link_libraries(${target} PUBLIC TornadoLLVM)
-  target_link_options(${target} PRIVATE LINKER:-z,defs)
 endfunction()

@@ -2,18 +2,47 @@ find_package(Threads REQUIRED)
 find_path(TORNADO_OPENCL_INCLUDE_DIR CL/cl.h REQUIRED)
 find_package(nlohmann_json 3.9 REQUIRED)
 
-file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
-
 # Unit tests link the objects, since the library hides its internals.
-add_library(TornadoRuntimeObjects OBJECT ${sources})
-tornado_target_defaults(TornadoRuntimeObjects)
-set_target_properties(TornadoRuntimeObjects PROPERTIES
-  CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
-target_include_directories(TornadoRuntimeObjects PUBLIC . include)
-target_include_directories(TornadoRuntimeObjects SYSTEM PRIVATE
+add_library(TornadoRuntimeObjects INTERFACE)
+
+# runtime_layer(<folder> [USES <folder>...])
+#
+# A folder may include the public headers, the folders that it uses, and what
+# those may include. utils/check_layers.py reads these lines and checks that.
+function(runtime_layer folder)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" USES)
+  set(target TornadoRuntime${folder})
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+  add_library(${target} OBJECT ${sources})
+  tornado_target_defaults(${target})
+  set_target_properties(${target} PROPERTIES
+    CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
+  target_include_directories(${target} PUBLIC . include)
+  list(TRANSFORM arg_USES PREPEND TornadoRuntime)
+  target_link_libraries(${target} PUBLIC ${arg_USES})
+  target_link_libraries(TornadoRuntimeObjects INTERFACE ${target})
+  target_sources(TornadoRuntimeObjects INTERFACE $<TARGET_OBJECTS:${target}>)
+endfunction()
+
+runtime_layer(Support)
+runtime_layer(Abi USES Support)
+runtime_layer(Footprint USES Abi)
+runtime_layer(Drivers USES Support)
+runtime_layer(Memory USES Drivers)
+runtime_layer(Bytecode USES Memory Abi)
+runtime_layer(Residency USES Bytecode)
+runtime_layer(Launch USES Residency Footprint)
+runtime_layer(Profile USES Drivers)
+runtime_layer(Verify USES Launch)
+runtime_layer(Plan USES Verify Profile)
+runtime_layer(Entry USES Plan)
+
+target_link_libraries(TornadoRuntimeSupport PUBLIC
+  Threads::Threads ${CMAKE_DL_LIBS})
+target_include_directories(TornadoRuntimeDrivers SYSTEM PRIVATE
   ${TORNADO_OPENCL_INCLUDE_DIR})
-target_link_libraries(TornadoRuntimeObjects PUBLIC
-  Threads::Threads ${CMAKE_DL_LIBS} PRIVATE nlohmann_json::nlohmann_json)
+target_link_libraries(TornadoRuntimeProfile PRIVATE
+  nlohmann_json::nlohmann_json)
 
 add_library(TornadoRuntime SHARED)
 target_link_libraries(TornadoRuntime PRIVATE TornadoRuntimeObjects)

@@ -1,4 +1,4 @@
-set(includes -I${MLIR_INCLUDE_DIRS})
+set(includes -I${MLIR_INCLUDE_DIRS} -I${PROJECT_SOURCE_DIR}/include)
 
 set(LLVM_TARGET_DEFINITIONS Dialect/TornadoOps.td)
 file(MAKE_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/Dialect

@@ -1,4 +1,5 @@
 #include "tornado/Analysis/Accesses.h"
+#include "tornado/Analysis/Elements.h"
 #include "tornado/Dialect/Libm.h"
 
 using namespace mlir;
@@ -35,6 +36,7 @@ SmallVector<Literal> guardsOf(Operation *op, Operation *scope) {
 
 AccessAnalysis::AccessAnalysis(Operation *scope)
     : scope(scope), linearizer(scope) {
+  const bool isInVariant = scope->getParentOfType<VariantOp>();
   DenseSet<Operation *> partOfUpdate;
   scope->walk<WalkOrder::PreOrder>([&](Operation *op) {
     Access access{op};
@@ -48,28 +50,57 @@ AccessAnalysis::AccessAnalysis(Operation *scope)
     if (!access.buffer ||
         cast<BufferType>(access.buffer.getType()).getSpace() != Space::Global)
       return;
-    if (access.root())
+    const bool isRow = access.buffer.getDefiningOp<RowOp>();
+    if (!isRow || isInVariant)
       access.linear = linearizer.linearize(access.offset);
     access.guards = guardsOf(op, scope);
     for (auto [number, counter] : llvm::enumerate(linearizer.counters))
       if (counter.loop->isAncestor(op))
         access.counters.push_back(number);
+    for (const unsigned counter : access.counters)
+      if (isRow && access.linear && variesWith(access.buffer, counter))
+        access.linear->form.strides[counter] = Polynomial::symbol(~0U);
 
-    if (auto load = dyn_cast<LoadOp>(op))
+    if (auto load = dyn_cast<LoadOp>(op);
+        load && (isInVariant ? op->hasAttr(atomicAttrName)
+                             : !op->hasAttr(privateAttrName)))
       access.update = matchUpdate(load, linearizer, scope);
     // Where formulas show collisions, only an operator is worth a shared
     // variant.
     if (access.update &&
-        ((access.linear && !access.update->kind) ||
+        ((!isInVariant && access.linear && !access.update->kind) ||
          llvm::any_of(access.update->stores, [&](StoreOp store) {
            return partOfUpdate.contains(store);
          })))
       access.update.reset();
+    if (access.update && !isInVariant && dependsOnOutcome(access)) {
+      contested.insert_range(access.update->stores);
+      access.update.reset();
+    }
     if (access.update) {
       access.mode = abi::Mode::Update;
+      access.isAtomic = isInVariant || !access.linear;
       partOfUpdate.insert_range(access.update->stores);
     }
     accesses.push_back(std::move(access));
+  });
+}
+
+/// An update that may leave its element alone, where other iterations may read
+/// that. Only the data can tell whether they collide.
+bool AccessAnalysis::dependsOnOutcome(const Access &update) {
+  if (!update.linear ||
+      update.update->stores[0]->getParentOp() == update.op->getParentOp() ||
+      update.linear->form.strides.size() < update.counters.size())
+    return false;
+  return llvm::any_of(accessesIn(scope), [&](Operation *other) {
+    if (!isa<LoadOp>(other) || bufferOf(other) != update.buffer ||
+        other->hasAttr(tolerantAttrName))
+      return false;
+    const std::optional<LinearValue> linear =
+        linearizer.linearize(offsetOf(other));
+    return linear && linear->form.strides != update.linear->form.strides &&
+           !matchUpdate(cast<LoadOp>(other), linearizer, scope);
   });
 }
 
@@ -85,6 +116,8 @@ bool AccessAnalysis::isExact(const Access &access) const {
 }
 
 bool AccessAnalysis::needsOwnElement(const Access &write) const {
+  if (contested.contains(write.op))
+    return true;
   return write.mode == abi::Mode::Write && !write.linear &&
          !write.op->hasAttr(appendsAttrName) &&
          llvm::any_of(backwardSlice(write.offset, scope), [](Value value) {
@@ -101,20 +134,23 @@ bool AccessAnalysis::variesWith(Value value, unsigned counter) const {
 
 bool AccessAnalysis::writes(Value buffer, Operation *part) const {
   return llvm::any_of(accesses, [&](const Access &access) {
-    return access.buffer == buffer && access.mode != abi::Mode::Read &&
+    return access.mode != abi::Mode::Read &&
+           arrayOf(access.buffer) == arrayOf(buffer) &&
            (!part || part->isAncestor(access.op));
   });
 }
 
-bool isTunable(const AccessAnalysis &analysis) {
-  return !holds<TrapOp, PrintOp, ScanOp, RowOp, AllocaOp>(analysis.scope) &&
-         llvm::none_of(
-             analysis.accesses,
-             [](const Access &access) { return access.isAlwaysAtomic(); }) &&
-         llvm::none_of(analysis.scope->getBlock()->getOps<AccumulatorOp>(),
-                       [](AccumulatorOp accumulator) {
-                         return accumulator.getOrdered();
-                       });
+bool hasOrderedEffects(Operation *nest) {
+  return nest
+      ->walk([](Operation *op) {
+        auto share = dyn_cast<ContributeOp>(op);
+        const bool ordered = isa<PrintOp, ScanOp>(op) ||
+                             (share && share.getAccumulator()
+                                           .getDefiningOp<AccumulatorOp>()
+                                           .getOrdered());
+        return ordered ? WalkResult::interrupt() : WalkResult::advance();
+      })
+      .wasInterrupted();
 }
 
 bool isSteeredByFloats(const AccessAnalysis &analysis) {

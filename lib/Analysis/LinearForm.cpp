@@ -98,15 +98,34 @@ std::optional<LinearForm> LinearForm::dividedBy(std::int64_t divisor) const {
   return exact ? std::optional(quotient) : std::nullopt;
 }
 
-Linearizer::Linearizer(Operation *scope) : scope(scope) {
+bool LinearForm::isAffine() const {
+  return llvm::all_of(strides, [](const auto &entry) {
+    return entry.second.constant().has_value();
+  });
+}
+
+ConstantIntRanges rangeOf(Value value, unsigned depth) {
+  ConstantIntRanges range =
+      ConstantIntRanges::maxRange(value.getType().getIntOrFloatBitWidth());
+  auto op = value.getDefiningOp<InferIntRangeInterface>();
+  if (op && depth &&
+      llvm::all_of(op->getOperandTypes(), llvm::IsaPred<IntegerType>))
+    op.inferResultRanges(
+        llvm::map_to_vector(
+            op->getOperands(),
+            [&](Value operand) { return rangeOf(operand, depth - 1); }),
+        [&](Value, const ConstantIntRanges &found) { range = found; });
+  return range;
+}
+
+Linearizer::Linearizer(Operation *scope, Mode mode) : mode(mode), scope(scope) {
   scope->walk<WalkOrder::PreOrder>([&](Operation *op) {
     if (auto nest = dyn_cast<NestOp>(op))
       for (auto [value, count] :
            llvm::zip(nest.getBody()->getArguments(), nest.getCounts()))
         counters.push_back({value, count, op, true});
     auto loop = dyn_cast<scf::ForOp>(op);
-    if (loop && constantOf(loop.getLowerBound()) == 0 &&
-        constantOf(loop.getStep()) == 1)
+    if (loop && countOf(loop))
       counters.push_back({loop.getInductionVar(), loop.getUpperBound(), op,
                           op->hasAttr(parallelAttrName)});
   });
@@ -142,14 +161,40 @@ std::optional<LinearValue> Linearizer::linearize(Value value) {
   Operation *op = value.getDefiningOp();
   std::optional<LinearValue> result = op ? decompose(op) : std::nullopt;
   // Looking inside an invariant value pays only where that assumes nothing.
-  constexpr std::size_t maxTerms = 16;
-  if (isInvariant(value, scope) &&
-      (!result || result->mayWrap ||
-       result->form.base.terms.size() > maxTerms)) {
-    result = LinearValue{{Polynomial::symbol(symbols.size()), {}}};
-    symbols.push_back(value);
+  constexpr std::size_t maxTerms = 32;
+  const bool isDoubtful =
+      !result || (result->mayWrap &&
+                  (mode != Mode::Optimistic || bitsOf(value) < 32 ||
+                   llvm::any_of(result->noWraps, [](const NoWrap &part) {
+                     return part.bits < 31;
+                   })));
+  if (isInvariant(value, scope)) {
+    if (isDoubtful || result->form.base.terms.size() > maxTerms) {
+      result = LinearValue{{Polynomial::symbol(symbols.size()), {}}};
+      symbols.push_back(value);
+    }
+  } else if (isDoubtful && mode == Mode::Opaque) {
+    result = makeOpaque(value, result);
   }
   return known[value] = result;
+}
+
+/// A form that may wrap says more than a counter with no range.
+std::optional<LinearValue>
+Linearizer::makeOpaque(Value value, std::optional<LinearValue> form) {
+  const ConstantIntRanges range = rangeOf(value);
+  const bool isSmall =
+      range.smin().isSignedIntN(24) && range.smax().isSignedIntN(24);
+  if (form && !isSmall)
+    return form;
+  Operation *loop = value.getParentRegion()->getParentOp();
+  while (loop != scope && !isa<scf::ForOp, scf::WhileOp>(loop))
+    loop = loop->getParentOp();
+  const unsigned number = counters.size();
+  const std::int64_t least = isSmall ? range.smin().getSExtValue() : 0;
+  ranges[number] = isSmall ? range.smax().getSExtValue() - least + 1 : 0;
+  counters.push_back({nullptr, nullptr, loop, false});
+  return LinearValue{{least, {{number, 1}}}};
 }
 
 static void require(LinearValue &value, const NoWrap &noWrap) {

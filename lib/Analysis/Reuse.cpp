@@ -1,5 +1,7 @@
 #include "tornado/Analysis/Reuse.h"
 
+#include "tornado/Analysis/Elements.h"
+
 using namespace mlir;
 
 namespace tornado {
@@ -14,7 +16,7 @@ static bool mayBeAnything(Value value, scf::ForOp loop) {
   });
 }
 
-static scf::ForOp nextInSweep(scf::ForOp loop, Operation *nest) {
+static scf::ForOp nextLoop(scf::ForOp loop, Operation *nest) {
   auto inner = loop.getYieldedValues().front().getDefiningOp<scf::ForOp>();
   const bool passesOn =
       inner && inner->getParentOp() == loop &&
@@ -26,41 +28,137 @@ static scf::ForOp nextInSweep(scf::ForOp loop, Operation *nest) {
   return passesOn ? inner : nullptr;
 }
 
-std::optional<Sweep> findSweep(const AccessAnalysis &analysis) {
-  Block &body = cast<NestOp>(analysis.scope).getRegion().front();
-  const auto first = llvm::find_if(body, [](Operation &op) {
-    return hasEffect(&op) || holds<scf::ForOp, scf::WhileOp>(&op);
-  });
-  auto loop = first == body.end() ? nullptr : dyn_cast<scf::ForOp>(*first);
-  if (!loop || hasEffect(loop) || loop.getNumResults() == 0 ||
-      !isInvariant(loop.getUpperBound(), analysis.scope))
-    return std::nullopt;
-  // Beyond the edge of a tile, lanes run the loop with made-up running values.
-  if (!llvm::all_of(loop.getRegionIterArgs(),
-                    [&](Value value) { return mayBeAnything(value, loop); }))
-    return std::nullopt;
-  SmallVector<Value> used;
-  loop.getBody()->walk(
-      [&](Operation *op) { llvm::append_range(used, op->getOperands()); });
-  llvm::erase_if(used, [](Value value) { return !value.getDefiningOp(); });
-  ValueSet needed(llvm::from_range, used);
-  for (std::size_t next = 0; next < needed.size(); ++next)
+static bool isBusy(Operation &op) {
+  return hasEffect(&op) || holds<scf::ForOp, scf::WhileOp>(&op);
+}
+
+Block &coreOf(NestOp nest) {
+  Block *block = nest.getBody();
+  while (llvm::count_if(*block, isBusy) == 1) {
+    auto branch = dyn_cast<scf::IfOp>(*llvm::find_if(*block, isBusy));
+    if (!branch || branch.getNumResults() ||
+        llvm::any_of(branch.getElseRegion().getOps(), isBusy))
+      break;
+    block = branch.thenBlock();
+  }
+  return *block;
+}
+
+/// The arrays that some values are loaded from, or may be.
+static DenseSet<Array> arraysBehind(ValueSet needed, Operation *nest) {
+  DenseSet<Array> arrays;
+  for (std::size_t next = 0; next < needed.size(); ++next) {
+    if (isa<BufferType>(needed[next].getType()))
+      arrays.insert(arrayOf(needed[next]));
     if (Operation *source = needed[next].getDefiningOp();
-        source && analysis.scope->isAncestor(source))
+        source && nest->isAncestor(source))
       source->walk(
           [&](Operation *op) { needed.insert_range(op->getOperands()); });
-  if (llvm::any_of(needed, [&](Value value) { return analysis.writes(value); }))
+  }
+  return arrays;
+}
+
+std::optional<ReductionLoops>
+findReductionLoops(const AccessAnalysis &analysis) {
+  Operation *nest = analysis.scope;
+  Block &core = coreOf(cast<NestOp>(nest));
+  const auto first = llvm::find_if(
+      core, [](Operation &op) { return isBusy(op) && !isa<StoreOp>(op); });
+  auto loop = first == core.end() ? nullptr : dyn_cast<scf::ForOp>(*first);
+  // Beyond the edge of a tile, the loop runs with made-up running values.
+  if (!loop || !countOf(loop) || hasEffect(loop) || loop.getNumResults() == 0 ||
+      !llvm::all_of(loop.getRegionIterArgs(),
+                    [&](Value value) { return mayBeAnything(value, loop); }))
     return std::nullopt;
 
-  Sweep sweep;
-  for (; loop; loop = nextInSweep(loop, analysis.scope))
-    sweep.loops.push_back(loop);
-  return sweep;
+  ValueSet used;
+  used.insert(countOf(loop));
+  for (const Literal guard : guardsOf(loop, nest))
+    used.insert(guard.condition);
+  loop.getBody()->walk(
+      [&](Operation *op) { used.insert_range(op->getOperands()); });
+  const DenseSet<Array> read = arraysBehind(used, nest),
+                        initial = arraysBehind(
+                            ValueSet(llvm::from_range, loop.getInitArgs()),
+                            nest);
+  for (Operation *access : accessesIn(nest)) {
+    const Array array = arrayOf(bufferOf(access));
+    if (isa<StoreOp>(access) &&
+        (read.contains(array) ||
+         (initial.contains(array) && mayPrecede(access, loop, nest))))
+      return std::nullopt;
+  }
+
+  ReductionLoops found{{loop}};
+  if (isInvariant(countOf(loop), nest))
+    while ((loop = nextLoop(loop, nest)))
+      found.loops.push_back(loop);
+  return found;
+}
+
+bool TileDomain::isBand(unsigned counter) const {
+  auto has = [&](int sign) {
+    return llvm::any_of(
+        llvm::concat<const LinearForm>(points, steps),
+        [&](const LinearForm &form) { return form.stride(counter) == sign; });
+  };
+  return has(1) && has(-1);
+}
+
+std::optional<TileDomain>
+findTileDomain(Domain &domain, const ReductionLoops &loops, TileAxes axes) {
+  scf::ForOp loop = loops.inner();
+  const unsigned step = domain.numberOf(loop.getInductionVar());
+  auto variesWith = [&](Value value, unsigned counter) {
+    return counter != noAxis &&
+           backwardSlice(value, domain.scope)
+               .contains(domain.linearizer.counters[counter].value);
+  };
+  auto add = [&](Literal literal, Operation *at, Constraints &constraints) {
+    const std::optional<Constraints> own = domain.constraintsOf(literal, at);
+    if (own)
+      constraints.append(*own);
+    return own && llvm::all_of(*own, [&](const LinearForm &form) {
+             return form.isAffine() &&
+                    llvm::all_of(
+                        ArrayRef({axes.x, axes.y, step}), [&](unsigned c) {
+                          return std::abs(form.stride(c).constantTerm()) <= 1;
+                        });
+           });
+  };
+
+  TileDomain found;
+  SmallVector<Literal> literals;
+  for (const Literal guard : guardsOf(loops.outer(), domain.scope))
+    addImplied(guard, literals);
+  for (const Literal literal : literals)
+    if ((variesWith(literal.condition, axes.x) ||
+         variesWith(literal.condition, axes.y)) &&
+        !add(literal, loops.outer(), found.points))
+      return std::nullopt;
+
+  auto branch = loop.getYieldedValues().front().getDefiningOp<scf::IfOp>();
+  if (!branch || branch->getParentOp() != loop ||
+      !llvm::equal(branch.getResults(), loop.getYieldedValues()) ||
+      !llvm::equal(branch.elseYield().getOperands(), loop.getRegionIterArgs()))
+    return found;
+  literals.clear();
+  addImplied({branch.getCondition(), true}, literals);
+  if (llvm::all_of(
+          literals,
+          [&](Literal one) { return add(one, branch, found.steps); }) &&
+      llvm::all_of(found.steps, [&](const LinearForm &form) {
+        return form.strides.contains(step);
+      }))
+    found.stepGuard = branch;
+  else
+    found.steps.clear();
+  return found;
 }
 
 namespace {
 
-/// Which counters a value of the sweep depends on.
+/// Which counters a value of a step depends on.
 struct Dependence {
   bool onX = false, onY = false, onStep = false;
   /// It needs the running values, or control flow.
@@ -68,7 +166,7 @@ struct Dependence {
   bool loads = false;
 
   bool isShared(TileAxes axes) const {
-    return !isOpaque && !(onX && (onY || axes.y == abi::none));
+    return !isOpaque && !(onX && (onY || axes.y == noAxis));
   }
 };
 
@@ -76,7 +174,7 @@ Dependence dependenceOf(Value value, NestOp nest, scf::ForOp loop,
                         TileAxes axes) {
   const ValueSet slice = backwardSlice(value, nest);
   Dependence found{slice.contains(nest.getBody()->getArgument(axes.x)),
-                   axes.y != abi::none &&
+                   axes.y != noAxis &&
                        slice.contains(nest.getBody()->getArgument(axes.y)),
                    slice.contains(loop.getInductionVar())};
   for (const Value part : slice) {
@@ -101,59 +199,71 @@ bool runsAlong(Value value, const AccessAnalysis &analysis, scf::ForOp loop) {
   });
 }
 
-Contraction contractionOver(const AccessAnalysis &analysis, scf::ForOp loop,
-                            TileAxes axes) {
-  using Side = Contraction::Side;
+std::optional<SharedOperands> operandsOver(const AccessAnalysis &analysis,
+                                           const ReductionLoops &loops,
+                                           TileAxes axes) {
   auto nest = cast<NestOp>(analysis.scope);
-  Contraction found{axes};
-  ValueSet needed(llvm::from_range, loop.getYieldedValues());
+  scf::ForOp loop = loops.inner();
+  Domain domain(nest);
+  const std::optional<TileDomain> part = findTileDomain(domain, loops, axes);
+  if (!part)
+    return std::nullopt;
+  scf::IfOp guard = part->stepGuard;
+  SharedOperands found{axes};
+  found.isMasked = guard || loop->getParentOp() != nest;
+  ValueSet needed(llvm::from_range, guard ? guard.thenYield().getOperands()
+                                          : loop.getYieldedValues());
   for (std::size_t next = 0; next < needed.size(); ++next) {
     Operation *op = needed[next].getDefiningOp();
-    if (!op || op->getBlock() != loop.getBody())
+    if (!op || !loop->isProperAncestor(op) ||
+        (op->getParentOp() != loop && op->getParentOp() != guard))
       continue;
     const Dependence on = dependenceOf(needed[next], nest, loop, axes);
+    // In a band, no one corner of a tile is in the nest whenever any point is.
     if (on.isShared(axes) && on.onStep && on.loads &&
-        !needed[next].getType().isInteger(1)) {
+        needed[next].getType().isIntOrFloat() &&
+        !needed[next].getType().isInteger(1) &&
+        (on.onX || on.onY || axes.y == noAxis ||
+         (!part->isBand(axes.x) && !part->isBand(axes.y)))) {
       found.operands.push_back({needed[next],
-                                on.onX   ? Side::X
-                                : on.onY ? Side::Y
-                                         : Side::Neither,
+                                on.onX   ? 0
+                                : on.onY ? 1
+                                         : -1,
                                 runsAlong(needed[next], analysis, loop)});
       continue;
     }
-    op->walk([&](Operation *part) {
-      found.work += isa<LibmOp, arith::DivFOp>(part) ? 16 : 1;
-      needed.insert_range(part->getOperands());
+    op->walk([&](Operation *inner) {
+      found.work += isa<LibmOp, arith::DivFOp>(inner) ? 16 : 1;
+      needed.insert_range(inner->getOperands());
     });
   }
-  return found;
+  return found.operands.empty() ? std::nullopt : std::optional(found);
 }
 
 } // namespace
 
-std::optional<Contraction> findContraction(const AccessAnalysis &analysis,
-                                           const Sweep &sweep,
-                                           ArrayRef<unsigned> order) {
-  using Side = Contraction::Side;
+std::optional<SharedOperands> findSharedOperands(const AccessAnalysis &analysis,
+                                                 const ReductionLoops &loops,
+                                                 ArrayRef<int> order) {
+  const unsigned x = order[0];
   for (const unsigned y : order.drop_front()) {
-    Contraction found = contractionOver(analysis, sweep.inner(), {order[0], y});
-    auto has = [&](Side side) {
-      return llvm::any_of(found.operands, [&](const auto &operand) {
-        return operand.side == side;
-      });
+    std::optional<SharedOperands> found = operandsOver(analysis, loops, {x, y});
+    auto has = [&](int side) {
+      return llvm::is_contained(
+          llvm::map_range(found->operands,
+                          [](const auto &operand) { return operand.side; }),
+          side);
     };
-    if (has(Side::X) && has(Side::Y))
+    if (found && has(0) && has(1))
       return found;
   }
-  Contraction found =
-      contractionOver(analysis, sweep.inner(), {order[0], abi::none});
-  return found.operands.empty() ? std::nullopt : std::optional(found);
+  return operandsOver(analysis, loops, {x});
 }
 
 namespace {
 
 /// Tests whether values stay the same when a dimension gains what a counter of
-/// the sweep loses.
+/// the reduction loops loses.
 struct Slide {
   AccessAnalysis &analysis;
   unsigned dimension, step;
@@ -186,7 +296,9 @@ struct Slide {
 
   /// Whether a load's address and guards do, and it moves along the dimension.
   bool slides(const Access &access) {
-    return analysis.variesWith(access.offset, step) && keeps(access.offset) &&
+    return (analysis.variesWith(access.offset, step) ||
+            analysis.variesWith(access.buffer, step)) &&
+           keeps(access.offset) && keeps(access.buffer) &&
            llvm::all_of(access.guards,
                         [&](Literal guard) { return keeps(guard.condition); });
   }
@@ -204,14 +316,18 @@ Value afterConversions(Value value) {
 
 } // namespace
 
-std::optional<Window> findWindow(AccessAnalysis &analysis, const Sweep &sweep,
-                                 ArrayRef<unsigned> order) {
-  Window window{{order[0], order.size() > 1 ? order[1] : abi::none}};
+std::optional<SlidingLoads> findSlidingLoads(AccessAnalysis &analysis,
+                                             const ReductionLoops &loops,
+                                             ArrayRef<int> order) {
+  if (loops.outer()->getParentOp() != analysis.scope)
+    return std::nullopt;
+  SlidingLoads window{
+      {static_cast<unsigned>(order[0]), order.size() > 1 ? order[1] : noAxis}};
   SmallVector<const Access *> inputs;
   for (const Access &access : analysis.accesses)
-    if (access.op->getParentOfType<scf::ForOp>() == sweep.inner() &&
+    if (access.op->getParentOfType<scf::ForOp>() == loops.inner() &&
         !access.op->getParentOfType<scf::WhileOp>() &&
-        mayBeAnything(access.op->getResult(0), sweep.inner()))
+        mayBeAnything(access.op->getResult(0), loops.inner()))
       inputs.push_back(&access);
   // Keeps the inputs that slide one way, if any do.
   auto pair = [&](unsigned dimension, scf::ForOp loop) {
@@ -231,28 +347,32 @@ std::optional<Window> findWindow(AccessAnalysis &analysis, const Sweep &sweep,
     }
     return 0;
   };
-  window.directionX = pair(window.axes.x, sweep.inner());
+  window.directionX = pair(window.axes.x, loops.inner());
   if (!window.directionX)
     return std::nullopt;
-  if (window.axes.y != abi::none && sweep.loops.size() > 1)
-    window.directionY = pair(window.axes.y, sweep.loops.end()[-2]);
+  if (window.axes.y != noAxis && loops.loops.size() > 1)
+    window.directionY = pair(window.axes.y, loops.loops.end()[-2]);
   for (const Access *access : inputs)
-    window.inputs.push_back(
-        {cast<LoadOp>(access->op), afterConversions(access->op->getResult(0))});
+    window.values.push_back(afterConversions(access->op->getResult(0)));
   return window;
 }
 
-std::optional<Transposition> findTransposition(const AccessAnalysis &analysis,
-                                               ArrayRef<unsigned> order) {
+std::optional<CrossedLoads> findCrossedLoads(const AccessAnalysis &analysis,
+                                             ArrayRef<int> order) {
   for (const unsigned y : order.drop_front()) {
-    Transposition found{{order[0], y}};
+    CrossedLoads found{{static_cast<unsigned>(order[0]), y}};
     for (const Access &access : analysis.accesses)
       if (access.op->getParentOp() == analysis.scope &&
           access.hasUnitStride(y) && !analysis.writes(access.buffer) &&
+          llvm::none_of(backwardSlice(access.op->getOperands(), analysis.scope),
+                        [&](Value value) {
+                          auto load = value.getDefiningOp<LoadOp>();
+                          return load && analysis.writes(load.getBuffer());
+                        }) &&
           std::abs(access.linear->form.stride(order[0]).constant().value_or(
               128)) >= 128)
-        found.loads.push_back(cast<LoadOp>(access.op));
-    if (!found.loads.empty())
+        found.values.push_back(access.op->getResult(0));
+    if (!found.values.empty())
       return found;
   }
   return std::nullopt;

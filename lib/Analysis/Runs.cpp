@@ -27,12 +27,10 @@ bool cannotWrap(Operation *op) {
 
 class RunFinder {
 public:
-  RunFinder(const SpreadLoop &spread, unsigned lanes)
+  RunFinder(const SharedLoop &spread, unsigned lanes)
       : spread(spread), loop(spread.loop), linearizer(loop), run{lanes} {
-    loop.walk([&](Operation *op) {
-      if (hasOwnEffect(op))
-        changed.insert_range(op->getOperands());
-    });
+    loop.walk(
+        [&](StoreOp store) { changed.insert(arrayOf(store.getBuffer())); });
   }
 
   /// Empty if it would divide and still leave a load scattered.
@@ -62,7 +60,7 @@ public:
 
 private:
   bool isConstant(Value buffer) const {
-    return isInvariant(buffer, loop) && !changed.contains(buffer);
+    return isInvariant(buffer, loop) && !changed.contains(arrayOf(buffer));
   }
 
   /// Its low bits number the steps.
@@ -215,19 +213,18 @@ private:
     return std::clamp(bytes / width, 1U, run.lanes);
   }
 
-  const SpreadLoop &spread;
+  const SharedLoop &spread;
   scf::ForOp loop;
   Linearizer linearizer;
   Run run;
   bool addsDividends = false;
-  /// Among them are the buffers that the loop writes.
-  DenseSet<Value> changed;
+  DenseSet<Array> changed;
   DenseMap<Value, Variation> known;
 };
 
 } // namespace
 
-Run findRun(const SpreadLoop &spread, unsigned lanes) {
+Run findRun(const SharedLoop &spread, unsigned lanes) {
   for (unsigned length = lanes; length > 1; length /= 2)
     if (auto run = RunFinder(spread, length).find(/*mayDivide=*/true))
       return std::move(*run);

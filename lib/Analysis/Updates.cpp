@@ -4,8 +4,6 @@
 #include "tornado/Analysis/Elements.h"
 #include "tornado/Analysis/Reductions.h"
 
-#include "mlir/Interfaces/InferIntRangeInterface.h"
-
 using namespace mlir;
 
 namespace tornado {
@@ -24,6 +22,8 @@ std::pair<Value, std::int64_t> splitConstant(Value offset) {
     constant += constantOf(sum.getRhs()).value_or(0);
     offset = sum.getLhs();
   }
+  if (const auto whole = constantOf(offset))
+    return {nullptr, constant + *whole};
   return {offset, constant};
 }
 
@@ -39,20 +39,6 @@ static bool isApart(LoadOp load, Operation *other, Linearizer &linearizer) {
     distance = (q->form.base - p->form.base).constant();
   return distance && (*distance >= byteWidth(load.getType()) ||
                       -*distance >= byteWidth(elementOf(other)));
-}
-
-static ConstantIntRanges rangeOf(Value value, unsigned depth = 6) {
-  ConstantIntRanges range =
-      ConstantIntRanges::maxRange(value.getType().getIntOrFloatBitWidth());
-  auto op = value.getDefiningOp<InferIntRangeInterface>();
-  if (op && depth &&
-      llvm::all_of(op->getOperandTypes(), llvm::IsaPred<IntegerType>))
-    op.inferResultRanges(
-        llvm::map_to_vector(
-            op->getOperands(),
-            [&](Value operand) { return rangeOf(operand, depth - 1); }),
-        [&](Value, const ConstantIntRanges &found) { range = found; });
-  return range;
 }
 
 /// The earliest value that has the same low bits.

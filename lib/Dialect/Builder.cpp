@@ -9,6 +9,26 @@ Builder::Builder(Operation *op) : ImplicitLocOpBuilder(op->getLoc(), op) {
     setLoc(named.getChildLoc());
 }
 
+Builder Builder::atStartOf(Operation *owner) {
+  Builder builder(owner);
+  builder.setInsertionPointToStart(&owner->getRegion(0).front());
+  return builder;
+}
+
+Builder Builder::hostOf(Operation *op) {
+  while (!isa<func::FuncOp>(op->getParentOp()))
+    op = op->getParentOp();
+  return Builder(op);
+}
+
+Value Builder::service(Service service) {
+  const Type buffer = BufferType::get(getContext(), Space::Global);
+  return named(
+      make<ServiceOp>(service == Service::Groups ? getI64Type() : buffer,
+                      service),
+      service == Service::Log ? "messages" : stringifyService(service));
+}
+
 Value Builder::constant(TypedAttr value) {
   return make<arith::ConstantOp>(value);
 }
@@ -97,6 +117,29 @@ void Builder::ifThen(Value condition, function_ref<void()> body,
     setInsertionPointToStart(branch.elseBlock());
     otherwise();
   }
+}
+
+SmallVector<Value> Builder::ifElse(Value condition,
+                                   function_ref<SmallVector<Value>()> body,
+                                   ValueRange otherwise) {
+  if (constantOf(condition) == -1)
+    return body();
+  auto branch = make<scf::IfOp>(otherwise.getTypes(), condition,
+                                /*addThenBlock=*/true, /*addElseBlock=*/true);
+  const InsertionGuard guard(*this);
+  setInsertionPointToStart(branch.thenBlock());
+  make<scf::YieldOp>(body());
+  setInsertionPointToStart(branch.elseBlock());
+  make<scf::YieldOp>(otherwise);
+  return branch.getResults();
+}
+
+void Builder::fill(Region &region, TypeRange arguments,
+                   function_ref<void(ValueRange)> body) {
+  const InsertionGuard guard(*this);
+  body(createBlock(&region, {}, arguments,
+                   SmallVector<Location>(arguments.size(), getLoc()))
+           ->getArguments());
 }
 
 scf::ForOp Builder::forRange(Value begin, Value end, Value step,

@@ -77,6 +77,13 @@ bool isHarmless(Operation *op) {
   return op->getNumRegions() == 0 && isPure(op);
 }
 
+Value countOf(scf::ForOp loop) {
+  return constantOf(loop.getLowerBound()) == 0 &&
+                 constantOf(loop.getStep()) == 1
+             ? loop.getUpperBound()
+             : nullptr;
+}
+
 std::optional<std::int64_t> constantOf(Value value) {
   APInt constant;
   if (matchPattern(value, m_ConstantInt(&constant)))

@@ -1,19 +1,18 @@
 // The compiler from end to end: extract, transform, print, link.
 
-#include "tornado/Driver/Compile.h"
 #include "Remarks.h"
+#include "tornado/Analysis/Summary.h"
+#include "tornado/Driver/Pipelines.h"
 #include "tornado/Extract/LoopRun.h"
 #include "tornado/Extract/OpenMP.h"
-#include "tornado/Residency/Residency.h"
+#include "tornado/Support/Compilation.h"
 #include "tornado/Target/Targets.h"
-#include "tornado/Transforms/Fusion.h"
-#include "tornado/Transforms/KernelPlan.h"
-#include "tornado/Transforms/Passes.h"
+#include "tornado/Transforms/Normalize/Fusion.h"
 
 #include "mlir/IR/Verifier.h"
 #include "mlir/Pass/PassManager.h"
-#include "mlir/Transforms/Passes.h"
 #include "llvm/Linker/Linker.h"
+#include "llvm/Support/SaveAndRestore.h"
 #include "llvm/Transforms/Utils/Cloning.h"
 
 using namespace mlir;
@@ -62,15 +61,12 @@ public:
     analyzeAll(nests, choices);
     for (ExtractedNest &nest : nests)
       nest.site.inOrder = choices.orderOf(nest.site);
-    if (options.remarks && !hasFailed)
-      for (const ExtractedNest &nest : nests)
-        explain(nestOf(nest.function));
     if (hasFailed || nests.empty())
       return;
     SmallVector<Launch, 0> launches = fuse(nests);
     for (const ExtractedNest &nest : nests)
       launches.push_back({LoopRun(nest.site), nest.function});
-    if (failed(schedule(*module)))
+    if (failed(schedule(*module, nests)))
       return;
     if (options.emit == Stage::Mlir)
       return emitText(*module);
@@ -172,7 +168,7 @@ private:
   void report(const Diagnostic &diagnostic) {
     Report report{Report::Severity::Error, toMessage(diagnostic)};
     if (diagnostic.getSeverity() == DiagnosticSeverity::Remark)
-      report.severity = Report::Severity::Remark;
+      report.severity = remarkSeverity;
     else if (diagnostic.getSeverity() == DiagnosticSeverity::Warning)
       report.severity = Report::Severity::Warning;
     else
@@ -207,14 +203,11 @@ private:
     return failure(failed(passes.run(op)) || failed(check(op)));
   }
 
-  /// Canonical form would hide reductions, and unroll an annotated loop that
-  /// has one iteration, so it comes after the nest is formed.
   void analyze(func::FuncOp function) {
     if (options.strictFp)
       function->setAttr(unfusedAttrName, UnitAttr::get(&context));
     else if (options.fastMath)
       function->setAttr(approximateAttrName, UnitAttr::get(&context));
-    // CSE would remove a loop that LLVM has reduced to a formula.
     const bool hasEffect =
         !isOpTriviallyDead(*function.getOps<scf::ForOp>().begin());
     if (failed(check(function)))
@@ -222,31 +215,34 @@ private:
     // `report` and the caller's Leniency learn of a failure from its
     // diagnostic.
     (void)runPasses(function, [&](PassManager &passes) {
-      passes.addPass(createHoistInvariants());
-      if (hasEffect)
-        passes.addPass(createCSEPass());
-      passes.addPass(createCarryKeys());
-      passes.addPass(createInferScans());
-      passes.addPass(createInferReductions());
-      passes.addPass(createPrivatizeArrays());
-      passes.addPass(createFormNest());
-      passes.addPass(createCanonicalizerPass());
-      passes.addPass(createCSEPass());
-      passes.addPass(createSplitUpdates());
-      passes.addPass(createCheckDependences());
-      passes.addPass(createAccumulateFixedUpdates());
-      passes.addPass(createPromoteAccumulators());
-      passes.addPass(createRoundDifferences());
+      addInference(passes, hasEffect);
     });
   }
 
-  LogicalResult schedule(ModuleOp module) {
+  LogicalResult schedule(ModuleOp module, ArrayRef<ExtractedNest> nests) {
+    if (failed(runPasses(module, [](PassManager &passes) {
+          addNormalize(passes);
+          addLoops(passes);
+          addSelect(passes);
+        })))
+      return failure();
+    for (const ExtractedNest &nest : nests) {
+      if (options.remarks)
+        explain(nest.function);
+      const llvm::SaveAndRestore severity(remarkSeverity,
+                                          Report::Severity::Missed);
+      if (options.missedRemarks)
+        explainSerialLoops(nest.function);
+    }
     return runPasses(module, [](PassManager &passes) {
-      passes.addPass(createScheduleKernels());
-      OpPassManager &kernels = passes.nest<ModuleOp>().nest<func::FuncOp>();
-      kernels.addPass(createHoistInvariants());
-      kernels.addPass(createCSEPass());
+      addTile(passes);
+      addKernels(passes);
     });
+  }
+
+  static ModuleOp kernelsOf(func::FuncOp function, bool forCpu) {
+    return function->getParentOfType<ModuleOp>().lookupSymbol<ModuleOp>(
+        kernelModuleName(function, forCpu));
   }
 
   KernelTexts printKernels(func::FuncOp function) {
@@ -287,6 +283,7 @@ private:
   Compilation &compilation;
   const CompileOptions &options;
   MLIRContext context;
+  Report::Severity remarkSeverity = Report::Severity::Remark;
   bool hasFailed = false;
   bool isVerifying = false;
 };

@@ -1,8 +1,12 @@
 #include "Remarks.h"
 
-#include "tornado/Transforms/KernelPlan.h"
+#include "tornado/Analysis/Cooperation.h"
+#include "tornado/Analysis/Summary.h"
+#include "tornado/Dialect/Plan.h"
+#include "tornado/Extract/Extract.h"
 
 #include "llvm/ADT/MapVector.h"
+#include "llvm/ADT/StringSet.h"
 
 using namespace mlir;
 
@@ -30,9 +34,11 @@ static std::string describeBuffer(ArrayRef<const Access *> accesses,
   else if (any([&](const Access &access) { return !analysis.isExact(access); }))
     text += "; an index is guarded or not linear, so the host may replay "
             "indices to find its extent";
-  if (any([](const Access &access) { return access.isAlwaysAtomic(); }))
+  if (any([](const Access &access) { return access.isAtomic; }))
     text += "; its updates are atomic";
-  if (any([&](const Access &access) {
+  const bool isProved =
+      llvm::any_of(accesses.front()->buffer.getUsers(), llvm::IsaPred<ApartOp>);
+  if (!isProved && any([&](const Access &access) {
         return analysis.needsOwnElement(access) ||
                (access.mode == abi::Mode::Write && !access.linear &&
                 any([&](const Access &read) {
@@ -46,41 +52,145 @@ static std::string describeBuffer(ArrayRef<const Access *> accesses,
   return text;
 }
 
-void explain(NestOp nest) {
-  const KernelPlan plan(nest);
-  InFlightDiagnostic remark = emitRemark(nest.getLoc());
-  remark << "this loop runs on the device with " << plan.order.size()
-         << (plan.order.size() == 1 ? " parallel dimension"
-                                    : " parallel dimensions");
-  if (plan.order.size() > 1)
-    remark.attachNote(nest.getBody()->getArgument(plan.order[0]).getLoc())
-        << "adjacent threads run adjacent iterations of this loop";
-  for (const VariantPlan &variant : plan.variants)
-    remark.attachNote() << (variant.forCpu ? "CPU" : "GPU") << " kernel '"
-                        << variant.kernel << "': " << variant.description;
-  if (!plan.scalarBecause.empty() &&
-      llvm::all_of(plan.variants, [](const VariantPlan &variant) {
-        return variant.forCpu ||
-               (variant.strategy == Strategy::Plain && variant.lanes == 1);
+/// Each instantiation of a template gets its own remarks.
+static InFlightDiagnostic remarkOn(Operation *loop) {
+  InFlightDiagnostic remark = emitRemark(loop->getLoc());
+  if (auto instance =
+          loop->getParentOfType<func::FuncOp>()->getAttrOfType<StringAttr>(
+              instanceAttrName))
+    remark << "in '" << instance.getValue() << "', ";
+  return remark;
+}
+
+static NestOp nestOf(ScheduleOp schedule) {
+  return *schedule.getOps<NestOp>().begin();
+}
+
+static ScheduleOp bestOf(StageOp stage) {
+  return *stage.getOps<ScheduleOp>().begin();
+}
+
+static std::size_t depthOf(VariantOp variant) {
+  std::size_t depth = 0;
+  for (const StageOp stage : variant.getOps<StageOp>())
+    depth = std::max(depth, nestOf(bestOf(stage)).getCounts().size());
+  return depth;
+}
+
+/// The first of those for a GPU that have the most parallel dimensions.
+static VariantOp widestOf(func::FuncOp function) {
+  VariantOp widest;
+  for (VariantOp variant : function.getOps<VariantOp>())
+    if (!variant.getCpu() && (!widest || depthOf(variant) > depthOf(widest)))
+      widest = variant;
+  return widest;
+}
+
+/// The inner loops of a stage that some schedule gives to several threads.
+static SmallVector<Location> sharedLoopsOf(StageOp stage) {
+  for (ScheduleOp schedule : stage.getOps<ScheduleOp>())
+    if (fromAttribute<Plan>(schedule.getPlan()).cooperation)
+      return llvm::map_to_vector(
+          findSharedLoops(nestOf(schedule)),
+          [](const SharedLoop &one) { return one.loop->getLoc(); });
+  return {};
+}
+
+static void explainThreads(InFlightDiagnostic &remark, VariantOp variant) {
+  const auto stages = llvm::to_vector(variant.getOps<StageOp>());
+  for (auto [number, stage] : llvm::enumerate(stages)) {
+    const std::string where = stages.size() > 1
+                                  ? ", in kernel " + llvm::utostr(number + 1) +
+                                        " of " + llvm::utostr(stages.size())
+                                  : "";
+    ScheduleOp best = bestOf(stage);
+    const Pair axes = fromAttribute<Plan>(best.getPlan()).axes;
+    if (axes.size() > 1 || stages.size() > 1)
+      for (const BlockArgument counter : nestOf(best).getBody()->getArguments())
+        remark.attachNote(counter.getLoc())
+            << (std::cmp_equal(counter.getArgNumber(), axes[0])
+                    ? "adjacent threads run adjacent iterations of this loop"
+                    : "this loop becomes threads")
+            << where;
+    for (const Location loop : sharedLoopsOf(stage))
+      remark.attachNote(loop) << "several threads may share this loop" << where;
+  }
+  llvm::StringSet<> shown;
+  for (AssumeOp assumption : variant.getOps<AssumeOp>())
+    if (shown.insert(assumption.getText()).second)
+      remark.attachNote() << "for that, each launch checks that "
+                          << assumption.getText();
+}
+
+void explain(func::FuncOp function) {
+  const Summary summary(nestOf(function));
+  const VariantOp widest = widestOf(function);
+  InFlightDiagnostic remark = remarkOn(summary.nest);
+  remark << "this loop runs on the device with " << depthOf(widest)
+         << (depthOf(widest) == 1 ? " parallel dimension"
+                                  : " parallel dimensions");
+  explainThreads(remark, widest);
+  for (const bool forCpu : {false, true})
+    function.walk([&](ScheduleOp schedule) {
+      if (schedule->getParentOfType<VariantOp>().getCpu() == forCpu)
+        remark.attachNote()
+            << (forCpu ? "CPU" : "GPU") << " kernel '" << kernelNameOf(schedule)
+            << "': " << schedule.getDescription();
+    });
+  if (auto cause = function->getAttrOfType<StringAttr>(scalarAttrName);
+      cause &&
+      llvm::all_of(VariantOp(widest).getOps<StageOp>(), [](StageOp stage) {
+        return bestOf(stage).getName() == "plain" ||
+               bestOf(stage).getTakesGrid();
       }))
     remark.attachNote() << "GPU accesses are not vectorised: "
-                        << plan.scalarBecause;
-  for (const Linearizer::Counter &counter : plan.analysis.linearizer.counters)
-    if (counter.isParallel && counter.loop != nest && !plan.teamwork)
-      remark.attachNote(counter.loop->getLoc())
-          << "this annotated loop runs in order within a thread: the code "
-             "around it cannot be repeated for each of its iterations";
-  for (AccumulatorOp accumulator : plan.accumulators)
+                        << cause.getValue();
+  for (AccumulatorOp accumulator : summary.results.accumulators)
     remark.attachNote(accumulator.getLoc())
         << "'" << accumulator.getName() << "' is a reduction ("
         << accumulator.getKind() << ")";
 
   llvm::MapVector<StringRef, SmallVector<const Access *>> buffers;
-  for (const Access &access : plan.analysis.accesses)
+  for (const Access &access : summary.analysis.accesses)
     buffers[access.name()].push_back(&access);
   for (const auto &accesses : llvm::make_second_range(buffers))
     remark.attachNote(accesses.front()->op->getLoc())
-        << describeBuffer(accesses, plan.analysis);
+        << describeBuffer(accesses, summary.analysis);
+}
+
+static void explainSerial(scf::ForOp loop) {
+  constexpr StringLiteral start = "this loop runs in order within a thread: ";
+  SmallVector<unsigned> others;
+  sortCarried(loop, others);
+  if (auto conflict = loop->getAttrOfType<ArrayAttr>(conflictAttrName)) {
+    const Location first = cast<LocationAttr>(conflict[0]),
+                   second = cast<LocationAttr>(conflict[1]);
+    InFlightDiagnostic remark = remarkOn(loop);
+    remark << start << "a " << nameOf(first) << " and a " << nameOf(second)
+           << " in different iterations may reach one element";
+    for (const Location access : {first, second})
+      remark.attachNote(access) << "the " << nameOf(access);
+  } else if (!others.empty()) {
+    const StringRef name = nameOf(loop.getRegionIterArg(others[0]).getLoc());
+    remarkOn(loop) << start << "each iteration needs the "
+                   << (name.empty() ? "value" : "'" + name.str() + "'")
+                   << " that the one before left";
+  } else if (loop.getNumResults() == 0 && hasEffect(loop)) {
+    remarkOn(loop)
+        << start
+        << "it is short, or the code around it cannot be repeated for each of "
+           "its iterations";
+  }
+}
+
+void explainSerialLoops(func::FuncOp function) {
+  for (StageOp stage : widestOf(function).getOps<StageOp>()) {
+    const SmallVector<Location> shared = sharedLoopsOf(stage);
+    nestOf(bestOf(stage)).walk<WalkOrder::PreOrder>([&](scf::ForOp loop) {
+      if (!llvm::is_contained(shared, loop.getLoc()))
+        explainSerial(loop);
+    });
+  }
 }
 
 } // namespace tornado

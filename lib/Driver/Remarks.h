@@ -5,8 +5,12 @@
 
 namespace tornado {
 
-/// Emits the remark of -Rpass=tornado, with a note for each decision.
-void explain(NestOp nest);
+/// Says how a loop runs and what is copied. Its schedules must have been
+/// chosen.
+void explain(mlir::func::FuncOp function);
+
+/// Says what keeps each of its inner loops from becoming threads.
+void explainSerialLoops(mlir::func::FuncOp function);
 
 } // namespace tornado
 

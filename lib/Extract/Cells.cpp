@@ -306,7 +306,8 @@ private:
                          getUnderlyingObject(cluster.base, 0)})
       if (std::string name = sourceName(named); !name.empty() && name != "this")
         return name;
-    return "captured";
+    const std::string near = nameNear(cluster.first()->getDebugLoc());
+    return near.empty() ? "value" : near;
   }
 
   /// The variable that a lambda is known to have captured here.

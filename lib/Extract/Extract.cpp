@@ -102,6 +102,26 @@ void lowerAtomicUpdates(Function &function) {
       lowerAtomicRMWInst(update);
 }
 
+/// A function's name with its template arguments, if it has any.
+std::string instanceOf(const Function &function) {
+  const std::string symbol = function.getName().str();
+  ItaniumPartialDemangler demangler;
+  if (demangler.partialDemangle(symbol.c_str()))
+    return "";
+  const std::unique_ptr<char, decltype(&std::free)> name(
+      demangler.getFunctionName(nullptr, nullptr), &std::free);
+  // A lambda's name has the parameters of the function around it.
+  std::string brief;
+  int depth = 0;
+  for (const char c : StringRef(name ? name.get() : "")) {
+    depth += c == '(';
+    if (depth == 0)
+      brief += c;
+    depth -= c == ')';
+  }
+  return StringRef(brief).contains('<') ? brief : "";
+}
+
 class Extractor {
 public:
   Extractor(Module &host, mlir::ModuleOp nests, CompileSource compile)
@@ -145,6 +165,10 @@ public:
       return std::nullopt;
     result->setAttr(sourceNameAttrName,
                     mlir::StringAttr::get(nests.getContext(), name));
+    if (const std::string instance = instanceOf(*site.header->getParent());
+        !instance.empty())
+      result->setAttr(instanceAttrName,
+                      mlir::StringAttr::get(nests.getContext(), instance));
     if (site.mark == LoopMark::OpenMPWithAtomics)
       mark(result, atomicAttrName);
     return ExtractedNest{std::move(site), result};
@@ -303,7 +327,7 @@ SmallVector<ExtractedNest> extractNests(Module &host, mlir::ModuleOp nests,
   {
     extract::Extractor extractor(host, nests, compile);
     for (Function *function : annotated) {
-      extract::namePrivateVariables(*function);
+
       const LoopInfo loops{DominatorTree(*function)};
       SmallVector<extract::MarkedLoop> found;
       for (Loop *loop : reverse(loops))

@@ -3,7 +3,7 @@
 
 #include "Steps.h"
 #include "tornado/Dialect/Libm.h"
-#include "tornado/Extract/LoopMark.h"
+#include "tornado/Support/LoopMark.h"
 
 #include "llvm/ADT/StringSwitch.h"
 #include "llvm/Analysis/ValueTracking.h"

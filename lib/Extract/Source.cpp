@@ -1,13 +1,12 @@
 // What LLVM IR remembers of the source: places and names.
 
 #include "Steps.h"
-#include "tornado/Extract/SourcePath.h"
+#include "tornado/Support/SourcePath.h"
 
 #include "llvm/Demangle/Demangle.h"
 #include "llvm/IR/DebugInfoMetadata.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
-#include "llvm/IR/ValueSymbolTable.h"
 #include "llvm/Support/MemoryBuffer.h"
 
 using namespace llvm;
@@ -66,45 +65,57 @@ std::string sourceName(const Value *value) {
   return isGenerated(stem) ? "" : stem.str();
 }
 
+/// A line of the source, cut at a place. Empty if the file cannot be read.
+static std::pair<std::string, std::string> textAround(const DILocation &place) {
+  const auto file = MemoryBuffer::getFile(sourcePath(place));
+  StringRef rest = file && place.getColumn() ? (*file)->getBuffer() : "";
+  for (unsigned line = 1; line < place.getLine(); ++line)
+    rest = rest.split('\n').second;
+  rest = rest.split('\n').first;
+  return {rest.substr(0, place.getColumn() - 1).str(),
+          rest.substr(place.getColumn() - 1).str()};
+}
+
+static bool isInName(char c) { return isAlnum(c) || c == '_' || !isASCII(c); }
+
+std::string nameNear(const DebugLoc &place) {
+  if (!place)
+    return "";
+  const auto [before, after] = textAround(*place);
+  if (const StringRef name = StringRef(after).take_while(isInName);
+      !name.empty())
+    return name.str();
+  const StringRef left = StringRef(before).rtrim();
+  return left
+      .substr(left.size() -
+              (find_if_not(reverse(left), isInName) - left.rbegin()))
+      .str();
+}
+
 /// IR does not name the fields of a closure, so the name is read where it is
-/// used. Empty if that place is a macro's, or the file cannot be read.
+/// used: at the load, or at the subscript of a container that led to it.
 static std::string nameOfCapture(const LoadInst &load) {
   const auto *field = dyn_cast<GetElementPtrInst>(load.getPointerOperand());
   const auto *closure =
       field ? dyn_cast<StructType>(field->getSourceElementType()) : nullptr;
+  const bool isField = closure && closure->hasName() &&
+                       closure->getName().starts_with("class.anon");
   const DILocation *place = load.getDebugLoc();
-  if (!closure || !closure->hasName() ||
-      !closure->getName().starts_with("class.anon") || !place ||
-      !place->getColumn())
-    return "";
-  const auto file = MemoryBuffer::getFile(sourcePath(*place));
-  StringRef rest = file ? (*file)->getBuffer() : "";
-  for (unsigned line = 1; line < place->getLine(); ++line)
-    rest = rest.split('\n').second;
-  rest = rest.substr(place->getColumn() - 1);
-  const StringRef name = rest.take_while(
-      [](char c) { return isAlnum(c) || c == '_' || !isASCII(c); });
-  return rest.drop_front(name.size()).starts_with("(") ? "" : name.str();
-}
-
-void namePrivateVariables(Function &function) {
-  for (Instruction &instruction : instructions(function)) {
-    const DILocation *place = instruction.getDebugLoc();
-    if (!isa<LifetimeIntrinsic>(instruction) || !place ||
-        place->getFilename() != openMPClausesFile)
-      continue;
-    Value *variable = instruction.getOperand(0);
-    StringRef name = variable->getName();
-    if (!function.getValueSymbolTable() || name.contains('.') ||
-        function.getParent()->getNamedValue(name))
-      continue;
-    while (!name.empty() && isDigit(name.back()))
-      if (name = name.drop_back();
-          function.getValueSymbolTable()->lookup(name)) {
-        variable->setName(name.str() + ".private");
-        break;
-      }
+  auto isIn = [&](StringRef function) {
+    return place && place->getScope()->getSubprogram()->getName() == function;
+  };
+  if (!isField) {
+    if (!load.getType()->isPointerTy() || !isIn("operator[]"))
+      return "";
+    place = place->getInlinedAt();
   }
+  if (!place || (!isField && !isIn("operator()")))
+    return "";
+  const std::string text = textAround(*place).second;
+  const StringRef name = StringRef(text).take_while(isInName),
+                  rest = StringRef(text).drop_front(name.size());
+  return (isField ? !rest.starts_with("(") : rest.starts_with("[")) ? name.str()
+                                                                    : "";
 }
 
 void nameLoadedPointers(Function &function) {

@@ -51,6 +51,8 @@ mlir::Location toLocation(mlir::MLIRContext *context,
 
 /// The user's name for a value, or an empty string.
 std::string sourceName(const llvm::Value *value);
+/// The name at a place in the source, or just before an operator there.
+std::string nameNear(const llvm::DebugLoc &place);
 
 /// The line of the `for` whose back edge this is.
 llvm::DebugLoc loopLocation(const llvm::Instruction &backEdge);
@@ -108,10 +110,6 @@ void stripInstrumentation(llvm::Function &function);
 
 /// Names loaded pointers after the fields they come from.
 void nameLoadedPointers(llvm::Function &function);
-
-/// Takes off the digits by which LLVM tells an OpenMP loop's private variable
-/// from the one that it hides.
-void namePrivateVariables(llvm::Function &function);
 
 /// Moves invariant arithmetic out of loops.
 bool hoistInvariants(Loops &loops, llvm::AAResults &aliases);

@@ -305,6 +305,7 @@ func::FuncOp translate(Loops &loops, ModuleOp module, StringRef name,
     values.bind(&parameter, value);
   Structurizer(loops, builder, values).run(source.getEntryBlock());
   builder.make<func::ReturnOp>();
+  values.narrowScopes();
   if (!values.failed)
     return function;
   function.erase();

@@ -88,6 +88,19 @@ Value ValueTranslator::bufferOf(llvm::Value *root) {
   return buffers[root] = top.named(declared, declared.getName());
 }
 
+void ValueTranslator::narrowScopes() {
+  for (auto [variable, place] : declarations) {
+    const Value buffer = buffers.lookup(variable);
+    if (buffer && outerLoop->isAncestor(place) &&
+        llvm::all_of(buffer.getUsers(), [&, place = place](Operation *user) {
+          Operation *beside = place->getBlock()->findAncestorOpInBlock(*user);
+          return beside && place->isBeforeInBlock(beside);
+        }))
+      buffer.getDefiningOp()->moveBefore(&place->getBlock()->front());
+    place->erase();
+  }
+}
+
 ValueTranslator::Place ValueTranslator::placeOf(llvm::Instruction &access) {
   llvm::Value *pointer = llvm::getLoadStorePointerOperand(&access);
   if (llvm::Value *root = rootOf(pointer))

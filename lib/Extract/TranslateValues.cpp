@@ -417,6 +417,10 @@ void ValueTranslator::reject(llvm::Instruction &instruction) {
 
 void ValueTranslator::translate(llvm::Instruction &instruction) {
   auto *intrinsic = dyn_cast<llvm::IntrinsicInst>(&instruction);
+  if (intrinsic &&
+      intrinsic->getIntrinsicID() == llvm::Intrinsic::lifetime_start)
+    declarations.emplace_back(intrinsic->getArgOperand(0),
+                              builder.make<UndefinedOp>(builder.getI1Type()));
   if (isa<llvm::AllocaInst>(instruction) ||
       (intrinsic && intrinsic->getType()->isVoidTy() &&
        (intrinsic->isAssumeLikeIntrinsic() ||

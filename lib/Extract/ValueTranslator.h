@@ -29,6 +29,10 @@ public:
   mlir::Location locationOf(const llvm::Instruction &instruction) const;
   void reject(llvm::Instruction &instruction);
 
+  /// Moves each local variable in to where the source declares it, if all its
+  /// uses follow that. It then carries nothing through the loops around.
+  void narrowScopes();
+
   /// Roots are declared before this loop, and local variables at its top.
   mlir::scf::ForOp outerLoop;
   bool failed = false;
@@ -70,6 +74,8 @@ private:
   llvm::DenseMap<llvm::Value *, llvm::Value *> roots;
   llvm::DenseMap<llvm::Value *, mlir::Value> buffers;
   llvm::DenseMap<llvm::Value *, std::int64_t> localNumbers;
+  /// A placeholder at each start of a variable's life.
+  llvm::SmallVector<std::pair<llvm::Value *, mlir::Operation *>> declarations;
 };
 
 } // namespace tornado::extract

@@ -1,7 +1,7 @@
 // Registers [[tornado::parallel]], and marks the loops that pass the checks.
 
 #include "Frontend.h"
-#include "tornado/Extract/LoopMark.h"
+#include "tornado/Support/LoopMark.h"
 
 #include "clang/AST/Attr.h"
 #include "clang/Basic/DiagnosticSema.h"

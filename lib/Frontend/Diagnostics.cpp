@@ -1,7 +1,7 @@
 // Shows the compiler's reports as Clang's own diagnostics.
 
 #include "Frontend.h"
-#include "tornado/Extract/LoopMark.h"
+#include "tornado/Support/LoopMark.h"
 
 #include "clang/Basic/DiagnosticFrontend.h"
 #include "clang/Basic/SourceManager.h"
@@ -91,6 +91,11 @@ void emit(DiagnosticsEngine &engine, const Entry &entry) {
     break;
   case Report::Severity::Remark:
     engine.Report(entry.head.place, diag::remark_fe_backend_optimization_remark)
+        << AddFlagValue("tornado") << entry.head.text;
+    break;
+  case Report::Severity::Missed:
+    engine.Report(entry.head.place,
+                  diag::remark_fe_backend_optimization_remark_missed)
         << AddFlagValue("tornado") << entry.head.text;
     break;
   }

@@ -3,7 +3,7 @@
 #ifndef TORNADO_LIB_FRONTEND_FRONTEND_H
 #define TORNADO_LIB_FRONTEND_FRONTEND_H
 
-#include "tornado/Driver/Compile.h"
+#include "tornado/Support/Compilation.h"
 
 #include "clang/AST/Stmt.h"
 #include "clang/Frontend/CompilerInstance.h"
@@ -44,6 +44,10 @@ std::unique_ptr<llvm::Module> compileSource(llvm::StringRef source,
 
 /// Whether `compileSource` is running, in which case the plugin stands aside.
 bool isCompilingSource();
+
+/// LLVM makes a second `force` in a function `force67`. This makes it
+/// `force.67`, so that messages can tell it from a name that the source has.
+void separateNumbers(llvm::Module &module, clang::CompilerInstance &compiler);
 
 } // namespace tornado::frontend
 

@@ -4,7 +4,7 @@
 #define TORNADO_LIB_FRONTEND_OPENMPCLAUSES_H
 
 #include "OpenMPDirective.h"
-#include "tornado/Extract/LoopMark.h"
+#include "tornado/Support/LoopMark.h"
 
 namespace tornado::frontend {
 

@@ -4,7 +4,7 @@
 #include "Frontend.h"
 #include "OpenMPDirective.h"
 #include "StatementReader.h"
-#include "tornado/Extract/LoopMark.h"
+#include "tornado/Support/LoopMark.h"
 
 #include "clang/Basic/DiagnosticFrontend.h"
 #include "clang/Lex/Pragma.h"

@@ -13,7 +13,7 @@
 
 #include "OpenMPClauses.h"
 #include "StatementReader.h"
-#include "tornado/Extract/LoopMark.h"
+#include "tornado/Support/LoopMark.h"
 
 #include "llvm/ADT/StringSet.h"
 #include "llvm/Support/FormatVariadic.h"

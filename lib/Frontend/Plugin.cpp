@@ -2,9 +2,9 @@
 // LLVM's pipeline, and the instrumentation of host code at its end.
 
 #include "Frontend.h"
-#include "tornado/Extract/LoopMark.h"
 #include "tornado/Host/Host.h"
 #include "tornado/Residency/Residency.h"
+#include "tornado/Support/LoopMark.h"
 
 #include "clang/AST/ASTConsumer.h"
 #include "clang/AST/Attr.h"
@@ -64,6 +64,7 @@ struct OffloadPass : llvm::PassInfoMixin<OffloadPass> {
     if (hasAnnotatedLoop(module)) {
       // Plain Clang discards them, and the compiler marks blocks by name.
       module.getContext().setDiscardValueNames(false);
+      separateNumbers(module, compiler);
       if (const auto compile = loadCompiler())
         compile(compilation);
       else
@@ -191,6 +192,8 @@ class Action : public PluginASTAction {
         compiler.getLangOpts().FastMath || compiler.getLangOpts().ApproxFunc;
     settings.options.remarks =
         codegen.OptimizationRemark.patternMatches("tornado");
+    settings.options.missedRemarks =
+        codegen.OptimizationRemarkMissed.patternMatches("tornado");
     // Messages need lines. This adds nothing to the object file.
     if (codegen.getDebugInfo() == llvm::codegenoptions::NoDebugInfo)
       codegen.setDebugInfo(llvm::codegenoptions::LocTrackingOnly);

@@ -7,7 +7,7 @@
 
 #include "tornado/Abi.h"
 #include "tornado/Host/Host.h"
-#include "tornado/Residency/Residency.h"
+#include "tornado/Support/Compilation.h"
 
 #include "llvm/ADT/MapVector.h"
 #include "llvm/IR/CFG.h"

@@ -1,7 +1,7 @@
 #include "tornado/Residency/Residency.h"
 #include "Notices.h"
 #include "Versions.h"
-#include "tornado/Extract/SourcePath.h"
+#include "tornado/Support/SourcePath.h"
 
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/Analysis/ValueTracking.h"

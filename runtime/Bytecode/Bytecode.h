@@ -63,6 +63,8 @@ struct LaunchArgument {
   abi::U32 buffer = abi::none;
   std::uint64_t bits = 0;
   unsigned size = 0;
+  /// Which of the call's values gives the bits, if one does.
+  abi::U32 value = abi::none;
 };
 
 struct KernelLaunch {
@@ -75,8 +77,8 @@ struct KernelLaunch {
   Size3 offset = {};
   /// It writes only scratch memory.
   bool onlyPrepares = false;
-  /// How it shares out the work, if that is known.
-  const char *description = nullptr;
+  /// That of which it is a part, if that is known.
+  const abi::Schedule *schedule = nullptr;
 };
 
 class Signal;

@@ -38,8 +38,9 @@ void printThreadInfo(const KernelLaunch &launch, const abi::Loop &loop,
       "\n  Global work offset: ", describe(launch.offset),
       "\n  Global work size  : ", describe(global), "\n  Local work size   : ",
       describe(local), "\n  Work-groups       : ", describe(groups),
-      launch.description
-          ? concat("\n  Schedule          : ", launch.description)
+      launch.schedule
+          ? concat("\n  Schedule name     : ", launch.schedule->name,
+                   "\n  Schedule          : ", launch.schedule->description)
           : "",
       "\n"));
 }

@@ -4,7 +4,7 @@
 #define TORNADO_RUNTIME_BYTECODE_COMMENTARY_H
 
 #include "Bytecode/Bytecode.h"
-#include "Profile/Observer.h"
+#include "Support/Observer.h"
 
 namespace tornado {
 

@@ -6,6 +6,8 @@
 #include "Drivers/DeviceDriver.h"
 #include "Support/Failure.h"
 
+#include <optional>
+
 namespace tornado {
 
 /// The kernel printed more than its log holds, and must run again.
@@ -18,8 +20,9 @@ public:
 /// which it notes. Returns whether it printed anything.
 bool readLog(const abi::Loop &loop, Queue &queue, const Buffer &log);
 
-/// Keeps the report of a trap for tornado_end_if_trapped. The first one counts.
+/// Keeps the report of a trap until it is taken. The first one counts.
 void noteTrap(const abi::Loop &loop, abi::U64 report);
+std::optional<abi::U64> takeTrap(const abi::Loop &loop);
 
 } // namespace tornado
 

@@ -54,7 +54,7 @@ void Dispatcher::open(Lane &lane, Station &station, DeviceDriver &device) {
           try {
             return allocate(device, size, isAsynchronous);
           } catch (const Failure &) {
-            if (!device.pool.trim())
+            if (!BufferPool::of(device).trim())
               throw;
             return allocate(device, size, isAsynchronous);
           }
@@ -64,8 +64,14 @@ void Dispatcher::open(Lane &lane, Station &station, DeviceDriver &device) {
   lane.stream = std::make_unique<Stream>(device, *station.pool,
                                          hasThreads() ? &failure : nullptr);
   lane.stream->interpreter.copier.stagesEagerly = mode.stagesEagerly;
-  if (mode.replay)
-    lane.stream->interpreter.queue->startReplay();
+  lane.stream->interpreter.sharesPool = mode.streams;
+  if (!mode.replay)
+    return;
+  Queue &queue = *lane.stream->interpreter.queue;
+  queue.startReplay();
+  // A launch that is held back for a graph may name an idle temporary.
+  if (!mode.streams)
+    station.pool->beforeFree = [&queue] { queue.wait(); };
 }
 
 /// A kernel follows one that it depends on, which needs no event. Others take
@@ -209,7 +215,7 @@ void Dispatcher::trim(DeviceDriver &device) {
   const DeviceScope scope(device);
   if (const std::unique_ptr<BufferPool> &pool = stations[&device].pool)
     pool->trim();
-  device.pool.trim();
+  BufferPool::of(device).trim();
 }
 
 void Dispatcher::rewind() {

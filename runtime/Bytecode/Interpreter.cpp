@@ -1,11 +1,11 @@
 #include "Bytecode/Interpreter.h"
 
+#include "Abi/Fallback.h"
 #include "Bytecode/Commentary.h"
 #include "Bytecode/DeviceLog.h"
 #include "Bytecode/Signal.h"
-#include "Drivers/Host/Fallback.h"
-#include "Profile/KernelTimers.h"
-#include "Profile/Profile.h"
+#include "Drivers/Sample.h"
+#include "Support/KernelTimers.h"
 #include "Support/Options.h"
 
 #include <utility>
@@ -106,11 +106,13 @@ private:
                         operands[4], operands[3]);
     case Opcode::ReadResults:
       stopTimer();
+      isBusy = false;
       return readResults(buffer(operands[0]), operands[1]);
     case Opcode::Launch:
       return launch(program.launches[operands[0]]);
     case Opcode::Barrier:
       stopTimer();
+      isBusy = false;
       return queue.wait();
     case Opcode::TransferDeviceToHostAlways:
       if (!operands[4])
@@ -132,6 +134,7 @@ private:
     case Opcode::Publish:
       return queue.publish(buffer(operands[0]));
     case Opcode::ReadLog:
+      isBusy = false;
       if (readLog(*program.loop, queue, buffer(operands[0])))
         hostChanged = true;
       return;
@@ -139,7 +142,7 @@ private:
       if (const Slot *slot = slotOf(operands[0]); slot && slot->shared)
         slots[operands[0] - program.resident.size()] = {};
       else
-        interpreter.pool.release(std::move(owner(operands[0])));
+        release(std::move(owner(operands[0])));
       return;
     case Opcode::AddDependency:
       return program.events[operands[0]]->precede(queue, device);
@@ -181,20 +184,39 @@ private:
     if (!timing && !observer.task && hasKernelTimer())
       timing = queue.startTiming();
     try {
-      queue.launch(*launch.kernel, launch.geometry, arguments);
+      enqueue(launch);
+      hasCombined |= launch.onlyCombines;
     } catch (const Failure &) {
       // The loop has had its effects, so it cannot simply be run again.
       if (!launch.onlyCombines || !hostChanged)
         throw;
-      mustCombine = true;
     }
     if (writesHost && !launch.onlyPrepares)
       hostChanged.store(true, std::memory_order_relaxed);
   }
 
+  /// A kernel that was refused has not run. A later one is worth a second try,
+  /// since giving up loses the work of those before it.
+  void enqueue(const KernelLaunch &launch) {
+    try {
+      queue.launch(*launch.kernel, launch.geometry, interpreter.arguments);
+    } catch (const Failure &) {
+      if (!hasLaunched)
+        throw;
+      queue.launch(*launch.kernel, launch.geometry, interpreter.arguments);
+    }
+    hasLaunched = isBusy = true;
+  }
+
+  void release(std::unique_ptr<Buffer> buffer) {
+    if (interpreter.sharesPool && std::exchange(isBusy, false))
+      queue.wait();
+    interpreter.pool.release(std::move(buffer));
+  }
+
   void readResults(const Buffer &partials, std::uint64_t groups) {
     const abi::Loop &loop = *program.loop;
-    if (!mustCombine)
+    if (hasCombined || groups == 0)
       return queue.download(partials, 0,
                             {hostAddress(program.results),
                              hostAddress(program.results + loop.resultSlots)});
@@ -222,14 +244,16 @@ private:
   std::vector<Slot> slots;
   /// Once set, running the loop on the host would repeat some of its effects.
   std::atomic<bool> hostChanged = false;
-  bool mustCombine = false;
+  bool hasLaunched = false, hasCombined = false;
+  /// A kernel of the program may still be running.
+  bool isBusy = false;
   std::unique_ptr<Timing> timing;
 };
 
 Interpreter &Interpreter::of(DeviceDriver &device) {
-  if (!device.interpreter)
-    device.interpreter = std::make_shared<Interpreter>(device, device.pool);
-  return *device.interpreter;
+  return device.interpreter.get<Interpreter>([&] {
+    return std::make_shared<Interpreter>(device, BufferPool::of(device));
+  });
 }
 
 void Interpreter::run(const Program &program, const Observer &observer) {

@@ -2,8 +2,9 @@
 #define TORNADO_RUNTIME_BYTECODE_INTERPRETER_H
 
 #include "Bytecode/Bytecode.h"
+#include "Memory/BufferPool.h"
 #include "Memory/Transfer.h"
-#include "Profile/Observer.h"
+#include "Support/Observer.h"
 #include "tornado/Profiler.h"
 
 namespace tornado {
@@ -27,8 +28,11 @@ public:
 
   DeviceDriver &device;
   BufferPool &pool;
-  const Shelf<Queue>::Loan queue;
+  const Pool<Queue>::Loan queue;
   Copier copier;
+  /// Other queues take from the pool, so a buffer goes back only once the
+  /// kernels that use it are done.
+  bool sharesPool = false;
 
 private:
   class Run;

@@ -3,15 +3,16 @@
 #ifndef TORNADO_RUNTIME_DRIVERS_DEVICEDRIVER_H
 #define TORNADO_RUNTIME_DRIVERS_DEVICEDRIVER_H
 
-#include "Memory/BufferPool.h"
+#include "Support/Attachment.h"
+#include "Support/Pool.h"
 #include "Support/Range.h"
-#include "Support/Shelf.h"
 #include "tornado/Abi.h"
 #include "tornado/Device.h"
 
 #include <array>
 #include <atomic>
 #include <chrono>
+#include <functional>
 #include <mutex>
 #include <span>
 
@@ -51,6 +52,14 @@ struct DeviceInfo {
     return std::to_string(static_cast<int>(backend)) + ":" +
            std::to_string(index);
   }
+};
+
+/// Device memory, freed on destruction.
+class Buffer {
+public:
+  explicit Buffer(std::uint64_t size) : size(size) {}
+  virtual ~Buffer() = default;
+  const std::uint64_t size;
 };
 
 /// A kernel that is ready to launch.
@@ -155,16 +164,10 @@ public:
   unsigned number = 0;
 };
 
-class Interpreter;
-class MirrorTable;
-
 /// Any thread may use it, in a DeviceScope.
 class DeviceDriver {
 public:
-  explicit DeviceDriver(DeviceInfo info)
-      : info(std::move(info)),
-        pool([this](std::uint64_t size) { return allocate(size); },
-             this->info.maxAllocation, this->info.globalMemory / 2) {}
+  explicit DeviceDriver(DeviceInfo info) : info(std::move(info)) {}
   virtual ~DeviceDriver() = default;
 
   /// Makes the device the thread's own, and says whether `leave` must undo it.
@@ -180,7 +183,7 @@ public:
   virtual std::unique_ptr<Queue> makeQueue() = 0;
 
   /// A queue with no work in it.
-  Shelf<Queue>::Loan borrowQueue() {
+  Pool<Queue>::Loan borrowQueue() {
     return queues.borrow([&] {
       std::unique_ptr<Queue> made = makeQueue();
       made->number = queueCount++;
@@ -189,18 +192,16 @@ public:
   }
 
   const DeviceInfo info;
-  Shelf<Staging> staging;
+  Pool<Staging> staging;
 
 private:
-  Shelf<Queue> queues;
+  Pool<Queue> queues;
   std::atomic<unsigned> queueCount = 0;
 
 public:
   /// What loops outside plans share. `mutex` guards it.
   std::mutex mutex;
-  BufferPool pool;
-  std::shared_ptr<Interpreter> interpreter;
-  std::shared_ptr<MirrorTable> mirrors;
+  Attachment pool, interpreter, copyTable;
 };
 
 /// Lets the calling thread use a device.

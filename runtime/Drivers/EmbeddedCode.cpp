@@ -3,25 +3,9 @@
 #include "Drivers/Host/LoadedObjects.h"
 
 #include <algorithm>
-#include <cstdlib>
 #include <cstring>
 
 namespace tornado {
-
-abi::Note codeOf(const abi::Loop &loop) {
-  constexpr std::string_view directive = "\n.target sm_";
-  abi::Note code{};
-  for (const abi::Variant &variant : loop.variants) {
-    code.hasOpenCL |= variant.openclSource != nullptr;
-    if (!variant.ptxSource || code.ptxTarget)
-      continue;
-    const std::string_view ptx = variant.ptxSource;
-    code.ptxTarget =
-        std::strtoul(variant.ptxSource + ptx.find(directive) + directive.size(),
-                     nullptr, 10);
-  }
-  return code;
-}
 
 abi::Note commonCode(abi::Note a, abi::Note b) {
   return {a.hasOpenCL && b.hasOpenCL,

@@ -1,4 +1,4 @@
-// Which back ends a loop, or the whole program, was built for.
+// Which back ends the program was built for.
 
 #ifndef TORNADO_RUNTIME_DRIVERS_EMBEDDEDCODE_H
 #define TORNADO_RUNTIME_DRIVERS_EMBEDDEDCODE_H
@@ -6,8 +6,6 @@
 #include "tornado/Abi.h"
 
 namespace tornado {
-
-abi::Note codeOf(const abi::Loop &loop);
 
 /// What both have. Of two PTX targets, the newer counts.
 abi::Note commonCode(abi::Note a, abi::Note b);

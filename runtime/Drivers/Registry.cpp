@@ -167,8 +167,8 @@ std::string describe(const DeviceInfo &info, bool isDefault) {
 
 } // namespace
 
-DeviceDriver &selectDevice(const abi::Loop &loop) {
-  return Selection().select(programCode(/*settles=*/true).common, codeOf(loop));
+DeviceDriver &selectDevice(abi::Note code) {
+  return Selection().select(programCode(/*settles=*/true).common, code);
 }
 
 DeviceDriver &selectDevice() {

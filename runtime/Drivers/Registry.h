@@ -7,9 +7,9 @@
 
 namespace tornado {
 
-/// Where a loop runs unless it is placed. Throws Failure when there is no such
-/// device, and Error when TORNADO_DEVICE names none.
-DeviceDriver &selectDevice(const abi::Loop &loop);
+/// Where a loop with that code runs unless it is placed. Throws Failure when
+/// there is no such device, and Error when TORNADO_DEVICE names none.
+DeviceDriver &selectDevice(abi::Note code);
 
 /// Likewise, where the program's loops would.
 DeviceDriver &selectDevice();

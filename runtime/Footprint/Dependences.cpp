@@ -2,6 +2,8 @@
 
 #include "Footprint/Ownership.h"
 
+#include <tuple>
+
 namespace tornado {
 namespace {
 
@@ -20,7 +22,7 @@ public:
     for (const abi::Cell &cell : loop.cells)
       checkCell(cell);
     if (footprint.usedInspector)
-      checkSteering();
+      checkIndexLoads();
     Sharing sharing = Sharing::Exclusive;
     for (abi::U32 a = 0; a < loop.accesses.size; ++a) {
       if (loop.accesses[a].mode == Mode::Read)
@@ -55,7 +57,7 @@ private:
         check(other, range.overlaps(call.rangeOf(other)));
     for (const Row &row : footprint.rows)
       check(loop.accesses[row.access], range.overlaps(row.range));
-    const Lattice single{
+    const StridedAccess single{
         static_cast<std::int64_t>(range.begin), cell.width, {}};
     for (abi::U32 index = 0; index < loop.accesses.size; ++index) {
       const AccessFootprint &found = footprint.accesses[index];
@@ -63,7 +65,7 @@ private:
           cell.root != loop.accesses[index].root &&
           !commute(cell, loop.accesses[index]))
         check(loop.accesses[index],
-              !found.lattice || findCollision(*found.lattice, single, {},
+              !found.pattern || findCollision(*found.pattern, single, {},
                                               anyPair) != Verdict::No);
     }
   }
@@ -85,15 +87,15 @@ private:
   /// through rows, but cannot know of one under another name.
   bool missesWrite(abi::U32 written, abi::U32 read) const {
     const abi::Access &write = loop.accesses[written],
-                      &steering = loop.accesses[read];
-    return steering.flags & abi::Steers && write.root != steering.root &&
-           (read >= written || write.flags & steering.flags & abi::Repeats) &&
+                      &indexLoad = loop.accesses[read];
+    return indexLoad.flags & abi::Steers && write.root != indexLoad.root &&
+           (read >= written || write.flags & indexLoad.flags & abi::Repeats) &&
            mayMeet(call, footprint, written, read, {});
   }
 
   /// The inspector's answer is right only if it saw the indices that the loop
   /// will see.
-  void checkSteering() const {
+  void checkIndexLoads() const {
     for (abi::U32 write = 0; write < loop.accesses.size; ++write)
       for (abi::U32 read = 0; loop.accesses[write].flags & abi::Unreplayed &&
                               read < loop.accesses.size;
@@ -133,27 +135,28 @@ private:
   Sharing checkPair(abi::U32 a, abi::U32 b) const {
     const abi::Access &write = loop.accesses[a], &other = loop.accesses[b];
     const bool updates = write.mode == Mode::Update && commute(write, other);
-    if (updates && (write.flags & other.flags & abi::AlwaysAtomic))
+    if (write.flags & other.flags &
+        (abi::Private | (updates ? abi::AlwaysAtomic : 0)))
       return Sharing::Exclusive;
     const AccessFootprint &p = footprint.accesses[a],
                           &q = footprint.accesses[b];
     const bool throughRow = write.root == abi::none || other.root == abi::none;
     if (!throughRow && !p.range.overlaps(q.range))
       return Sharing::Exclusive;
-    if (loop.isFused && (!p.lattice || !q.lattice ||
-                         findCollision(*p.lattice, *q.lattice, call.counts,
+    if (loop.isFused && (!p.pattern || !q.pattern ||
+                         findCollision(*p.pattern, *q.pattern, call.counts,
                                        anyPair) != Verdict::No))
       throw Failure(
           "one loop may need another's results from other iterations");
-    if (!p.lattice || !q.lattice)
+    if (!p.pattern || !q.pattern)
       return updates ? Sharing::Shared : Sharing::Exclusive;
     if (commute(write, other))
-      return updates && findCollision(*p.lattice, *q.lattice, call.counts,
+      return updates && findCollision(*p.pattern, *q.pattern, call.counts,
                                       anyPair) != Verdict::No
                  ? Sharing::Shared
                  : Sharing::Exclusive;
 
-    findCollision(*p.lattice, *q.lattice, call.counts,
+    findCollision(*p.pattern, *q.pattern, call.counts,
                   [&](const Point &first, const Point &second) {
                     if ((a == b && storeSameValue(write, first, second)) ||
                         !surelyRuns(a, first) || !surelyRuns(b, second))
@@ -171,18 +174,75 @@ private:
   const Footprint &footprint;
 };
 
+/// Bytes, and the pointer by which they are reached.
+struct Touched {
+  enum class Kind : std::uint8_t { Root, Slot, Computed };
+  using Base = std::tuple<Kind, std::uint64_t, abi::U32>;
+
+  Range range;
+  Base base;
+  bool isWritten;
+};
+
+/// How far some ranges reach: in all, and without those of any one base.
+class Frontier {
+public:
+  std::uint64_t endWithout(const Touched::Base &base) const {
+    return base == leader ? otherEnd : end;
+  }
+
+  void add(const Touched &touched) {
+    if (touched.range.end > end) {
+      otherEnd = endWithout(touched.base);
+      leader = touched.base;
+      end = touched.range.end;
+    } else if (touched.base != leader) {
+      otherEnd = std::max(otherEnd, touched.range.end);
+    }
+  }
+
+private:
+  Touched::Base leader;
+  std::uint64_t end = 0, otherEnd = 0;
+};
+
+std::vector<Touched> listTouched(const LoopCall &call,
+                                 const Footprint &footprint) {
+  using enum Touched::Kind;
+  const abi::Table<abi::Access> &accesses = call.loop.accesses;
+  std::vector<Touched> all;
+  auto add = [&](abi::U32 access, Range range, Touched::Base base) {
+    if (!range.empty())
+      all.push_back({range, base, accesses[access].mode != Mode::Read});
+  };
+  for (abi::U32 index = 0; index < accesses.size; ++index)
+    add(index, footprint.accesses[index].range,
+        {Root, accesses[index].root, 0});
+  for (const Row &row : footprint.rows)
+    add(row.access, row.range,
+        row.slot ? Touched::Base{Slot, row.slot, accesses[row.access].view}
+                 : Touched::Base{Computed, all.size(), 0});
+  return all;
+}
+
 } // namespace
 
-bool areRootsDisjoint(const LoopCall &call, const Footprint &footprint) {
-  const abi::Table<abi::Access> &accesses = call.loop.accesses;
-  for (abi::U32 write = 0; write < accesses.size; ++write)
-    for (abi::U32 other = 0;
-         accesses[write].mode != Mode::Read && other < accesses.size; ++other)
-      if (accesses[write].root != accesses[other].root &&
-          footprint.accesses[write].range.overlaps(
-              footprint.accesses[other].range))
-        return false;
-  return footprint.rows.empty() && !footprint.omitsReads;
+bool areBasesDisjoint(const LoopCall &call, const Footprint &footprint) {
+  if (footprint.omitsReads)
+    return false;
+  std::vector<Touched> all = listTouched(call, footprint);
+  std::ranges::sort(all, {},
+                    [](const Touched &each) { return each.range.begin; });
+  Frontier touched, written;
+  for (const Touched &next : all) {
+    if ((next.isWritten ? touched : written).endWithout(next.base) >
+        next.range.begin)
+      return false;
+    touched.add(next);
+    if (next.isWritten)
+      written.add(next);
+  }
+  return true;
 }
 
 bool areIterationsApart(const LoopCall &call, const Footprint &footprint) {
@@ -194,11 +254,11 @@ bool areIterationsApart(const LoopCall &call, const Footprint &footprint) {
       return false;
     if (accesses[write].root == abi::none ||
         accesses[other].root == abi::none ||
-        (footprint.omitsReads && !q.lattice))
+        (footprint.omitsReads && !q.pattern))
       return true;
     return p.range.overlaps(q.range) &&
-           (!p.lattice || !q.lattice ||
-            findCollision(*p.lattice, *q.lattice, call.counts, anyPair) !=
+           (!p.pattern || !q.pattern ||
+            findCollision(*p.pattern, *q.pattern, call.counts, anyPair) !=
                 Verdict::No);
   };
   for (abi::U32 write = 0; write < accesses.size; ++write)

@@ -19,9 +19,9 @@ Sharing checkDependences(const LoopCall &call, const Footprint &footprint);
 /// depends on another.
 bool areIterationsApart(const LoopCall &call, const Footprint &footprint);
 
-/// Whether nothing that is written through one root can be touched through
-/// another.
-bool areRootsDisjoint(const LoopCall &call, const Footprint &footprint);
+/// Whether nothing that is written through one base pointer can be touched
+/// through another. Rows have one base if they have one view and one slot.
+bool areBasesDisjoint(const LoopCall &call, const Footprint &footprint);
 
 } // namespace tornado
 

@@ -6,6 +6,7 @@
 
 #include "Footprint/Footprint.h"
 
+#include "Abi/Formulas.h"
 #include "Footprint/Ownership.h"
 
 #include <limits>
@@ -15,10 +16,11 @@ namespace {
 
 constexpr std::int64_t maxCount = std::numeric_limits<std::int64_t>::max();
 
-std::optional<Lattice> makeLattice(const LoopCall &call,
-                                   const abi::LinearForm &form,
-                                   std::uint64_t origin, std::uint32_t width) {
-  Lattice lattice{
+std::optional<StridedAccess> makePattern(const LoopCall &call,
+                                         const abi::LinearForm &form,
+                                         std::uint64_t origin,
+                                         std::uint32_t width) {
+  StridedAccess pattern{
       static_cast<std::int64_t>(origin + call.values[form.baseValue]),
       width,
       {}};
@@ -26,38 +28,38 @@ std::optional<Lattice> makeLattice(const LoopCall &call,
     std::uint64_t count = call.bounds.maxCount(term.counter);
     if (term.counter < call.loop.dimensions) {
       count = call.counts[term.counter];
-      lattice.base = static_cast<std::int64_t>(lattice.base +
+      pattern.base = static_cast<std::int64_t>(pattern.base +
                                                call.values[term.strideValue] *
                                                    call.firsts[term.counter]);
     }
     if (count > maxCount)
       return std::nullopt;
-    lattice.axes.push_back(
+    pattern.axes.push_back(
         {term.counter, static_cast<std::int64_t>(call.values[term.strideValue]),
          std::max<std::int64_t>(static_cast<std::int64_t>(count), 1)});
   }
-  return lattice;
+  return pattern;
 }
 
 bool holds(const LoopCall &call, const abi::NoWrap &noWrap) {
   // The bias moves the type's least value to zero.
   const std::uint64_t size = std::uint64_t{1} << noWrap.bits;
-  const auto lattice =
-      makeLattice(call, noWrap.form, noWrap.isSigned ? size / 2 : 0, 1);
-  const auto hull = lattice ? lattice->hull() : std::nullopt;
+  const auto pattern =
+      makePattern(call, noWrap.form, noWrap.isSigned ? size / 2 : 0, 1);
+  const auto hull = pattern ? pattern->hull() : std::nullopt;
   return hull && hull->end <= size;
 }
 
-std::optional<Lattice> latticeOf(const LoopCall &call,
-                                 const abi::Access &access) {
+std::optional<StridedAccess> patternOf(const LoopCall &call,
+                                       const abi::Access &access) {
   if (!(access.flags & abi::Linear))
     return std::nullopt;
   for (const abi::NoWrap &noWrap : access.noWraps)
     if (!holds(call, noWrap))
       return std::nullopt;
-  auto lattice = makeLattice(call, access.form, call.rootAddress(access.root),
+  auto pattern = makePattern(call, access.form, call.rootAddress(access.root),
                              access.width);
-  return lattice && lattice->hull() ? lattice : std::nullopt;
+  return pattern && pattern->hull() ? pattern : std::nullopt;
 }
 
 /// Every address that the access can touch within `bounds`, and perhaps more.
@@ -88,6 +90,7 @@ public:
       checkOwnership(call, footprint, contenders, inspector());
     if (isSpeculative || (lazyInspector && lazyInspector->hasDoubts()))
       checkReadable();
+    footprint.mayHaveTrapped = lazyInspector && lazyInspector->mayHaveTrapped();
     return std::move(footprint);
   }
 
@@ -125,7 +128,8 @@ private:
     }
     if (memory.isReadInPlace && omitReads())
       return;
-    visitsAll |= !doubtful.empty() && hasRunningTotal(loop);
+    // A scan's totals can be found only from the first iteration on.
+    visitsAll |= !doubtful.empty() && loop.hasScan;
     if (!visitsAll && !doubtful.empty())
       inspectCorners(all) ? cover(all) : inspectUntilCovered(all);
     for (const abi::U32 index : doubtful) {
@@ -164,11 +168,11 @@ private:
     if (access.root == abi::none)
       return;
     AccessFootprint &found = footprint.accesses[index];
-    found.lattice = latticeOf(call, access);
-    found.range = found.lattice.has_value()
-                      ? found.lattice->hull().value_or(Range{})
+    found.pattern = patternOf(call, access);
+    found.range = found.pattern.has_value()
+                      ? found.pattern->hull().value_or(Range{})
                       : Range{0, maxCount};
-    found.exact = found.lattice && guard.isTrue();
+    found.exact = found.pattern && guard.isTrue();
     if (found.exact) {
       safe[access.root] = safe[access.root].hull(found.range);
       found.exact = !(access.flags & abi::Speculative);
@@ -196,18 +200,19 @@ private:
       return access.mode == abi::Mode::Read &&
              !(access.flags & abi::Isolated) &&
              std::ranges::none_of(loop.accesses, changesElement) &&
+             !asksExtentOf(loop, access.root) &&
              call.rootAddress(access.root) >= 4096 &&
-             !footprint.accesses[index].lattice;
+             !footprint.accesses[index].pattern;
     };
     if (visitsAll || doubtful.empty() || loop.traps.size || isSpeculative ||
         !std::ranges::all_of(doubtful, isOmissible) ||
-        loop.variants[loop.variants.size - 1].needsDisjoint ||
+        !runsOnCpuWithout(loop, abi::Query::Disjoint) ||
         std::ranges::any_of(loop.cells, [](const abi::Cell &cell) {
           return cell.mode != abi::Mode::Read;
         }))
       return false;
     // Tuned kernels need the extents, which computed indices mostly give away.
-    if (!readsToSteer()) {
+    if (!hasIndexLoads()) {
       inspectCorners(call.box());
       if (isCovered(call.bounds))
         return false;
@@ -229,7 +234,7 @@ private:
     });
   }
 
-  bool readsToSteer() const {
+  bool hasIndexLoads() const {
     return std::ranges::any_of(loop.accesses, [](const abi::Access &access) {
       return access.flags & abi::Steers;
     });
@@ -237,7 +242,7 @@ private:
 
   Inspector &inspector() {
     footprint.usedInspector = true;
-    footprint.dependsOnData |= readsToSteer();
+    footprint.dependsOnData |= hasIndexLoads();
     return lazyInspector ? *lazyInspector : lazyInspector.emplace(call, memory);
   }
 
@@ -377,15 +382,15 @@ Footprint findFootprint(const LoopCall &call, const HostMemory &memory) {
 
 std::vector<Range> denseWrites(const LoopCall &call,
                                const Footprint &footprint) {
-  std::vector<Lattice> writes;
+  std::vector<StridedAccess> writes;
   for (abi::U32 index = 0; index < call.loop.accesses.size; ++index) {
     const AccessFootprint &found = footprint.accesses[index];
-    if (found.exact && found.lattice &&
+    if (found.exact && found.pattern &&
         call.loop.accesses[index].mode != abi::Mode::Read)
-      writes.push_back(*found.lattice);
+      writes.push_back(*found.pattern);
   }
   // Stores to the adjacent fields of a struct act as one wide store.
-  std::ranges::sort(writes, {}, &Lattice::base);
+  std::ranges::sort(writes, {}, &StridedAccess::base);
   std::vector<Range> dense;
   for (auto write = writes.begin(); write != writes.end(); ++write) {
     for (auto next = write + 1; next != writes.end(); ++next)

@@ -3,7 +3,7 @@
 #ifndef TORNADO_RUNTIME_FOOTPRINT_FOOTPRINT_H
 #define TORNADO_RUNTIME_FOOTPRINT_FOOTPRINT_H
 
-#include "Footprint/Lattice.h"
+#include "Footprint/StridedAccess.h"
 
 namespace tornado {
 
@@ -37,8 +37,8 @@ struct LoopCall {
 struct AccessFootprint {
   /// Holds every byte touched, and lies inside the object that is accessed.
   Range range;
-  std::optional<Lattice> lattice;
-  /// Every point of the lattice is accessed.
+  std::optional<StridedAccess> pattern;
+  /// Every point of the pattern is accessed.
   bool exact = false;
 };
 
@@ -47,6 +47,8 @@ struct Row {
   abi::U32 access;
   std::uint64_t pointer;
   Range range;
+  /// Where the pointer was loaded from, or 0 if it was computed.
+  std::uint64_t slot = 0;
 };
 
 struct Footprint {
@@ -56,6 +58,7 @@ struct Footprint {
   /// The same values may give another footprint when memory has changed.
   bool dependsOnData = false;
   bool usedInspector = false;
+  bool mayHaveTrapped = false;
   /// Some reads have only a token range. See HostMemory::isReadInPlace.
   bool omitsReads = false;
 

@@ -13,9 +13,9 @@ Inspector::Inspector(const LoopCall &call, const HostMemory &memory)
                                          std::numeric_limits<abi::I64>::min()}),
       lastRow(call.loop.accesses.size, SIZE_MAX) {
   offsets = reinterpret_cast<abi::I64(*)[2]>(extremes.data());
-  noteRow = [](abi::Inspection *self, abi::U32 access, abi::U64 pointer,
-               abi::I64 offset) {
-    static_cast<Inspector *>(self)->addRow(access, pointer, offset);
+  noteRow = [](abi::Inspection *self, abi::U32 access, abi::U64 slot,
+               abi::U64 pointer, abi::I64 offset) {
+    static_cast<Inspector *>(self)->addRow(access, slot, pointer, offset);
   };
   save = [](abi::Inspection *self, abi::U64 address, abi::U32 width) {
     static_cast<Inspector *>(self)->memory.beforeStore(
@@ -95,17 +95,18 @@ Range Inspector::seen(abi::U32 access) const {
   return {root + low, root + high + described.width};
 }
 
-void Inspector::addRow(abi::U32 access, std::uint64_t pointer,
-                       std::int64_t offset) {
+void Inspector::addRow(abi::U32 access, std::uint64_t slot,
+                       std::uint64_t pointer, std::int64_t offset) {
   const std::uint64_t address = pointer + offset;
   const Range range{address, address + call.loop.accesses[access].width};
   std::size_t &last = lastRow[access];
-  if (last < rows.size() && rows[last].pointer == pointer) {
+  if (last < rows.size() && rows[last].pointer == pointer &&
+      rows[last].slot == slot) {
     rows[last].range = rows[last].range.hull(range);
     return;
   }
   last = rows.size();
-  rows.push_back({access, pointer, range});
+  rows.push_back({access, pointer, range, slot});
 }
 
 void Inspector::undoStores() {
@@ -121,10 +122,6 @@ bool isReadable(Range range) {
     if (!tornado_readable(at, std::min(pageSize + 1, range.end - at)))
       return false;
   return range.empty() || tornado_readable(range.end - 1, 1);
-}
-
-bool hasRunningTotal(const abi::Loop &loop) {
-  return loop.variants.size && loop.variants[0].schedule == abi::Schedule::Scan;
 }
 
 void inParts(const Box &all, const std::function<bool(const Box &)> &action) {

@@ -35,6 +35,12 @@ public:
   /// Whether it has seen addresses that the sequential loop may not reach.
   bool hasDoubts() const { return doubts || hasStrayed; }
 
+  /// A trap only sets `doubts`, so one goes unseen in a run that starts with
+  /// them, as those with nudges do.
+  bool mayHaveTrapped() const {
+    return call.loop.traps.size && (doubts || call.loop.inexactCalls);
+  }
+
   std::vector<Row> takeRows() { return std::move(rows); }
 
 private:
@@ -45,7 +51,8 @@ private:
   };
 
   void runOnce(const Box &box);
-  void addRow(abi::U32 access, std::uint64_t pointer, std::int64_t offset);
+  void addRow(abi::U32 access, std::uint64_t slot, std::uint64_t pointer,
+              std::int64_t offset);
   void undoStores();
 
   const LoopCall &call;
@@ -63,9 +70,6 @@ private:
 
 /// Whether all of a range can be read without a fault.
 bool isReadable(Range range);
-
-/// An inspector finds such totals only from the first iteration on.
-bool hasRunningTotal(const abi::Loop &loop);
 
 /// Cuts a box along its first dimension into parts that double in size, and
 /// calls `action` on each in order for as long as it returns true.

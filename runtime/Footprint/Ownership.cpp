@@ -24,12 +24,20 @@ bool areInterleaved(const LoopCall &call, const abi::Access &a,
   return gap >= a.width && period - gap >= b.width;
 }
 
+bool areProvedApart(const LoopCall &call, const abi::Access &a,
+                    const abi::Access &b) {
+  if (a.root != b.root || a.root == abi::none)
+    return false;
+  const abi::U32 proof = call.loop.roots[a.root].apartValue;
+  return proof != abi::none && call.values[proof];
+}
+
 /// Whether the iterations along some dimension all have the same elements.
 bool staysInPlace(const LoopCall &call, const AccessFootprint &found) {
   for (abi::U32 dimension = 0;
-       found.lattice && dimension < call.loop.dimensions; ++dimension)
+       found.pattern && dimension < call.loop.dimensions; ++dimension)
     if (call.counts[dimension] > 1 &&
-        found.lattice->axis(dimension).stride == 0)
+        found.pattern->axis(dimension).stride == 0)
       return true;
   return false;
 }
@@ -140,14 +148,14 @@ private:
 };
 
 /// An inspector leaves out the accesses that a formula gives.
-void visitLattice(const LoopCall &call, const Lattice &lattice, abi::U32 access,
-                  Owners &owners) {
-  std::vector<Lattice::Axis> axes;
-  axes.reserve(call.loop.dimensions + lattice.axes.size());
+void visitPattern(const LoopCall &call, const StridedAccess &pattern,
+                  abi::U32 access, Owners &owners) {
+  std::vector<StridedAccess::Axis> axes;
+  axes.reserve(call.loop.dimensions + pattern.axes.size());
   for (abi::U32 dimension = 0; dimension < call.loop.dimensions; ++dimension)
     axes.push_back(
-        {dimension, lattice.axis(dimension).stride, call.counts[dimension]});
-  for (const Lattice::Axis &axis : lattice.axes)
+        {dimension, pattern.axis(dimension).stride, call.counts[dimension]});
+  for (const StridedAccess::Axis &axis : pattern.axes)
     if (axis.counter >= call.loop.dimensions)
       axes.push_back(axis);
   auto walk = [&](auto &self, std::size_t depth, std::uint64_t address,
@@ -160,7 +168,7 @@ void visitLattice(const LoopCall &call, const Lattice &lattice, abi::U32 access,
            counter < call.loop.dimensions ? iteration * count + step
                                           : iteration);
   };
-  walk(walk, 0, lattice.base, 0);
+  walk(walk, 0, pattern.base, 0);
 }
 
 } // namespace
@@ -179,8 +187,8 @@ bool mayMeet(const LoopCall &call, const Footprint &footprint, abi::U32 first,
   }
   if (!p.range.overlaps(q.range) || areInterleaved(call, a, b))
     return false;
-  return !p.lattice || !q.lattice ||
-         findCollision(*p.lattice, *q.lattice, dimensions,
+  return !p.pattern || !q.pattern ||
+         findCollision(*p.pattern, *q.pattern, dimensions,
                        [](const Point &, const Point &) { return true; }) !=
              Verdict::No;
 }
@@ -199,6 +207,7 @@ std::vector<abi::U32> findContenders(const LoopCall &call,
   std::vector<bool> contends(accesses.size);
   auto consider = [&](abi::U32 a, abi::U32 b) {
     const bool isOpen =
+        !areProvedApart(call, accesses[a], accesses[b]) &&
         ((accesses[a].flags | accesses[b].flags) & abi::Inspected) &&
         !(footprint.accesses[a].exact && footprint.accesses[b].exact) &&
         mayMeet(call, footprint, a, b, call.counts);
@@ -209,13 +218,23 @@ std::vector<abi::U32> findContenders(const LoopCall &call,
   for (const abi::U32 write : writes) {
     const abi::Access &access = accesses[write];
     bool modifies = access.mode == Mode::Update || access.flags & abi::Claims;
-    const bool isShared = staysInPlace(call, footprint.accesses[write]);
+    const bool isShared =
+        staysInPlace(call, footprint.accesses[write]) ||
+        (access.flags & abi::Claims && access.flags & abi::Linear);
     for (abi::U32 read = 0; read < accesses.size; ++read)
       if (accesses[read].mode == Mode::Read &&
           (isShared ||
            (access.element && accesses[read].element == access.element)) &&
           !(accesses[read].flags & abi::Tolerant))
         modifies |= consider(write, read);
+    // Only the conditions can tell whether overlapping arguments collide.
+    for (abi::U32 other = 0; other < accesses.size; ++other)
+      if (accesses[other].root != access.root &&
+          footprint.accesses[write].pattern &&
+          footprint.accesses[other].pattern &&
+          !commute(access, accesses[other]) &&
+          !(accesses[other].flags & abi::Tolerant))
+        consider(write, other);
     for (const abi::U32 other : writes)
       if (modifies && !commute(access, accesses[other]))
         consider(write, other);
@@ -232,10 +251,10 @@ void checkOwnership(const LoopCall &call, const Footprint &footprint,
                     Inspector &inspector) {
   Owners owners(call, footprint, contenders);
   for (const abi::U32 index : contenders)
-    if (const std::optional<Lattice> &lattice =
-            footprint.accesses[index].lattice;
-        lattice && !(call.loop.accesses[index].flags & abi::Inspected))
-      visitLattice(call, *lattice, index, owners);
+    if (const std::optional<StridedAccess> &pattern =
+            footprint.accesses[index].pattern;
+        pattern && !(call.loop.accesses[index].flags & abi::Inspected))
+      visitPattern(call, *pattern, index, owners);
   const std::int64_t perRow = call.iterations / call.counts[0];
   auto check = [&](const Box &part) {
     const std::uint64_t first = (part[0].low - call.firsts[0]) * perRow;
@@ -247,7 +266,7 @@ void checkOwnership(const LoopCall &call, const Footprint &footprint,
     return true;
   };
   // A loop that collides at all mostly does so early.
-  if (hasRunningTotal(call.loop))
+  if (call.loop.hasScan)
     check(call.box());
   else
     inParts(call.box(), check);

@@ -16,6 +16,14 @@ static std::uint64_t sizeClass(std::uint64_t size) {
   return std::max(roundUp(size, step), step);
 }
 
+BufferPool &BufferPool::of(DeviceDriver &device) {
+  return device.pool.get<BufferPool>([&] {
+    return std::make_shared<BufferPool>(
+        [&device](std::uint64_t size) { return device.allocate(size); },
+        device.info.maxAllocation, device.info.globalMemory / 2);
+  });
+}
+
 std::unique_ptr<Buffer> BufferPool::reuse(std::uint64_t size) {
   const std::scoped_lock lock(mutex);
   const auto found =
@@ -51,6 +59,8 @@ void BufferPool::release(std::unique_ptr<Buffer> buffer) {
   idleBytes += buffer->size;
   idle.push_back(std::move(buffer));
   while (idleBytes > maxIdleBytes || idle.size() > maxIdleBuffers) {
+    if (beforeFree)
+      beforeFree();
     idleBytes -= idle.front()->size;
     idle.erase(idle.begin());
   }
@@ -59,6 +69,8 @@ void BufferPool::release(std::unique_ptr<Buffer> buffer) {
 bool BufferPool::trim() {
   const std::scoped_lock lock(mutex);
   const bool any = !idle.empty();
+  if (any && beforeFree)
+    beforeFree();
   idle.clear();
   idleBytes = 0;
   return any;

@@ -1,6 +1,8 @@
 #ifndef TORNADO_RUNTIME_MEMORY_BUFFERPOOL_H
 #define TORNADO_RUNTIME_MEMORY_BUFFERPOOL_H
 
+#include "Drivers/DeviceDriver.h"
+
 #include <cstdint>
 #include <functional>
 #include <memory>
@@ -8,14 +10,6 @@
 #include <vector>
 
 namespace tornado {
-
-/// Device memory, freed on destruction.
-class Buffer {
-public:
-  explicit Buffer(std::uint64_t size) : size(size) {}
-  virtual ~Buffer() = default;
-  const std::uint64_t size;
-};
 
 /// Keeps released buffers for reuse, since allocation is slow on a GPU. Any
 /// thread may use it, but work on a released buffer must be done, unless all
@@ -29,6 +23,9 @@ public:
       : allocate(std::move(allocate)), maxAllocation(maxAllocation),
         maxIdleBytes(maxIdleBytes) {}
 
+  /// The one for loops outside plans.
+  static BufferPool &of(DeviceDriver &device);
+
   /// At least `size` bytes with any contents. Throws NoRoom when the device
   /// has no room even after the idle buffers are freed.
   std::unique_ptr<Buffer> acquire(std::uint64_t size);
@@ -36,6 +33,10 @@ public:
 
   /// Frees the idle buffers, and says whether there were any.
   bool trim();
+
+  /// If set, it is called before idle buffers are freed, but not on
+  /// destruction.
+  std::function<void()> beforeFree;
 
 private:
   static constexpr std::size_t maxIdleBuffers = 64;

@@ -30,7 +30,7 @@ bool Copier::forEachChunk(
       std::clamp(std::thread::hardware_concurrency(), 2U, maxLanes);
   const std::uint64_t step =
       std::clamp(std::bit_floor(host.size() / threads / 2), least, chunkBytes);
-  std::vector<Shelf<Staging>::Loan> lanes;
+  std::vector<Pool<Staging>::Loan> lanes;
   try {
     while (lanes.size() < std::min(threads, host.size() / step))
       lanes.push_back(device.staging.borrow(

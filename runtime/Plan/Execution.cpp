@@ -1,9 +1,8 @@
 #include "Plan/Execution.h"
 
-#include "Drivers/Host/Fallback.h"
+#include "Abi/Fallback.h"
 #include "Drivers/Host/Process.h"
-#include "Graph/LoopState.h"
-#include "Plan/TaskLauncher.h"
+#include "Plan/TaskMemory.h"
 #include "Support/Options.h"
 #include "Verify/Trial.h"
 
@@ -50,7 +49,7 @@ void Execution::rethrow() const {
 /// All uploads are due from the start. So one that a later graph asks for does
 /// not undo an earlier graph's work.
 void Execution::run() {
-  const holdings::KeeperScope scope(*this);
+  const residency::ContextScope scope(*this);
   plan.unnamed = {};
   attempt([&] {
     for (const PlanGraph &graph : plan.selectedGraphs())
@@ -101,20 +100,17 @@ void Execution::runTask(PlanTask &next) {
   memory.observer.task = &task->name;
   // Buffers that take turns come round soon. A growing size never does.
   constexpr std::uint64_t keptRuns = 4;
-  ++task->runs;
-  std::erase_if(task->launches, [&](const auto &entry) {
-    return task->runs - entry.second->lastRun > keptRuns;
-  });
+  task->launches.startRound(keptRuns);
   hold();
   const detail::Task &body = task->body;
   const void *entry = reinterpret_cast<const void *>(body.run);
-  if (!holdings::prefixOf(entry) && body.isTransparent) {
+  if (!residency::prefixOf(entry) && body.isTransparent) {
     entry = body.function;
     for (const detail::Bytes bytes : body.copied)
       touch(rangeOf(bytes), abi::Touch::Read);
   }
-  if (!holdings::prefixOf(entry))
-    holdings::release();
+  if (!residency::prefixOf(entry))
+    residency::flush();
   try {
     const CallbackScope scope(CallbackScope::For::Task);
     tornado_thread.token = entry;
@@ -150,7 +146,7 @@ void Execution::hold() {
     plan.locateBuffers(/*isBetweenExecutions=*/false);
   if (const std::uint64_t epoch = memory.spansEpoch() + 1;
       std::exchange(heldEpoch, epoch) != epoch)
-    holdings::KeeperScope::hold(memory.spans());
+    residency::ContextScope::hold(memory.spans());
   tornado_thread.holds = true;
 }
 
@@ -160,11 +156,15 @@ bool Execution::launch(const abi::Loop &loop, const abi::U64 *values,
                        abi::U64 *results) {
   hold();
   try {
+    // On trial, the plan sees only the host's run of the loop.
     if (!failure && Options::get().verify)
-      return launchOnTrial(loop, values, results);
+      return startTrial(loop, plan.deviceOf(*task), values, results,
+                        [&] { expectHostLoop(loop, values); });
     if (!failure) {
+      memory.endLoans();
+      TaskMemory taskMemory(plan, *task, downloads);
       DeviceDriver *device =
-          TaskLauncher(plan, *task, downloads).launch(loop, values, results);
+          tornado::launch(taskMemory, task->launches, loop, values, results);
       lastDevice = device ? device : lastDevice;
       hold();
       return device;
@@ -176,7 +176,7 @@ bool Execution::launch(const abi::Loop &loop, const abi::U64 *values,
     hasFallenBack = true;
     if (Options::get().fallback != FallbackPolicy::Error) {
       expectHostLoop(loop, values);
-      holdings::release();
+      residency::flush();
       if (!failure)
         throw;
     }
@@ -190,20 +190,6 @@ bool Execution::launch(const abi::Loop &loop, const abi::U64 *values,
         Error(concat("task '", task->name, "': ", cause.what()))));
   }
   std::ranges::copy(loop.identity, results);
-  return true;
-}
-
-/// The plan sees only the host's run of the loop.
-bool Execution::launchOnTrial(const abi::Loop &loop, const abi::U64 *values,
-                              abi::U64 *results) {
-  if (LoopCall(loop, values).iterations == 0)
-    return false;
-  const HostStateGuard guard;
-  DeviceDriver *placed = plan.deviceOf(*task);
-  DeviceDriver &device = placed ? *placed : defaultDeviceFor(loop);
-  checkProcess(&loop);
-  expectHostLoop(loop, values);
-  startTrial(loop, device, values, results);
   return true;
 }
 
@@ -240,13 +226,13 @@ Range Execution::touch(Range range, abi::Touch how) noexcept {
   return gap;
 }
 
-void Execution::release(const std::vector<Range> &ranges) noexcept {
+void Execution::flush(const std::vector<Range> &ranges) noexcept {
   const HostStateGuard guard;
   namesAreStale = true;
   attempt([&] {
     for (const Range range : ranges) {
       isPresent(range);
-      memory.release(range);
+      memory.flush(range);
     }
   });
 }

@@ -5,11 +5,11 @@
 #define TORNADO_RUNTIME_PLAN_EXECUTION_H
 
 #include "Plan/Plan.h"
-#include "Residency/Holdings.h"
+#include "Residency/State.h"
 
 namespace tornado {
 
-class Execution : holdings::Keeper {
+class Execution : residency::MemoryContext {
 public:
   explicit Execution(detail::Plan &plan) : plan(plan), memory(plan.memory) {}
 
@@ -41,7 +41,7 @@ private:
   void expectHostLoop(const abi::Loop &loop,
                       const abi::U64 *values) noexcept override;
   Range touch(Range range, abi::Touch how) noexcept override;
-  void release(const std::vector<Range> &ranges) noexcept override;
+  void flush(const std::vector<Range> &ranges) noexcept override;
   void wait() noexcept override;
   bool isAlive(Range range) const override { return memory.isAlive(range); }
   Range objectAt(std::uint64_t address) const override {
@@ -54,8 +54,6 @@ private:
   void runGraph(PlanGraph &graph);
   void runTask(PlanTask &next);
   void secureUploads();
-  bool launchOnTrial(const abi::Loop &loop, const abi::U64 *values,
-                     abi::U64 *results);
   void fail(std::exception_ptr cause);
   bool isPresent(Range range) noexcept;
   void lose();

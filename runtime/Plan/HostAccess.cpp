@@ -20,10 +20,10 @@ static Range around(Range range, std::uint64_t step) {
 void PlanMemory::showInHost(Range range, HostEdits &displaced) {
   if (!isAhead(range))
     return;
-  const Mirror &home = stash(range);
+  const DeviceCopy &backing = stash(range);
   dispatcher().waitForHost(/*toWrite=*/true);
-  for (const Range part : home.valid.within(range)) {
-    const std::byte *plans = hostPointer(addressIn(home, part));
+  for (const Range part : backing.valid.within(range)) {
+    const std::byte *plans = hostPointer(addressIn(backing, part));
     const std::vector users(hostPointer(part.begin), hostPointer(part.end));
     std::vector shown = users;
     const Range copy{hostAddress(shown.data()),
@@ -70,9 +70,10 @@ Range PlanMemory::lend(Range range, Touch how) {
 
 void PlanMemory::takeIn(Range range) {
   forget(range);
-  Mirror &home = *store().place({named.widen(range, UINT64_MAX)}).front();
-  supply(store(), home, range);
-  home.dirty.add(range);
+  DeviceCopy &backing =
+      *store().place({named.widen(range, UINT64_MAX)}).front();
+  supply(store(), backing, range);
+  backing.dirty.add(range);
   log.claim(range);
 }
 
@@ -81,14 +82,14 @@ void PlanMemory::reclaim(Range range) {
   for (const Range part : heldNowhere(range))
     takeIn(part);
   std::vector<Range> clean{range};
-  forEachMirror(range, [&](Table &, const Mirror &mirror) {
-    clean = subtract(clean, mirror.dirty.within(range));
+  forEachCopy(range, [&](Table &, const DeviceCopy &deviceCopy) {
+    clean = subtract(clean, deviceCopy.dirty.within(range));
   });
-  forEachMirror(range, [&](Table &, Mirror &mirror) {
+  forEachCopy(range, [&](Table &, DeviceCopy &deviceCopy) {
     for (const Range part : clean)
-      for (const Range valid : mirror.valid.within(part))
-        mirror.dirty.add(valid);
-    clean = subtract(clean, mirror.valid.within(range));
+      for (const Range valid : deviceCopy.valid.within(part))
+        deviceCopy.dirty.add(valid);
+    clean = subtract(clean, deviceCopy.valid.within(range));
   });
   log.claim(range);
 }
@@ -179,7 +180,7 @@ void PlanMemory::show(Range range) {
   touch(range, Touch::Read);
 }
 
-void PlanMemory::release(Range range) {
+void PlanMemory::flush(Range range) {
   show(range);
   dispatcher().waitForHost(/*toWrite=*/true);
   forget(range);
@@ -189,8 +190,9 @@ void PlanMemory::lendToUnknownCode(Range buffer, Range range) {
   if (!openLoans.dropChanged(buffer).empty())
     noteCameBack(buffer);
   std::vector<Range> results;
-  forEachMirror(range, [&](Table &, const Mirror &mirror) {
-    std::ranges::copy(mirror.dirty.within(range), std::back_inserter(results));
+  forEachCopy(range, [&](Table &, const DeviceCopy &deviceCopy) {
+    std::ranges::copy(deviceCopy.dirty.within(range),
+                      std::back_inserter(results));
   });
   for (const Range part : results)
     openLoans.lend(buffer, part, [&](Range wanted, std::uint64_t host) {

@@ -2,7 +2,9 @@
 
 #include "Drivers/Host/Process.h"
 #include "Drivers/Registry.h"
-#include "Graph/LoopState.h"
+#include "Launch/Capabilities.h"
+#include "Launch/Geometry.h"
+#include "Launch/LoopState.h"
 #include "Plan/Execution.h"
 #include "Plan/Placements.h"
 #include "Plan/Reach.h"
@@ -112,7 +114,7 @@ findBereft(const PlanMemory &memory, const NamedRanges &names,
 }
 
 void Plan::locateBuffers(bool isBetweenExecutions) {
-  // Instrumented code that unknown code calls would release what is held.
+  // Instrumented code that unknown code calls would flush what is held.
   const abi::U64 holds = std::exchange(tornado_thread.holds, 0);
   std::vector<std::pair<Range, Range>> moves;
   for (PlanGraph &graph : graphs)
@@ -187,11 +189,9 @@ void Plan::precompile() {
         DeviceDriver *placed = deviceOf(task);
         DeviceDriver &device = placed ? *placed : defaultDeviceFor(*loop);
         checkProcess(loop);
-        for (const abi::Variant &variant : loop->variants)
-          if (const char *source = sourceOf(variant, device.info);
-              source && variant.forCpu == (device.info.isCpu && !task.grid))
-            LoopState::of(*loop).kernels.get(device, source, variant.kernel,
-                                             observer);
+        tornado::precompile(*loop,
+                            {device, LoopState::of(*loop).kernels, observer,
+                             task.grid ? &*task.grid : nullptr});
       } catch (const Failure &) {
         // The launch meets the same failure, and applies TORNADO_FALLBACK.
         continue;
@@ -239,14 +239,14 @@ DeviceTrials *Plan::startTrial() {
   }
   DeviceDriver *previous = std::exchange(onTrial, found->second.device());
   if (previous && previous != onTrial && trials.size() == 1)
-    memory.tableOf(*previous).evict([](const Mirror &) { return true; });
+    memory.tableOf(*previous).evict([](const DeviceCopy &) { return true; });
   return &found->second;
 }
 
 ProfilerResult Plan::execute() {
   const Clock::time_point start = Clock::now();
   const Options &options = Options::get();
-  holdings::release();
+  residency::flush();
   locateBuffers(/*isBetweenExecutions=*/true);
   checkLimit();
   for (const PlanGraph &graph : selectedGraphs())
@@ -300,7 +300,7 @@ void Plan::fetch(const std::vector<Range> &ranges) {
   if (!hasData)
     throw Error("transferToHost: the plan's device memory has been freed; "
                 "execute it again");
-  holdings::release();
+  residency::flush();
   locateBuffers(/*isBetweenExecutions=*/true);
   for (const Range range : ranges)
     if (!range.empty() && !memory.names().all.overlaps(range) &&

@@ -3,32 +3,14 @@
 #ifndef TORNADO_RUNTIME_PLAN_PLAN_H
 #define TORNADO_RUNTIME_PLAN_PLAN_H
 
+#include "Launch/LaunchCache.h"
 #include "Plan/DeviceTrials.h"
 #include "Plan/Graph.h"
 #include "Plan/PlanMemory.h"
 #include "Profile/Profile.h"
 #include "tornado/Profiler.h"
 
-#include <unordered_map>
-
 namespace tornado {
-
-struct LoopState;
-
-/// A launch of a task, kept for the executions to come.
-struct TaskLaunch : PreparedLaunch {
-  using PreparedLaunch::PreparedLaunch;
-
-  /// Keeps the kernels, though the loop's library may be unloaded.
-  std::shared_ptr<const LoopState> state;
-  /// That of the plan's table for which the program was compiled.
-  std::uint64_t layoutEpoch = 0;
-  std::vector<Use> uses;
-  bool isOnDefault = false;
-  bool hasExaminedMappings = false;
-  /// The last run of its task that used it.
-  std::uint64_t lastRun = 0;
-};
 
 struct PlanTask {
   detail::Task body;
@@ -40,9 +22,8 @@ struct PlanTask {
   /// It was placed by name, so neither trials nor batches move it.
   bool isPinned = false;
   std::optional<WorkerGrid> grid = {};
-  /// By a hash of the loop and its shape.
-  std::unordered_map<std::uint64_t, std::unique_ptr<TaskLaunch>> launches = {};
-  std::uint64_t runs = 0;
+  /// It has room for a task that runs every layer of a deep network.
+  LaunchCache launches = LaunchCache(2048);
 };
 
 struct PlanGraph {

@@ -47,14 +47,14 @@ void PlanMemory::configure(DispatchMode mode, std::uint64_t newLimit) {
     }
 }
 
-MirrorTable &PlanMemory::tableOf(DeviceDriver &device) {
+CopyTable &PlanMemory::tableOf(DeviceDriver &device) {
   for (const auto &table : tables)
     if (&table->device == &device)
       return *table;
   return *tables.emplace_back(std::make_unique<Table>(device, *this));
 }
 
-MirrorTable &PlanMemory::store() { return tableOf(hostStore()); }
+CopyTable &PlanMemory::store() { return tableOf(hostStore()); }
 
 std::uint64_t PlanMemory::usedBytes() const {
   std::uint64_t total = 0;
@@ -70,8 +70,8 @@ bool PlanMemory::hasDevices() const {
 
 bool PlanMemory::isAlive(Range range) const {
   bool alive = named.all.contains(range);
-  forEachMirror(range, [&](Table &, const Mirror &mirror) {
-    alive |= mirror.alive.contains(range);
+  forEachCopy(range, [&](Table &, const DeviceCopy &deviceCopy) {
+    alive |= deviceCopy.alive.contains(range);
   });
   return alive;
 }
@@ -85,8 +85,9 @@ Range PlanMemory::touchTables(Range range, Touch how, Range bounds) {
 
 RangeSet PlanMemory::spans() const {
   RangeSet all = named.all;
-  forEachMirror(allAddresses,
-                [&](Table &, const Mirror &mirror) { all.add(mirror.span); });
+  forEachCopy(allAddresses, [&](Table &, const DeviceCopy &deviceCopy) {
+    all.add(deviceCopy.span);
+  });
   return all;
 }
 
@@ -100,8 +101,9 @@ std::uint64_t PlanMemory::spansEpoch() const {
 void PlanMemory::forget(Range range) {
   for (const auto &table : tables)
     table->outdate(range);
-  forEachMirror(range,
-                [&](Table &, Mirror &mirror) { mirror.alive.remove(range); });
+  forEachCopy(range, [&](Table &, DeviceCopy &deviceCopy) {
+    deviceCopy.alive.remove(range);
+  });
   unverified.remove(range);
   dropped.remove(range);
 }
@@ -132,8 +134,8 @@ void PlanMemory::setUploads(RangeSet any, RangeSet once) {
 
 bool PlanMemory::hasOnlyCopy(Range range) const {
   bool found = dropped.overlaps(range);
-  forEachMirror(range, [&](Table &, const Mirror &mirror) {
-    found |= mirror.dirty.overlaps(range);
+  forEachCopy(range, [&](Table &, const DeviceCopy &deviceCopy) {
+    found |= deviceCopy.dirty.overlaps(range);
   });
   return found;
 }
@@ -149,112 +151,112 @@ void PlanMemory::checkNotDropped(Range range) {
               "freeDeviceMemory to start from the host's contents");
 }
 
-/// The parts of a range that the mirror has and the user's array may lack.
-std::vector<Range> PlanMemory::aheadOfHost(const Mirror &mirror,
+/// The parts of a range that the device copy has and the user's array may lack.
+std::vector<Range> PlanMemory::aheadOfHost(const DeviceCopy &deviceCopy,
                                            Range range) const {
-  std::vector<Range> parts = mirror.dirty.within(range);
+  std::vector<Range> parts = deviceCopy.dirty.within(range);
   for (const Range old : unverified.within(range))
-    std::ranges::copy(mirror.valid.within(old), std::back_inserter(parts));
+    std::ranges::copy(deviceCopy.valid.within(old), std::back_inserter(parts));
   return coalesce(std::move(parts));
 }
 
 bool PlanMemory::isAhead(Range range) const {
   bool found = false;
-  forEachMirror(range, [&](Table &, const Mirror &mirror) {
-    found |= !aheadOfHost(mirror, range).empty();
+  forEachCopy(range, [&](Table &, const DeviceCopy &deviceCopy) {
+    found |= !aheadOfHost(deviceCopy, range).empty();
   });
   return found;
 }
 
 std::vector<Range> PlanMemory::heldNowhere(Range range) const {
   for (const auto &table : tables)
-    if (const Mirror *mirror = table->find(range);
-        mirror && mirror->valid.contains(range))
+    if (const DeviceCopy *deviceCopy = table->find(range);
+        deviceCopy && deviceCopy->valid.contains(range))
       return {};
   std::vector<Range> rest{range};
-  forEachMirror(range, [&](Table &, const Mirror &mirror) {
-    rest = subtract(rest, mirror.valid.within(range));
+  forEachCopy(range, [&](Table &, const DeviceCopy &deviceCopy) {
+    rest = subtract(rest, deviceCopy.valid.within(range));
   });
   return rest;
 }
 
 /// Starts to bring to the host store what the devices have of a range and the
 /// user's array may lack.
-Mirror &PlanMemory::stash(Range range) {
-  MirrorTable &stored = store();
-  Mirror &home = *stored.place({named.widen(range, UINT64_MAX)}).front();
-  forEachMirror(range, [&](Table &table, Mirror &mirror) {
-    for (const Range ahead : aheadOfHost(mirror, range))
-      for (const Range part : home.valid.missing(ahead)) {
-        const std::uint64_t host = addressIn(home, part);
-        table.copy(Role::Download, mirror, {host, host + part.size()},
+DeviceCopy &PlanMemory::stash(Range range) {
+  CopyTable &stored = store();
+  DeviceCopy &backing = *stored.place({named.widen(range, UINT64_MAX)}).front();
+  forEachCopy(range, [&](Table &table, DeviceCopy &deviceCopy) {
+    for (const Range ahead : aheadOfHost(deviceCopy, range))
+      for (const Range part : backing.valid.missing(ahead)) {
+        const std::uint64_t host = addressIn(backing, part);
+        table.copy(Role::Download, deviceCopy, {host, host + part.size()},
                    [&](Program &program) {
-                     program.append(
-                         {Opcode::TransferDeviceToHostAlways,
-                          {0, mirror.offsetOf(part.begin), host, part.size()}});
+                     program.append({Opcode::TransferDeviceToHostAlways,
+                                     {0, deviceCopy.offsetOf(part.begin), host,
+                                      part.size()}});
                    });
-        home.alive.add(part);
-        home.valid.add(part);
+        backing.alive.add(part);
+        backing.valid.add(part);
       }
   });
-  return home;
+  return backing;
 }
 
-/// Makes a range valid in a mirror. It may be one of the host store.
-void PlanMemory::supply(MirrorTable &table, Mirror &mirror, Range range) {
-  for (const Range lacking : mirror.valid.missing(range)) {
+/// Makes a range valid in a device copy. It may be one of the host store.
+void PlanMemory::supply(CopyTable &table, DeviceCopy &deviceCopy, Range range) {
+  for (const Range lacking : deviceCopy.valid.missing(range)) {
     auto upload = [&](Range part, std::uint64_t source, bool isFirstCopy) {
       const Opcode opcode = uploadedAlways.overlaps(part)
                                 ? Opcode::TransferHostToDeviceAlways
                                 : Opcode::TransferHostToDeviceOnce;
       static_cast<Table &>(table).copy(
-          Role::Upload, mirror, {source, source + part.size()},
+          Role::Upload, deviceCopy, {source, source + part.size()},
           [&](Program &program) {
             if (isFirstCopy)
-              log.appendUpload(program, opcode, mirror.extentOf(part));
+              log.appendUpload(program, opcode, deviceCopy.extentOf(part));
             else
               program.append(
                   {opcode,
-                   {0, mirror.offsetOf(part.begin), source, part.size()}});
+                   {0, deviceCopy.offsetOf(part.begin), source, part.size()}});
           });
-      mirror.alive.add(part);
-      mirror.valid.add(part);
+      deviceCopy.alive.add(part);
+      deviceCopy.valid.add(part);
     };
     if (isAhead(lacking)) {
-      const Mirror &home = stash(lacking);
-      if (&home != &mirror)
-        for (const Range part : home.valid.within(lacking))
-          upload(part, addressIn(home, part), /*isFirstCopy=*/false);
+      const DeviceCopy &backing = stash(lacking);
+      if (&backing != &deviceCopy)
+        for (const Range part : backing.valid.within(lacking))
+          upload(part, addressIn(backing, part), /*isFirstCopy=*/false);
     }
     for (const Range part : heldNowhere(lacking))
       upload(part, part.begin, /*isFirstCopy=*/true);
-    for (const Range part : mirror.valid.missing(lacking)) {
+    for (const Range part : deviceCopy.valid.missing(lacking)) {
       log.dropBaseline(part);
       upload(part, part.begin, /*isFirstCopy=*/false);
     }
   }
 }
 
-void PlanMemory::takeBaselines(MirrorTable &table,
-                               const std::vector<Mirror *> &mirrors,
+void PlanMemory::takeBaselines(CopyTable &table,
+                               const std::vector<DeviceCopy *> &deviceCopies,
                                const MemoryUse &memory) {
   for (const Range range : log.lackingBaselines(memory))
-    for (Mirror *mirror : mirrors)
-      if (const Range part = range.intersect(mirror->span); !part.empty())
+    for (DeviceCopy *deviceCopy : deviceCopies)
+      if (const Range part = range.intersect(deviceCopy->span); !part.empty())
         static_cast<Table &>(table).copy(
-            Role::Download, *mirror, part, [&](Program &program) {
-              log.appendBaseline(program, mirror->extentOf(part));
+            Role::Download, *deviceCopy, part, [&](Program &program) {
+              log.appendBaseline(program, deviceCopy->extentOf(part));
             });
 }
 
 /// An evicted named buffer must not reach the user's array.
-void PlanMemory::rescue(Mirror &mirror, MirrorTable &table) {
-  for (const Range range : named.all.within(mirror.span)) {
-    if (aheadOfHost(mirror, range).empty())
+void PlanMemory::rescue(DeviceCopy &deviceCopy, CopyTable &table) {
+  for (const Range range : named.all.within(deviceCopy.span)) {
+    if (aheadOfHost(deviceCopy, range).empty())
       continue;
-    Mirror &home = stash(range);
-    for (const Range dirty : mirror.dirty.within(range))
-      home.dirty.add(dirty);
+    DeviceCopy &backing = stash(range);
+    for (const Range dirty : deviceCopy.dirty.within(range))
+      backing.dirty.add(dirty);
     table.outdate(range);
   }
 }
@@ -272,7 +274,7 @@ void PlanMemory::secure(Range range, DeviceDriver *device, bool onlyExpected) {
   if (onlyExpected && (!device || !expected.overlaps(range)))
     return;
   for (const Range part : heldNowhere(range)) {
-    auto putIn = [&](MirrorTable &table) {
+    auto putIn = [&](CopyTable &table) {
       supply(table, *table.place({range}).front(), part);
     };
     try {
@@ -288,14 +290,14 @@ void PlanMemory::secure(Range range, DeviceDriver *device, bool onlyExpected) {
 
 /// Starts to store what loops wrote in the copy of a range at `host`.
 void PlanMemory::sendResults(Range range, std::uint64_t host) {
-  forEachMirror(range, [&](Table &table, Mirror &mirror) {
-    for (const Range part : mirror.dirty.within(range)) {
-      table.copy(Role::Download, mirror, part, [&](Program &program) {
-        log.appendWriteBack(program, mirror.extentOf(part),
+  forEachCopy(range, [&](Table &table, DeviceCopy &deviceCopy) {
+    for (const Range part : deviceCopy.dirty.within(range)) {
+      table.copy(Role::Download, deviceCopy, part, [&](Program &program) {
+        log.appendWriteBack(program, deviceCopy.extentOf(part),
                             host + (part.begin - range.begin));
       });
       log.noteWriteBack(part);
-      mirror.dirty.remove(part);
+      deviceCopy.dirty.remove(part);
       unverified.remove(part);
     }
   });
@@ -316,19 +318,20 @@ void PlanMemory::sendToHost(Range range) {
 void PlanMemory::endExecution() {
   const std::vector<Range> names(named.all.begin(), named.all.end());
   std::vector<Range> used;
-  forEachMirror(allAddresses, [&](Table &, const Mirror &mirror) {
-    used.insert(used.end(), mirror.alive.begin(), mirror.alive.end());
+  forEachCopy(allAddresses, [&](Table &, const DeviceCopy &deviceCopy) {
+    used.insert(used.end(), deviceCopy.alive.begin(), deviceCopy.alive.end());
   });
   for (const Range range : subtract(coalesce(std::move(used)), names))
-    release(range);
+    flush(range);
   dispatcher().finish();
   takeIn(beforeHostLoops);
   endOpenLoans();
   edits.restore();
-  // An empty mirror is kept only if the next execution is likely to want it.
+  // An empty device copy is kept only if the next execution is likely to want
+  // it.
   for (const auto &table : tables) {
-    table->evict([&](const Mirror &mirror) {
-      return mirror.valid.empty() && mirror.lastUse <= table->lastEnd;
+    table->evict([&](const DeviceCopy &deviceCopy) {
+      return deviceCopy.valid.empty() && deviceCopy.lastUse <= table->lastEnd;
     });
     table->lastEnd = table->tick();
   }
@@ -338,8 +341,8 @@ void PlanMemory::endExecution() {
 
 void PlanMemory::distrustHost() {
   RangeSet dirty;
-  forEachMirror(allAddresses, [&](Table &, const Mirror &mirror) {
-    for (const Range range : mirror.dirty)
+  forEachCopy(allAddresses, [&](Table &, const DeviceCopy &deviceCopy) {
+    for (const Range range : deviceCopy.dirty)
       dirty.add(range);
   });
   // With no mode of its own, what has come back follows the host again.
@@ -349,9 +352,9 @@ void PlanMemory::distrustHost() {
         forget(part);
   unverified = {};
   RangeSet spans;
-  forEachMirror(allAddresses, [&](Table &, const Mirror &mirror) {
-    spans.add(mirror.span);
-    for (const Range valid : mirror.valid) {
+  forEachCopy(allAddresses, [&](Table &, const DeviceCopy &deviceCopy) {
+    spans.add(deviceCopy.span);
+    for (const Range valid : deviceCopy.valid) {
       unverified.add(valid);
       log.distrust(valid);
     }
@@ -365,42 +368,40 @@ void PlanMemory::distrustHost() {
     log.discard(unused);
 }
 
-void PlanMemory::place(PreparedLaunch &launch, MirrorTable &table,
+void PlanMemory::place(PreparedLaunch &launch, CopyTable &table,
                        std::uint64_t maxWhole) {
   std::vector<Range> wider = launch.placed;
   for (Range &range : wider)
     range = named.widen(
         range, std::min(maxWhole, table.device.info.maxAllocation / 2));
   try {
-    launch.record.mirrors = table.place(wider);
+    launch.record.deviceCopies = table.place(wider);
   } catch (const NoRoom &) {
     if (wider == launch.placed)
       throw;
-    table.evict([](const Mirror &) { return true; });
-    launch.record.mirrors = table.place(launch.placed);
+    table.evict([](const DeviceCopy &) { return true; });
+    launch.record.deviceCopies = table.place(launch.placed);
   }
 }
 
-void PlanMemory::supplyInputs(const PreparedLaunch &launch,
-                              MirrorTable &table) {
+void PlanMemory::supplyInputs(const PreparedLaunch &launch, CopyTable &table) {
   log.expect(launch.record.memory);
-  for (Mirror *mirror : launch.record.mirrors) {
-    if (expected.overlaps(mirror->span))
-      for (const Range due : expected.within(mirror->span)) {
+  for (DeviceCopy *deviceCopy : launch.record.deviceCopies) {
+    if (expected.overlaps(deviceCopy->span))
+      for (const Range due : expected.within(deviceCopy->span)) {
         for (const Range part : heldNowhere(due))
-          supply(table, *mirror, part);
+          supply(table, *deviceCopy, part);
         expected.remove(due);
       }
     for (const Range input : launch.record.memory.inputs)
-      if (const Range part = input.intersect(mirror->span);
-          !mirror->valid.contains(part))
-        supply(table, *mirror, part);
+      if (const Range part = input.intersect(deviceCopy->span);
+          !deviceCopy->valid.contains(part))
+        supply(table, *deviceCopy, part);
   }
-  takeBaselines(table, launch.record.mirrors, launch.record.memory);
+  takeBaselines(table, launch.record.deviceCopies, launch.record.memory);
 }
 
-void PlanMemory::noteWrites(const MemoryUse &memory,
-                            const MirrorTable *writer) {
+void PlanMemory::noteWrites(const MemoryUse &memory, const CopyTable *writer) {
   for (const auto *ranges : {&memory.modified, &memory.overwritten})
     for (const Range range : *ranges) {
       for (const Range old : unverified.within(range))
@@ -414,8 +415,8 @@ void PlanMemory::noteWrites(const MemoryUse &memory,
     }
 }
 
-Homes PlanMemory::findHomes(const PreparedLaunch &launch,
-                            const RangeSet &mayWrite) {
+BackingStore PlanMemory::findBackingStore(const PreparedLaunch &launch,
+                                          const RangeSet &mayWrite) {
   endLoans();
   const MemoryUse &memory = launch.record.memory;
   std::vector<Range> stored;
@@ -430,33 +431,36 @@ Homes PlanMemory::findHomes(const PreparedLaunch &launch,
       touch(range, Touch::Read);
     expected.remove(named.widen(range, UINT64_MAX));
   }
-  Homes homes;
-  // A mirror that was there before may reach into more of the loop's ranges.
+  BackingStore backingStore;
+  // A device copy that was there before may reach into more of the loop's
+  // ranges.
   for (std::size_t placed = 0; placed < stored.size();) {
     placed = stored.size();
-    homes.stored = store().place(coalesce(stored));
-    for (const Mirror *mirror : homes.stored)
+    backingStore.stored = store().place(coalesce(stored));
+    for (const DeviceCopy *deviceCopy : backingStore.stored)
       for (const Range range : launch.placed)
-        if (mirror->span.overlaps(range) && !mirror->span.contains(range))
+        if (deviceCopy->span.overlaps(range) &&
+            !deviceCopy->span.contains(range))
           stored.push_back(range);
   }
-  if (!homes.stored.empty())
+  if (!backingStore.stored.empty())
     log.expect(memory);
-  for (Mirror *mirror : homes.stored)
+  for (DeviceCopy *deviceCopy : backingStore.stored)
     for (const Range input : memory.inputs)
-      if (input.overlaps(mirror->span))
-        supply(store(), *mirror, input.intersect(mirror->span));
-  takeBaselines(store(), homes.stored, memory);
+      if (input.overlaps(deviceCopy->span))
+        supply(store(), *deviceCopy, input.intersect(deviceCopy->span));
+  takeBaselines(store(), backingStore.stored, memory);
   dispatcher().waitForHost(/*toWrite=*/true);
-  return homes;
+  return backingStore;
 }
 
-void PlanMemory::leaveHomes(const PreparedLaunch &launch, const Homes &homes) {
+void PlanMemory::leaveBackingStore(const PreparedLaunch &launch,
+                                   const BackingStore &backingStore) {
   const MemoryUse &memory = launch.record.memory;
   noteWrites(memory, nullptr);
-  if (homes.stored.empty())
+  if (backingStore.stored.empty())
     return;
-  commitUse(store(), homes.stored, memory);
+  commitUse(store(), backingStore.stored, memory);
   log.note(memory);
 }
 

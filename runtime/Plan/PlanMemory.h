@@ -1,6 +1,6 @@
-// Where a plan's data is current. Each device has a table of mirrors, and so
-// has the host store, through which data passes between devices, and where it
-// goes when a device is full. A byte is dirty in at most one table.
+// Where a plan's data is current. Each device has a table of device copies, and
+// so has the host store, through which data passes between devices, and where
+// it goes when a device is full. A byte is dirty in at most one table.
 //
 // A *named* buffer keeps its place between executions, and the user's array
 // changes only when it is asked for. Other memory is back, and forgotten, at
@@ -10,7 +10,7 @@
 #define TORNADO_RUNTIME_PLAN_PLANMEMORY_H
 
 #include "Bytecode/Dispatcher.h"
-#include "Graph/PreparedLaunch.h"
+#include "Launch/PreparedLaunch.h"
 #include "Plan/HostEdits.h"
 #include "Plan/NamedRanges.h"
 #include "Plan/OpenLoans.h"
@@ -27,7 +27,7 @@ public:
   /// Frees all device memory, and forgets what it held.
   void clear();
   Dispatcher &dispatcher() { return *currentDispatcher; }
-  MirrorTable &tableOf(DeviceDriver &device);
+  CopyTable &tableOf(DeviceDriver &device);
   std::uint64_t usedBytes() const;
   bool hasDevices() const;
 
@@ -39,13 +39,15 @@ public:
 
   /// Whether a range has results that never reached the user's array.
   bool hasOnlyCopy(Range range) const;
+  /// Whether a table has bytes of a range that the user's array may lack.
+  bool isAhead(Range range) const;
   /// A buffer that had such results is now here, without them.
   void noteDropped(Range range) { dropped.add(range); }
   /// Throws Error, once, if a range lacks results for that reason.
   void checkNotDropped(Range range);
 
   const NamedRanges &names() const { return named; }
-  /// The names and all mirrors, and a number that changes when they do.
+  /// The names and all device copies, and a number that changes when they do.
   RangeSet spans() const;
   std::uint64_t spansEpoch() const;
 
@@ -62,19 +64,20 @@ public:
   /// From now on the user may change the named arrays.
   void distrustHost();
 
-  /// Gives a launch its mirrors. `maxWhole` is the largest named buffer that
-  /// may be placed whole when part of it is needed.
-  void place(PreparedLaunch &launch, MirrorTable &table,
-             std::uint64_t maxWhole);
+  /// Gives a launch its device copies. `maxWhole` is the largest named buffer
+  /// that may be placed whole when part of it is needed.
+  void place(PreparedLaunch &launch, CopyTable &table, std::uint64_t maxWhole);
   /// Starts the uploads that a placed launch needs.
-  void supplyInputs(const PreparedLaunch &launch, MirrorTable &table);
+  void supplyInputs(const PreparedLaunch &launch, CopyTable &table);
   /// Outdates every copy but the table's of what a loop has written.
-  void noteWrites(const MemoryUse &memory, const MirrorTable *writer);
+  void noteWrites(const MemoryUse &memory, const CopyTable *writer);
 
   /// Readies host memory for a loop that copies its own data. It may write the
   /// named arrays in `mayWrite` directly. Call `leaveHomes` if it has run.
-  Homes findHomes(const PreparedLaunch &launch, const RangeSet &mayWrite);
-  void leaveHomes(const PreparedLaunch &launch, const Homes &homes);
+  BackingStore findBackingStore(const PreparedLaunch &launch,
+                                const RangeSet &mayWrite);
+  void leaveBackingStore(const PreparedLaunch &launch,
+                         const BackingStore &backingStore);
 
   /// A stub or an inspector is part of its loop, so what it touches of a named
   /// buffer is only lent to it. This takes in what it wrote, and puts the
@@ -89,9 +92,9 @@ public:
   /// Call before `touch`, for a task's own host code.
   void noteHostUse(Range range);
 
-  /// As the members of holdings::Keeper.
+  /// As the members of residency::MemoryContext.
   Range touch(Range range, abi::Touch how);
-  void release(Range range);
+  void flush(Range range);
   bool isAlive(Range range) const;
 
   /// Those for whom work is now done.
@@ -101,17 +104,18 @@ private:
   class Table;
 
   template <typename Action>
-  void forEachMirror(Range range, Action action) const;
-  MirrorTable &store();
-  std::vector<Range> aheadOfHost(const Mirror &mirror, Range range) const;
-  bool isAhead(Range range) const;
+  void forEachCopy(Range range, Action action) const;
+  CopyTable &store();
+  std::vector<Range> aheadOfHost(const DeviceCopy &deviceCopy,
+                                 Range range) const;
   std::vector<Range> heldNowhere(Range range) const;
-  Mirror &stash(Range range);
-  void supply(MirrorTable &table, Mirror &mirror, Range range);
-  void takeBaselines(MirrorTable &table, const std::vector<Mirror *> &mirrors,
+  DeviceCopy &stash(Range range);
+  void supply(CopyTable &table, DeviceCopy &deviceCopy, Range range);
+  void takeBaselines(CopyTable &table,
+                     const std::vector<DeviceCopy *> &deviceCopies,
                      const MemoryUse &memory);
   void sendResults(Range range, std::uint64_t host);
-  void rescue(Mirror &mirror, MirrorTable &table);
+  void rescue(DeviceCopy &deviceCopy, CopyTable &table);
   void adopt(Range range);
   void showInHost(Range range, HostEdits &displaced);
   Range lend(Range range, abi::Touch how);

@@ -1,18 +1,18 @@
 #ifndef TORNADO_RUNTIME_PLAN_PLANTABLE_H
 #define TORNADO_RUNTIME_PLAN_PLANTABLE_H
 
-#include "Graph/MirrorCopy.h"
+#include "Launch/Transfers.h"
 #include "Plan/PlanMemory.h"
 
 namespace tornado {
 
-/// A plan's mirrors on one device, or in the host store.
-class PlanMemory::Table : public MirrorTable {
+/// A plan's device copies on one device, or in the host store.
+class PlanMemory::Table : public CopyTable {
 public:
   Table(DeviceDriver &device, PlanMemory &memory)
-      : MirrorTable(device, &memory.log), memory(memory) {
+      : CopyTable(device, &memory.log), memory(memory) {
     if (isStore())
-      direct.emplace(device, device.pool);
+      direct.emplace(device, BufferPool::of(device));
     else
       limit = memory.limit;
   }
@@ -21,11 +21,12 @@ public:
 
   /// As submitCopies.
   template <typename Append>
-  void copy(Dispatcher::Role role, Mirror &mirror, Range host, Append append) {
+  void copy(Dispatcher::Role role, DeviceCopy &deviceCopy, Range host,
+            Append append) {
     if (!isStore())
-      return submitCopies(memory.dispatcher(), device, role, mirror, host,
+      return submitCopies(memory.dispatcher(), device, role, deviceCopy, host,
                           memory.observer, append);
-    Program program{.resident = {&mirror.buffer}};
+    Program program{.resident = {&deviceCopy.buffer}};
     append(program);
     program.seal();
     run(program);
@@ -51,16 +52,16 @@ private:
     }
   }
 
-  void writeBack(Mirror &mirror, Range range) override {
-    for (const Range part : mirror.dirty.within(range))
+  void writeBack(DeviceCopy &deviceCopy, Range range) override {
+    for (const Range part : deviceCopy.dirty.within(range))
       memory.returned.add(part);
-    MirrorTable::writeBack(mirror, range);
+    CopyTable::writeBack(deviceCopy, range);
   }
 
-  void rescue(Mirror &mirror) override {
+  void rescue(DeviceCopy &deviceCopy) override {
     if (!isStore())
-      memory.rescue(mirror, *this);
-    MirrorTable::rescue(mirror);
+      memory.rescue(deviceCopy, *this);
+    CopyTable::rescue(deviceCopy);
   }
 
   /// Any thread may execute a plan.
@@ -70,12 +71,13 @@ private:
   std::optional<Interpreter> direct;
 };
 
-/// The action may add a table, but no mirror to the table that it is given.
+/// The action may add a table, but no device copy to the table that it is
+/// given.
 template <typename Action>
-void PlanMemory::forEachMirror(Range range, Action action) const {
+void PlanMemory::forEachCopy(Range range, Action action) const {
   for (std::size_t index = 0; index < tables.size(); ++index)
-    for (const auto &mirror : tables[index]->overlapping(range))
-      action(*tables[index], *mirror);
+    for (const auto &deviceCopy : tables[index]->overlapping(range))
+      action(*tables[index], *deviceCopy);
 }
 
 } // namespace tornado

@@ -1,6 +1,6 @@
 #include "Plan/Reach.h"
 
-#include "Residency/Holdings.h"
+#include "Residency/State.h"
 
 #include <cstring>
 #include <set>
@@ -27,7 +27,7 @@ std::vector<const abi::Loop *> loopsReachedBy(const detail::Task &task) {
     const void *function = waiting.back();
     waiting.pop_back();
     const abi::EntryPrefix *prefix =
-        seen.insert(function).second ? holdings::prefixOf(function) : nullptr;
+        seen.insert(function).second ? residency::prefixOf(function) : nullptr;
     if (!prefix || !prefix->reach)
       continue;
     const auto *reach =

@@ -10,7 +10,7 @@ namespace tornado {
 /// More than a driver queues before it makes the host wait.
 static constexpr std::size_t maxUnread = 4096;
 
-void Profile::add(Sample sample) {
+void Profile::add(Sample &&sample) {
   const std::scoped_lock lock(mutex);
   std::deque<Sample> &samples = unread[sample.queue];
   samples.push_back(std::move(sample));
@@ -68,14 +68,7 @@ void Profile::read(const Sample &sample) {
   addToTimeline(sample, span);
 }
 
-std::string ownerOf(const Observer &observer, const abi::Loop *loop) {
-  if (observer.task)
-    return *observer.task;
-  return loop ? concat(loop->name, " (", loop->location, ")") : "host code";
-}
-
-/// Never destroyed, and reported before the drivers shut down.
-static Profile *startProcessProfile() {
+Recorder *startProcessProfile() {
   static auto *const profile = new Profile;
   static const Clock::time_point start = Clock::now();
   std::atexit([] {
@@ -87,16 +80,6 @@ static Profile *startProcessProfile() {
                      Options::get().profiler == ProfilerMode::Console);
   });
   return profile;
-}
-
-const Observer &Observer::ofProcess() {
-  const Options &options = Options::get();
-  static const Observer observer{.profile = options.profiler ||
-                                                    !options.traceFile.empty()
-                                                ? startProcessProfile()
-                                                : nullptr,
-                                 .threadInfo = options.threadInfo};
-  return observer;
 }
 
 } // namespace tornado

@@ -3,30 +3,14 @@
 #ifndef TORNADO_RUNTIME_PROFILE_PROFILE_H
 #define TORNADO_RUNTIME_PROFILE_PROFILE_H
 
-#include "Drivers/DeviceDriver.h"
-#include "Profile/Observer.h"
+#include "Drivers/Sample.h"
+#include "Support/Observer.h"
 #include "tornado/Version.h"
 
 #include <deque>
 #include <map>
 
 namespace tornado {
-
-/// One piece of work.
-struct Sample {
-  enum class Kind : std::uint8_t { Build, Kernel, Upload, Download, Copy };
-
-  Kind kind;
-  std::string task;
-  std::string name;
-  const DeviceInfo *device = nullptr;
-  /// Null for a build, which runs on the host.
-  const Queue *queue = nullptr;
-  std::uint64_t bytes = 0;
-  /// The host's part: the whole of a build, or the call that queues the work.
-  Timing::Span onHost = {};
-  std::unique_ptr<Timing> timing = nullptr;
-};
 
 struct Figures {
   std::chrono::nanoseconds compile{}, kernel{}, dispatch{}, write{}, read{};
@@ -43,7 +27,7 @@ struct ExecutionProfile {
 } // namespace detail
 } // namespace TORNADO_ABI_NAMESPACE
 
-class Profile {
+class Profile final : public Recorder {
 public:
   struct Task {
     std::string name;
@@ -53,7 +37,7 @@ public:
 
   /// Any thread may call it. It reads only samples that are long past, so it
   /// does not make the work wait.
-  void add(Sample sample);
+  void add(Sample &&sample) override;
   /// Reads the rest, once nothing is being added.
   void settle();
 
@@ -71,8 +55,9 @@ private:
   std::map<std::string, Task *> byName;
 };
 
-/// The observer's task, or else the loop, or else the host code between loops.
-std::string ownerOf(const Observer &observer, const abi::Loop *loop);
+/// Makes the profile of the loops outside plans. It is never destroyed, and is
+/// reported before the drivers that have been loaded shut down.
+Recorder *startProcessProfile();
 
 } // namespace tornado
 

@@ -19,6 +19,7 @@ std::string print(const Json &json, int indent = -1) {
 /// Never destroyed, since exit handlers write to them.
 struct Files {
   Files() {
+    Observer::recordProcessWith(startProcessProfile);
     const Options &options = Options::get();
     if (!options.profileFile.empty())
       profiles.emplace("TORNADO_PROFILE_FILE", options.profileFile, "[", "]");

@@ -7,7 +7,8 @@
 
 namespace tornado {
 
-/// Creates the files that the environment names. Throws Error if it cannot.
+/// Creates the files that the environment names, and has the loops outside
+/// plans profiled if it asks. Throws Error if it cannot.
 void openReports();
 
 struct ExecutionLabel {

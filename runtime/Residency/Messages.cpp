@@ -1,16 +1,15 @@
 #include "Residency/Messages.h"
 
-#include "Drivers/Host/Process.h"
-#include "Residency/Holdings.h"
+#include "Residency/State.h"
 
 namespace tornado {
 
 /// Any call may tell another rank that it can now use shared memory.
 static void touchSharedMemory() {
-  const RangeSet &spans = holdings::heldSpans();
+  const RangeSet &spans = residency::heldSpans();
   for (const Range part :
-       holdings::sharedMappings().sharedParts({spans.begin(), spans.end()}))
-    holdings::touchExactly(part, abi::Touch::Update);
+       residency::sharedMappings().sharedParts({spans.begin(), spans.end()}))
+    residency::touchExactly(part, abi::Touch::Update);
 }
 
 bool Messages::knowsRequests() const {
@@ -26,14 +25,14 @@ void Messages::prepare(const mpi::Call &call) {
     return;
   const auto buffers = call.buffers();
   if (!buffers || hasWindows || !knowsRequests())
-    return holdings::release();
+    return residency::flush();
   // What a loop wrote there stays, since a message may be short, or not come.
   for (const std::uint64_t handle : awaited)
     for (auto [next, end] = pending.equal_range(handle); next != end; ++next)
-      holdings::touchExactly(next->second, abi::Touch::Update);
+      residency::touchExactly(next->second, abi::Touch::Update);
   touchSharedMemory();
   for (const auto &[range, how] : *buffers)
-    holdings::touchExactly(range, how);
+    residency::touchExactly(range, how);
 }
 
 void Messages::noteReturn(const mpi::Call &call) {
@@ -54,18 +53,3 @@ void Messages::noteReturn(const mpi::Call &call) {
 void Messages::loseTrack() { pending.clear(); }
 
 } // namespace tornado
-
-using namespace tornado;
-
-void tornado_message(const char *function, const abi::U64 *arguments,
-                     abi::U32 count, bool hasReturned) noexcept {
-  if (isInterrupting())
-    return;
-  const RuntimeScope scope;
-  const HostStateGuard guard;
-  const mpi::Call call(function, {arguments, count});
-  if (hasReturned)
-    holdings::messages().noteReturn(call);
-  else
-    holdings::messages().prepare(call);
-}

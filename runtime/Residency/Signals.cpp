@@ -76,15 +76,7 @@ CallbackScope::~CallbackScope() {
   setInside(wasInside);
 }
 
-} // namespace tornado
-
-/// Host code calls this after it has set a signal's action. It refers to it
-/// weakly, as it does to tornado_message.
-extern "C" [[gnu::visibility("default")]] void
-tornado_note_handler(int number) noexcept
-    __asm__(TORNADO_SYMBOL(tornado_note_handler));
-
-void tornado_note_handler(int number) noexcept {
+void noteHandler(int number) noexcept {
   // A fault cannot wait.
   for (const int fault :
        {SIGABRT, SIGBUS, SIGFPE, SIGILL, SIGSEGV, SIGSYS, SIGTRAP})
@@ -95,9 +87,11 @@ void tornado_note_handler(int number) noexcept {
   if (number <= 64 && sigaction(number, nullptr, &action) == 0) {
     const std::uint64_t bit = std::uint64_t{1} << (number - 1);
     if (action.sa_handler == SIG_DFL || action.sa_handler == SIG_IGN)
-      tornado::handled &= ~bit;
+      handled &= ~bit;
     else
-      tornado::handled |= bit;
+      handled |= bit;
   }
   errno = savedErrno;
 }
+
+} // namespace tornado

@@ -15,6 +15,9 @@ namespace tornado {
 /// Whether the caller may have interrupted code that cannot be entered again.
 bool isInterrupting() noexcept;
 
+/// The program has set that signal's action.
+void noteHandler(int number) noexcept;
+
 /// Marks the thread as inside the runtime.
 class RuntimeScope {
 public:

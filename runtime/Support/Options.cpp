@@ -131,6 +131,9 @@ Options::parse(const std::function<const char *(const char *)> &lookup) {
   options.printBytecodes = variable("TORNADO_PRINT_BYTECODES").flag();
   options.printKernel = variable("TORNADO_PRINT_KERNEL").flag();
   options.threadInfo = variable("TORNADO_THREAD_INFO").flag();
+  options.summary = variable("TORNADO_SUMMARY").flag();
+  if (const Variable forced = variable("TORNADO_VARIANT"); !forced.text.empty())
+    options.variant = forced.number<unsigned>("a whole number, from 0");
   options.verify = variable("TORNADO_VERIFY").flag();
   if (const Variable bound = variable("TORNADO_TOLERANCE"); !bound.text.empty())
     options.tolerance = bound.number<double>(

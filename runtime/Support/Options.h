@@ -36,6 +36,9 @@ struct [[gnu::visibility("default")]] Options {
   bool printBytecodes = false;
   bool printKernel = false;
   bool threadInfo = false;
+  bool summary = false;
+  /// For tests: takes the place of the costs, and numbers the legal choices.
+  std::optional<unsigned> variant;
   bool verify = false;
   /// How far a floating-point result may be from the host's, relatively.
   std::optional<double> tolerance;

@@ -67,13 +67,13 @@ private:
       return std::nullopt;
 
     auto origin = static_cast<std::int64_t>(element.base);
-    if (footprint.lattice) {
+    if (footprint.pattern) {
       if (findCollision(
-              *footprint.lattice, {static_cast<std::int64_t>(at), 1, {}}, {},
+              *footprint.pattern, {static_cast<std::int64_t>(at), 1, {}}, {},
               [](const Point &, const Point &) { return true; }) == Verdict::No)
         return std::nullopt;
-      origin = footprint.lattice->base;
-      for (const Lattice::Axis &axis : footprint.lattice->axes)
+      origin = footprint.pattern->base;
+      for (const StridedAccess::Axis &axis : footprint.pattern->axes)
         element.step = std::gcd(element.step, axis.stride);
     }
     element.step = std::max<std::uint64_t>(element.step, access.width);
@@ -118,7 +118,7 @@ private:
     const Format format = formatOf(element.access);
     const abi::Access &access = loop.accesses[element.access];
     const bool isReordered =
-        launch.record.firstKernel || access.flags & abi::AlwaysAtomic ||
+        loop.hasScan || access.flags & abi::AlwaysAtomic ||
         (access.mode == abi::Mode::Update && launch.sharing == Sharing::Shared);
     return format.isFloat &&
            format.agree(deviceBits(element.range), bitsAt(element.range),

@@ -4,7 +4,7 @@
 #ifndef TORNADO_RUNTIME_VERIFY_COMPARISON_H
 #define TORNADO_RUNTIME_VERIFY_COMPARISON_H
 
-#include "Graph/PreparedLaunch.h"
+#include "Launch/PreparedLaunch.h"
 #include "Verify/Snapshot.h"
 
 namespace tornado {

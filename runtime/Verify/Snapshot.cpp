@@ -10,11 +10,11 @@ Snapshot::Snapshot(const std::vector<Range> &ranges) {
         {range, {hostPointer(range.begin), hostPointer(range.end)}});
 }
 
-Homes Snapshot::homes() {
-  Homes homes;
+BackingStore Snapshot::backingStore() {
+  BackingStore backingStore;
   for (auto &[range, bytes] : parts)
-    homes.copies.emplace_back(range, hostAddress(bytes.data()));
-  return homes;
+    backingStore.copies.emplace_back(range, hostAddress(bytes.data()));
+  return backingStore;
 }
 
 void Snapshot::refresh(Range wanted) {

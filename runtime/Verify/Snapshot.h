@@ -1,7 +1,7 @@
 #ifndef TORNADO_RUNTIME_VERIFY_SNAPSHOT_H
 #define TORNADO_RUNTIME_VERIFY_SNAPSHOT_H
 
-#include "Graph/LaunchRecord.h"
+#include "Launch/LaunchRecord.h"
 
 #include <optional>
 
@@ -13,7 +13,7 @@ class Snapshot {
 public:
   explicit Snapshot(const std::vector<Range> &ranges);
 
-  Homes homes();
+  BackingStore backingStore();
 
   /// Takes the part of a range that it covers from memory again.
   void refresh(Range wanted);

@@ -1,11 +1,11 @@
 #include "Verify/Trial.h"
 
-#include "Batch/Runner.h"
+#include "Abi/Fallback.h"
 #include "Bytecode/Interpreter.h"
-#include "Drivers/Host/Fallback.h"
 #include "Drivers/Host/Process.h"
-#include "Graph/LoopState.h"
-#include "Residency/Holdings.h"
+#include "Launch/LoopState.h"
+#include "Launch/ThreadMemory.h"
+#include "Residency/State.h"
 #include "Support/Options.h"
 #include "Verify/Comparison.h"
 
@@ -35,7 +35,7 @@ class Trial {
 public:
   Trial(const abi::Loop &original, DeviceDriver &device, const abi::U64 *values)
       : original(original), loop(silenced(original)),
-        context{device, LoopState::of(original).kernels, Observer::ofProcess()},
+        context(ThreadMemory().contextOn(device, original)),
         launch(loop, values, context, /*keepsOffHost=*/true),
         arrays(changedArrays(launch)) {
     if (launch.record.placement == Placement::Resident)
@@ -45,14 +45,10 @@ public:
   void runOnDevice(const abi::U64 *values, abi::U64 *results) {
     if (mayHideRace())
       runBackwards(values);
-    launch.record.homes = outcomes.emplace(outcomes.begin(), arrays)->homes();
-    try {
-      checkRoom(launch);
-      const DeviceLock lock(context.device);
-      launch.launch(values, results);
-    } catch (const NoRoom &lack) {
-      launch.launchInBatches(context, lack, values, results);
-    }
+    launch.record.backingStore =
+        outcomes.emplace(outcomes.begin(), arrays)->backingStore();
+    ThreadMemory memory;
+    runPrepared(memory, launch, values, results);
   }
 
   void undo() {
@@ -95,7 +91,7 @@ public:
 private:
   /// A CPU may happen to run iterations that depend on each other in order.
   bool mayHideRace() const {
-    return !isRaceFree && !launch.record.firstKernel && !loop.print;
+    return !isRaceFree && !loop.hasScan && !loop.print;
   }
 
   /// Many, unless that takes long. A time-step loop gets many only at first.
@@ -118,29 +114,28 @@ private:
     const Wide parts = std::min<Wide>(count, countParts());
     try {
       checkRoom(launch);
-      const Homes homes = outcomes.emplace_back(arrays).homes();
+      const BackingStore backingStore =
+          outcomes.emplace_back(arrays).backingStore();
       for (Wide part = parts; part-- > 0;) {
         Box box = launch.call.box();
         box[0].low = static_cast<std::int64_t>(count * part / parts);
         box[0].high = static_cast<std::int64_t>(count * (part + 1) / parts - 1);
-        runPart(LoopCall(launch.call, box), memory, homes, values);
+        runPart(LoopCall(launch.call, box), memory, backingStore, values);
       }
     } catch (const NoRoom &) {
+      outcomes.clear();
+    } catch (const NoSchedule &) {
       outcomes.clear();
     }
   }
 
   void runPart(const LoopCall &call, const MemoryUse &memory,
-               const Homes &homes, const abi::U64 *values) {
+               const BackingStore &backingStore, const abi::U64 *values) {
     LaunchRecord record{call, memory};
     record.placement = launch.record.placement;
-    record.homes = homes;
-    // The choice of kernel depends on where the part starts.
-    Footprint footprint = launch.footprint;
-    for (AccessFootprint &access : footprint.accesses)
-      if (access.lattice)
-        access.lattice->base += access.lattice->axis(0).stride * call.firsts[0];
-    schedule(record, footprint, launch.sharing, context);
+    record.backingStore = backingStore;
+    schedule(record, launch.footprint, launch.sharing, context,
+             roomForTemporaries(context, totalSize(launch.placed)));
     Program program = compileToBytecode(record);
     std::vector<abi::U64> results(loop.resultSlots);
     bindCall(program, values, results.data());
@@ -158,7 +153,7 @@ private:
 
   const abi::Loop loop;
   const LaunchContext context;
-  BareLaunch launch;
+  PreparedLaunch launch;
   const std::vector<Range> arrays;
   const bool isRaceFree = areIterationsApart(launch.call, launch.footprint);
   /// Of the launch as it is, and then perhaps of its parts in reverse.
@@ -185,36 +180,41 @@ bool isLeftToTrials(const abi::Loop &loop) {
   return Options::get().verify && (trial || loop.isFused);
 }
 
-void startTrial(const abi::Loop &loop, DeviceDriver &device,
-                const abi::U64 *values, abi::U64 *results) {
-  const holdings::BareScope scope;
+bool startTrial(const abi::Loop &loop, DeviceDriver *placed,
+                const abi::U64 *values, abi::U64 *results,
+                const std::function<void()> &expectHostLoop) {
+  if (LoopCall(loop, values).iterations == 0)
+    return false;
+  const HostStateGuard guard;
+  checkProcess(&loop);
+  DeviceDriver &device = placed ? *placed : defaultDeviceFor(loop);
+  expectHostLoop();
+  const residency::BareScope scope;
   auto fresh = std::make_unique<Trial>(loop, device, values);
   fresh->runOnDevice(values, results);
   LoopState::of(loop).noteRun();
   trial = fresh.release();
+  return true;
 }
 
-} // namespace tornado
-
-using namespace tornado;
-
-void tornado_note_store(const char *name, abi::U64 address, abi::U32 width,
-                        bool isFloat) noexcept {
-  if (const Range range{address, address + width}; trial)
+void noteTrialStore(const char *name, Range range, bool isFloat) noexcept {
+  if (trial)
     trial->stored.push_back({name, range, isFloat, bitsAt(range)});
 }
 
-bool tornado_undo(const abi::Loop *loop) noexcept {
-  if (!trial || &trial->original != loop)
+bool undoTrial(const abi::Loop &loop) noexcept {
+  if (!trial || &trial->original != &loop)
     return false;
   trial->undo();
   return true;
 }
 
-void tornado_compare(const abi::Loop *loop) noexcept {
-  if (!trial || &trial->original != loop)
+void endTrial(const abi::Loop &loop) noexcept {
+  if (!trial || &trial->original != &loop)
     return;
   const HostStateGuard guard;
   const std::unique_ptr<Trial> ended(std::exchange(trial, nullptr));
   countTrial(ended->judge());
 }
+
+} // namespace tornado

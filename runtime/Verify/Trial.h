@@ -11,13 +11,26 @@
 
 namespace tornado {
 
-/// Whether a stub should silently decline: its loops have trials of their own,
-/// or it is part of the host's side of one.
+/// Whether a stub should silently fall back: its loops have trials of their
+/// own, or it is part of the host's side of one.
 bool isLeftToTrials(const abi::Loop &loop);
 
-/// Runs the device's side. Throws Failure, with nothing changed, if it cannot.
-void startTrial(const abi::Loop &loop, DeviceDriver &device,
-                const abi::U64 *values, abi::U64 *results);
+/// Runs the device's side, on the loop's default unless it is `placed`. It
+/// calls `expectHostLoop` first. False if the loop has no iterations. Throws
+/// Failure, with nothing changed, if it cannot.
+bool startTrial(const abi::Loop &loop, DeviceDriver *placed,
+                const abi::U64 *values, abi::U64 *results,
+                const std::function<void()> &expectHostLoop);
+
+/// The stub is about to store a result. Like those below, it does nothing
+/// unless the thread has a trial under way.
+void noteTrialStore(const char *name, Range range, bool isFloat) noexcept;
+
+/// Puts back what the stub has stored. False if the loop is not on trial.
+bool undoTrial(const abi::Loop &loop) noexcept;
+
+/// Compares the outcomes, once the original loop has run.
+void endTrial(const abi::Loop &loop) noexcept;
 
 } // namespace tornado
 

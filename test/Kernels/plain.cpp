@@ -1,6 +1,7 @@
-// RUN: %simulate plain,vector,rows,vector_rows,disjoint,shared,finish \
-// RUN:   --kernels cpu,cpu_vector,cpu_shared,cpu_finish \
-// RUN:   --kernels fused,fused_vector,fused_finish,fused_cpu,fused_cpu_finish
+// RUN: %simulate general,plain,vector,rows,vector_rows,shared,finish \
+// RUN:   --kernels cpu_general,cpu_vector,cpu_shared,cpu_finish \
+// RUN:   --kernels fused_general,fused_vector,fused_finish \
+// RUN:   --kernels fused_cpu_general,fused_cpu_finish
 
 #include "Inputs/Data.h"
 

@@ -1,4 +1,4 @@
-// RUN: %simulate teams,team_rows,cpu_disjoint
+// RUN: %simulate teams,team_rows,cpu_plain
 
 #include "Inputs/Data.h"
 

@@ -70,7 +70,7 @@ int main() {
   transposeMany(33, 17, 17);
   multiply(17, 131, 19);
   multiply(129, 33, 9);
-  shortestPaths(65, 19, 17);
+  shortestPaths(65, 61, 9);
   pairs(259, 67);
   pairs(65, 515);
   transpose(67, 70);

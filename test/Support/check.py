@@ -107,8 +107,11 @@ def assemble_ptx(program: Path) -> None:
 
 
 def kind_of(kernel: str) -> str:
-    """What follows the function and the line in a kernel's name."""
-    return re.sub(r".*_line\d+(_\d+)?", "", kernel).lstrip("_") or "plain"
+    """A kernel's name without its function, its line, its variant and its stage."""
+    kind = re.sub(r".*_line\d+(_\d+)?|_(normal|distributed|general)\d*", "", kernel)
+    return (kind + "_general" * kind.endswith(("cpu", "fused"))).lstrip(
+        "_"
+    ) or "general"
 
 
 @dataclass

@@ -100,5 +100,19 @@ TEST_F(BufferPoolTest, TrimSaysWhetherItFreedAnything) {
   EXPECT_FALSE(pool.trim());
 }
 
+TEST(BufferPool, WarnsBeforeItFreesAnIdleBuffer) {
+  BufferPool pool(
+      [](std::uint64_t size) { return std::make_unique<Buffer>(size); },
+      1 << 20, 1024);
+  int warnings = 0;
+  pool.beforeFree = [&] { ++warnings; };
+  pool.release(pool.acquire(1024));
+  EXPECT_EQ(warnings, 0);
+  pool.release(pool.acquire(512));
+  EXPECT_EQ(warnings, 1);
+  pool.trim();
+  EXPECT_EQ(warnings, 2);
+}
+
 } // namespace
 } // namespace tornado

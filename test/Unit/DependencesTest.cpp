@@ -36,6 +36,69 @@ TEST(Dependences, ACopyInPlaceOrToANeighbourIsParallel) {
   }
 }
 
+TEST(Disjoint, ARowThatATableListsTwiceIsNotDisjointIfWritten) {
+  for (const abi::Mode mode : {Read, Write})
+    for (const std::int64_t pitch : {0, 64}) {
+      LoopTables tables({2});
+      tables.indirect(mode, abi::none);
+      tables.inspect = [&](std::int64_t i, abi::Inspection &seen) {
+        seen.noteRow(&seen, 0, 0x100 + 8 * i, base + i * pitch, 0);
+      };
+      const LoopCall call = tables.call();
+      EXPECT_EQ(areBasesDisjoint(call, findFootprint(call)),
+                mode == Read || pitch != 0);
+    }
+}
+
+TEST(Disjoint, AgreesWithAComparisonOfAllPairs) {
+  Random random;
+  int disjoint = 0;
+  for (int round = 0; round < 3000; ++round) {
+    auto anyRange = [&] {
+      const std::uint64_t begin = base + random.between(0, 60);
+      return Range{begin, begin + random.between(0, 20)};
+    };
+    LoopTables tables({1});
+    const abi::U32 roots[] = {tables.root("a", base), tables.root("b", base),
+                              abi::none, abi::none, abi::none};
+    Footprint footprint;
+    std::vector<Row> all;
+    for (abi::U32 index = 0; index < 5; ++index) {
+      const abi::U32 root = roots[random.between(0, 4)];
+      tables.indirect(random.between(0, 2) ? Read : Write, root).view =
+          random.between(0, 1);
+      all.push_back({index, 0, anyRange(),
+                     static_cast<std::uint64_t>(random.between(0, 2))});
+      footprint.accesses.push_back(
+          {root == abi::none ? Range{} : all.back().range});
+      if (root == abi::none)
+        footprint.rows.push_back(all.back());
+    }
+    const LoopCall call = tables.call();
+    bool expected = true;
+    for (const Row &a : all)
+      for (const Row &b : all) {
+        const abi::Access &p = call.loop.accesses[a.access],
+                          &q = call.loop.accesses[b.access];
+        const bool isOneBase =
+            p.root == q.root &&
+            (p.root != abi::none ||
+             (p.view == q.view && a.slot && a.slot == b.slot));
+        expected &= &a == &b || p.mode == Read || isOneBase ||
+                    !a.range.overlaps(b.range);
+      }
+    ASSERT_EQ(areBasesDisjoint(call, footprint), expected) << round;
+    disjoint += expected;
+  }
+  EXPECT_GT(disjoint, 300);
+  EXPECT_LT(disjoint, 2700);
+}
+
+TEST(Disjoint, IsUnknownWhereReadsAreOmitted) {
+  LoopTables tables({1});
+  EXPECT_FALSE(areBasesDisjoint(tables.call(), {.omitsReads = true}));
+}
+
 TEST(Dependences, AShiftedCopyNamesTwoIterations) {
   LoopTables tables({100});
   addCopy(tables, 99);

@@ -34,10 +34,10 @@ public:
 
   static constexpr std::chrono::nanoseconds timePerLaunch{100};
 
-  FakeDevice()
-      : DeviceDriver({.name = "fake",
-                      .globalMemory = 1 << 30,
-                      .maxAllocation = 1 << 28}) {}
+  static inline const DeviceInfo usual{
+      .name = "fake", .globalMemory = 1 << 30, .maxAllocation = 1 << 28};
+
+  explicit FakeDevice(const DeviceInfo &info = usual) : DeviceDriver(info) {}
 
   template <typename T>
   static T *pointer(const KernelArgument &argument) {
@@ -46,10 +46,11 @@ public:
         reinterpret_cast<uintptr_t>(bytesOf(*argument.buffer)) + argument.bits);
   }
 
-  /// Makes one call of that name fail, after `skip` that succeed.
-  void failNext(std::string call, int skip = 0) {
+  /// Makes some calls of that name fail, after `skip` that succeed.
+  void failNext(std::string call, int skip = 0, int times = 1) {
     failing = std::move(call);
     skipped = skip;
+    failures = times;
   }
 
   bool enter() override {
@@ -60,11 +61,13 @@ public:
 
   std::unique_ptr<Module> build(const char *) override {
     note("build");
-    return std::make_unique<Program>(body);
+    return std::make_unique<Program>(*this);
   }
 
   std::unique_ptr<Buffer> allocate(std::uint64_t size) override {
     note("allocate");
+    if (size > largestFree)
+      throw Failure("no block is that large");
     return std::make_unique<Memory>(size);
   }
 
@@ -83,8 +86,11 @@ public:
   }
 
   std::map<std::string, int> calls;
-  /// What the kernels of a built program do.
+  /// What the kernels of a built program do: by their names, and otherwise. One
+  /// named "heavy" allows groups of only 64 items.
+  std::map<std::string, Body> bodies;
   Body body;
+  std::uint64_t largestFree = UINT64_MAX;
 
 private:
   struct Chunk : Staging {
@@ -101,14 +107,17 @@ private:
   };
 
   struct Program : Module {
-    explicit Program(Body body) : body(std::move(body)) {}
+    explicit Program(const FakeDevice &device) : device(device) {}
     std::unique_ptr<Kernel> kernel(const char *name) override {
       auto made = std::make_unique<HostKernel>();
       made->name = name;
-      made->body = body;
+      made->body =
+          device.bodies.contains(name) ? device.bodies.at(name) : device.body;
+      made->maxGroupSize =
+          made->name == "heavy" ? 64 : device.info.maxGroupSize;
       return made;
     }
-    Body body;
+    const FakeDevice &device;
   };
 
   struct Done : Event {
@@ -175,7 +184,7 @@ private:
   bool count(const std::string &call) {
     const std::scoped_lock lock(counting);
     ++calls[call];
-    return call == failing && skipped-- == 0;
+    return call == failing && skipped-- <= 0 && failures-- > 0;
   }
 
   void note(const std::string &call) {
@@ -185,7 +194,7 @@ private:
 
   std::mutex counting;
   std::string failing;
-  int skipped = 0;
+  int skipped = 0, failures = 0;
 };
 
 } // namespace tornado

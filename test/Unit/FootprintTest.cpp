@@ -112,12 +112,41 @@ TEST(Footprint, RowsStayApart) {
   tables.indirect(Write, abi::none);
   tables.inspect = [](std::int64_t i, abi::Inspection &seen) {
     for (const std::int64_t offset : {8, 0, 4})
-      seen.noteRow(&seen, 0, base + i * 4000, offset);
+      seen.noteRow(&seen, 0, 0, base + i * 4000, offset);
   };
   const Footprint footprint = findFootprint(tables.call());
   ASSERT_EQ(footprint.rows.size(), 2U);
   EXPECT_EQ(footprint.rows[0].range, elements(0, 3));
   EXPECT_EQ(footprint.rows[1].range, elements(1000, 1003));
+}
+
+TEST(Footprint, NotesATrapThatTheInspectorMeets) {
+  for (const bool traps : {false, true}) {
+    LoopTables tables({2});
+    tables.loop.traps = tables.keep<const char *>({"a trap"});
+    tables.indirect(Read, abi::none);
+    tables.inspect = [&](std::int64_t, abi::Inspection &seen) {
+      seen.doubts |= traps;
+    };
+    EXPECT_EQ(findFootprint(tables.call()).mayHaveTrapped, traps);
+  }
+}
+
+TEST(Footprint, OmitsAGatherOnlyIfSomeKernelNeedsNoExtent) {
+  for (const abi::Query query : {abi::Query::ComputeUnits, abi::Query::Disjoint,
+                                 abi::Query::SpanBytes}) {
+    LoopTables tables({100});
+    tables.indirect(Read, tables.root("a", base));
+    tables.access(Read, tables.root("index", 2 * base), 0, {1}).flags |=
+        abi::Steers;
+    tables.inspect = [](std::int64_t i, abi::Inspection &seen) {
+      LoopTables::touch(seen, 0, i);
+    };
+    tables.variant({{tables.schedule("only", 0)}}, {{tables.query(query), ""}})
+        .forCpu = true;
+    EXPECT_EQ(findFootprint(tables.call(), {.isReadInPlace = true}).omitsReads,
+              query == abi::Query::ComputeUnits);
+  }
 }
 
 TEST(Footprint, TheInspectorsStoresAreUndone) {

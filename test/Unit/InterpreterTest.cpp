@@ -112,7 +112,7 @@ TEST_F(InterpreterTest, SharedMemoryIsNeitherCopiedNorPooled) {
   EXPECT_EQ(data, (Numbers{11, 2, 13}));
   EXPECT_EQ(device.calls["upload"] + device.calls["download"], 0);
   EXPECT_EQ(device.calls["publish"], 1);
-  EXPECT_FALSE(device.pool.trim());
+  EXPECT_FALSE(BufferPool::of(device).trim());
 }
 
 TEST_F(InterpreterTest, DownloadsChangesLargerThanItsStaging) {
@@ -146,7 +146,7 @@ TEST_F(InterpreterTest, AnEarlyFailureLeavesTheDataAloneAndTheDeviceUsable) {
   for (const char *call :
        {"enter", "allocate", "upload", "launch", "wait", "download"}) {
     data = {1, 2, 3};
-    device.pool.trim();
+    BufferPool::of(device).trim();
     device.failNext(call);
     EXPECT_TRUE(throws<Failure>(concat(call, " failed"), [&] {
       update(data, TransferDeviceToHostChanges);

@@ -1,4 +1,4 @@
-#include "Graph/KernelCache.h"
+#include "Launch/KernelCache.h"
 
 #include "Expectations.h"
 #include "FakeDevice.h"

@@ -4,6 +4,7 @@
 #include "Footprint/Footprint.h"
 
 #include <deque>
+#include <memory>
 
 namespace tornado {
 
@@ -104,6 +105,62 @@ public:
     cells.push_back({name, value(address), width, mode, commutesAs});
   }
 
+  abi::U32 formula(abi::Op op, abi::U32 a, abi::U32 b = 0, abi::U32 c = 0,
+                   abi::U8 bits = 64) {
+    formulas.push_back({op, bits, a, b, c});
+    return formulas.size() - 1;
+  }
+
+  abi::U32 number(abi::U64 value, abi::U8 bits = 64) {
+    return formula(abi::Op::Constant, value & UINT32_MAX, value >> 32, 0, bits);
+  }
+
+  abi::U32 query(abi::Query query, abi::U32 index = 0) {
+    return formula(abi::Op::Query, static_cast<abi::U32>(query), index);
+  }
+
+  /// It lasts as long as the tables.
+  template <typename T>
+  abi::Table<T> keep(std::vector<T> items) {
+    const auto owned = std::make_shared<std::vector<T>>(std::move(items));
+    kept.push_back(owned);
+    return tableOf(*owned);
+  }
+
+  /// One with a work-item for each iteration of the first dimension.
+  abi::Launch launch(const char *kernel,
+                     std::vector<abi::Argument> arguments = {},
+                     abi::U8 flags = abi::Changes) {
+    return {.kernel = kernel,
+            .images = keep<abi::Image>({{.text = "source"}}),
+            .arguments = keep(std::move(arguments)),
+            .flags = flags,
+            .groupSize = 256,
+            .itemFormulas = {query(abi::Query::Count), abi::none, abi::none},
+            .maxGroupsFormula = abi::none,
+            .dimensions = {0, abi::none}};
+  }
+
+  /// By default it has one launch, whose kernel has its name.
+  abi::Schedule schedule(const char *name, abi::U64 cost,
+                         std::vector<abi::Launch> launches = {}) {
+    if (launches.empty())
+      launches.push_back(launch(name));
+    return {name,         "a test's", number(1),
+            number(cost), false,      keep(std::move(launches))};
+  }
+
+  /// Adds one for a GPU. The result is valid until the next is added.
+  abi::Variant &variant(const std::vector<std::vector<abi::Schedule>> &stages,
+                        std::vector<abi::Assumption> assumptions = {}) {
+    std::vector<abi::Table<abi::Schedule>> made;
+    made.reserve(stages.size());
+    for (const std::vector<abi::Schedule> &stage : stages)
+      made.push_back(keep(stage));
+    return variants.emplace_back(
+        abi::Variant{false, keep(std::move(assumptions)), keep(made)});
+  }
+
   /// For `inspect`: reports that an access touches an element of its root.
   static void touch(abi::Inspection &seen, abi::U32 access,
                     std::int64_t element) {
@@ -130,6 +187,8 @@ public:
     loop.roots = tableOf(roots);
     loop.accesses = tableOf(accesses);
     loop.cells = tableOf(cells);
+    loop.formulas = tableOf(formulas);
+    loop.shapeValues = values.size();
     loop.variants = tableOf(variants);
     loop.inspect = [](const abi::U64 *values, const abi::I64 *begin,
                       const abi::I64 *end, abi::Inspection *seen) {
@@ -149,7 +208,6 @@ public:
   abi::U64 iteration = 0;
   std::vector<abi::U64> values;
   std::vector<abi::U32> countNodes;
-  std::vector<abi::Variant> variants;
   /// Replays one iteration of a loop with one dimension.
   Inspect inspect;
   std::int64_t inspected = 0;
@@ -160,7 +218,9 @@ private:
     return {items.data(), static_cast<abi::U32>(items.size())};
   }
 
-  std::vector<abi::Node> nodes;
+  std::vector<abi::Node> nodes, formulas;
+  std::vector<abi::Variant> variants;
+  std::vector<std::shared_ptr<void>> kept;
   std::vector<abi::Root> roots;
   std::vector<abi::Access> accesses;
   std::vector<abi::Cell> cells;

@@ -48,10 +48,19 @@ TEST(Options, ReadsEachSwitch) {
   for (const auto &[name, member] :
        {std::pair("TORNADO_PRINT_BYTECODES", &Options::printBytecodes),
         {"TORNADO_PRINT_KERNEL", &Options::printKernel},
+        {"TORNADO_SUMMARY", &Options::summary},
         {"TORNADO_THREAD_INFO", &Options::threadInfo}}) {
     EXPECT_TRUE(parse({{name, "1"}}).*member) << name;
     EXPECT_FALSE(parse({{name, "0"}}).*member) << name;
   }
+}
+
+TEST(Options, AForcedVariantIsAWholeNumber) {
+  EXPECT_FALSE(parse({}).variant);
+  EXPECT_EQ(parse({{"TORNADO_VARIANT", "0"}}).variant, 0U);
+  for (const char *text : {"-1", "1.5", "tiled"})
+    EXPECT_TRUE(rejects({{"TORNADO_VARIANT", text}},
+                        concat("is '", text, "'; use a whole number")));
 }
 
 TEST(Options, ADeviceIdSelectsItsBackend) {

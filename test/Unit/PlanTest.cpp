@@ -4,7 +4,7 @@
 
 #include "Expectations.h"
 #include "FakeDevice.h"
-#include "Graph/LoopState.h"
+#include "Launch/LoopState.h"
 #include "LoopTables.h"
 
 #include <numeric>
@@ -18,27 +18,22 @@ namespace {
 using Numbers = std::vector<int>;
 using enum DataTransferMode;
 
-constexpr abi::Argument arguments[] = {{abi::Parameter::Root, 8, 0},
-                                       {abi::Parameter::First, 8, 0},
-                                       {abi::Parameter::Count, 8, 0}};
-
 /// What a stub does for `data[i] += i`.
 class AddIndex {
 public:
   explicit AddIndex(Numbers &data) : tables({std::ssize(data)}) {
     tables.access(abi::Mode::Update,
                   tables.root("'data'", hostAddress(data.data())), 0, {1});
-    tables.variants = {{.kernel = "add",
-                        .openclSource = "",
-                        .shared = true,
-                        .lanes = 1,
-                        .maxGroupSize = 1,
-                        .y = abi::none}};
+    using enum abi::Parameter;
+    tables.variant({{tables.schedule(
+        "add", 0,
+        {tables.launch("add",
+                       {{Root, 8, 0},
+                        {Formula, 8, tables.query(abi::Query::First)},
+                        {Formula, 8, tables.query(abi::Query::Count)}})})}});
     tables.call();
     tables.loop.state = &state;
     tables.loop.library = this;
-    tables.loop.arguments = {arguments, std::size(arguments)};
-    tables.loop.shapeValues = tables.values.size();
   }
   /// As if its library were unloaded.
   ~AddIndex() {

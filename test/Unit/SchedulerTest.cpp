@@ -1,16 +1,21 @@
-#include "Graph/Scheduler.h"
+#include "Launch/Scheduler.h"
 
+#include "Abi/Images.h"
 #include "Expectations.h"
+#include "FakeDevice.h"
+#include "Launch/Capabilities.h"
+#include "Launch/Summary.h"
 #include "LoopTables.h"
 
 namespace tornado {
 namespace {
 
-using abi::Schedule;
-
 const DeviceInfo gpu{.name = "a GPU",
                      .isGpu = true,
                      .computeUnits = 100,
+                     .globalMemory = 1 << 30,
+                     .maxAllocation = 1 << 28,
+                     .localMemory = 48 << 10,
                      .maxGroupSize = 1024,
                      .maxGroupShape = {1024, 1024, 64}};
 const DeviceInfo cpu{.name = "a CPU",
@@ -18,12 +23,6 @@ const DeviceInfo cpu{.name = "a CPU",
                      .computeUnits = 8,
                      .maxGroupSize = 4096,
                      .maxGroupShape = {4096, 4096, 4096}};
-
-constexpr abi::Variant grid{.kernel = "grid",
-                            .schedule = Schedule::Grid,
-                            .lanes = 1,
-                            .maxGroupSize = 256,
-                            .y = abi::none};
 
 TEST(Capabilities, NameTheMissingFeature) {
   for (const auto &[need, name] : {std::pair(abi::Float64, "double precision"),
@@ -47,138 +46,184 @@ TEST(Capabilities, ACpuAllowsMorePrivateMemory) {
                               [&] { checkCapabilities(loop, gpu); }));
 }
 
-/// The kernel for a loop that stores a[first + row * pitch + column].
-std::string choose(std::int64_t first, std::int64_t pitch, Sharing sharing,
-                   const DeviceInfo &device) {
-  LoopTables tables({8, 16});
-  tables.access(abi::Mode::Write, tables.root("a", 0x1000), first, {pitch, 1})
-      .flags |= abi::Vectorized;
-  tables.variants = {{.kernel = "vector", .lanes = 4, .x = 1},
-                     {.kernel = "scalar", .lanes = 1, .x = 1},
-                     {.kernel = "atomic", .shared = true, .lanes = 1, .x = 1},
-                     {.kernel = "cpu", .forCpu = true, .lanes = 1, .x = 1}};
-  const LoopCall call = tables.call();
-  return chooseVariants(call, findFootprint(call), sharing, device)[0]->kernel;
-}
-
-TEST(Variants, VectorsNeedEveryRowAligned) {
-  EXPECT_EQ(choose(4, 20, Sharing::Exclusive, gpu), "vector");
-  EXPECT_EQ(choose(2, 20, Sharing::Exclusive, gpu), "scalar");
-  EXPECT_EQ(choose(4, 18, Sharing::Exclusive, gpu), "scalar");
-}
-
-TEST(Variants, CollidingUpdatesNeedAtomics) {
-  EXPECT_EQ(choose(0, 16, Sharing::Shared, gpu), "atomic");
-}
-
-TEST(Variants, ACpuGetsItsOwnSchedule) {
-  EXPECT_EQ(choose(0, 16, Sharing::Exclusive, cpu), "cpu");
-}
-
-TEST(Variants, AMissingScheduleIsAFailure) {
+TEST(Images, ADeviceTakesTheNewestThatItCanLoad) {
+  using enum abi::Image::Format;
   LoopTables tables({8});
-  tables.variants = {grid};
-  EXPECT_TRUE(throws<Failure>("no kernel for a CPU", [&] {
-    chooseVariants(tables.call(), {}, Sharing::Exclusive, cpu);
-  }));
+  abi::Launch launch = tables.launch("kernel");
+  launch.images = tables.keep<abi::Image>(
+      {{Ptx, 80, "80"}, {Ptx, 90, "90"}, {OpenCL, 0, "C"}, {Ptx, 70, "70"}});
+  EXPECT_STREQ(sourceOf(launch, gpu), "C");
+  DeviceInfo cuda{.backend = Backend::PTX, .ptxTarget = 86};
+  EXPECT_STREQ(sourceOf(launch, cuda), "80");
+  cuda.ptxTarget = 60;
+  EXPECT_EQ(sourceOf(launch, cuda), nullptr);
+  EXPECT_TRUE(describeMissingSource(launch, cuda).ends_with("built for sm_70"));
+  tables.variant({{tables.schedule("only", 0, {launch})}});
+  EXPECT_EQ(codeOf(tables.call().loop).ptxTarget, 70U);
 }
 
-class GeometryTest : public testing::Test {
+class SchedulerTest : public testing::Test {
 protected:
-  GeometryTest() { kernel.maxGroupSize = 1024; }
-
-  void fit(const LoopTables::Counts &counts, const DeviceInfo &device = gpu) {
-    LoopTables tables(counts);
-    tables.loop.privateBytes = privateBytes;
-    const LoopCall call = tables.call();
-    LaunchRecord record{call, MemoryUse(call, {})};
-    record.kernel = &kernel;
-    record.finishKernel = finishKernel;
-    fitGeometry(record, variant, device);
-    main = record.geometry;
-    finish = record.finishGeometry;
-    chunk = record.chunk;
+  /// The names of the chosen kernels.
+  std::string choose(const DeviceInfo &info = gpu,
+                     Sharing sharing = Sharing::Exclusive) {
+    FakeDevice device(info);
+    KernelCache cache;
+    const Observer observer;
+    const LoopCall call(tables.call(), {{10, 999}});
+    const Footprint footprint = findFootprint(call);
+    LaunchRecord record{call, MemoryUse(call, footprint)};
+    schedule(record, footprint, sharing,
+             {device, cache, observer, grid, UINT64_MAX, forced}, room);
+    temporaries = record.temporaries;
+    formulaValues = record.kernels[0].formulaValues;
+    return listOf(record.kernels, [](const ScheduledKernel &each) {
+      return each.kernel->name;
+    });
   }
 
-  abi::Variant variant = grid;
-  Kernel kernel;
-  const Kernel *finishKernel = nullptr;
-  std::uint64_t privateBytes = 0;
+  abi::Schedule make(const char *name, abi::U64 cost, bool isLegal = true) {
+    abi::Schedule made = tables.schedule(name, cost);
+    made.conditionFormula = tables.number(isLegal);
+    return made;
+  }
 
-  Geometry main, finish;
-  std::uint64_t chunk = 0;
+  abi::Schedule withTemporary(const char *name, abi::U64 cost, abi::U64 bytes,
+                              abi::U32 number = 0) {
+    return tables.schedule(
+        name, cost,
+        {tables.launch(name, {{abi::Parameter::Temporary, 8,
+                               tables.number(bytes), number}})});
+  }
+
+  LoopTables tables{{1000}};
+  const WorkerGrid *grid = nullptr;
+  std::optional<unsigned> forced;
+  std::uint64_t room = 1000;
+  Temporaries temporaries;
+  std::vector<std::uint64_t> formulaValues;
 };
 
-TEST_F(GeometryTest, GivesEachIterationAWorkItem) {
-  fit({1000});
-  EXPECT_EQ(main.groupSize, (Size3{256, 1, 1}));
-  EXPECT_EQ(main.groups, (Size3{4, 1, 1}));
+TEST_F(SchedulerTest, TakesTheLowestTotalCostAndTheEarlierOfEquals) {
+  tables.variant({{make("whole", 8)}});
+  tables.variant({{make("a", 5), make("b", 3), make("c", 3)},
+                  {make("illegal", 0, false), make("d", 4)}});
+  tables.variant({{make("late", 7)}});
+  tables.variant({{make("e", 0)}, {make("illegal", 0, false)}});
+  tables.variant({{make("cpu", 0)}}).forCpu = true;
+  EXPECT_EQ(choose(), "b, d");
+  EXPECT_EQ(choose(cpu), "cpu");
 }
 
-TEST_F(GeometryTest, LanesShareAWorkItem) {
-  variant.lanes = 4;
-  fit({1025});
-  EXPECT_EQ(main.groups, (Size3{2, 1, 1}));
+TEST_F(SchedulerTest, AVariantNeedsItsAssumptions) {
+  tables.variant({{make("plain", 1)}},
+                 {{tables.query(abi::Query::Exclusive), "updates are apart"}});
+  EXPECT_TRUE(throws<NoSchedule>("overlaps another that it uses",
+                                 [&] { choose(gpu, Sharing::Shared); }));
+  EXPECT_TRUE(throws<NoSchedule>("no kernel for a CPU", [&] { choose(cpu); }));
+  tables.variant({{make("atomic", 2)}});
+  EXPECT_EQ(choose(), "plain");
+  EXPECT_EQ(choose(gpu, Sharing::Shared), "atomic");
 }
 
-TEST_F(GeometryTest, NarrowRowsFillAGroupAlongY) {
-  variant.x = 1;
-  variant.y = 0;
-  fit({1000, 3});
-  EXPECT_EQ(main.groupSize, (Size3{4, 64, 1}));
-  EXPECT_EQ(main.groups, (Size3{1, 16, 1}));
+TEST_F(SchedulerTest, AnswersEachQuery) {
+  using enum abi::Query;
+  tables.countNodes.push_back(tables.constant(77));
+  tables.access(abi::Mode::Write, tables.root("a", 0x1000), 2, {1});
+  std::vector<abi::Argument> arguments;
+  for (const abi::Query query :
+       {First, Count, InnerCount, LeastOffset, SpanBytes, Disjoint, Exclusive,
+        Trapless, ComputeUnits, LocalMemory, MaxGroupSize})
+    arguments.push_back(
+        {abi::Parameter::Formula, 8, tables.query(query, query == InnerCount)});
+  tables.variant({{tables.schedule("k", 0, {tables.launch("k", arguments)})}});
+  choose();
+  EXPECT_EQ(formulaValues,
+            (std::vector<std::uint64_t>{10, 990, 77, 48, 3960, 1, 1, 1, 100,
+                                        48 << 10, 1024}));
 }
 
-TEST_F(GeometryTest, AHeavyKernelGetsSmallerGroups) {
-  kernel.maxGroupSize = 96;
-  fit({1000});
-  EXPECT_EQ(main.groupSize[0], 64U);
+TEST_F(SchedulerTest, AGridTakesOneStageThatAllowsIt) {
+  auto forGrid = [&](const char *name, abi::U64 cost) {
+    abi::Schedule made = make(name, cost);
+    made.takesGrid = true;
+    return made;
+  };
+  tables.variant({{forGrid("a", 0)}, {forGrid("b", 0)}});
+  tables.variant({{forGrid("cpu", 0)}}).forCpu = true;
+  tables.variant({{make("tiled", 1), forGrid("plain", 2)}});
+  const WorkerGrid1D given(1000);
+  grid = &given;
+  EXPECT_EQ(choose(), "plain");
+  EXPECT_EQ(choose(cpu), "plain");
 }
 
-TEST_F(GeometryTest, LargeLocalArraysGetSmallerGroups) {
-  privateBytes = 64 << 10;
-  fit({1000});
-  EXPECT_EQ(main.groupSize[0], 16U);
+TEST_F(SchedulerTest, SkipsAKernelThatIsTooHeavyForItsFixedGroups) {
+  const abi::Schedule heavy = tables.schedule(
+      "heavy", 1, {tables.launch("heavy", {}, abi::FixedGroup)});
+  tables.variant({{heavy}});
+  EXPECT_TRUE(throws<NoSchedule>("larger work-groups", [&] { choose(); }));
+  tables.variant({{heavy, make("light", 9)}});
+  tables.variant({{make("other", 5)}});
+  EXPECT_EQ(choose(), "other");
 }
 
-TEST_F(GeometryTest, AReductionHasFewGroupsAndOneToFinish) {
-  Kernel small;
-  small.maxGroupSize = 128;
-  finishKernel = &small;
-  fit({1 << 30});
-  EXPECT_EQ(main.groupCount(), 32U * gpu.computeUnits);
-  EXPECT_EQ(finish.groupCount(), 1U);
-  EXPECT_EQ(finish.groupSize, (Size3{128, 1, 1}));
+TEST_F(SchedulerTest, SkipsAScheduleWithNoImageForTheDevice) {
+  abi::Launch launch = tables.launch("tensor");
+  launch.images = tables.keep<abi::Image>({{abi::Image::Format::Ptx, 80, ""}});
+  tables.variant({{tables.schedule("tensor", 1, {launch})}});
+  EXPECT_TRUE(throws<NoSchedule>("built without OpenCL", [&] { choose(); }));
+  tables.variant({{make("plain", 2)}});
+  EXPECT_EQ(choose(), "plain");
 }
 
-TEST_F(GeometryTest, EveryGridIsWithinTheDevicesLimits) {
-  variant.y = 1;
-  for (const std::int64_t x : {1LL, 3LL, 257LL, 1LL << 33})
-    for (const std::int64_t y : {1, 5, 1 << 24})
-      for (const std::int64_t z : {1L, 31L, INT64_MAX / x / y}) {
-        SCOPED_TRACE(concat(x, " by ", y, " by ", z));
-        fit({x, y, z});
-        const auto &[groups, size] = main;
-        EXPECT_GE(main.groupCount() * size[0] * size[1] * size[2], 1U);
-        EXPECT_LE(size[0] * size[1] * size[2], variant.maxGroupSize);
-        EXPECT_LE(size[2], gpu.maxGroupShape[2]);
-        EXPECT_LE(groups[0] * size[0], UINT32_MAX);
-        EXPECT_LE(std::max(groups[1], groups[2]), 65535U);
-      }
+TEST_F(SchedulerTest, StagesShareTemporariesThatMustFit) {
+  tables.variant(
+      {{withTemporary("fill", 1, 600)},
+       {withTemporary("pack", 1, 700, 1), withTemporary("use", 2, 500)}});
+  EXPECT_EQ(choose(), "fill, use");
+  EXPECT_EQ(temporaries, (Temporaries{{0, 600}}));
+  room = 1300;
+  EXPECT_EQ(choose(), "fill, pack");
+  room = 599;
+  EXPECT_TRUE(throws<NoRoom>("bytes of temporaries", [&] { choose(); }));
 }
 
-TEST_F(GeometryTest, ChunksCoverTheIterationsWithNoIdleGroup) {
-  variant.schedule = Schedule::Chunked;
-  for (const bool forCpu : {false, true})
-    for (const std::int64_t count : {1LL, 7LL, 129LL, 100'003LL, 1LL << 40}) {
-      variant.forCpu = forCpu;
-      variant.maxGroupSize = forCpu ? 1 : 256;
-      fit({count}, forCpu ? cpu : gpu);
-      const std::uint64_t perGroup = chunk * main.groupSize[0];
-      EXPECT_GE(main.groups[0] * perGroup, std::uint64_t(count));
-      EXPECT_LT((main.groups[0] - 1) * perGroup, std::uint64_t(count));
-      EXPECT_LE(main.groups[0], forCpu ? 16 * cpu.computeUnits : 65535);
-    }
+TEST_F(SchedulerTest, NoTemporaryExceedsTheLargestAllocation) {
+  tables.variant({{withTemporary("huge", 0, gpu.maxAllocation + 1),
+                   withTemporary("overflowed", 1, -8), make("plain", 2)}});
+  room = INT64_MAX;
+  EXPECT_EQ(choose(), "plain");
+}
+
+TEST_F(SchedulerTest, ANumberForcesEachLegalScheduleInTurn) {
+  tables.variant({{make("a", 9), make("illegal", 0, false), make("b", 8)},
+                  {make("x", 3), make("y", 2), make("z", 1)}});
+  tables.variant({{make("unsafe", 0)}}, {{tables.number(0), "it is safe"}});
+  tables.variant({{make("general", 99)}});
+  std::string all;
+  for (unsigned number = 0; number < 5; ++number) {
+    forced = number;
+    all += choose() + "; ";
+  }
+  EXPECT_EQ(all, "a, x; b, y; b, z; general; a, x; ");
+}
+
+TEST(Summary, SaysEachThingOnceForEachLoop) {
+  const abi::Loop loop{.name = "f", .location = "f.c:3"};
+  const abi::Schedule tiled{"tiled"}, general{"general"};
+  const abi::Schedule *const both[] = {&tiled, &general};
+  Summary summary;
+  summary.add(loop, both, nullptr);
+  for (int time = 0; time < 2; ++time)
+    summary.add(loop, std::span(both).last(1), "'a' and 'b' are apart");
+  EXPECT_EQ(summary.describe(),
+            "tornado: summary\n"
+            "  the loop in f at f.c:3\n"
+            "    scheduled as tiled, general\n"
+            "    scheduled as general\n"
+            "    a variant could not run, since it is not known that 'a' and "
+            "'b' are apart\n");
 }
 
 } // namespace

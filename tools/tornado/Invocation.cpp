@@ -33,6 +33,8 @@ constexpr Option options[] = {
      "Run a plan's devices at once"},
     {"--threadInfo", "", "TORNADO_THREAD_INFO", "1",
      "Print each launch's geometry"},
+    {"--summary", "", "TORNADO_SUMMARY", "1",
+     "Say at exit how each loop was scheduled"},
     {"--printBytecodes", "", "TORNADO_PRINT_BYTECODES", "1",
      "Print each bytecode"},
     {"--printKernel", "", "TORNADO_PRINT_KERNEL", "1",

@@ -38,21 +38,23 @@ struct Access {
   mlir::Value offset;
   mlir::Type type;
   abi::Mode mode;
+  /// In a variant, a row has a stride of unknown size for each counter that it
+  /// changes with.
   std::optional<LinearValue> linear;
   /// Conditions that hold whenever it runs.
   llvm::SmallVector<Literal> guards;
   /// The numbers of the counters around it.
   llvm::SmallVector<unsigned> counters;
   std::optional<Update> update;
+  /// No launch-time check can show that its iterations keep apart.
+  bool isAtomic = false;
 
-  /// Null for a row.
+  /// Null for a row or a temporary.
   RootOp root() const { return buffer.getDefiningOp<RootOp>(); }
   llvm::StringRef name() const {
     return root() ? root().getName() : nameOf(buffer.getLoc());
   }
   unsigned width() const { return byteWidth(type); }
-  /// No launch-time check can show that its iterations keep apart.
-  bool isAlwaysAtomic() const { return update && !linear; }
   bool hasUnitStride(unsigned counter) const {
     return linear && linear->form.stride(counter) == width();
   }
@@ -60,39 +62,44 @@ struct Access {
 
 class AccessAnalysis {
 public:
-  /// `scope` is a nest, or an annotated loop before nests are formed.
+  /// `scope` is a nest, or an annotated loop before nests are formed. In a
+  /// variant, only the updates that are marked as atomic count as updates.
   explicit AccessAnalysis(mlir::Operation *scope);
 
   /// Whether the runtime can find the access's extent without an inspector.
   bool isExact(const Access &access) const;
 
-  /// Whether this stores at a place that a running total gives, and two
-  /// iterations may get the same one.
+  /// Whether the launch must find out if another iteration reaches the element
+  /// that this stores: one that a running total gives, or that others may read.
   bool needsOwnElement(const Access &write) const;
 
   /// Whether a value may change from one iteration to the next of a counter.
   bool variesWith(mlir::Value value, unsigned counter) const;
 
-  /// Whether anything is stored through a buffer, within `part` if it is given.
+  /// Whether anything is stored in a buffer's array, within `part` if given.
   bool writes(mlir::Value buffer, mlir::Operation *part = nullptr) const;
 
   mlir::Operation *scope;
   Linearizer linearizer;
   /// In program order.
   llvm::SmallVector<Access, 0> accesses;
+
+private:
+  bool dependsOnOutcome(const Access &update);
+
+  llvm::DenseSet<mlir::Operation *> contested;
 };
 
 /// The conditions of the branches around an operation, and of the traps before.
 llvm::SmallVector<Literal> guardsOf(mlir::Operation *op,
                                     mlir::Operation *scope);
 
-/// An offset as a value plus a constant, by which fields of one element differ.
+/// An offset as a value, or null, plus a constant, by which the fields of one
+/// element differ.
 std::pair<mlir::Value, std::int64_t> splitConstant(mlir::Value offset);
 
-/// Whether a nest's iterations may be regrouped at will, given disjoint roots.
-/// It has no trap, print, scan, row, local array or atomic update, and no
-/// result that depends on their order.
-bool isTunable(const AccessAnalysis &analysis);
+/// Whether a result of the nest depends on the order of its iterations.
+bool hasOrderedEffects(mlir::Operation *nest);
 
 /// Finds only updates that commute with those of other iterations.
 std::optional<Update> matchUpdate(LoadOp load, Linearizer &linearizer,

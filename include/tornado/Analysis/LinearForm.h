@@ -5,6 +5,8 @@
 
 #include "tornado/Dialect/Builder.h"
 
+#include "mlir/Interfaces/InferIntRangeInterface.h"
+
 #include <map>
 
 namespace tornado {
@@ -41,6 +43,14 @@ struct LinearForm {
 
   Polynomial stride(unsigned counter) const;
   LinearForm operator+(const LinearForm &other) const;
+  LinearForm operator-(const LinearForm &other) const {
+    return *this + other * -1;
+  }
+  LinearForm operator+(std::int64_t constant) const {
+    return {base + constant, strides};
+  }
+  /// Whether every stride is a constant.
+  bool isAffine() const;
   LinearForm operator*(const Polynomial &factor) const;
   std::optional<LinearForm> dividedBy(std::int64_t divisor) const;
   bool operator==(const LinearForm &) const = default;
@@ -61,6 +71,9 @@ struct LinearValue {
   bool mayWrap = false;
 };
 
+/// What an integer can be, judging by the last few operations that make it.
+mlir::ConstantIntRanges rangeOf(mlir::Value value, unsigned depth = 6);
+
 /// Numbers the counters under a loop or nest, and linearises values in it.
 class Linearizer {
 public:
@@ -72,8 +85,17 @@ public:
     bool isParallel;
   };
 
+  enum class Mode : std::uint8_t {
+    Plain,
+    /// It also looks inside invariant values that might have wrapped around.
+    Optimistic,
+    /// A value with no form counts as a counter of the loop around it, over its
+    /// range if that is small.
+    Opaque,
+  };
+
   /// The scope's own counters come first.
-  explicit Linearizer(mlir::Operation *scope);
+  explicit Linearizer(mlir::Operation *scope, Mode mode = Mode::Plain);
 
   std::optional<LinearValue> linearize(mlir::Value value);
   std::optional<unsigned> counterNumber(mlir::Value value) const;
@@ -82,9 +104,15 @@ public:
   mlir::Value materialize(Builder &builder, const Polynomial &polynomial) const;
 
   llvm::SmallVector<Counter> counters;
+  /// For each opaque counter, the size of its range. Without one it is 0, and
+  /// the counter may be negative.
+  std::map<unsigned, std::int64_t> ranges;
+  const Mode mode;
 
 private:
   std::optional<LinearValue> decompose(mlir::Operation *op);
+  std::optional<LinearValue> makeOpaque(mlir::Value value,
+                                        std::optional<LinearValue> form);
   std::optional<LinearValue> decomposeBitwise(mlir::Operation *op,
                                               LinearValue value,
                                               std::int64_t constant);

@@ -5,8 +5,8 @@
 #ifndef TORNADO_ANALYSIS_RUNS_H
 #define TORNADO_ANALYSIS_RUNS_H
 
+#include "tornado/Analysis/Cooperation.h"
 #include "tornado/Analysis/Elements.h"
-#include "tornado/Analysis/Teamwork.h"
 
 namespace tornado {
 
@@ -40,7 +40,7 @@ struct Run {
 /// The longest run of at most `lanes` steps in which all divided indices give
 /// shared or contiguous loads. If there is none, one of `lanes` steps that has
 /// no dividends.
-Run findRun(const SpreadLoop &spread, unsigned lanes);
+Run findRun(const SharedLoop &spread, unsigned lanes);
 
 } // namespace tornado
 

@@ -14,6 +14,11 @@ public:
 
   /// Inserts before `op`, with its location but not its name.
   explicit Builder(mlir::Operation *op);
+  /// Inserts at the start of `owner`'s first block, which may be empty.
+  static Builder atStartOf(mlir::Operation *owner);
+  /// Inserts in the function's own block, before what holds `op`. Kernels get
+  /// what is computed there as arguments.
+  static Builder hostOf(mlir::Operation *op);
 
   template <typename Op, typename... Arguments>
   Op make(Arguments &&...arguments) {
@@ -52,6 +57,8 @@ public:
   Value urem(Value a, std::int64_t b) {
     return urem(a, integer(a.getType(), b));
   }
+  Value ceilDiv(Value a, Value b) { return udiv(add(a, add(b, -1)), b); }
+  Value ceilDiv(Value a, std::int64_t b) { return udiv(add(a, b - 1), b); }
   Value widen(Value a) { return resize(a, getI64Type(), true); }
   Value narrow(Value a) { return resize(a, getI32Type(), true); }
 
@@ -80,11 +87,24 @@ public:
   }
   Value allocate(std::uint64_t size, Space space, llvm::StringRef name);
 
+  Value query(Query query, unsigned index = 0, Value base = nullptr) {
+    return make<QueryOp>(query, index, base);
+  }
+  Value service(Service service);
+
   /// Gives a value a name in the printed code.
   Value named(Value value, const llvm::Twine &name);
 
   void ifThen(Value condition, llvm::function_ref<void()> body,
               llvm::function_ref<void()> otherwise = {});
+  /// What `body` gives if the condition holds, and `otherwise` if not.
+  llvm::SmallVector<Value>
+  ifElse(Value condition, llvm::function_ref<llvm::SmallVector<Value>()> body,
+         mlir::ValueRange otherwise);
+  Value zero(mlir::Type type) { return constant(getZeroAttr(type)); }
+  /// Adds the block of an operation that needs no terminator, and fills it.
+  void fill(mlir::Region &region, mlir::TypeRange arguments,
+            llvm::function_ref<void(mlir::ValueRange)> body);
   mlir::scf::ForOp forRange(Value begin, Value end, Value step,
                             llvm::function_ref<void(Value)> body);
   /// Likewise, and has the device's compiler unroll it so many times.
@@ -107,6 +127,9 @@ public:
     set(builder, initial);
   }
 
+  /// For one that exists.
+  Variable(mlir::Type type, mlir::Value buffer) : type(type), buffer(buffer) {}
+
   mlir::Value get(Builder &builder) const {
     return builder.load(type, buffer, builder.i64(0));
   }
@@ -114,7 +137,6 @@ public:
     builder.store(value, buffer, builder.i64(0));
   }
 
-private:
   mlir::Type type;
   mlir::Value buffer;
 };

@@ -35,9 +35,8 @@ inline constexpr llvm::StringLiteral approximateAttrName =
 /// On a nest's function: the name of the user's function around the loop.
 inline constexpr llvm::StringLiteral sourceNameAttrName = "tornado.source_name";
 
-/// On a nest or a kernel: nothing that it writes through one root is touched
-/// through another. Such a nest follows the general one, and is right only if
-/// each inner loop with a fixed count has an iteration.
+/// On a variant, a schedule or a kernel: nothing that it writes through one
+/// base pointer is touched through another.
 inline constexpr llvm::StringLiteral disjointAttrName = "tornado.disjoint";
 
 /// On a nest's function: it stands for several adjacent loops.
@@ -56,7 +55,37 @@ inline constexpr llvm::StringLiteral tolerantAttrName = "tornado.tolerant",
 inline constexpr llvm::StringLiteral roundedAttrName = "tornado.rounded";
 
 /// On a nest's function: its updates must be atomic towards the host's threads.
+/// On the accesses of an update in a variant: it must be atomic.
 inline constexpr llvm::StringLiteral atomicAttrName = "tornado.atomic";
+
+/// On the accesses of any update in a variant: its abi::Access::commutesAs.
+inline constexpr llvm::StringLiteral updateAttrName = "tornado.update";
+
+/// On a nest's function: the host replays some of its addresses; and floats
+/// decide those, so that host and device must round alike.
+inline constexpr llvm::StringLiteral inspectedAttrName = "tornado.inspected",
+                                     steeredAttrName = "tornado.steered";
+
+/// On an access: it is to a scratch row, which each variant makes private.
+inline constexpr llvm::StringLiteral privateAttrName = "tornado.private";
+
+/// On an `scf.for` in a nest: it strides by the width of the last dimension,
+/// over a row whose length is on the right of the test around it.
+inline constexpr llvm::StringLiteral raggedAttrName = "tornado.ragged";
+
+/// On an `scf.for` in a variant: no iteration touches memory that another
+/// writes; or else the places of two accesses by which one may.
+inline constexpr llvm::StringLiteral independentAttrName =
+                                         "tornado.independent",
+                                     conflictAttrName = "tornado.conflict";
+
+/// On an `scf.for` in a variant: the counter of the source's nest that it runs
+/// over unchanged. On a nest: the same for each dimension, or -1.
+inline constexpr llvm::StringLiteral originAttrName = "tornado.origin";
+
+/// On a kernel: how many of its groups a multiprocessor should hold at once,
+/// which sets how many registers a work-item has.
+inline constexpr llvm::StringLiteral occupancyAttrName = "tornado.occupancy";
 
 /// On a kernel's parameter: the runtime's buffer, which no user's pointer
 /// reaches.
@@ -83,7 +112,7 @@ llvm::SmallVector<mlir::FileLineColLoc> framesOf(mlir::Location location);
 /// "file:line" of the innermost frame of a location.
 std::string describeLocation(mlir::Location location);
 
-/// The general nest of a function, which comes first.
+/// The nest as the source has it, which comes before its variants.
 NestOp nestOf(mlir::func::FuncOp function);
 
 /// Whether a value is computed outside an operation's regions.
@@ -96,6 +125,9 @@ bool isHarmless(mlir::Operation *op);
 inline void mark(mlir::Operation *op, llvm::StringRef name) {
   op->setAttr(name, mlir::UnitAttr::get(op->getContext()));
 }
+
+/// The trip count of a loop from zero in steps of one, and null for any other.
+mlir::Value countOf(mlir::scf::ForOp loop);
 
 std::optional<std::int64_t> constantOf(mlir::Value value);
 

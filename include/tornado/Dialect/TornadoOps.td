@@ -63,6 +63,36 @@ def Tornado_Ending : Tornado_Enum<"Ending", "way to end the program", [
   I32EnumAttrCase<"QuickExit", 3, "quick_exit">,
   I32EnumAttrCase<"ImmediateExit", 4, "immediate_exit">]>;
 
+def Tornado_Query : Tornado_Enum<"Query", "what only the runtime knows", [
+  I32EnumAttrCase<"First", 0, "first">,
+  I32EnumAttrCase<"Count", 1, "count">,
+  I32EnumAttrCase<"InnerCount", 2, "inner_count">,
+  I32EnumAttrCase<"LeastOffset", 3, "least_offset">,
+  I32EnumAttrCase<"SpanBytes", 4, "span_bytes">,
+  I32EnumAttrCase<"Disjoint", 5, "disjoint">,
+  I32EnumAttrCase<"Exclusive", 6, "exclusive">,
+  I32EnumAttrCase<"Trapless", 7, "trapless">,
+  I32EnumAttrCase<"ComputeUnits", 8, "compute_units">,
+  I32EnumAttrCase<"LocalMemory", 9, "local_memory">,
+  I32EnumAttrCase<"MaxGroupSize", 10, "max_group_size">]>;
+
+def Tornado_Service : Tornado_Enum<"Service", "argument from the runtime", [
+  I32EnumAttrCase<"Groups", 0, "groups">,
+  I32EnumAttrCase<"Partials", 1, "partials">,
+  I32EnumAttrCase<"Log", 2, "log">,
+  I32EnumAttrCase<"Rows", 3, "rows">]>;
+
+def Tornado_Owner : Tornado_Enum<"Owner", "who takes a tile", [
+  I32EnumAttrCase<"Threads", 0, "threads">,
+  I32EnumAttrCase<"Chunks", 1, "chunks">,
+  I32EnumAttrCase<"Groups", 2, "groups">,
+  I32EnumAttrCase<"Members", 3, "members">]>;
+
+def Tornado_Order : Tornado_Enum<"Order", "how a thread takes its points", [
+  I32EnumAttrCase<"Looped", 0, "looped">,
+  I32EnumAttrCase<"Unrolled", 1, "unrolled">,
+  I32EnumAttrCase<"Interleaved", 2, "interleaved">]>;
+
 def Tornado_Buffer : TypeDef<Tornado_Dialect, "Buffer"> {
   let mnemonic = "buffer";
   let summary = "untyped bytes in one address space";
@@ -118,6 +148,18 @@ def Tornado_RowOp : Tornado_Op<"row", [Pure]> {
   let arguments = (ins I64:$address);
   let results = (outs Tornado_GlobalBuffer:$buffer);
   let assemblyFormat = "$address attr-dict";
+}
+
+def Tornado_TemporaryOp : Tornado_Op<"temporary"> {
+  let summary = "uninitialised device memory that the nests of a variant share";
+  let description = [{
+    ```mlir
+    %sums = tornado.temporary %bytes "sums"
+    ```
+  }];
+  let arguments = (ins I64:$bytes, StrAttr:$name);
+  let results = (outs Res<Tornado_GlobalBuffer, "", [MemAlloc]>:$buffer);
+  let assemblyFormat = "$bytes $name attr-dict";
 }
 
 def Tornado_AllocaOp : Tornado_Op<"alloca"> {
@@ -310,6 +352,19 @@ def Tornado_PrivatizedOp : Tornado_Op<"privatized", [MemoryEffects<[MemWrite]>]>
   }];
   let arguments = (ins Tornado_GlobalBuffer:$buffer);
   let assemblyFormat = "$buffer attr-dict";
+}
+
+def Tornado_ApartOp : Tornado_Op<"apart", [MemoryEffects<[MemWrite]>]> {
+  let summary = "says that no two iterations meet through a root, if a test holds";
+  let description = [{
+    The dependence test has proved it, so the host need not replay the loop.
+
+    ```mlir
+    tornado.apart %c if %rowsFit
+    ```
+  }];
+  let arguments = (ins Tornado_GlobalBuffer:$buffer, I1:$condition);
+  let assemblyFormat = "$buffer `if` $condition attr-dict";
 }
 
 def Tornado_LaunchOp : Tornado_Op<"launch", [MemoryEffects<[MemWrite]>]> {
@@ -566,5 +621,7 @@ def Tornado_LeaveOp : Tornado_Op<"leave", [MemoryEffects<[MemWrite]>]> {
   let assemblyFormat = "attr-dict";
   let hasVerifier = 1;
 }
+
+include "tornado/Dialect/ScheduleOps.td"
 
 #endif // TORNADO_OPS_TD

@@ -4,12 +4,15 @@
 #define TORNADO_EXTRACT_EXTRACT_H
 
 #include "tornado/Dialect/Tornado.h"
-#include "tornado/Extract/LoopMark.h"
+#include "tornado/Support/LoopMark.h"
 
 #include "llvm/IR/DebugLoc.h"
 #include "llvm/IR/Module.h"
 
 namespace tornado {
+
+/// On a nest's function: the instantiation of a template that the loop is in.
+inline constexpr llvm::StringLiteral instanceAttrName = "tornado.instance";
 
 /// An annotated loop in the host code, which stays there as the fallback.
 struct LoopSite {

@@ -22,6 +22,13 @@ struct KernelTexts {
   std::string openclForGpu;
   std::string openclForCpu;
   std::string ptx;
+
+  /// The NN of the PTX's sm_NN, or 0.
+  unsigned ptxTarget() const {
+    unsigned target = 0;
+    llvm::StringRef(ptx).split(".target sm_").second.consumeInteger(10, target);
+    return target;
+  }
 };
 
 /// What every file of stubs starts with.

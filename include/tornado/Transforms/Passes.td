@@ -6,8 +6,13 @@ include "mlir/Pass/PassBase.td"
 class Tornado_FunctionPass<string name> : Pass<name, "::mlir::func::FuncOp"> {
   let dependentDialects = ["::tornado::TornadoDialect",
                            "::mlir::arith::ArithDialect",
-                           "::mlir::scf::SCFDialect"];
+                           "::mlir::scf::SCFDialect",
+                           "::mlir::vector::VectorDialect"];
 }
+
+//===----------------------------------------------------------------------===//
+// Normalize
+//===----------------------------------------------------------------------===//
 
 def HoistInvariants : Tornado_FunctionPass<"tornado-hoist-invariants"> {
   let summary = "Moves arithmetic, but no loop, out of loops";
@@ -43,6 +48,17 @@ def InferReductions : Tornado_FunctionPass<"tornado-infer-reductions"> {
 
     ```
     s = s0; for i: s = s + f(i)   ==>   for i: contribute f(i); s = s0 + result
+    ```
+  }];
+}
+
+def PrivatizeScratch : Tornado_FunctionPass<"tornado-privatize-scratch"> {
+  let summary = "Finds the rows that each iteration fills before it reads them";
+  let description = [{
+    A small one becomes a local array. The accesses of any other are marked.
+
+    ```
+    for i: { for p: t[p] = ...; use(t) }   ==>   for i: { float t[n]; ... }
     ```
   }];
 }
@@ -93,15 +109,6 @@ def CheckDependences : Tornado_FunctionPass<"tornado-check-dependences"> {
   }];
 }
 
-def PromoteAccumulators : Tornado_FunctionPass<"tornado-promote-accumulators"> {
-  let summary = "Adds a nest, for disjoint roots, that keeps elements in registers";
-  let description = [{
-    ```
-    for k: c[i] += f(k)   ==>   s = c[i]; for k: s += f(k); c[i] = s
-    ```
-  }];
-}
-
 def RoundDifferences : Tornado_FunctionPass<"tornado-round-differences"> {
   let summary = "Keeps the products in a difference from being fused with it";
   let description = [{
@@ -111,19 +118,101 @@ def RoundDifferences : Tornado_FunctionPass<"tornado-round-differences"> {
   }];
 }
 
-def ScheduleKernels : Pass<"tornado-schedule-kernels", "::mlir::ModuleOp"> {
-  let summary = "Builds the GPU and CPU kernels of each nest";
+def MakeVariants : Tornado_FunctionPass<"tornado-make-variants"> {
+  let summary = "Adds the general variant of a nest, and one in normal form";
   let description = [{
-    Each variant becomes a function, in a module named after the nest's.
+    The normal form has plain loops, with offsets, bounds and guards as sums of
+    their counters. It assumes what makes those equal to the source's.
 
     ```
-    nest (n) { body(i) }   ==>   for (i = global id; i < n; i += global size) body(i)
+    nest i: { assert(i < n); for j: if (j <= i) *p++ = 0 }
+      ==>   assume m <= n; for i: for j < i + 1: a[i * w + j] = 0
+    ```
+  }];
+}
+
+//===----------------------------------------------------------------------===//
+// Loops
+//===----------------------------------------------------------------------===//
+
+def RestructureLoops : Tornado_FunctionPass<"tornado-restructure-loops"> {
+  let summary = "Moves independent loops outwards, and makes nests of them";
+  let description = [{
+    Where splitting the outer loops frees more, it adds a variant that does.
+
+    ```
+    for i: { for j: c[i][j] = 0; for k: for j: c[i][j] += f }
+      ==>   nest (i, j): { s = 0; for k: s += f; c[i][j] = s }
+    ```
+  }];
+}
+
+//===----------------------------------------------------------------------===//
+// Select
+//===----------------------------------------------------------------------===//
+
+def SelectSchedules : Tornado_FunctionPass<"tornado-select-schedules"> {
+  let summary = "Gives each nest of each variant its schedules and their costs";
+  let description = [{
+    ```
+    variant { nest }   ==>   variant { stage { schedule { nest } ... } }, for a GPU and a CPU
+    ```
+  }];
+}
+
+//===----------------------------------------------------------------------===//
+// Tile
+//===----------------------------------------------------------------------===//
+
+def ApplySchedules : Tornado_FunctionPass<"tornado-apply-schedules"> {
+  let summary = "Turns the nest of each schedule into kernels in tile form";
+  let description = [{
+    ```
+    nest (i, j) { body }   ==>   kernel { tiles { forall (x, y) { body } } }
+    ```
+  }];
+}
+
+//===----------------------------------------------------------------------===//
+// Kernels
+//===----------------------------------------------------------------------===//
+
+def PlaceBarriers : Tornado_FunctionPass<"tornado-place-barriers"> {
+  let summary = "Keeps the writes of local memory apart from its reads";
+  let description = [{
+    ```
+    forall { t[x] = ... }; forall { use(t) }   ==>   barrier; forall; barrier; forall
+    ```
+  }];
+}
+
+def MapToThreads : Tornado_FunctionPass<"tornado-map-to-threads"> {
+  let summary = "Turns the tile form into the program of one thread";
+  let description = [{
+    ```
+    forall (x) { body(x) }   ==>   body(id); body(id + threads); ...
+    ```
+  }];
+}
+
+def Vectorize : Tornado_FunctionPass<"tornado-vectorize"> {
+  let summary = "Joins a thread's adjacent accesses, and drops repeated loads";
+  let description = [{
+    ```
+    a[o], a[o + 1], a[o + 2], a[o + 3]   ==>   one load of a vector
+    ```
+  }];
+}
+
+def OutlineKernels : Pass<"tornado-outline-kernels", "::mlir::ModuleOp"> {
+  let summary = "Makes each kernel a function, in a module for its device";
+  let description = [{
+    ```
+    kernel "k" { use(%a) }   ==>   func @k(%a); dispatch "k"(%a)
     ```
   }];
   let dependentDialects = ["::tornado::TornadoDialect",
-                           "::mlir::arith::ArithDialect",
-                           "::mlir::scf::SCFDialect",
-                           "::mlir::vector::VectorDialect"];
+                           "::mlir::arith::ArithDialect"];
 }
 
 #endif // TORNADO_PASSES_TD

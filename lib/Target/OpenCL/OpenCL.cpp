@@ -485,12 +485,13 @@ private:
                         ? "barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);"
                         : "barrier(CLK_LOCAL_MEM_FENCE);");
         })
-        .Case([&](LeaveOp) { statement("goto done;"); })
+        .Case([&](LeaveOp) { statement("goto " + label + ";"); })
         .Case([&](ScopeOp scope) {
+          label = freshName("done");
           open(Twine());
           printBlock(*scope.getBody());
           close();
-          line("done:;");
+          line(label + ":;");
         })
         .Default([](Operation *other) {
           other->emitOpError("has no OpenCL C form");
@@ -502,6 +503,8 @@ private:
   std::set<std::string> declarations;
   DenseSet<Value> scalars;
   bool typesDiffer = false;
+  /// At the end of the scope that is being printed.
+  std::string label;
 };
 
 } // namespace

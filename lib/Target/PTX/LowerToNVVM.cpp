@@ -1,7 +1,6 @@
 #include "Lowering.h"
 #include "tornado/Dialect/Builder.h"
 #include "tornado/Dialect/Libm.h"
-#include "tornado/Transforms/Occupancy.h"
 
 #include "mlir/Conversion/ArithToLLVM/ArithToLLVM.h"
 #include "mlir/Conversion/ControlFlowToLLVM/ControlFlowToLLVM.h"
@@ -301,15 +300,16 @@ LogicalResult flatten(func::FuncOp kernel) {
   // LLVM keeps only the entry block's variables in registers.
   kernel.walk(
       [&](AllocaOp alloca) { alloca->moveBefore(&entry, entry.begin()); });
-  Block *done = nullptr;
-  if (auto scopes = kernel.getOps<ScopeOp>(); !scopes.empty()) {
-    ScopeOp scope = *scopes.begin();
-    done = entry.splitBlock(scope);
-    rewriter.mergeBlocks(scope.getBody(), &entry);
-    rewriter.setInsertionPointToEnd(&entry);
-    cf::BranchOp::create(rewriter, scope.getLoc(), done);
-    scope.erase();
-  }
+  // An empty scope stays behind, and marks where each one ends.
+  SmallVector<std::pair<LeaveOp, ScopeOp>> jumps;
+  SmallVector<ScopeOp> scopes;
+  kernel.walk([&](LeaveOp leave) {
+    jumps.emplace_back(leave, leave->getParentOfType<ScopeOp>());
+  });
+  kernel.walk([&](ScopeOp scope) { scopes.push_back(scope); });
+  for (ScopeOp scope : scopes)
+    scope->getBlock()->getOperations().splice(scope->getIterator(),
+                                              scope.getBody()->getOperations());
 
   RewritePatternSet patterns(kernel.getContext());
   populateSCFToControlFlowConversionPatterns(patterns);
@@ -319,11 +319,18 @@ LogicalResult flatten(func::FuncOp kernel) {
   if (failed(applyPartialConversion(kernel, target, std::move(patterns))))
     return failure();
 
-  for (LeaveOp leave : llvm::to_vector(kernel.getOps<LeaveOp>())) {
+  for (ScopeOp scope : scopes) {
+    Block *before = scope->getBlock(), *done = before->splitBlock(scope);
+    rewriter.setInsertionPointToEnd(before);
+    cf::BranchOp::create(rewriter, scope.getLoc(), done);
+  }
+  for (auto [leave, scope] : jumps) {
     leave->getBlock()->splitBlock(std::next(leave->getIterator()));
     rewriter.setInsertionPoint(leave);
-    rewriter.replaceOpWithNewOp<cf::BranchOp>(leave, done);
+    rewriter.replaceOpWithNewOp<cf::BranchOp>(leave, scope->getBlock());
   }
+  for (ScopeOp scope : scopes)
+    scope.erase();
   (void)eraseUnreachableBlocks(rewriter, kernel->getRegions());
   kernel->setAttr(NVVM::NVVMDialect::getKernelFuncAttrName(),
                   rewriter.getUnitAttr());

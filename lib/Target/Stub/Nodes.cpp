@@ -10,7 +10,7 @@ using abi::Op;
 using abi::Relation;
 
 /// The two enumerations list the same relations in the same order.
-static Relation relationOf(arith::CmpIPredicate predicate) {
+Relation relationOf(arith::CmpIPredicate predicate) {
   static_assert(static_cast<int>(arith::CmpIPredicate::uge) ==
                 static_cast<int>(Relation::AboveOrEqual));
   return static_cast<Relation>(predicate);
@@ -22,7 +22,7 @@ static Relation mirrored(Relation relation) {
   return static_cast<Relation>(((static_cast<int>(relation) - 2) ^ 2) + 2);
 }
 
-static Op opOf(Operation *op) {
+Op opOf(Operation *op) {
   return TypeSwitch<Operation *, Op>(op)
       .Case([](arith::AddIOp) { return Op::Add; })
       .Case([](arith::SubIOp) { return Op::Sub; })
@@ -55,7 +55,8 @@ Nodes::Nodes(const AccessAnalysis &analysis, Values &values)
     counts.push_back(get(counter.count, plain));
 }
 
-unsigned Nodes::add(Op op, unsigned bits, unsigned a, unsigned b, unsigned c) {
+unsigned NodeList::add(Op op, unsigned bits, unsigned a, unsigned b,
+                       unsigned c) {
   const auto [entry, isNew] =
       numbers.try_emplace({op, bits, a, b, c}, nodes.size());
   if (isNew)

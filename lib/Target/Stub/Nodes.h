@@ -8,7 +8,25 @@
 
 namespace tornado::stub {
 
-class Nodes {
+/// Unknown for an operation that no node computes.
+abi::Op opOf(mlir::Operation *op);
+abi::Relation relationOf(mlir::arith::CmpIPredicate predicate);
+
+/// Nodes, of which no two are equal.
+class NodeList {
+public:
+  unsigned add(abi::Op op, unsigned bits, unsigned a = 0, unsigned b = 0,
+               unsigned c = 0);
+
+  llvm::SmallVector<abi::Node> nodes;
+
+private:
+  std::map<std::tuple<abi::Op, unsigned, unsigned, unsigned, unsigned>,
+           unsigned>
+      numbers;
+};
+
+class Nodes : public NodeList {
 public:
   Nodes(const AccessAnalysis &analysis, Values &values);
 
@@ -17,7 +35,6 @@ public:
   /// Narrowed by what its guards say.
   unsigned offsetOf(const Access &access);
 
-  llvm::SmallVector<abi::Node> nodes;
   /// The trip count of each counter.
   llvm::SmallVector<unsigned> counts;
 
@@ -34,17 +51,12 @@ private:
     llvm::DenseMap<mlir::Value, unsigned> known;
   };
 
-  unsigned add(abi::Op op, unsigned bits, unsigned a = 0, unsigned b = 0,
-               unsigned c = 0);
   unsigned get(mlir::Value value, Context &context);
   unsigned describe(mlir::Value value, Context &context);
 
   const AccessAnalysis &analysis;
   Values &values;
   Context plain;
-  std::map<std::tuple<abi::Op, unsigned, unsigned, unsigned, unsigned>,
-           unsigned>
-      numbers;
 };
 
 } // namespace tornado::stub

@@ -3,6 +3,7 @@
 
 #include "../C/Printer.h"
 #include "Tables.h"
+#include "tornado/Analysis/Elements.h"
 #include "tornado/Dialect/Libm.h"
 
 #include "mlir/Transforms/RegionUtils.h"
@@ -31,8 +32,8 @@ std::string fromWord(Type type, const Twine &word) {
 
 class StubPrinter : c::Printer {
 public:
-  StubPrinter(const KernelPlan &plan, std::string tables)
-      : plan(plan), tables(std::move(tables)) {}
+  StubPrinter(const Summary &summary, std::string tables)
+      : summary(summary), tables(std::move(tables)) {}
   using Printer::takeText;
 
   void printInspector(NestOp inspector, Values &values, bool mayDoubt) {
@@ -78,7 +79,7 @@ public:
 
   void printPrints() {
     open("void print(U32 site, const U64 *words)");
-    for (auto [site, original] : llvm::enumerate(plan.prints)) {
+    for (auto [site, original] : llvm::enumerate(summary.prints)) {
       PrintOp print = original;
       std::string arguments = c::quote(print.getFormat());
       for (auto [index, type] :
@@ -93,9 +94,9 @@ public:
   void printCombine() {
     startFunction();
     open("void combine(U64 *values, const U64 *results)");
-    for (AccumulatorOp accumulator : plan.accumulators) {
+    for (AccumulatorOp accumulator : summary.results.accumulators) {
       Block &body = accumulator.getCombiner().front();
-      const unsigned first = plan.slotOf(accumulator),
+      const unsigned first = summary.results.slotOf(accumulator),
                      slots = accumulator.getIdentity().size();
       for (const BlockArgument state : body.getArguments())
         define(state,
@@ -258,10 +259,13 @@ private:
     statement(formatv("if (visit) visit(inspection, {0}, {1}, iteration);",
                       note.getAccess(),
                       address(note.getBuffer(), note.getOffset())));
-    if (note.getBuffer().getDefiningOp<RowOp>())
-      statement(formatv("inspection->noteRow(inspection, {0}, {1}, {2});",
-                        note.getAccess(), use(note.getBuffer()),
-                        use(note.getOffset())));
+    if (LoadOp slot = slotOf(note.getBuffer());
+        note.getBuffer().getDefiningOp<RowOp>())
+      statement(
+          formatv("inspection->noteRow(inspection, {0}, {1}, {2}, {3});",
+                  note.getAccess(),
+                  slot ? address(slot.getBuffer(), slot.getOffset()) : "0",
+                  use(note.getBuffer()), use(note.getOffset())));
     else
       statement(formatv("write_extent(inspection->offsets[{0}], {1});",
                         note.getAccess(), use(note.getOffset())));
@@ -271,11 +275,11 @@ private:
     const auto words = llvm::map_to_vector(
         launch.getValues(), [&](Value value) { return use(value); });
     statement("const long values[] = {" + llvm::join(words, ", ") + "};");
-    if (plan.resultSlots)
-      line("ulong results[" + Twine(plan.resultSlots) + "];");
+    if (summary.results.slots)
+      line("ulong results[" + Twine(summary.results.slots) + "];");
     line("if (!tornado_launch(&" + tables + "::loop, (const ulong *)values, " +
-         (plan.resultSlots ? "results" : "nullptr") + ")) return false;");
-    if (!plan.traps.empty())
+         (summary.results.slots ? "results" : "nullptr") + ")) return false;");
+    if (!summary.traps.empty())
       line("tornado_end_if_trapped(&" + tables + "::loop);");
   }
 
@@ -314,7 +318,7 @@ private:
         })
         .Case([&](LaunchOp launch) { printLaunch(launch); })
         .Case([&](ResultOp result) {
-          unsigned slot = plan.slotOf(result.getAccumulator());
+          unsigned slot = summary.results.slotOf(result.getAccumulator());
           for (const Value value : result.getValues())
             define(value,
                    fromWord(value.getType(), "results[" + Twine(slot++) + "]"));
@@ -325,7 +329,7 @@ private:
             [](Operation *other) { other->emitOpError("has no C++ form"); });
   }
 
-  const KernelPlan &plan;
+  const Summary &summary;
   std::string tables;
   bool isInspector = false, checksLoads = false, endsIterations = false;
   unsigned inexactCalls = 0;
@@ -347,13 +351,12 @@ unsigned watchesOf(func::FuncOp function) {
 
 /// See abi::Note.
 std::string printNote(const KernelTexts &kernels) {
-  unsigned target = 0;
-  StringRef(kernels.ptx).split(".target sm_").second.consumeInteger(10, target);
   return formatv(
       R"(asm(".pushsection .note.tornado,\"a\",%note; .balign 4; ")"
       R"(".long {0}, {1}, {2}; .asciz \"{3}\"; .long {4:d}, {5}; .popsection");)",
       sizeof abi::noteName, sizeof(abi::Note), TORNADO_ABI_VERSION,
-      StringRef(abi::noteName), !kernels.openclForGpu.empty(), target);
+      StringRef(abi::noteName), !kernels.openclForGpu.empty(),
+      kernels.ptxTarget());
 }
 
 /// Another thread may own a variable that this call's loop left alone.
@@ -391,32 +394,30 @@ std::string stubSymbol(func::FuncOp function) {
 }
 
 std::string printStub(func::FuncOp function, const KernelTexts &kernels) {
-  const KernelPlan plan(nestOf(function));
+  const Summary summary(nestOf(function));
   const unsigned watches = stub::watchesOf(function);
-  const stub::Inspector inspector(plan.analysis);
-  stub::Values values(plan.nest);
+  const stub::Inspector inspector(summary.analysis);
+  stub::Values values(summary.nest);
 
   const std::string space = function.getName().str();
-  stub::StubPrinter printer(plan, space);
+  stub::StubPrinter printer(summary, space);
   if (NestOp copy = inspector.build()) {
     printer.printInspector(copy, values, inspector.mayDoubt());
     copy.erase();
   }
-  if (!plan.prints.empty())
+  if (!summary.prints.empty())
     printer.printPrints();
-  if (!plan.accumulators.empty())
+  if (!summary.results.accumulators.empty())
     printer.printCombine();
   const std::string helpers = printer.takeText();
   const std::string tables =
-      stub::printTables(plan, inspector, kernels, values);
+      stub::printTables(summary, inspector, kernels, values);
 
   stub::storeOnlyChanges(function);
   values.builder.make<LaunchOp>(values.widen());
-  for (NestOp nest : llvm::to_vector(function.getOps<NestOp>()))
-    nest.erase();
   for (Operation &op :
        llvm::make_early_inc_range(llvm::reverse(function.front())))
-    if (isa<PrivatizedOp>(op) ||
+    if (isa<NestOp, VariantOp, PrivatizedOp, ApartOp>(op) ||
         (!isa<AccumulatorOp>(op) && isOpTriviallyDead(&op)))
       op.erase();
   printer.printEntry(function, watches);

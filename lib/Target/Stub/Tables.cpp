@@ -2,7 +2,8 @@
 
 #include "Tables.h"
 #include "../C/Printer.h"
-#include "Nodes.h"
+#include "Launches.h"
+#include "tornado/Analysis/Elements.h"
 #include "tornado/Analysis/Offsets.h"
 
 #include "llvm/Support/FormatVariadic.h"
@@ -15,46 +16,9 @@ namespace tornado::stub {
 namespace {
 
 using c::quote;
-using Rows = SmallVector<std::string>;
-
-/// Spells an enumerator, given the names of all of them in order.
-template <typename Enum>
-std::string spell(StringRef type, Enum value, StringRef names) {
-  SmallVector<StringRef> words;
-  names.split(words, ' ');
-  return (type + "::" + words[static_cast<unsigned>(value)]).str();
-}
-
-std::string spell(abi::Op op) {
-  return spell(
-      "Op", op,
-      "Value Counter Unknown Add Sub Mul DivSigned DivUnsigned RemSigned "
-      "RemUnsigned ShiftLeft ShiftRightSigned ShiftRightUnsigned And Or Xor "
-      "MinSigned MaxSigned MinUnsigned MaxUnsigned Resize ZeroExtend Select "
-      "Compare Assume");
-}
 
 std::string spell(abi::Mode mode) {
-  return spell("Mode", mode, "Read Write Update");
-}
-
-std::string spellFlags(unsigned flags, StringRef names) {
-  Rows set;
-  for (const StringRef name : llvm::split(names, ' ')) {
-    if (flags & 1)
-      set.push_back(name.str());
-    flags >>= 1;
-  }
-  return set.empty() ? "0" : llvm::join(set, " | ");
-}
-
-template <typename... Fields>
-std::string initialiser(const Fields &...fields) {
-  return "{" + llvm::join(Rows{formatv("{0}", fields).str()...}, ", ") + "}";
-}
-
-std::string quoteOrNull(StringRef text) {
-  return text.empty() ? "nullptr" : quote(text);
+  return stub::spell("Mode", mode, "Read Write Update");
 }
 
 /// The calls that lead from the loop to a place, a line for each.
@@ -80,13 +44,13 @@ bool printsText(PrintOp print) {
   return llvm::Regex("%[-+ #0-9.*$l]*[sS]").match(print.getFormat());
 }
 
-class TablePrinter {
+class TablePrinter : Definitions {
 public:
-  TablePrinter(const KernelPlan &plan, const Inspector &inspector,
+  TablePrinter(const Summary &summary, const Inspector &inspector,
                Values &values)
-      : plan(plan), nest(plan.nest),
+      : summary(summary), nest(summary.nest),
         function(nest->getParentOfType<func::FuncOp>()),
-        analysis(plan.analysis), inspector(inspector), values(values),
+        analysis(summary.analysis), inspector(inspector), values(values),
         nodes(analysis, values), elements(numberElements(analysis)) {}
 
   std::string run(const KernelTexts &kernels) {
@@ -96,8 +60,13 @@ public:
                 return describe(access);
               }));
 
+    const Rows cells = describeCells();
+    Launches launches(nest, values,
+                      [&](Value root) { return rootNumber(root); });
+    const Rows rootRows = describeRoots();
+    const unsigned shapeValues = values.size();
     const std::string variants =
-        table("Variant", "variants", describeVariants(kernels));
+        table("Variant", "variants", launches.describeVariants(*this, kernels));
     const bool inspects =
         llvm::any_of(analysis.accesses, [&](const Access &access) {
           return !analysis.isExact(access);
@@ -109,36 +78,40 @@ public:
         {"library", "&__dso_handle"},
         {"name", quote(name ? name.getValue() : function.getName())},
         {"location", quote(describeLocation(function.getLoc()))},
-        {"dimensions", std::to_string(plan.order.size())},
+        {"dimensions", std::to_string(nest.getCounts().size())},
         {"countNodes", table("U32", "countNodes",
                              llvm::map_to_vector(nodes.counts,
                                                  [](unsigned node) {
                                                    return std::to_string(node);
                                                  }))},
-        {"nodes", table("Node", "nodes", describeNodes())},
-        {"roots", table("Root", "roots", describeRoots())},
+        {"nodes", table("Node", "nodes", describeNodes(nodes.nodes))},
+        {"roots", table("Root", "roots", rootRows)},
         {"accesses", accesses},
-        {"cells", table("Cell", "cells", describeCells())},
-        {"arguments", table("Argument", "arguments", describeArguments())},
+        {"cells", table("Cell", "cells", cells)},
+        {"formulas",
+         table("Node", "formulas", describeNodes(launches.formulas.nodes))},
         {"variants", variants},
-        {"resultSlots", std::to_string(plan.resultSlots)},
-        {"needs",
-         spellFlags(plan.needs(), "Float64 Atomics64 Denormals RoundedDivide")},
-        {"privateBytes", std::to_string(plan.privateBytes())},
+        {"resultSlots", std::to_string(summary.results.slots)},
+        {"needs", spellFlags(summary.needs(),
+                             "Float64 Atomics64 Denormals RoundedDivide")},
+        {"privateBytes", std::to_string(summary.privateBytes())},
         {"inspect", inspects ? "inspect" : "nullptr"},
         {"inexactCalls", std::to_string(inspector.countInexactCalls())},
         {"traps", table("char *const", "traps",
-                        llvm::map_to_vector(plan.traps,
+                        llvm::map_to_vector(summary.traps,
                                             [](TrapOp trap) {
                                               return quote(describeTrap(trap));
                                             }))},
-        {"print", plan.prints.empty() ? "nullptr" : "print"},
-        {"combine", plan.accumulators.empty() ? "nullptr" : "combine"},
+        {"print", summary.prints.empty() ? "nullptr" : "print"},
+        {"combine",
+         summary.results.accumulators.empty() ? "nullptr" : "combine"},
         {"shapeValues", std::to_string(shapeValues)},
         {"printsText",
-         llvm::any_of(plan.prints, printsText) ? "true" : "false"},
+         llvm::any_of(summary.prints, printsText) ? "true" : "false"},
         {"identity", table("U64", "identity", describeIdentity())},
-        {"isFused", function->hasAttr(fusedAttrName) ? "true" : "false"}};
+        {"isFused", function->hasAttr(fusedAttrName) ? "true" : "false"},
+        {"hasScan", holds<ScanOp>(nest) ? "true" : "false"},
+        {"combinesInOrder", summary.results.areOrdered ? "true" : "false"}};
     text += "void *state;\nconst Loop loop = {\n";
     for (const auto &[field, value] : fields)
       text += formatv("    .{0} = {1},\n", field, value);
@@ -146,18 +119,6 @@ public:
   }
 
 private:
-  /// Defines an array, and gives the initialiser of a Table that refers to it.
-  std::string table(StringRef type, const Twine &name,
-                    ArrayRef<std::string> rows) {
-    if (rows.empty())
-      return "{}";
-    const StringRef gap = rows.size() > 1 ? "\n    " : "";
-    text += ("const " + type + " " + name + "[] = {" + gap +
-             llvm::join(rows, ",\n    ") + "};\n")
-                .str();
-    return ("{" + name + ", " + Twine(rows.size()) + "}").str();
-  }
-
   std::string indexOf(const Polynomial &polynomial) {
     Value &value = polynomials[polynomial.terms];
     value = value ? value
@@ -170,10 +131,8 @@ private:
     for (const auto &[counter, stride] : form.strides)
       terms.push_back("{" + std::to_string(counter) + ", " + indexOf(stride) +
                       "}");
-    const auto [entry, isNew] = termTables.try_emplace(llvm::join(terms, ""));
-    if (isNew)
-      entry->second = table("Term", "terms" + Twine(termTables.size()), terms);
-    return "{" + indexOf(form.base) + ", " + entry->second + "}";
+    const std::string base = indexOf(form.base);
+    return initialiser(base, table("Term", "terms", terms));
   }
 
   unsigned rootNumber(Value buffer) {
@@ -190,8 +149,8 @@ private:
   std::string describe(const Access &access) {
     unsigned flags = inspector.flagsOf(access), commutes = 0;
     flags |= (access.linear ? abi::Linear : 0) |
-             (access.isAlwaysAtomic() ? abi::AlwaysAtomic : 0) |
-             (plan.vectorized.contains(access.op) ? abi::Vectorized : 0);
+             (access.isAtomic ? abi::AlwaysAtomic : 0) |
+             (access.op->hasAttr(privateAttrName) ? abi::Private : 0);
     std::uint64_t variesWith = 0;
     if (access.update && access.update->kind)
       commutes = static_cast<unsigned>(*access.update->kind);
@@ -219,41 +178,20 @@ private:
         quoteName(access.name()),
         access.root() ? std::to_string(rootNumber(access.buffer)) : "none",
         access.width(), spell(access.mode),
-        spellFlags(flags, "Linear Inspected Steers Unreplayed Vectorized "
+        spellFlags(flags, "Linear Inspected Steers Unreplayed "
                           "AlwaysAtomic Repeats Claims Tolerant Isolated "
-                          "IsolatedIfAtomic Speculative"),
-        commutes, guard, offset, form,
-        table("NoWrap", "noWraps" + Twine(number), noWraps),
+                          "IsolatedIfAtomic Speculative Private"),
+        commutes, guard, offset, form, table("NoWrap", "noWraps", noWraps),
         std::to_string(variesWith) + "U", describeOrigin(access),
-        elements[number], congruence.period, congruence.phase);
-  }
-
-  std::string describe(const KernelParameter &parameter) {
-    unsigned size = sizeof(abi::U64), index = parameter.dimension;
-    if (parameter.value && parameter.kind != abi::Parameter::Scalar)
-      index = rootNumber(parameter.value);
-    if (parameter.kind == abi::Parameter::Scalar) {
-      size = byteWidth(parameterType(parameter.value.getType()));
-      index = values.indexOf(parameter.value);
-    }
-    return formatv("{{{0}, {1}, {2}}",
-                   spell("Parameter", parameter.kind,
-                         "Root Scalar Chunk Groups Partials Log Rows First "
-                         "Count TableStart TableBytes"),
-                   size, index);
-  }
-
-  /// Comes after everything else that needs a value.
-  Rows describeArguments() {
-    shapeValues = values.size();
-    return llvm::map_to_vector(
-        plan.parameters,
-        [&](const KernelParameter &parameter) { return describe(parameter); });
+        elements[number], congruence.period, congruence.phase,
+        access.root() ? 0
+                      : views.try_emplace(arrayOf(access.buffer), views.size())
+                            .first->second);
   }
 
   Rows describeIdentity() const {
     Rows rows;
-    for (AccumulatorOp accumulator : plan.accumulators)
+    for (AccumulatorOp accumulator : summary.results.accumulators)
       for (const Attribute slot : accumulator.getIdentity()) {
         auto real = dyn_cast<FloatAttr>(slot);
         const APInt bits = real ? real.getValue().bitcastToAPInt()
@@ -263,22 +201,16 @@ private:
     return rows;
   }
 
-  Rows describeNodes() const {
-    Rows rows;
-    for (auto [number, node] : llvm::enumerate(nodes.nodes))
-      rows.push_back(formatv("/*{0}*/ {{{1}, {2}, {3}, {4}, {5}}", number,
-                             spell(node.op), unsigned{node.bits}, node.a,
-                             node.b, node.c));
-    return rows;
-  }
-
   Rows describeRoots() {
     return llvm::map_to_vector(roots.keys(), [&](RootOp root) -> std::string {
       const unsigned address = values.indexOf(root.getAddress());
-      return formatv("{{{0}, {1}, {2}}", quoteName(root.getName()), address,
-                     root.getSizeAttr() ? std::to_string(values.indexOf(
-                                              root.getSizeAttr().getInt()))
-                                        : "none");
+      std::string size = "none", proof = "none";
+      if (root.getSizeAttr())
+        size = std::to_string(values.indexOf(root.getSizeAttr().getInt()));
+      for (Operation *user : root->getUsers())
+        if (auto apart = dyn_cast<ApartOp>(user))
+          proof = std::to_string(values.indexOf(apart.getCondition()));
+      return initialiser(quoteName(root.getName()), address, size, proof);
     });
   }
 
@@ -287,21 +219,11 @@ private:
     return !op || constantOf(value) || op->isBeforeInBlock(nest);
   }
 
-  /// A cell's address never depends on the nest, but may be computed after it.
-  void computeBeforeNest(Value value) {
-    if (Operation *op = value.getDefiningOp();
-        op && nest->isBeforeInBlock(op)) {
-      for (const Value operand : op->getOperands())
-        computeBeforeNest(operand);
-      op->moveBefore(nest);
-    }
-  }
-
   template <typename Op>
   std::string describeCell(Op op, abi::Mode mode, unsigned commutes) {
     Builder &builder = values.builder;
     Value address = op.getAddress();
-    computeBeforeNest(address);
+    values.computeBeforeNest(address);
     if (precedesNest(op.getGuard()) && constantOf(op.getGuard()) != -1)
       address = builder.select(op.getGuard(), address, builder.i64(0));
     return formatv("{{{0}, {1}, {2}, {3}, {4}}", quoteName(op.getName()),
@@ -335,43 +257,7 @@ private:
     return rows;
   }
 
-  std::string embed(StringRef name, StringRef source) {
-    if (source.empty())
-      return "nullptr";
-    text += ("const char " + name + "[] = R\"kernel(" + source + ")kernel\";\n")
-                .str();
-    return name.str();
-  }
-
-  Rows describeVariants(const KernelTexts &kernels) {
-    const std::string gpu = embed("openclForGpu", kernels.openclForGpu);
-    const std::string cpu = embed("openclForCpu", kernels.openclForCpu);
-    const std::string ptx = embed("ptx", kernels.ptx);
-    return llvm::map_to_vector(
-        plan.variants, [&](const VariantPlan &variant) -> std::string {
-          const bool isTeam = variant.strategy == Strategy::Teams;
-          return initialiser(
-              quote(variant.kernel), quoteOrNull(variant.finishKernel),
-              variant.forCpu ? cpu : gpu, variant.forCpu ? "nullptr" : ptx,
-              variant.forCpu, variant.shared,
-              spell("Schedule", variant.schedule,
-                    "Grid Chunked Tiles Teams Scan"),
-              variant.lanes, variant.maxGroupSize, variant.axes.x,
-              variant.axes.y == abi::none ? "none"
-                                          : std::to_string(variant.axes.y),
-              variant.rows, quote(variant.description),
-              quoteOrNull(variant.firstKernel),
-              variant.condition ? std::to_string(values.indexOf(
-                                      variant.condition(values.builder)))
-                                : "none",
-              variant.needsDisjoint, variant.checksAlignment, variant.skew,
-              variant.localBytes, variant.keepsTables ? plan.tableBytes : 0,
-              isTeam ? plan.teamwork->counter : 0,
-              isTeam && plan.teamwork->interleaves);
-        });
-  }
-
-  const KernelPlan &plan;
+  const Summary &summary;
   NestOp nest;
   func::FuncOp function;
   const AccessAnalysis &analysis;
@@ -381,10 +267,8 @@ private:
   const SmallVector<unsigned> elements;
   llvm::MapVector<RootOp, unsigned> roots;
   std::map<decltype(Polynomial::terms), Value> polynomials;
-  llvm::StringMap<std::string> termTables;
+  DenseMap<Array, unsigned> views;
   DenseMap<Value, unsigned> storedValues;
-  unsigned shapeValues = 0;
-  std::string text;
 };
 
 } // namespace
@@ -406,9 +290,9 @@ bool holdsFloat(Value value) {
          (bits && isa<FloatType>(bits.getIn().getType()));
 }
 
-std::string printTables(const KernelPlan &plan, const Inspector &inspector,
+std::string printTables(const Summary &summary, const Inspector &inspector,
                         const KernelTexts &kernels, Values &values) {
-  return TablePrinter(plan, inspector, values).run(kernels);
+  return TablePrinter(summary, inspector, values).run(kernels);
 }
 
 } // namespace tornado::stub

@@ -3,8 +3,8 @@
 
 #include "Inspector.h"
 #include "Values.h"
+#include "tornado/Analysis/Summary.h"
 #include "tornado/Target/Targets.h"
-#include "tornado/Transforms/KernelPlan.h"
 
 namespace tornado::stub {
 
@@ -17,7 +17,7 @@ bool holdsFloat(mlir::Value value);
 /// The C++ definition of the nest's abi::Loop, named `loop`, with its tables.
 /// It refers to functions `inspect`, `print` and `combine` if the nest needs
 /// them.
-std::string printTables(const KernelPlan &plan, const Inspector &inspector,
+std::string printTables(const Summary &summary, const Inspector &inspector,
                         const KernelTexts &kernels, Values &values);
 
 /// Its message, with its line and the calls that lead there.

@@ -13,11 +13,12 @@ namespace tornado::stub {
 /// The host values that a stub passes to the runtime on each call.
 class Values {
 public:
-  explicit Values(NestOp nest) : builder(nest) {}
+  explicit Values(NestOp nest) : builder(nest), nest(nest) {}
 
   unsigned indexOf(mlir::Value value) {
     if (const auto constant = constantOf(value))
       return indexOf(*constant);
+    computeBeforeNest(value);
     return indices.try_emplace(value, indices.size()).first->second;
   }
 
@@ -39,7 +40,19 @@ public:
   /// Inserts just before the nest.
   Builder builder;
 
+  /// For a value that does not depend on the nest, but may be computed after
+  /// it.
+  void computeBeforeNest(mlir::Value value) {
+    if (mlir::Operation *op = value.getDefiningOp();
+        op && nest->isBeforeInBlock(op)) {
+      for (const mlir::Value operand : op->getOperands())
+        computeBeforeNest(operand);
+      op->moveBefore(nest);
+    }
+  }
+
 private:
+  NestOp nest;
   llvm::MapVector<mlir::Value, unsigned> indices;
   std::map<std::int64_t, mlir::Value> constants;
 };

@@ -51,12 +51,12 @@ struct Marker : Owned<EventHandle> {
 
 struct CudaEvent : Event {
   void wait() const override { marker->wait(); }
-  Shelf<Marker>::Loan marker;
+  Pool<Marker>::Loan marker;
 };
 
 /// One moment on the clocks of both the device and the host.
 struct Anchor {
-  Shelf<Marker>::Loan marker;
+  Pool<Marker>::Loan marker;
   Clock::time_point time;
 };
 
@@ -171,17 +171,17 @@ private:
 
     CudaQueue &queue;
     std::shared_ptr<Anchor> anchor;
-    Shelf<Marker>::Loan started, stopped;
+    Pool<Marker>::Loan started, stopped;
   };
 
-  Shelf<Marker>::Loan borrowMarker(bool isTimed) {
+  Pool<Marker>::Loan borrowMarker(bool isTimed) {
     return (isTimed ? timedMarkers : plainMarkers).borrow([&] {
       return std::make_unique<Marker>(context, isTimed);
     });
   }
 
-  Shelf<Marker>::Loan stamp() {
-    Shelf<Marker>::Loan marker = borrowMarker(/*isTimed=*/true);
+  Pool<Marker>::Loan stamp() {
+    Pool<Marker>::Loan marker = borrowMarker(/*isTimed=*/true);
     if (replay)
       replay->hold() = {.event = marker->get()};
     else
@@ -195,7 +195,7 @@ private:
       return anchor;
     if (!idleStream)
       idleStream.emplace(context);
-    Shelf<Marker>::Loan marker = borrowMarker(/*isTimed=*/true);
+    Pool<Marker>::Loan marker = borrowMarker(/*isTimed=*/true);
     marker->record(idleStream->get());
     marker->wait();
     return anchor = std::make_shared<Anchor>(
@@ -206,7 +206,7 @@ private:
   OwnedStream ownedStream{context};
   Stream stream = ownedStream.get();
   std::optional<OwnedStream> idleStream;
-  Shelf<Marker> plainMarkers, timedMarkers;
+  Pool<Marker> plainMarkers, timedMarkers;
   std::shared_ptr<Anchor> anchor;
   std::optional<Replay> replay;
   /// Reused, so that a launch allocates nothing.

@@ -132,18 +132,17 @@ bool isOnlyProgramThread() {
   return !error;
 }
 
-bool isLoneForkedThread() {
-  return countThreads() == 1 &&
-         (ThreadStatus(gettid()).flags & ThreadStatus::forkedWithoutExec);
-}
-
-} // namespace tornado
-
-bool tornado_is_alone() noexcept try {
-  using namespace tornado;
+bool isProgramAlone() noexcept try {
   const HostStateGuard guard;
   return isOnlyProgramThread() ||
          (meetOpenMPWorkers() && isOnlyProgramThread());
 } catch (const std::exception &) {
   return false;
 }
+
+bool isLoneForkedThread() {
+  return countThreads() == 1 &&
+         (ThreadStatus(gettid()).flags & ThreadStatus::forkedWithoutExec);
+}
+
+} // namespace tornado

@@ -24,11 +24,14 @@ private:
 };
 
 /// Whether every other thread is a helper, or one of OpenMP's workers that
-/// tornado_is_alone has met. False in doubt.
+/// isProgramAlone has met. False in doubt.
 bool isOnlyProgramThread();
 
 /// Whether this process came from fork() with no exec(), and has one thread.
 bool isLoneForkedThread();
+
+/// Whether the program has no thread of its own but this one.
+bool isProgramAlone() noexcept;
 
 } // namespace tornado
 

@@ -3,7 +3,8 @@
 // A stub describes its loop in constant tables, computes a flat array of 64-bit
 // *values* (trip counts, addresses, strides, scalars) on each call, and passes
 // both to tornado_launch. A table field whose name ends in `Value` is an index
-// into that array; one that ends in `Node` is an index into the loop's nodes.
+// into that array; one that ends in `Node` is an index into the loop's nodes,
+// and one that ends in `Formula` into its formulas.
 //
 // The runtime reads only its own version of these tables: a change here raises
 // the number in Version.h.
@@ -66,6 +67,25 @@ enum class Op : U8 {
   Select,     ///< a ? b : c
   Compare,    ///< a against b, under the Relation c
   Assume,     ///< a, given that it stands in the Relation c to b
+  Constant,   ///< in a formula: the bits of b and then of a
+  Query,      ///< in a formula: the Query a, about the index b
+};
+
+/// What only the runtime knows of a launch. A truth is 1 or 0, of 64 bits.
+enum class Query : U8 {
+  First,       ///< the first iteration of a dimension; a batch runs only some
+  Count,       ///< how many iterations of it to run
+  InnerCount,  ///< an estimate of an inner counter's usual trip count
+  LeastOffset, ///< of those that are touched through a base pointer
+  SpanBytes,   ///< the bytes from there to the end of the greatest
+  /// What is written through one base pointer is touched through no other.
+  /// Rows count as one only if they have the same `view` and the same slot.
+  Disjoint,
+  Exclusive,    ///< no two iterations make a linear update of one element
+  Trapless,     ///< no inspection has met a trap
+  ComputeUnits, ///< of the device
+  LocalMemory,  ///< the bytes that a work-group may have
+  MaxGroupSize, ///< the most work-items along a group's first axis
 };
 
 enum class Relation : U8 {
@@ -81,8 +101,9 @@ enum class Relation : U8 {
   AboveOrEqual,
 };
 
-/// One step of an integer expression that the runtime bounds over a set of
-/// iterations.
+/// One step of an integer expression. The runtime bounds a loop's nodes over a
+/// set of iterations. Its formulas have no counter, and are evaluated exactly;
+/// a division by zero gives zero.
 struct Node {
   Op op;
   U8 bits;
@@ -113,6 +134,9 @@ struct Root {
   U32 addressValue;
   /// The size of the object that starts at the address, or `none`.
   U32 sizeValue;
+  /// Where this value, unless `none`, is not zero, no iteration touches through
+  /// this pointer what another writes through it.
+  U32 apartValue = none;
 };
 
 enum class Mode : U8 { Read, Write, Update };
@@ -126,24 +150,24 @@ enum AccessFlag : U16 {
   Steers = 4,
   /// A write that the inspector skips, though it may precede a steering read.
   Unreplayed = 8,
-  /// A variant with several lanes needs this access aligned to its vector.
-  Vectorized = 16,
   /// Done atomically in every variant.
-  AlwaysAtomic = 32,
+  AlwaysAtomic = 16,
   /// Lies in an inner loop.
-  Repeats = 64,
+  Repeats = 32,
   /// A write that is right only if no two iterations reach one element.
-  Claims = 128,
+  Claims = 64,
   /// A read that gives the same outcome whether or not it sees what other
   /// iterations write to its element.
-  Tolerant = 256,
+  Tolerant = 128,
   /// The compiler has moved or repeated it, which is right only if no access
   /// through another pointer reaches its bytes.
-  Isolated = 512,
+  Isolated = 256,
   /// The same, but only in the variants that make this update atomic.
-  IsolatedIfAtomic = 1024,
+  IsolatedIfAtomic = 512,
   /// A read that the sequential loop may skip, so its address may be invalid.
-  Speculative = 2048,
+  Speculative = 1024,
+  /// Each iteration has its own copy of what it reaches.
+  Private = 2048,
 };
 
 /// One load, store or read-modify-write of host memory in the loop.
@@ -171,6 +195,8 @@ struct Access {
   /// The offset is `phase` plus a multiple of `period`.
   U64 period = 1;
   I64 phase;
+  /// For a row: equal for accesses whose pointers come from one table.
+  U32 view;
 };
 
 /// A scalar that the stub reads before the loop or writes after it, in place of
@@ -188,78 +214,90 @@ struct Cell {
 };
 
 enum class Parameter : U8 {
-  Root,       ///< the buffer of root `index`
-  Scalar,     ///< the low `size` bytes of values[index]
-  Chunk,      ///< iterations per work-item of a Chunked variant
-  Groups,     ///< the number of work-groups of the main kernel
-  Partials,   ///< 8-byte slots: the results, then each group's share of them
-  Log,        ///< see LogHeader
-  Rows,       ///< a count, then sorted pairs of a host pointer and its offset
-              ///< from the start of this buffer, all of 8 bytes
-  First,      ///< the first iteration of dimension `index`
-  Count,      ///< how many iterations of it to run
-  TableStart, ///< the least offset touched through root `index`
-  TableBytes, ///< the bytes from there to the greatest
+  Root,      ///< the buffer of root `index`
+  Scalar,    ///< the low `size` bytes of values[index]
+  Formula,   ///< the low `size` bytes of formula `index`
+  Temporary, ///< uninitialised, with as many bytes as formula `index` says
+  Groups,    ///< the number of work-groups of the launch that `Contributes`
+  Partials,  ///< 8-byte slots: the results, then each such group's share
+  Log,       ///< see LogHeader
+  Rows,      ///< a count, then sorted pairs of a host pointer and its offset
+             ///< from the start of this buffer, all of 8 bytes
 };
 
 struct Argument {
   Parameter kind;
   U8 size;
   U32 index;
+  /// The launches of one run share the temporaries that have one number.
+  U32 temporary;
 };
 
-enum class Schedule : U8 {
-  /// Adjacent work-items run adjacent iterations and stride over the rest.
-  Grid,
-  /// Each work-item runs one run of consecutive iterations.
-  Chunked,
-  /// A work-group runs tiles of `lanes` by `rows` iterations.
-  Tiles,
-  /// 2^chunk work-items share an iteration's inner loops.
-  Teams,
-  /// A work-group runs `chunk` consecutive iterations, after
-  /// the first kernel has summed them.
-  Scan,
+/// The code of some kernels, for the devices that can load it.
+struct Image {
+  enum class Format : U8 { OpenCL, Ptx };
+  Format format;
+  /// For PTX: the NN of its sm_NN. The newest that a device can load is used.
+  U32 target;
+  const char *text;
 };
 
-/// One compiled form of a loop. All take the loop's arguments.
-struct Variant {
+enum LaunchFlag : U8 {
+  /// It may write the program's memory, and not only temporaries.
+  Changes = 1,
+  /// Each work-group stores a record of Partials. One launch of a run does.
+  Contributes = 2,
+  /// It only combines those records, and comes last. The host can do that too.
+  Combines = 4,
+  /// Its work-groups must have exactly `groupSize` items, along the first axis.
+  FixedGroup = 8,
+};
+
+/// A kernel is right for any number of work-groups from one on and, unless
+/// FixedGroup, for groups of any shape up to `groupSize` items.
+struct Launch {
   const char *kernel;
-  /// Combines the work-groups' partial results; null without reductions.
-  const char *finishKernel;
-  const char *openclSource;
-  const char *ptxSource;
-  bool forCpu;
-  /// Every update is atomic, so iterations may collide.
-  bool shared;
-  Schedule schedule;
-  /// Consecutive iterations per work-item and step.
-  U32 lanes;
-  U32 maxGroupSize;
-  /// The dimensions on the grid's x and y; z takes the others.
-  U32 x, y;
-  /// Consecutive iterations along y per work-item and step.
-  U32 rows = 1;
-  /// How it shares out the work, for people.
+  Table<Image> images;
+  Table<Argument> arguments;
+  U8 flags;
+  U32 groupSize;
+  /// How many work-items have something to do, along each axis. An axis that
+  /// the kernel does not use is `none`.
+  U32 itemFormulas[3];
+  /// The most work-groups that are worth launching, or `none`.
+  U32 maxGroupsFormula;
+  /// The loop's dimensions that lie on the first two axes, or `none`. The last
+  /// axis in use takes the others. A user's grid is laid out by them.
+  U32 dimensions[2];
+};
+
+/// One way to run a stage.
+struct Schedule {
+  /// One word, and how it shares out the work; both for people.
+  const char *name;
   const char *description;
-  /// Runs before the main kernel, with its geometry. May be null.
-  const char *firstKernel;
-  /// It is right only where this value, unless `none`, is not zero.
-  U32 conditionValue = none;
-  /// It is right only if nothing that a root writes is touched through another.
-  bool needsDisjoint;
-  /// The condition covers the alignment of its vectors, for the first
-  /// iteration.
-  bool checksAlignment;
-  /// The first work-item of a row starts this many iterations early.
-  U32 skew;
-  U32 localBytes;
-  /// The room for each root that has a TableStart, or 0 if it keeps no tables.
-  U32 tableBytes;
-  /// For Teams: the inner loop that is most worth sharing, and whether adjacent
-  /// work-items belong to different teams.
-  U32 teamCounter;
-  bool teamsInterleave;
+  /// It is right only where this is not zero.
+  U32 conditionFormula;
+  U32 costFormula;
+  /// It may be used when the user gives a grid. That may set groups above
+  /// `groupSize`, unless the launch Contributes, Combines or is FixedGroup.
+  bool takesGrid;
+  Table<Launch> launches;
+};
+
+struct Assumption {
+  U32 holdsFormula;
+  /// Completes "it is not known that".
+  const char *text;
+};
+
+/// One compiled form of a loop, for one kind of device. A run takes the variant
+/// whose assumptions hold and whose stages cost least in all, and runs the
+/// cheapest schedule of each stage in turn. Ties go to the earlier one.
+struct Variant {
+  bool forCpu;
+  Table<Assumption> assumptions;
+  Table<Table<Schedule>> stages;
 };
 
 enum Need : U32 {
@@ -294,7 +332,8 @@ struct LogHeader {
 struct Inspection {
   /// The least and greatest offset seen, for each access with a root.
   I64 (*offsets)[2];
-  void (*noteRow)(Inspection *, U32 access, U64 pointer, I64 offset);
+  /// `slot` is where the pointer was loaded from, or 0 if it was computed.
+  void (*noteRow)(Inspection *, U32 access, U64 slot, U64 pointer, I64 offset);
   /// Called before a store that later addresses depend on.
   void (*save)(Inspection *, U64 address, U32 width);
   /// Ends an iteration that may have saved, and undoes its stores.
@@ -326,7 +365,7 @@ struct Loop {
   Table<Root> roots;
   Table<Access> accesses;
   Table<Cell> cells;
-  Table<Argument> arguments;
+  Table<Node> formulas;
   Table<Variant> variants;
   U32 resultSlots;
   U32 needs;
@@ -351,6 +390,11 @@ struct Loop {
   /// stub. It may run only if its iterations are proved apart, and is declined
   /// silently.
   bool isFused;
+  /// It has a running total, so its inspector must start at the first iteration
+  /// and it cannot run in batches.
+  bool hasScan;
+  /// `combine` is right only for shares that come in the iterations' order.
+  bool combinesInOrder;
 };
 
 /// Each stub leaves one in an ELF note of this name and of type

@@ -4,44 +4,67 @@
 #include "tornado/Abi.h"
 
 #include <algorithm>
+#include <span>
 
 #include <link.h>
 
 namespace cu {
 namespace {
 
-using tornado::abi::Variant;
+using tornado::abi::Image;
+using StubLaunch = tornado::abi::Launch;
 
 struct Search {
   const void *ptx;
   const char *opencl = nullptr;
 };
 
-/// Looks for a Variant that points to the PTX, in the object that holds that.
+using Bytes = std::span<const char>;
+
+/// The launch's OpenCL C, if it is a real launch and lists the PTX.
+const char *twinIn(const StubLaunch &launch, const std::vector<Bytes> &tables,
+                   const void *ptx) {
+  const auto begin = reinterpret_cast<std::uintptr_t>(launch.images.data);
+  const std::uintptr_t size = launch.images.size * sizeof(Image);
+  if (begin % alignof(Image) ||
+      std::ranges::none_of(tables,
+                           [&](Bytes table) {
+                             const auto start =
+                                 reinterpret_cast<std::uintptr_t>(table.data());
+                             return size <= table.size() &&
+                                    begin - start <= table.size() - size;
+                           }) ||
+      !std::ranges::count(launch.images, ptx, &Image::text))
+    return nullptr;
+  const Image *twin =
+      std::ranges::find(launch.images, Image::Format::OpenCL, &Image::format);
+  return twin == launch.images.end() ? nullptr : twin->text;
+}
+
+/// Looks for a Launch that leads to the PTX, in the object that holds that.
 /// Tables of pointers lie in segments that were writable when it was loaded.
 int searchObject(dl_phdr_info *object, std::size_t, void *given) {
   auto &search = *static_cast<Search *>(given);
-  const auto *first = object->dlpi_phdr, *last = first + object->dlpi_phnum;
-  auto startOf = [&](const Elf64_Phdr &segment) {
-    return reinterpret_cast<const char *>(object->dlpi_addr + segment.p_vaddr);
-  };
-  if (std::none_of(first, last, [&](const Elf64_Phdr &segment) {
-        return segment.p_type == PT_LOAD && search.ptx >= startOf(segment) &&
-               search.ptx < startOf(segment) + segment.p_filesz;
-      }))
-    return 0;
-  for (const auto *segment = first; segment != last; ++segment) {
-    if (segment->p_type != PT_LOAD || !(segment->p_flags & PF_W))
+  std::vector<Bytes> tables;
+  bool holdsPtx = false;
+  for (const auto &segment : std::span(object->dlpi_phdr, object->dlpi_phnum)) {
+    if (segment.p_type != PT_LOAD)
       continue;
-    for (std::size_t at = -segment->p_vaddr % alignof(Variant);
-         at + sizeof(Variant) <= segment->p_filesz; at += alignof(Variant))
-      if (const auto *variant =
-              reinterpret_cast<const Variant *>(startOf(*segment) + at);
-          variant->ptxSource == search.ptx) {
-        search.opencl = variant->openclSource;
-        return 1;
-      }
+    const auto *start =
+        reinterpret_cast<const char *>(object->dlpi_addr + segment.p_vaddr);
+    holdsPtx |= search.ptx >= start && search.ptx < start + segment.p_filesz;
+    if (segment.p_flags & PF_W)
+      tables.emplace_back(start, segment.p_filesz);
   }
+  if (!holdsPtx)
+    return 0;
+  for (const Bytes table : tables)
+    for (std::size_t at = -reinterpret_cast<std::uintptr_t>(table.data()) %
+                          alignof(StubLaunch);
+         !search.opencl && at + sizeof(StubLaunch) <= table.size();
+         at += alignof(StubLaunch))
+      search.opencl = twinIn(*reinterpret_cast<const StubLaunch *>(&table[at]),
+                             tables, search.ptx);
   return 1;
 }
 

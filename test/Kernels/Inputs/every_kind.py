@@ -2,7 +2,7 @@
 
 A test names its kinds in its RUN lines, and check.py sees to it that they are launched.
 The kinds that exist are those that the compiler writes for these tests, and the
-suffixes that its source can give to a kernel.
+schedules that its source offers.
 """
 
 import re
@@ -11,6 +11,9 @@ import sys
 from pathlib import Path
 
 from check import kind_of
+
+# The call's first argument, which may choose between two names.
+OFFER = re.compile(r'\boffer\w*\(([^,()]*"\w+"),')
 
 
 def claimed_by(test: Path) -> set[str]:
@@ -24,13 +27,22 @@ def written_for(test: Path) -> set[str]:
     return set(map(kind_of, re.findall(r"__kernel void (\w+)", text)))
 
 
-def main(chooser: Path, tests: list[Path]) -> int:
+def offered_in(folder: Path) -> set[str]:
+    return {
+        name
+        for source in folder.glob("*.cpp")
+        for argument in OFFER.findall(source.read_text())
+        for name in re.findall(r'"(\w+)"', argument)
+    }
+
+
+def main(selection: Path, tests: list[Path]) -> int:
     claimed = {kind for test in tests for kind in claimed_by(test)}
     missing = {kind for test in tests for kind in written_for(test)} - claimed
-    suffixes = set(re.findall(r'"_([a-z]\w*)"', chooser.read_text()))
-    if not suffixes:
-        sys.exit(f"{chooser} no longer names the kinds of kernel")
-    missing |= suffixes - claimed - {kind.removeprefix("cpu_") for kind in claimed}
+    offered = offered_in(selection)
+    if not offered:
+        sys.exit(f"{selection} no longer names the schedules")
+    missing |= offered - {kind.removeprefix("cpu_") for kind in claimed}
     for kind in sorted(missing):
         print(f"no test runs a kernel of the kind '{kind}'")
     return int(bool(missing))

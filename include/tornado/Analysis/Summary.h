@@ -1,0 +1,48 @@
+// What a loop needs of the runtime, whichever variant runs.
+
+#ifndef TORNADO_ANALYSIS_SUMMARY_H
+#define TORNADO_ANALYSIS_SUMMARY_H
+
+#include "tornado/Analysis/Accesses.h"
+
+namespace tornado {
+
+/// A loop's accumulators, whose parts lie side by side in 8-byte slots.
+struct Results {
+  explicit Results(mlir::func::FuncOp function);
+
+  /// The slot of an accumulator's first part.
+  unsigned slotOf(mlir::Value accumulator) const;
+
+  llvm::SmallVector<AccumulatorOp> accumulators;
+  unsigned slots = 0;
+  bool areOrdered = false;
+};
+
+struct Summary {
+  explicit Summary(NestOp nest);
+
+  /// The abi::Need bits that a device must have.
+  unsigned needs() const;
+  /// The size of one iteration's local arrays.
+  std::uint64_t privateBytes() const;
+
+  NestOp nest;
+  AccessAnalysis analysis;
+  Results results;
+  llvm::SmallVector<TrapOp> traps;
+  llvm::SmallVector<PrintOp> prints;
+};
+
+/// The type in which a kernel takes a scalar: narrow ones travel as an i32.
+mlir::Type parameterType(mlir::Type scalar);
+
+/// The name of a schedule's main kernel.
+std::string kernelNameOf(ScheduleOp schedule);
+
+/// The module that holds a function's kernels for one kind of device.
+std::string kernelModuleName(mlir::func::FuncOp function, bool forCpu);
+
+} // namespace tornado
+
+#endif // TORNADO_ANALYSIS_SUMMARY_H

@@ -1,0 +1,147 @@
+// Schedules as data. In the IR each of these is a dictionary that leaves out
+// the fields with their default values.
+
+#ifndef TORNADO_DIALECT_PLAN_H
+#define TORNADO_DIALECT_PLAN_H
+
+#include "tornado/Dialect/Tornado.h"
+
+namespace tornado {
+
+/// A number for x and one for y.
+using Pair = llvm::SmallVector<int, 2>;
+
+/// The work-group of every kernel that uses local memory.
+inline constexpr int gpuGroupSize = 256;
+/// The widest access.
+inline constexpr unsigned vectorBytes = 16;
+
+/// Which thread takes which points of a tile. Along each axis, the threads take
+/// `vector` adjacent points in turn, and then start again.
+struct Layout {
+  Pair tile{1, 1}, threads{1, 1}, vector{1, 1};
+  /// Unless 0, the threads of a warp lie in rows of this many.
+  int warp = 0;
+
+  /// How many points a thread takes, along one axis and in all.
+  int elements(unsigned axis) const {
+    return (tile[axis] + threads[axis] - 1) / threads[axis];
+  }
+  int elements() const { return elements(0) * elements(1); }
+  int threadCount() const { return threads[0] * threads[1]; }
+
+  void forFields(auto &&visit) {
+    visit("tile", tile);
+    visit("threads", threads);
+    visit("vector", vector);
+    visit("warp", warp);
+  }
+};
+
+/// On an operation of a nest: a tile keeps its values in fast memory, as a box.
+inline constexpr llvm::StringLiteral promoteAttrName = "tornado.promote";
+
+/// Each axis of the box is a coordinate of the tile, plus or minus the counter
+/// of a reduction loop. The first axis is contiguous.
+struct Box {
+  /// 0 for x, 1 for y, or -1 for neither.
+  Pair points{-1, -1};
+  /// 0 for the innermost loop, 1 for the next, or -1 for neither.
+  Pair steps{-1, -1};
+  Pair directions{1, 1};
+  Pair size{1, 1};
+  int pitch = 1;
+  /// The axis along which the value's own loads are contiguous.
+  int contiguous = 0;
+
+  void forFields(auto &&visit) {
+    visit("points", points);
+    visit("steps", steps);
+    visit("directions", directions);
+    visit("size", size);
+    visit("pitch", pitch);
+    visit("contiguous", contiguous);
+  }
+};
+
+/// On an access: where a thread's vector starts, it is aligned to so many
+/// bytes.
+inline constexpr llvm::StringLiteral alignedAttrName = "tornado.aligned";
+
+/// On an update's load: a group collects the array in so many bytes of its own.
+inline constexpr llvm::StringLiteral histogramAttrName = "tornado.histogram";
+
+/// On a store: nothing has read its place since the last barrier.
+inline constexpr llvm::StringLiteral aheadAttrName = "tornado.ahead";
+
+/// On a nest's function: why no schedule has vectors.
+inline constexpr llvm::StringLiteral scalarAttrName = "tornado.scalar_because";
+
+/// The transformations of a nest, in the order in which they are applied.
+struct Plan {
+  /// The reduction loop is split into as many parts as the last factor says. A
+  /// first kernel runs them, with the part as its axis number `split` - 1. The
+  /// rest of the plan is for the kernel that combines them.
+  int split = 0;
+  /// So many adjacent iterations go through their reduction loop as one.
+  int jam = 1;
+  /// The nest's dimensions, from the one that adjacent threads take.
+  Pair axes;
+  /// A tornado::Owner. Chunks have the first factor as their length.
+  int owner = 0;
+  Layout layout;
+  int groupSize = 1;
+  /// The first tile of a row starts so many iterations early.
+  int skew = 0;
+  /// 2^factor threads share the inner loops of each iteration: adjacent ones if
+  /// this is 1, and ones as far apart as possible if it is 2.
+  int cooperation = 0;
+  /// The points of a tile go through the reduction loops together.
+  int inStep = 0;
+  /// Unless 0, the innermost of them is cut into rounds of so many steps.
+  int depth = 0;
+  /// The steps that a point or a thread takes at once.
+  int unroll = 1;
+  /// With 2, a round's boxes are fetched during the round before.
+  int stages = 1;
+  /// Inner reduction loops may run on vectors.
+  int vectorLoops = 0;
+  /// Unless 0, see occupancyAttrName.
+  int occupancy = 0;
+
+  Owner getOwner() const { return static_cast<Owner>(owner); }
+
+  void forFields(auto &&visit) {
+    visit("split", split);
+    visit("jam", jam);
+    visit("axes", axes);
+    visit("owner", owner);
+    layout.forFields(visit);
+    visit("groupSize", groupSize);
+    visit("skew", skew);
+    visit("cooperation", cooperation);
+    visit("inStep", inStep);
+    visit("depth", depth);
+    visit("unroll", unroll);
+    visit("stages", stages);
+    visit("vectorLoops", vectorLoops);
+    visit("occupancy", occupancy);
+  }
+};
+
+template <typename Data>
+mlir::DictionaryAttr toAttribute(mlir::MLIRContext *context, Data data);
+
+/// Empty if the dictionary has another field, or a value of the wrong kind.
+template <typename Data>
+std::optional<Data> tryFromAttribute(mlir::Attribute attribute);
+
+/// For an attribute that has been verified.
+template <typename Data>
+Data fromAttribute(mlir::Attribute attribute) {
+  return tryFromAttribute<Data>(attribute).value_or(Data());
+}
+
+} // namespace tornado
+
+#endif // TORNADO_DIALECT_PLAN_H

@@ -1,0 +1,224 @@
+// The operations that say how a nest runs. TornadoOps.td includes this.
+
+class Tornado_BlockOp<string mnemonic, list<Trait> traits = []>
+    : Tornado_Op<mnemonic, [SingleBlock, NoTerminator] # traits> {
+  let regions = (region SizedRegion<1>:$region);
+}
+
+//===----------------------------------------------------------------------===//
+// Variants
+//===----------------------------------------------------------------------===//
+
+def Tornado_QueryOp : Tornado_Op<"query", [Pure]> {
+  let summary = "a fact about the launch or the device; see abi::Query";
+  let description = [{
+    ```mlir
+    %rows = tornado.query count 0
+    %bytes = tornado.query span_bytes 0 of %bins
+    ```
+  }];
+  let arguments = (ins Tornado_Query:$query, I32Attr:$index,
+                       Optional<Tornado_GlobalBuffer>:$base);
+  let results = (outs I64:$value);
+  let assemblyFormat = "$query $index (`of` $base^)? attr-dict";
+}
+
+def Tornado_VariantOp : Tornado_BlockOp<"variant"> {
+  let summary = "another way to do what the function's nest does";
+  let description = [{
+    It holds its assumptions, and then loops, nests or stages, which run in
+    turn. Once it has stages it is for one kind of device.
+
+    ```mlir
+    tornado.variant "fused" {
+      tornado.assume %apart, "its arrays do not overlap"
+      tornado.nest (%n, %n) { ... }
+    }
+    ```
+  }];
+  let arguments = (ins StrAttr:$name, UnitAttr:$cpu);
+  let assemblyFormat = "$name $region attr-dict";
+}
+
+def Tornado_AssumeOp : Tornado_Op<"assume",
+    [MemoryEffects<[MemWrite]>, HasParent<"VariantOp">]> {
+  let summary = "what the launch checks before it takes a variant";
+  let arguments = (ins I1:$condition, StrAttr:$text);
+  let assemblyFormat = "$condition `,` $text attr-dict";
+}
+
+def Tornado_StageOp : Tornado_BlockOp<"stage", [HasParent<"VariantOp">]> {
+  let summary = "schedules of one nest, of which a launch takes the cheapest";
+  let assemblyFormat = "$region attr-dict";
+}
+
+def Tornado_ScheduleOp : Tornado_BlockOp<"schedule", [HasParent<"StageOp">]> {
+  let summary = "a nest, and the transformations that make it a kernel";
+  let description = [{
+    `plan` is a tornado::Plan. `factors` are those of its sizes that the launch
+    chooses. Later the region holds kernels, and then their dispatches.
+
+    ```mlir
+    tornado.schedule "tiled" if %fits cost %cycles
+        plan {axes = array<i32: 1, 0>, depth = 8 : i32, ...} {
+      tornado.nest (%n, %n) { ... }
+    } {description = "tiles of 128 x 128"}
+    ```
+  }];
+  let arguments = (ins StrAttr:$name, StrAttr:$description, I1:$condition,
+                       I64:$cost, Variadic<I64>:$factors, DictionaryAttr:$plan,
+                       UnitAttr:$takesGrid);
+  let assemblyFormat = [{
+    $name `if` $condition `cost` $cost (`factors` `(` $factors^ `)`)?
+    `plan` $plan $region attr-dict
+  }];
+  let hasVerifier = 1;
+}
+
+def Tornado_SiteOp : Tornado_Op<"site", [MemoryEffects<[MemWrite]>]> {
+  let summary = "says which of the source's traps or prints comes next";
+  let description = [{
+    `iteration` is its place in the sequential order.
+
+    ```mlir
+    tornado.site 0 in %iteration
+    ```
+  }];
+  let arguments = (ins I32Attr:$number, I64:$iteration);
+  let assemblyFormat = "$number `in` $iteration attr-dict";
+}
+
+//===----------------------------------------------------------------------===//
+// The tile form
+//===----------------------------------------------------------------------===//
+
+def Tornado_KernelOp : Tornado_BlockOp<"kernel", [AutomaticAllocationScope]> {
+  let summary = "one launch, with the values around it as its arguments";
+  let description = [{
+    The operands and attributes are those of abi::Launch.
+
+    ```mlir
+    tornado.kernel "tiled" items(%x) upto %groups { ... } {groupSize = 256 : i32, ...}
+    ```
+  }];
+  let arguments = (ins StrAttr:$name, Variadic<I64>:$items, I64:$maxGroups,
+                       I32Attr:$groupSize, DenseI32ArrayAttr:$dimensions,
+                       UnitAttr:$fixed, UnitAttr:$combines);
+  let assemblyFormat =
+      "$name `items` `(` $items `)` `upto` $maxGroups $region attr-dict";
+}
+
+def Tornado_TilesOp : Tornado_BlockOp<"tiles", [AttrSizedOperandSegments]> {
+  let summary = "a loop over tiles, the fastest counter first";
+  let description = [{
+    Adjacent `threads`, `groups`, or `members` of each group take adjacent
+    tiles. With `chunks`, a thread takes at least `chunk` tiles in a row.
+
+    ```mlir
+    tornado.tiles groups (%count) { ^bb0(%tile: i64): ... }
+    ```
+  }];
+  let arguments = (ins Tornado_Owner:$owner, Variadic<I64>:$counts,
+                       Optional<I64>:$chunk);
+  let assemblyFormat =
+      "$owner ` ` `(` $counts `)` (`by` $chunk^)? $region attr-dict";
+}
+
+def Tornado_ForallOp : Tornado_BlockOp<"forall"> {
+  let summary = "the points of a tile, which a layout gives to threads";
+  let description = [{
+    The arguments are x, y, and the point's number among its thread's. Two
+    loops with one layout therefore share a private array indexed by that.
+    `limits` are empty, or the ends of x and y and perhaps the start of x.
+
+    ```mlir
+    tornado.forall interleaved (%width, %height) layout {tile = ...} {
+    ^bb0(%x: i32, %y: i32, %element: i32):
+      ...
+    }
+    ```
+  }];
+  let arguments = (ins Tornado_Order:$order, Variadic<I32>:$limits,
+                       DictionaryAttr:$layout);
+  let assemblyFormat =
+      "$order ` ` `(` $limits `)` `layout` $layout $region attr-dict";
+  let hasVerifier = 1;
+}
+
+def Tornado_EdgeOp : Tornado_Op<"edge",
+    [Pure, AllTypesMatch<["interior", "anywhere", "value"]>]> {
+  let summary = "a value, and a simpler one that equals it in whole rounds";
+  let description = [{
+    ```mlir
+    %steps = tornado.edge %depth, %left : i32
+    ```
+  }];
+  let arguments = (ins AnyType:$interior, AnyType:$anywhere);
+  let results = (outs AnyType:$value);
+  let assemblyFormat = "$interior `,` $anywhere attr-dict `:` type($value)";
+}
+
+def Tornado_ButterflyOp : Tornado_BlockOp<"butterfly"> {
+  let summary = "lets the threads of a group combine their private variables";
+  let description = [{
+    For each level from `first` up to `last`, the region gets what the variables
+    hold in the thread whose number differs in that bit, and whether that is the
+    lower number. The whole group must take part.
+
+    ```mlir
+    tornado.butterfly %first to %last (%sum : !tornado.buffer<private>) {
+    ^bb0(%other: f32, %isLower: i1):
+      ...
+    }
+    ```
+  }];
+  let arguments = (ins I32:$first, I32:$last, Variadic<Tornado_Buffer>:$variables);
+  let assemblyFormat = [{
+    $first `to` $last `(` $variables `:` type($variables) `)` $region attr-dict
+  }];
+}
+
+def Tornado_PublishOp : Tornado_Op<"publish"> {
+  let summary = "stores the group's contributions as a record of a buffer";
+  let description = [{
+    ```mlir
+    tornado.publish %partials
+    ```
+  }];
+  let arguments = (ins Arg<Tornado_GlobalBuffer, "", [MemWrite]>:$buffer);
+  let assemblyFormat = "$buffer attr-dict";
+}
+
+//===----------------------------------------------------------------------===//
+// Launches
+//===----------------------------------------------------------------------===//
+
+def Tornado_ServiceOp : Tornado_Op<"service", [Pure]> {
+  let summary = "a kernel's argument that the runtime provides";
+  let description = [{
+    ```mlir
+    %log = tornado.service log : !tornado.buffer<global>
+    ```
+  }];
+  let arguments = (ins Tornado_Service:$service);
+  let results = (outs AnyType:$value);
+  let assemblyFormat = "$service attr-dict `:` type($value)";
+}
+
+def Tornado_DispatchOp : Tornado_Op<"dispatch", [AttrSizedOperandSegments]> {
+  let summary = "a `tornado.kernel` whose body has become a function";
+  let description = [{
+    `flags` has the abi::LaunchFlag bits.
+
+    ```mlir
+    tornado.dispatch "saxpy" items(%x) upto %groups (%n : i64) {...}
+    ```
+  }];
+  let arguments = (ins StrAttr:$kernel, Variadic<I64>:$items, I64:$maxGroups,
+                       Variadic<AnyType>:$arguments, I32Attr:$groupSize,
+                       DenseI32ArrayAttr:$dimensions, I32Attr:$flags);
+  let assemblyFormat = [{
+    $kernel `items` `(` $items `)` `upto` $maxGroups
+    `(` $arguments `:` type($arguments) `)` attr-dict
+  }];
+}

@@ -1,0 +1,41 @@
+// The monoids that reductions use.
+
+#ifndef TORNADO_TRANSFORMS_UTILS_ACCUMULATORS_H
+#define TORNADO_TRANSFORMS_UTILS_ACCUMULATORS_H
+
+#include "tornado/Analysis/Reductions.h"
+#include "tornado/Dialect/Builder.h"
+
+namespace tornado {
+
+mlir::Value beats(Builder &builder, Preference preference,
+                  mlir::Value candidate, mlir::Value incumbent);
+
+/// Its state is one value.
+AccumulatorOp buildOperatorAccumulator(Builder &builder, llvm::StringRef name,
+                                       Operator kind, mlir::TypedAttr identity);
+
+/// Its state is the real and the imaginary part.
+AccumulatorOp buildComplexProductAccumulator(Builder &builder,
+                                             llvm::StringRef name,
+                                             mlir::Type type);
+
+/// Its state is whether a value was assigned, and the value. The order does not
+/// matter if every iteration assigns the same one.
+AccumulatorOp buildLastAccumulator(Builder &builder, llvm::StringRef name,
+                                   mlir::Type type, bool ordered);
+
+/// Its state is whether a candidate was taken, whether one of those was a NaN
+/// that displaced all before it, the key, and the key's companions.
+AccumulatorOp buildBestAccumulator(Builder &builder, llvm::StringRef name,
+                                   Preference preference,
+                                   mlir::TypeRange types);
+
+/// The accumulator's result, combined after the state that came before it.
+llvm::SmallVector<mlir::Value> buildFinalState(Builder &builder,
+                                               AccumulatorOp accumulator,
+                                               mlir::ValueRange initial);
+
+} // namespace tornado
+
+#endif // TORNADO_TRANSFORMS_UTILS_ACCUMULATORS_H

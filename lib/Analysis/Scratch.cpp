@@ -1,0 +1,73 @@
+#include "tornado/Analysis/Scratch.h"
+
+#include "tornado/Analysis/Elements.h"
+
+using namespace mlir;
+
+namespace tornado {
+
+static bool follows(Operation *later, Operation *earlier) {
+  Operation *around = earlier->getBlock()->findAncestorOpInBlock(*later);
+  return around && earlier->isBeforeInBlock(around);
+}
+
+static std::optional<ScratchRow>
+filledBy(StoreOp store, ArrayRef<Operation *> accesses, Domain &domain) {
+  auto fill = dyn_cast<scf::ForOp>(store->getParentOp());
+  Operation *loop = store->getParentOp()->getParentOp();
+  if (!fill || !isa<scf::ForOp, NestOp>(loop) || !countOf(fill) ||
+      !isInvariant(countOf(fill), domain.scope))
+    return std::nullopt;
+  const std::int64_t width = byteWidth(elementOf(store));
+  const std::optional<LinearForm> form = domain.formOf(store.getOffset());
+  if (!form ||
+      form->strides != (domain.counter(fill.getInductionVar()) * width).strides)
+    return std::nullopt;
+  const LinearForm start{form->base, {}};
+  SmallVector<LinearForm> counts;
+  if (const Domain::Limits limits = domain.limitsOf(countOf(fill));
+      limits.areExact && limits.forms.size() == 1)
+    counts.push_back(limits.forms[0]);
+  if (const auto whole = domain.formOf(countOf(fill)))
+    counts.push_back(*whole);
+
+  for (Operation *access : accesses) {
+    const std::optional<LinearForm> own = domain.formOf(offsetOf(access));
+    if (!own || !loop->isAncestor(access) ||
+        elementOf(access) != elementOf(store) ||
+        !domain.proves(*own - start, access) ||
+        llvm::none_of(counts, [&](const LinearForm &count) {
+          return domain.proves(start + (count + -1) * width - *own, access);
+        }))
+      return std::nullopt;
+    if (isa<LoadOp>(access) && !follows(access, fill) &&
+        !(*own == *form && follows(access, store)))
+      return std::nullopt;
+  }
+  return ScratchRow{loop, form->base, countOf(fill), elementOf(store),
+                    to_vector(accesses)};
+}
+
+std::optional<ScratchRow> findScratchRow(Value buffer, Domain &domain) {
+  const auto accesses =
+      llvm::filter_to_vector(accessesIn(domain.scope), [&](Operation *access) {
+        return bufferOf(access) == buffer;
+      });
+  if (llvm::none_of(accesses, llvm::IsaPred<LoadOp>))
+    return std::nullopt;
+  for (Operation *access : accesses)
+    if (auto store = dyn_cast<StoreOp>(access))
+      if (auto row = filledBy(store, accesses, domain))
+        return row;
+  return std::nullopt;
+}
+
+bool isInRectangle(Operation *loop, Operation *scope) {
+  for (; !isa<func::FuncOp, NestOp>(loop); loop = loop->getParentOp())
+    if (auto own = dyn_cast<scf::ForOp>(loop);
+        !own || !countOf(own) || !isInvariant(countOf(own), scope))
+      return false;
+  return true;
+}
+
+} // namespace tornado

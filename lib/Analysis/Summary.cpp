@@ -1,0 +1,89 @@
+#include "tornado/Analysis/Summary.h"
+
+using namespace mlir;
+
+namespace tornado {
+
+Results::Results(func::FuncOp function)
+    : accumulators(function.getOps<AccumulatorOp>()) {
+  for (AccumulatorOp accumulator : accumulators) {
+    slots += accumulator.getIdentity().size();
+    areOrdered |= accumulator.getOrdered();
+  }
+}
+
+unsigned Results::slotOf(Value accumulator) const {
+  unsigned slot = 0;
+  for (AccumulatorOp earlier : accumulators) {
+    if (earlier.getAccumulator() == accumulator)
+      break;
+    slot += earlier.getIdentity().size();
+  }
+  return slot;
+}
+
+Summary::Summary(NestOp nest)
+    : nest(nest), analysis(nest),
+      results(nest->getParentOfType<func::FuncOp>()) {
+  nest.walk([&](TrapOp trap) { traps.push_back(trap); });
+  nest.walk([&](PrintOp print) { prints.push_back(print); });
+}
+
+unsigned Summary::needs() const {
+  unsigned needs = 0;
+  nest->walk([&](Operation *op) {
+    auto libm = dyn_cast<LibmOp>(op);
+    for (const Type type : op->getOperandTypes()) {
+      needs |= type.isF64() ? abi::Float64 : 0U;
+      if (type.isF32() && !isa<StoreOp>(op))
+        needs |= abi::Denormals;
+      if (type.isF32() &&
+          (isa<arith::DivFOp>(op) || (libm && libm.getFunction() == "sqrt")))
+        needs |= abi::RoundedDivide;
+    }
+  });
+  for (const Access &access : analysis.accesses)
+    if (access.isAtomic && access.width() == 8)
+      needs |= abi::Atomics64;
+  if (!traps.empty())
+    needs |= abi::Atomics64;
+  if (nest->getParentOp()->hasAttr(approximateAttrName))
+    needs &= ~(abi::Denormals | abi::RoundedDivide);
+  return needs;
+}
+
+std::uint64_t Summary::privateBytes() const {
+  std::uint64_t bytes = 0;
+  nest->walk([&](AllocaOp alloca) { bytes += alloca.getSize(); });
+  return bytes;
+}
+
+Type parameterType(Type scalar) {
+  return scalar.getIntOrFloatBitWidth() < 32
+             ? IntegerType::get(scalar.getContext(), 32)
+             : scalar;
+}
+
+std::string kernelNameOf(ScheduleOp schedule) {
+  auto variant = schedule->getParentOfType<VariantOp>();
+  std::string name = schedule->getParentOfType<func::FuncOp>().getName().str();
+  if (const auto stages = llvm::to_vector(variant.getOps<StageOp>());
+      stages.size() > 1)
+    name += ("_" + variant.getName() +
+             Twine(llvm::find(stages, schedule->getParentOp()) -
+                   stages.begin() + 1))
+                .str();
+  else if (variant.getName() == "distributed")
+    name += "_distributed";
+  if (variant.getCpu())
+    name += "_cpu";
+  if (schedule.getName() != "general")
+    name += "_" + schedule.getName().str();
+  return name;
+}
+
+std::string kernelModuleName(func::FuncOp function, bool forCpu) {
+  return function.getName().str() + (forCpu ? ".cpu" : ".gpu");
+}
+
+} // namespace tornado

@@ -1,0 +1,132 @@
+// What a kernel does through buffers that the runtime provides: finding the
+// device's copy of a row, and reporting traps and calls of printf.
+
+#include "Lowering.h"
+
+#include "tornado/Abi.h"
+
+#include <cstddef>
+
+using namespace mlir;
+
+namespace tornado {
+
+void lowerRows(KernelOp kernel) {
+  Value table;
+  kernel.walk([&](RowOp row) {
+    Builder builder(row);
+    table = table ? table : Builder::hostOf(kernel).service(Service::Rows);
+    auto field = [&](Value entry, std::int64_t offset) {
+      return builder.load(builder.getI64Type(), table,
+                          builder.add(builder.mul(entry, builder.i64(16)),
+                                      builder.i64(offset)));
+    };
+    const Variable first(builder, builder.i64(0), "first");
+    const Variable length(builder, field(builder.i64(0), 0), "length");
+    builder.repeat([&] {
+      const Value half = builder.udiv(length.get(builder), builder.i64(2));
+      const Value middle = builder.add(first.get(builder), half);
+      first.set(builder, builder.select(builder.compare(
+                                            arith::CmpIPredicate::ule,
+                                            field(middle, 8), row.getAddress()),
+                                        middle, first.get(builder)));
+      length.set(builder, builder.sub(length.get(builder), half));
+      return builder.compare(arith::CmpIPredicate::ugt, length.get(builder),
+                             builder.i64(1));
+    });
+    row.replaceAllUsesWith(
+        builder.make<DisplaceOp>(table, field(first.get(builder), 16))
+            .getResult());
+    row.erase();
+  });
+}
+
+/// Keeps the lowest report in the log, as the greatest complement.
+static void lowerTrap(TrapOp trap, SiteOp site, Value log) {
+  Builder builder(trap);
+  constexpr std::int64_t lastIteration = UINT64_MAX >> abi::IterationShift;
+  const Value iteration = builder.fold<arith::ShLIOp>(
+      builder.min(site.getIteration(), builder.i64(lastIteration - 1)),
+      builder.i64(abi::IterationShift));
+  const Value status =
+      builder.bitAnd(builder.widen(trap.getStatus()), builder.i64(0xff));
+  const Value report = builder.bitNot(builder.bitOr(
+      builder.bitOr(iteration, status),
+      builder.i64(std::int64_t{site.getNumber()} << abi::SiteShift |
+                  static_cast<std::int64_t>(trap.getEnding())
+                      << abi::EndingShift)));
+  const Variable seen(builder, builder.i64(0), "seen");
+  builder.repeat([&] {
+    const Value expected = seen.get(builder);
+    const Value old = builder.make<CompareExchangeOp>(
+        expected, report, log, builder.i64(offsetof(abi::LogHeader, trap)));
+    seen.set(builder, old);
+    return builder.bitAnd(
+        builder.compare(arith::CmpIPredicate::ne, old, expected),
+        builder.compare(arith::CmpIPredicate::ult, old, report));
+  });
+  builder.make<LeaveOp>();
+  trap.erase();
+}
+
+static void lowerPrint(PrintOp print, SiteOp site, Value log) {
+  Builder builder(print);
+  const Type i32 = builder.getI32Type();
+  SmallVector<Value> words{
+      site.getIteration(), builder.i64(site.getNumber()),
+      builder.i64(static_cast<std::int64_t>(print.getArguments().size()))};
+  for (const Value argument : print.getArguments())
+    words.push_back(
+        builder.resize(builder.toBits(argument), builder.getI64Type(), false));
+
+  const Value size =
+      builder.integer(i32, static_cast<std::int64_t>(words.size()));
+  const Value start = builder.resize(
+      builder.make<AtomicOp>(Operator::Add, size, log,
+                             builder.i64(offsetof(abi::LogHeader, usedWords))),
+      builder.getI64Type(), false);
+  const Value capacity = builder.load(
+      i32, log, builder.i64(offsetof(abi::LogHeader, capacityWords)));
+  auto wide = [&](Value value) {
+    return builder.resize(value, builder.getI64Type(), false);
+  };
+  builder.ifThen(
+      builder.compare(arith::CmpIPredicate::sle, builder.add(start, wide(size)),
+                      wide(capacity)),
+      [&] {
+        for (auto [index, word] : llvm::enumerate(words))
+          builder.store(word, log,
+                        builder.add(builder.mul(start, builder.i64(8)),
+                                    builder.i64(static_cast<std::int64_t>(
+                                        sizeof(abi::LogHeader) + 8 * index))));
+      },
+      [&] {
+        builder.make<AtomicOp>(
+            Operator::Or, builder.integer(i32, 1), log,
+            builder.i64(offsetof(abi::LogHeader, overflowed)));
+      });
+  print.erase();
+}
+
+void lowerLogging(KernelOp kernel) {
+  SmallVector<SiteOp> sites;
+  SmallVector<Operation *> reports;
+  kernel.walk([&](Operation *op) {
+    if (auto site = dyn_cast<SiteOp>(op))
+      sites.push_back(site);
+    else if (isa<TrapOp, PrintOp>(op))
+      reports.push_back(op);
+  });
+  if (sites.empty())
+    return;
+  const Value log = Builder::hostOf(kernel).service(Service::Log);
+  for (auto [site, report] : llvm::zip_equal(sites, reports)) {
+    if (auto trap = dyn_cast<TrapOp>(report))
+      lowerTrap(trap, site, log);
+    else
+      lowerPrint(cast<PrintOp>(report), site, log);
+    site.erase();
+  }
+}
+
+} // namespace tornado

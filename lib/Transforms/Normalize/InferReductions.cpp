@@ -1,0 +1,472 @@
+// Makes the iterations of an annotated loop independent of each other. Each one
+// starts a carried value from the identity, runs the user's own code, and
+// contributes what it ends with.
+//
+//   s = s0; for i: s = s + f(i)
+//     ==>   for i: contribute 0 + f(i); s = s0 + result
+
+#include "tornado/Transforms/Passes.h"
+#include "tornado/Transforms/Utils/Accumulators.h"
+
+using namespace mlir;
+
+namespace tornado {
+#define GEN_PASS_DEF_INFERREDUCTIONS
+#include "tornado/Transforms/Passes.h.inc"
+
+namespace {
+
+OpOperand &yielded(scf::ForOp loop, unsigned position) {
+  return loop.getBody()->getTerminator()->getOpOperand(position);
+}
+
+bool isPassedOn(scf::ForOp loop, unsigned position) {
+  return yielded(loop, position).get() == loop.getRegionIterArg(position);
+}
+
+void forwardPassedOn(scf::ForOp loop) {
+  for (auto [position, carried] : llvm::enumerate(loop.getRegionIterArgs()))
+    if (isPassedOn(loop, position)) {
+      loop.getResult(position).replaceAllUsesWith(loop.getInitArgs()[position]);
+      carried.replaceAllUsesExcept(loop.getInitArgs()[position],
+                                   loop.getBody()->getTerminator());
+    }
+}
+
+/// Follows the merges of a carried value with a flag: whether it was assigned
+/// on the way, and if `onlyNan` is set, whether it was assigned a NaN.
+class AssignedFlag {
+public:
+  AssignedFlag(scf::ForOp loop, unsigned position, bool onlyNan)
+      : top(loop), start(loop.getRegionIterArg(position)),
+        closure(mergeClosure(start, loop)), onlyNan(onlyNan) {
+    top.setInsertionPointToStart(loop.getBody());
+  }
+
+  Value of(Value value) {
+    if (value == start || !closure.contains(value))
+      return top.boolean(value != start && !onlyNan);
+    if (const Value known = flags.lookup(value))
+      return known;
+    Builder builder = top;
+    builder.setInsertionPointAfterValue(value);
+    if (auto select = value.getDefiningOp<arith::SelectOp>()) {
+      const Value a = incoming(builder, select.getTrueValue(), value);
+      const Value b = incoming(builder, select.getFalseValue(), value);
+      return flags[value] = builder.select(select.getCondition(), a, b);
+    }
+    const Variable variable(top, top.getI1Type(), "assigned");
+    const Value flag = flags[value] = variable.get(builder);
+    SmallVector<OpOperand *> uses;
+    for (const Value source : mergedFrom(value))
+      for (OpOperand &use : source.getUses())
+        if (llvm::is_contained(mergedInto(use), value))
+          uses.push_back(&use);
+    for (OpOperand *use : uses) {
+      Builder before(use->getOwner());
+      variable.set(before, incoming(before, use->get(), value));
+    }
+    return flag;
+  }
+
+private:
+  Value incoming(Builder &builder, Value source, Value merge) {
+    const std::optional<Choice> choice = asChoice(merge);
+    if (!onlyNan || !choice || closure.contains(source) || isUndefined(source))
+      return of(source);
+    const Value kept =
+        choice->onTrue == source ? choice->onFalse : choice->onTrue;
+    return builder.bitOr(
+        of(kept),
+        builder.make<arith::CmpFOp>(arith::CmpFPredicate::UNO, source, source));
+  }
+
+  Builder top;
+  Value start;
+  ValueSet closure;
+  bool onlyNan;
+  DenseMap<Value, Value> flags;
+};
+
+/// A variable that is read after an inner loop or a branch assigned it looks
+/// carried. If every iteration takes the same path, it is either always
+/// assigned or never, and can start each iteration from its first value.
+void privatizeUniformlyAssigned(scf::ForOp loop, scf::ForOp outermost) {
+  for (auto [position, carried] : llvm::enumerate(loop.getRegionIterArgs())) {
+    const Value next = yielded(loop, position).get();
+    const ValueSet closure = mergeClosure(carried, loop);
+    const bool isUniform = llvm::all_of(closure, [&](Value value) {
+      if (value != next && isRead(value, loop, position))
+        return false;
+      Operation *owner = value.getDefiningOp();
+      const std::optional<Choice> choice = asChoice(value);
+      return !owner ||
+             isInvariant(choice ? choice->condition : controlOf(owner),
+                         outermost);
+    });
+    if (isUniform && closure.contains(next) && isRead(next, loop, position))
+      carried.replaceAllUsesWith(loop.getInitArgs()[position]);
+  }
+}
+
+/// LLVM turns `if (c) flag = true` into `flag |= c`, which hides the companion
+/// of a maximum.
+void restoreFlagAssignments(scf::ForOp loop) {
+  for (const Value carried : loop.getRegionIterArgs())
+    for (bool again = carried.getType().isInteger(1);
+         std::exchange(again, false);)
+      for (const Value value : mergeClosure(carried, loop))
+        for (OpOperand &use : llvm::make_early_inc_range(value.getUses())) {
+          auto either = dyn_cast<arith::OrIOp>(use.getOwner());
+          if (!either || either.use_empty())
+            continue;
+          Builder builder(either);
+          either.replaceAllUsesWith(
+              builder
+                  .make<arith::SelectOp>(
+                      either->getOperand(1 - use.getOperandNumber()),
+                      builder.boolean(true), value)
+                  .getResult());
+          either->setOperands({builder.boolean(true), builder.boolean(true)});
+          again = true;
+        }
+}
+
+/// The operand through which a flag is true only if an ordering test passes, as
+/// that of `x < best` in `b && x < best`.
+OpOperand *findComparison(OpOperand &flag) {
+  Operation *op = flag.get().getDefiningOp();
+  if (isa_and_nonnull<arith::CmpIOp, arith::CmpFOp>(op))
+    return preferenceOf({flag.get(), true}, op->getOperand(0)) ? &flag
+                                                               : nullptr;
+  auto both = dyn_cast_or_null<arith::SelectOp>(op);
+  return both && constantOf(both.getFalseValue()) == 0
+             ? findComparison(both.getTrueValueMutable())
+             : nullptr;
+}
+
+/// LLVM copies a test into both sides of a guard such as `a || b`.
+///
+///   a ? x < best : b && x < best   ==>   (a ? true : b) && x < best
+void factorComparisons(scf::IfOp branch) {
+  for (OpResult result : branch.getResults()) {
+    if (!result.getType().isInteger(1))
+      continue;
+    const unsigned index = result.getResultNumber();
+    OpOperand *sides[] = {&branch.thenYield()->getOpOperand(index),
+                          &branch.elseYield()->getOpOperand(index)};
+    OpOperand *first = findComparison(*sides[0]),
+              *second = findComparison(*sides[1]);
+    if (!first || !second)
+      continue;
+    Operation *test = first->get().getDefiningOp();
+    if (!OperationEquivalence::isEquivalentTo(
+            test, second->get().getDefiningOp(),
+            OperationEquivalence::exactValueMatch, nullptr,
+            OperationEquivalence::IgnoreLocations))
+      continue;
+    for (OpOperand *side : sides) {
+      Builder builder(side->getOwner());
+      // Other users of the flag still need the test.
+      OpOperand *flag = side;
+      while (auto both = flag->get().getDefiningOp<arith::SelectOp>()) {
+        auto copy = cast<arith::SelectOp>(builder.clone(*both));
+        flag->set(copy);
+        flag = &copy.getTrueValueMutable();
+        builder.setInsertionPoint(copy);
+      }
+      flag->set(builder.boolean(true));
+    }
+    Builder after(branch);
+    after.setInsertionPointAfter(branch);
+    auto both =
+        after.make<arith::AndIOp>(result, after.clone(*test)->getResult(0));
+    result.replaceAllUsesExcept(both, both);
+  }
+}
+
+/// An iteration that starts from the identity may take a branch that it skips
+/// in the sequential loop. Returns whether such a branch reads the host's
+/// memory.
+bool markSpeculativeLoads(scf::ForOp loop, unsigned position) {
+  const ForwardSlice slice(loop.getRegionIterArg(position), loop);
+  bool hasAny = false;
+  for (Operation *op : slice.operations)
+    if (auto load = dyn_cast<LoadOp>(op);
+        load && load.getBuffer().getType().getSpace() == Space::Global) {
+      mark(load, speculativeAttrName);
+      hasAny = true;
+    }
+  return hasAny;
+}
+
+/// A loop's carried value, and what it is before and after the whole nest.
+struct Ends {
+  Value initial;
+  Value final;
+};
+
+class ReductionRewriter {
+public:
+  explicit ReductionRewriter(scf::ForOp outermost)
+      : outermost(outermost), before(outermost), after(outermost) {
+    after.setInsertionPointAfter(outermost);
+  }
+
+  LogicalResult run() {
+    SmallVector<Ends> ends;
+    for (auto [initial, final] :
+         llvm::zip(outermost.getInitArgs(), outermost.getResults()))
+      ends.push_back({initial, final});
+    return rewrite(outermost, ends);
+  }
+
+private:
+  LogicalResult rewrite(scf::ForOp loop, ArrayRef<Ends> ends) {
+    privatizeUniformlyAssigned(loop, outermost);
+    restoreFlagAssignments(loop);
+    if (loop == outermost)
+      forwardInvariants(loop);
+    SmallVector<Ends> innerEnds;
+    if (scf::ForOp inner = delegate(loop, ends, innerEnds))
+      return rewrite(inner, innerEnds);
+
+    const FailureOr<SmallVector<Reduction>> reductions = findReductions(loop);
+    if (failed(reductions))
+      return failure();
+    for (const Reduction &reduction :
+         reductions.value_or(SmallVector<Reduction>()))
+      accumulate(loop, reduction, ends);
+    return success();
+  }
+
+  /// The nest has an iteration, so a value that all of them assign is known.
+  static void forwardInvariants(scf::ForOp loop) {
+    for (auto [position, carried] : llvm::enumerate(loop.getRegionIterArgs()))
+      if (Value next = yielded(loop, position).get();
+          carried.use_empty() && next.getParentRegion() != &loop.getRegion()) {
+        loop.getResult(position).replaceAllUsesWith(next);
+        yielded(loop, position).set(carried);
+      }
+  }
+
+  /// If a loop only hands its values to an annotated loop inside it, they are
+  /// that loop's reductions, and the two can become one nest.
+  static scf::ForOp delegate(scf::ForOp loop, ArrayRef<Ends> ends,
+                             SmallVector<Ends> &innerEnds) {
+    scf::ForOp inner;
+    SmallVector<unsigned> positions;
+    for (auto [position, carried] : llvm::enumerate(loop.getRegionIterArgs())) {
+      if (isPassedOn(loop, position))
+        continue;
+      const Value next = yielded(loop, position).get();
+      auto source = next.getDefiningOp<scf::ForOp>();
+      if (!source || !source->hasAttr(parallelAttrName) ||
+          source->getParentOp() != loop || (inner && inner != source) ||
+          !next.hasOneUse() || !carried.hasOneUse())
+        return nullptr;
+      const unsigned index = cast<OpResult>(next).getResultNumber();
+      if (source.getInitArgs()[index] != carried)
+        return nullptr;
+      inner = source;
+      innerEnds.resize(inner.getNumResults());
+      innerEnds[index] = ends[position];
+      positions.push_back(position);
+    }
+    if (!inner || positions.size() != inner.getNumResults())
+      return nullptr;
+    for (const unsigned position : positions)
+      yielded(loop, position).set(loop.getRegionIterArg(position));
+    return inner;
+  }
+
+  bool assignsOneValue(scf::ForOp loop, unsigned position) {
+    const Value carried = loop.getRegionIterArg(position);
+    const ValueSet closure = mergeClosure(carried, loop);
+    ValueSet assigned;
+    assigned.insert(yielded(loop, position).get());
+    for (const Value value : llvm::drop_begin(closure))
+      assigned.insert_range(mergedFrom(value));
+    assigned.set_subtract(closure);
+    assigned.remove_if(isUndefined);
+    return assigned.size() == 1 && isInvariant(assigned.front(), outermost);
+  }
+
+  /// Whether an integer flag matters only in being zero or not, and does not
+  /// decide whether it is assigned. It may then start from any value.
+  static bool isOnlyTested(scf::ForOp loop, unsigned position) {
+    const Value carried = loop.getRegionIterArg(position);
+    const ForwardSlice slice(carried, loop);
+    return !carried.getType().isInteger(1) &&
+           llvm::all_of(mergeClosure(carried, loop), [&](Value value) {
+             const std::optional<Choice> choice = asChoice(value);
+             return !(choice && slice.values.contains(choice->condition)) &&
+                    llvm::all_of(value.getUses(), [&](OpOperand &use) {
+                      auto test = dyn_cast<arith::CmpIOp>(use.getOwner());
+                      return !mergedInto(use).empty() ||
+                             (test &&
+                              test.getPredicate() <= arith::CmpIPredicate::ne &&
+                              constantOf(test.getRhs()) == 0);
+                    });
+           });
+  }
+
+  /// A flag as 0 or 1, in its own type.
+  static Value truthOf(Builder &builder, Value flag) {
+    return builder.resize(builder.compare(arith::CmpIPredicate::ne, flag,
+                                          builder.integer(flag.getType(), 0)),
+                          flag.getType(), false);
+  }
+
+  /// Returns whether any iteration assigned the value.
+  Value accumulateAssigned(scf::ForOp loop, unsigned position) {
+    AccumulatorOp any = buildOperatorAccumulator(
+        before, "assigned", Operator::Or, before.getBoolAttr(false));
+    Builder(loop.getBody()->getTerminator())
+        .make<ContributeOp>(any, AssignedFlag(loop, position, false)
+                                     .of(yielded(loop, position).get()));
+    return after.make<ResultOp>(after.getI1Type(), any).getResult(0);
+  }
+
+  AccumulatorOp declare(scf::ForOp loop, const Reduction &reduction,
+                        const Ends &ends) {
+    const unsigned first = reduction.positions.front();
+    const Type type = loop.getResult(first).getType();
+    const StringRef name = nameOf(loop.getRegionIterArg(first).getLoc());
+    switch (reduction.kind) {
+    case Reduction::Kind::Simple:
+      return buildOperatorAccumulator(before, name, reduction.op,
+                                      identityOf(reduction.op, type));
+    case Reduction::Kind::Logical:
+      if (!isOnlyTested(loop, first))
+        before.make<RequireOp>(
+            before.compare(arith::CmpIPredicate::ule, ends.initial,
+                           before.integer(type, 1)),
+            ("the flag '" + name + "' starts as neither 0 nor 1").str());
+      return buildOperatorAccumulator(
+          before, name, reduction.op,
+          before.getIntegerAttr(type, APInt(type.getIntOrFloatBitWidth(),
+                                            reduction.op == Operator::And)));
+    case Reduction::Kind::Best:
+      return buildBestAccumulator(
+          before, name, reduction.preference,
+          llvm::map_to_vector(reduction.positions, [&](unsigned position) {
+            return loop.getResult(position).getType();
+          }));
+    case Reduction::Kind::Last:
+      return buildLastAccumulator(before, name, type,
+                                  !assignsOneValue(loop, first));
+    case Reduction::Kind::ComplexProduct:
+      return buildComplexProductAccumulator(before, name, type);
+    }
+    llvm_unreachable("covered switch");
+  }
+
+  void accumulate(scf::ForOp loop, const Reduction &reduction,
+                  ArrayRef<Ends> ends) {
+    const ArrayRef<unsigned> positions = reduction.positions;
+    AccumulatorOp accumulator =
+        declare(loop, reduction, ends[positions.front()]);
+    Builder bottom(loop.getBody()->getTerminator());
+    auto flag = [&](unsigned position, bool onlyNan) {
+      return AssignedFlag(loop, position, onlyNan)
+          .of(yielded(loop, position).get());
+    };
+
+    const Value assigned = reduction.kind == Reduction::Kind::Logical &&
+                                   isOnlyTested(loop, positions.front())
+                               ? accumulateAssigned(loop, positions.front())
+                               : nullptr;
+    SmallVector<Value> share, initial;
+    if (reduction.kind == Reduction::Kind::Best ||
+        reduction.kind == Reduction::Kind::Last) {
+      share.push_back(flag(positions.back(), false));
+      initial.push_back(after.boolean(true));
+    }
+    if (reduction.kind == Reduction::Kind::Best) {
+      const bool takesNan =
+          reduction.preference.isUnsigned &&
+          !loop.getResult(positions.front()).getType().isInteger();
+      share.push_back(takesNan ? flag(positions.front(), true)
+                               : bottom.boolean(false));
+      initial.push_back(after.boolean(false));
+    }
+    SmallVector<Value> identity = accumulator.buildIdentity(before);
+    // A flag that is settled before the loop keeps every iteration from
+    // reading.
+    if (markSpeculativeLoads(loop, positions.front()) &&
+        reduction.kind == Reduction::Kind::Logical &&
+        reduction.op != Operator::Xor)
+      identity.back() = truthOf(before, ends[positions.front()].initial);
+    for (auto [position, start] :
+         llvm::zip(positions, ArrayRef(identity).take_back(positions.size()))) {
+      Value carried = loop.getRegionIterArg(position);
+      carried.replaceAllUsesWith(start);
+      share.push_back(yielded(loop, position).get());
+      yielded(loop, position).set(carried);
+      initial.push_back(ends[position].initial);
+    }
+    bottom.make<ContributeOp>(accumulator, share);
+
+    if (reduction.kind == Reduction::Kind::Simple &&
+        foldIntoMemory(accumulator, reduction.op, ends[positions.front()]))
+      return;
+    const Value first = initial.back();
+    if (assigned)
+      initial.back() = truthOf(after, first);
+    SmallVector<Value> state = buildFinalState(after, accumulator, initial);
+    if (assigned)
+      state.back() = after.select(assigned, state.back(), first);
+    for (auto [position, value] :
+         llvm::zip(positions, ArrayRef(state).take_back(positions.size())))
+      Value(ends[position].final).replaceAllUsesWith(value);
+  }
+
+  /// Reads the variable again just before storing it, so that two reductions
+  /// whose targets turn out to be one variable both count.
+  static bool foldIntoMemory(AccumulatorOp accumulator, Operator kind,
+                             Ends ends) {
+    auto load = ends.initial.getDefiningOp<HostLoadOp>();
+    auto store = ends.final.hasOneUse()
+                     ? dyn_cast<HostStoreOp>(*ends.final.user_begin())
+                     : nullptr;
+    if (!load || !store || load.getAddress() != store.getAddress() ||
+        !load->hasOneUse())
+      return false;
+    Builder builder(store);
+    auto reload = cast<HostLoadOp>(builder.clone(*load));
+    reload.setUpdate(kind);
+    store.setUpdate(kind);
+    store.getValueMutable().assign(
+        buildFinalState(builder, accumulator, reload.getResult()).front());
+    return true;
+  }
+
+  scf::ForOp outermost;
+  Builder before;
+  Builder after;
+};
+
+struct InferReductions : impl::InferReductionsBase<InferReductions> {
+  void runOnOperation() override {
+    for (auto outermost :
+         llvm::to_vector(getOperation().getOps<scf::ForOp>())) {
+      outermost.walk(forwardPassedOn);
+      outermost.walk(factorComparisons);
+      bool isValid = true;
+      // Annotated loops that will run in order still promise independence.
+      outermost.getBody()->walk([&](scf::ForOp inner) {
+        if (!inner->hasAttr(parallelAttrName))
+          return;
+        privatizeUniformlyAssigned(inner, inner);
+        restoreFlagAssignments(inner);
+        isValid = isValid && succeeded(findReductions(inner));
+      });
+      if (!isValid || failed(ReductionRewriter(outermost).run()))
+        return signalPassFailure();
+    }
+  }
+};
+
+} // namespace
+} // namespace tornado

@@ -1,0 +1,275 @@
+// Adds two variants after a nest, each with a copy of it as plain loops. The
+// general one keeps the source's order, and runs when nothing else can. The
+// other is brought to a form that does not show how the source was spelled.
+//
+//   nest (n) { body }
+//     ==>   nest (n) { body }
+//           variant "normal" { assume ...; for i < n: body' }
+//           variant "general" { for i < n: body }
+
+#include "NormalForm.h"
+#include "tornado/Analysis/Dependences.h"
+#include "tornado/Analysis/Summary.h"
+#include "tornado/Transforms/Passes.h"
+#include "tornado/Transforms/Utils/Cleanup.h"
+
+using namespace mlir;
+
+namespace tornado {
+#define GEN_PASS_DEF_MAKEVARIANTS
+#include "tornado/Transforms/Passes.h.inc"
+
+namespace {
+
+constexpr StringLiteral disjointText = "its arrays do not overlap";
+
+/// Its loops over the nest's dimensions, from the outermost.
+struct Copy {
+  VariantOp variant;
+  SmallVector<scf::ForOp> dimensions;
+};
+
+void markUpdates(const AccessAnalysis &source, const IRMapping &mapping) {
+  DenseMap<Value, unsigned> effects;
+  for (const Access &access : source.accesses) {
+    if (!access.update)
+      continue;
+    const std::int64_t kind =
+        access.update->kind
+            ? static_cast<std::int64_t>(*access.update->kind)
+            : -1 -
+                  std::int64_t{
+                      effects.try_emplace(access.update->effect, effects.size())
+                          .first->second};
+    SmallVector<Operation *> parts(access.update->stores.begin(),
+                                   access.update->stores.end());
+    parts.push_back(access.op);
+    for (Operation *part : parts) {
+      Operation *copy = mapping.lookup(part);
+      copy->setAttr(updateAttrName, Builder(copy).getI64IntegerAttr(kind));
+      if (access.isAtomic)
+        mark(copy, atomicAttrName);
+    }
+  }
+}
+
+template <typename Op>
+void markSites(ArrayRef<Op> sites, const Copy &copy, const IRMapping &mapping) {
+  for (auto [number, site] : llvm::enumerate(sites)) {
+    Builder builder(mapping.lookup(Op(site).getOperation()));
+    Value iteration = builder.i64(0);
+    for (scf::ForOp loop : copy.dimensions)
+      iteration = builder.add(builder.mul(iteration, countOf(loop)),
+                              loop.getInductionVar());
+    builder.make<SiteOp>(number, iteration);
+  }
+}
+
+Copy copyAsLoops(const Summary &source, StringRef name) {
+  NestOp nest = source.nest;
+  Builder builder(nest), host(nest);
+  builder.setInsertionPointAfter(nest);
+  Copy copy{builder.make<VariantOp>(name)};
+  builder.createBlock(&copy.variant.getRegion());
+  IRMapping mapping;
+  for (const BlockArgument counter : nest.getBody()->getArguments()) {
+    auto loop = builder.make<scf::ForOp>(
+        host.i64(0), nest.getCounts()[counter.getArgNumber()], host.i64(1));
+    loop->setLoc(counter.getLoc());
+    mark(loop, parallelAttrName);
+    mapping.map(counter, loop.getInductionVar());
+    copy.dimensions.push_back(loop);
+    builder.setInsertionPointToStart(loop.getBody());
+  }
+  for (Operation &op : *nest.getBody())
+    builder.clone(op, mapping);
+  for (auto [number, counter] :
+       llvm::enumerate(source.analysis.linearizer.counters))
+    mapping.lookup(counter.value)
+        .getParentBlock()
+        ->getParentOp()
+        ->setAttr(originAttrName, builder.getI32IntegerAttr(number));
+  markUpdates(source.analysis, mapping);
+  markSites<TrapOp>(source.traps, copy, mapping);
+  markSites<PrintOp>(source.prints, copy, mapping);
+  return copy;
+}
+
+void assumeQuery(VariantOp variant, Query query, StringRef text) {
+  Builder host(variant);
+  const Value answer = host.query(query);
+  assume(variant, host.less(host.i64(0), answer), text);
+}
+
+void assumeDisjoint(VariantOp variant) {
+  mark(variant, disjointAttrName);
+  assumeQuery(variant, Query::Disjoint, disjointText);
+}
+
+/// Whether even the general variant is right only for disjoint arrays.
+bool needsDisjoint(const AccessAnalysis &source) {
+  // The launch check cannot tell where an appended element lands.
+  const bool scans = holds<ScanOp>(source.scope);
+  return source.scope->getParentOp()->hasAttr(fusedAttrName) ||
+         llvm::any_of(
+             cast<NestOp>(source.scope).getOps<ScanOp>(),
+             [](ScanOp scan) { return scan->hasAttr(disjointAttrName); }) ||
+         llvm::any_of(source.accesses, [&](const Access &access) {
+           return access.op->hasAttr(privateAttrName) ||
+                  (scans && access.mode != abi::Mode::Read && !access.linear);
+         });
+}
+
+/// Whether all the iterations of some dimension update one element.
+bool sumsOverDimension(const AccessAnalysis &source) {
+  const unsigned dimensions = cast<NestOp>(source.scope).getCounts().size();
+  return llvm::any_of(source.accesses, [&](const Access &access) {
+    return access.update && access.linear &&
+           llvm::any_of(llvm::seq(dimensions), [&](unsigned dimension) {
+             return access.linear->form.stride(dimension) == 0;
+           });
+  });
+}
+
+/// The launch cannot keep the updates of rows apart, but the dependence test
+/// can if it has their slots and offsets. Returns whether there are any.
+bool releaseRowUpdates(VariantOp variant) {
+  Domain domain(variant);
+  SmallVector<Operation *> updates;
+  DenseSet<Array> unknown;
+  for (Operation *access : accessesIn(variant)) {
+    LoadOp slot = slotOf(bufferOf(access));
+    auto kind = access->getAttrOfType<IntegerAttr>(updateAttrName);
+    if (!kind || !slot)
+      continue;
+    updates.push_back(access);
+    if (kind.getInt() < 0 || !slot.getBuffer().getDefiningOp<RootOp>() ||
+        !domain.formOf(slot.getOffset()) || !domain.formOf(offsetOf(access)))
+      unknown.insert(arrayOf(bufferOf(access)));
+  }
+  bool hasAny = false;
+  for (Operation *access : updates)
+    if (!unknown.contains(arrayOf(bufferOf(access))))
+      hasAny |= access->removeAttr(atomicAttrName) != nullptr;
+  return hasAny;
+}
+
+/// The launch's own test knows only boxes, so in a triangle it would have the
+/// host replay every iteration. The variant's assumptions so far cover
+/// wrapping.
+void proveApart(const Copy &copy, const AccessAnalysis &source) {
+  ValueSet roots;
+  for (const Access &access : source.accesses)
+    if (access.root() && access.linear && access.mode != abi::Mode::Read &&
+        !source.isExact(access))
+      roots.insert(access.buffer);
+  if (roots.empty())
+    return;
+  DependenceAnalysis analysis(copy.variant);
+  Builder host(copy.variant);
+  for (const Value root : roots) {
+    const auto accesses = llvm::filter_to_vector(
+        accessesIn(copy.variant),
+        [&](Operation *access) { return bufferOf(access) == root; });
+    const bool meet =
+        llvm::any_of(
+            accesses,
+            [](Operation *one) { return one->hasAttr(atomicAttrName); }) ||
+        llvm::any_of(copy.dimensions, [&](scf::ForOp loop) {
+          return analysis.findConflict(accesses, accesses, {loop, loop})
+              .has_value();
+        });
+    if (meet) {
+      analysis.discard();
+      continue;
+    }
+    Value holds = analysis.takeCondition();
+    for (AssumeOp assumption : VariantOp(copy.variant).getOps<AssumeOp>())
+      if (assumption.getText() != disjointText)
+        holds = host.bitAnd(assumption.getCondition(), holds);
+    host.make<ApartOp>(root, holds);
+  }
+}
+
+/// The attribute lets iterations update one element, and promises that they
+/// share nothing else. The launch can tell if they do not even that.
+void markIndependent(const Copy &copy, bool launchCanTell) {
+  const auto updates =
+      llvm::filter_to_vector(accessesIn(copy.variant), [](Operation *access) {
+        return access->hasAttr(updateAttrName) &&
+               !access->hasAttr(atomicAttrName);
+      });
+  DependenceAnalysis analysis(copy.variant);
+  auto isProved = [&](scf::ForOp loop) {
+    return updates.empty() ||
+           (copy.variant->hasAttr(disjointAttrName) &&
+            !analysis.findConflict(updates, updates,
+                                   {copy.dimensions[0], loop}));
+  };
+  auto independent = llvm::filter_to_vector(copy.dimensions, isProved);
+  if (independent.size() < copy.dimensions.size() && launchCanTell) {
+    analysis.discard();
+    assumeQuery(copy.variant, Query::Exclusive,
+                "no two iterations update one element");
+    independent.assign(copy.dimensions);
+  }
+  analysis.commit();
+  for (const scf::ForOp loop : independent)
+    mark(loop, independentAttrName);
+}
+
+LogicalResult addGeneral(const Summary &source) {
+  const Copy copy = copyAsLoops(source, "general");
+  if (needsDisjoint(source.analysis))
+    assumeDisjoint(copy.variant);
+  for (const scf::ForOp loop : copy.dimensions)
+    mark(loop, independentAttrName);
+  return expandScratchRows(copy.variant);
+}
+
+/// What needs only the attribute assumes nothing of aliasing, so `add(a, a, b)`
+/// keeps its vectors.
+LogicalResult addNormal(const Summary &source) {
+  const Copy copy = copyAsLoops(source, "normal");
+  const bool sums = sumsOverDimension(source.analysis);
+  if (sums || needsDisjoint(source.analysis) ||
+      holds<scf::ForOp, RowOp>(source.nest))
+    assumeDisjoint(copy.variant);
+  if (failed(expandScratchRows(copy.variant)))
+    return failure();
+  restoreRaggedLoop(copy.variant);
+  rebuildArithmetic(copy.variant);
+  if (llvm::none_of(source.analysis.accesses, [](const Access &access) {
+        return access.op->hasAttr(privateAttrName);
+      }))
+    proveApart(copy, source.analysis);
+  const bool updatesRows = releaseRowUpdates(copy.variant);
+  markIndependent(copy, !sums && !updatesRows);
+  if (holds<scf::ForOp>(source.nest) && splitByDivisor(copy.variant))
+    rebuildArithmetic(copy.variant);
+  absorbTests(copy.variant);
+  narrowLocalArrays(copy.variant);
+  return success();
+}
+
+struct MakeVariants : impl::MakeVariantsBase<MakeVariants> {
+  void runOnOperation() override {
+    const NestOp nest = nestOf(getOperation());
+    if (!nest)
+      return;
+    const Summary source(nest);
+    if (isSteeredByFloats(source.analysis))
+      mark(getOperation(), steeredAttrName);
+    if (!llvm::all_of(source.analysis.accesses, [&](const Access &access) {
+          return source.analysis.isExact(access);
+        }))
+      mark(getOperation(), inspectedAttrName);
+    // Each goes straight after the nest. Prints keep the source's order.
+    if (failed(addGeneral(source)) ||
+        (source.prints.empty() && hasEffect(nest) && failed(addNormal(source))))
+      signalPassFailure();
+  }
+};
+
+} // namespace
+} // namespace tornado

@@ -1,0 +1,55 @@
+// How long a schedule takes, in the time of one arithmetic operation of one
+// thread. It needs only to tell apart variants that differ several times over.
+
+#ifndef TORNADO_LIB_TRANSFORMS_SELECT_COST_H
+#define TORNADO_LIB_TRANSFORMS_SELECT_COST_H
+
+#include "Formula.h"
+#include "tornado/Analysis/Cooperation.h"
+#include "tornado/Analysis/Reuse.h"
+#include "tornado/Dialect/Plan.h"
+
+namespace tornado {
+
+class CostModel {
+public:
+  CostModel(const AccessAnalysis &analysis, Builder &host);
+
+  Formula count(unsigned dimension) const;
+  Formula iterations() const;
+  Formula units() const { return {host, host.query(Query::ComputeUnits)}; }
+  /// An inner loop's usual count.
+  Formula tripsOf(mlir::scf::ForOp loop) const;
+
+  /// With an iteration to each thread, and adjacent threads along `x`.
+  Formula onThreads(unsigned x) const;
+  /// With each iteration's shared loops divided among so many threads.
+  Formula inCooperation(const Cooperation &cooperation, unsigned x,
+                        Formula members) const;
+  /// With so many operations for each point and step.
+  Formula inTiles(TileAxes axes, const Layout &layout,
+                  const ReductionLoops &loops, unsigned work) const;
+
+  Formula onCpu(unsigned x) const;
+  Formula inCpuTiles(unsigned x) const;
+
+  /// What one more kernel adds.
+  static constexpr std::int64_t launch = 400000;
+
+private:
+  using Weigh = llvm::function_ref<std::int64_t(const Access &)>;
+  using Share = llvm::function_ref<Formula(mlir::scf::ForOp)>;
+
+  Formula workOf(mlir::Operation *op, Weigh weigh) const;
+  Formula stepsOf(mlir::Operation *op, Share share) const;
+  std::int64_t weighOnGpu(const Access &access, unsigned along) const;
+  Formula onGpu(Formula work, Formula groups, Formula steps) const;
+
+  const AccessAnalysis &analysis;
+  Builder &host;
+  llvm::DenseMap<mlir::Operation *, const Access *> accessOf;
+};
+
+} // namespace tornado
+
+#endif // TORNADO_LIB_TRANSFORMS_SELECT_COST_H

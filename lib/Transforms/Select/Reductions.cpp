@@ -1,0 +1,141 @@
+// Inner loops become threads where their data is contiguous, or where the nest
+// has too few iterations to fill the device.
+
+#include "Selector.h"
+
+#include "tornado/Analysis/Elements.h"
+
+using namespace mlir;
+
+namespace tornado {
+
+/// About as many threads as a GPU's multiprocessor holds.
+static constexpr std::int64_t threadsPerUnit = 2048;
+static constexpr int jammedRows = 4;
+/// With more, adjacent iterations would no longer use a whole sector of memory.
+static constexpr std::int64_t mostInterleaved = gpuGroupSize / 8;
+
+/// The exponent of the power of two at or below a size, within a group.
+static Formula levelsOf(Formula size) {
+  Formula levels = (size >= 2).choose(1, 0);
+  for (int level = 2; 1 << level <= gpuGroupSize; ++level)
+    levels = (size >= (1 << level)).choose(level, levels);
+  return levels;
+}
+
+/// A thread gets a few steps, and enough for four vector loads once it shares
+/// with a whole warp, unless that would leave the device part idle. With
+/// several rows, one step gives as many loads and takes more registers.
+Formula Selector::membersFor(unsigned jam) {
+  const Formula length = model.tripsOf(cooperation->main);
+  const Formula toFill =
+      ceilDiv(model.units() * threadsPerUnit, max(model.iterations() / jam, 1));
+  if (cooperation->interleaves)
+    return min(min(toFill, length / (toFill >= 17).choose(4, 16)),
+               mostInterleaved);
+  unsigned width = 4;
+  for (const Access &access : analysis.accesses)
+    if (access.op->getParentOfType<scf::ForOp>())
+      width = std::min(width, access.width());
+  // Sizes are rounded down to a power of two, and these should be to the
+  // nearest.
+  auto share = [&](Formula steps) { return length * 3 / 2 / steps; };
+  const Formula wanted =
+      jam > 1 ? max(toFill / 2, 32) : max(max(share(64) * width, 32), toFill);
+  return min(min(wanted, share(width == 4 ? (toFill >= 5).choose(4, 8) : 8)),
+             gpuGroupSize);
+}
+
+/// The one loop of a nest that only sums, if that may be reordered.
+static const SharedLoop *soleSum(const Cooperation &cooperation,
+                                 const AccessAnalysis &analysis) {
+  const std::optional<ReductionLoops> loops = findReductionLoops(analysis);
+  const SharedLoop &first = cooperation.loops[0];
+  return loops && first.loop == loops->outer() &&
+                 first.loop == cooperation.main &&
+                 first.loop->getParentOp() == analysis.scope &&
+                 isInvariant(countOf(first.loop), analysis.scope)
+             ? &first
+             : nullptr;
+}
+
+void Selector::offerSplit() {
+  const SharedLoop *sum =
+      cooperation && !sliding && cooperation->loops.size() == 1
+          ? soleSum(*cooperation, analysis)
+          : nullptr;
+  if (!sum || (shared && shared->axes.y != noAxis) ||
+      llvm::any_of(sum->reductions, [](const Reduction &reduction) {
+        return reduction.kind != Reduction::Kind::Simple;
+      }))
+    return;
+  Offer &made = offer("split",
+                      "each sum is split over many groups, and a second kernel "
+                      "combines its parts",
+                      nest);
+  const Formula length = model.tripsOf(sum->loop),
+                toFill = ceilDiv(model.units() * threadsPerUnit,
+                                 max(model.iterations(), 1));
+  const Formula parts = max(min(min(toFill, length / 16), 1 << 16), 1);
+  const std::int64_t most =
+      cooperation->interleaves ? mostInterleaved : gpuGroupSize;
+  made.plan.split = cooperation->interleaves ? 2 : 1;
+  made.plan.owner = static_cast<int>(Owner::Groups);
+  made.plan.cooperation = 1;
+  made.plan.unroll = 4;
+  made.factors = {levelsOf(parts / 4).get(host), parts.get(host)};
+  made.localBytes += 8 * gpuGroupSize * sum->loop->getNumResults();
+  made.needsDisjoint = true;
+  requireShort(made, sum->loop);
+  made.isWorthwhile = (parts >= 2 * most) & (length >= 128 * most);
+  made.cost =
+      model.inCooperation(*cooperation, order[0], parts) + CostModel::launch;
+}
+
+void Selector::offerCooperation() {
+  if (!cooperation || sliding)
+    return;
+  auto offerWith = [&](StringRef name, const Twine &text, int jam) -> Offer & {
+    Offer &made = offer(name, text, nest);
+    const Formula members = membersFor(jam);
+    made.plan.jam = jam;
+    made.plan.owner = static_cast<int>(Owner::Groups);
+    made.plan.cooperation = cooperation->interleaves ? 2 : 1;
+    made.plan.unroll = jam > 1 ? 1 : 4;
+    made.plan.vectorLoops = !cooperation->interleaves && effort != Effort::Lean;
+    // Several rows need many registers for their loads, while too many groups
+    // with several passes push their rows out of the cache.
+    if (jam > 1 || cooperation->loops.size() > 1)
+      made.plan.occupancy = 4;
+    made.factors = {levelsOf(members).get(host)};
+    made.needsDisjoint = true;
+    for (const SharedLoop &one : cooperation->loops) {
+      made.localBytes += 16 * gpuGroupSize * jam * one.loop->getNumResults();
+      requireShort(made, one.loop);
+    }
+    made.isWorthwhile = members >= std::max(jam, 2);
+    made.cost = model.inCooperation(*cooperation, order[0], max(members, 1));
+    return made;
+  };
+
+  // As in the product of a matrix and a vector.
+  const SharedLoop *sum = soleSum(*cooperation, analysis);
+  if (sum && effort != Effort::Lean && !cooperation->interleaves &&
+      cooperation->loops.size() == 1 && countOperations(sum->loop) <= 64 &&
+      !holds<TrapOp, AllocaOp>(nest) &&
+      llvm::any_of(sum->contiguous, [&](Operation *access) {
+        return !analysis.variesWith(offsetOf(access), order[0]) &&
+               !analysis.variesWith(bufferOf(access), order[0]);
+      })) {
+    Offer &made = offerWith("team_rows",
+                            "several threads share the inner loops of " +
+                                Twine(jammedRows) +
+                                " iterations, which share their loads",
+                            jammedRows);
+    made.isWorthwhile = made.isWorthwhile & (model.count(order[0]) >= 16) &
+                        (model.iterations() * 2 >= model.units() * jammedRows);
+  }
+  offerWith("teams", "several threads share each iteration's inner loops", 1);
+}
+
+} // namespace tornado

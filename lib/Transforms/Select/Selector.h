@@ -1,0 +1,116 @@
+// Lists the schedules of one nest for one kind of device.
+
+#ifndef TORNADO_LIB_TRANSFORMS_SELECT_SELECTOR_H
+#define TORNADO_LIB_TRANSFORMS_SELECT_SELECTOR_H
+
+#include "Cost.h"
+#include "tornado/Analysis/Summary.h"
+
+#include <deque>
+
+namespace tornado {
+
+/// Which schedules a nest is worth, given what the other variants offer.
+enum class Effort : std::uint8_t {
+  /// The plain one, in the source's order.
+  General,
+  /// All but the plain one, which the general variant has.
+  Special,
+  /// Only the best for large sizes.
+  Lean,
+  Full,
+};
+
+/// A schedule that is being put together.
+struct Offer {
+  llvm::StringRef name;
+  std::string description;
+  NestOp source;
+  Plan plan;
+  Formula isLegal, isWorthwhile, cost;
+  llvm::SmallVector<std::pair<mlir::Operation *, mlir::NamedAttribute>> marks =
+      {};
+  llvm::SmallVector<mlir::Value, 2> factors = {};
+  unsigned localBytes = 0;
+  bool needsDisjoint = false;
+  bool takesGrid = false;
+};
+
+class Selector {
+public:
+  /// `boxed` is the nest with its reduction loop widened to a fixed count, or
+  /// the nest itself. `order` has its dimensions from the fastest.
+  Selector(NestOp nest, NestOp boxed, Pair order, Effort effort, bool forCpu);
+
+  /// Adds the stage at the builder's position, unless it has no schedule.
+  bool emit(Builder &builder);
+
+private:
+  /// The earlier of two schedules wins wherever it is legal and worthwhile.
+  Offer &offer(llvm::StringRef name, const llvm::Twine &description,
+               NestOp source);
+  void mark(Offer &offer, mlir::Operation *op, llvm::StringRef name,
+            mlir::Attribute value);
+  Formula truth() { return {host, host.boolean(true)}; }
+  Formula query(Query query, mlir::Value base = nullptr) {
+    return {host, host.query(query, 0, base)};
+  }
+  /// Loops that threads run in step, or share, count in 32 bits.
+  void requireShort(Offer &offer, mlir::scf::ForOp loop);
+
+  // Tiles.cpp
+  Offer &offerTile(llvm::StringRef name, const llvm::Twine &description,
+                   TileAxes axes, const Layout &layout);
+  void promote(Offer &offer, mlir::Value value, const Box &box);
+  void offerHalo();
+  void offerSharedOperands(bool hasBothSides);
+  void offerTransposed();
+  void offerCpuTiles();
+  unsigned carriedBytes() const;
+
+  // Reductions.cpp
+  void offerSplit();
+  void offerCooperation();
+  Formula membersFor(unsigned jam);
+
+  // Threads.cpp
+  Offer &offerThreads(llvm::StringRef name, const llvm::Twine &description,
+                      int width = 1, int height = 1);
+  void offerPlain();
+  void offerVectors();
+  void offerHistogram(llvm::ArrayRef<const Access *> streams, int width);
+  void offerRows();
+  int chooseStreams(llvm::SmallVectorImpl<const Access *> &streams);
+  bool isStreamed(const Access &access) const;
+  bool isStencil() const;
+  void requireAligned(Offer &offer, llvm::ArrayRef<const Access *> accesses);
+
+  NestOp nest, boxed;
+  const Pair order;
+  const Effort effort;
+  const bool forCpu;
+  Builder host;
+  AccessAnalysis analysis, boxedAnalysis;
+  const Results results;
+  const CostModel model, boxedModel;
+  /// A group's tree of results must fit its memory.
+  const int groupSize;
+  /// Whether its iterations may be regrouped at will.
+  const bool isFree;
+  /// These three are of the boxed nest.
+  std::optional<ReductionLoops> loops;
+  std::optional<SlidingLoads> sliding;
+  std::optional<SharedOperands> shared;
+  std::optional<Cooperation> cooperation;
+  /// One access of each array that takes only atomic updates of one kind.
+  llvm::SmallVector<const Access *> histograms;
+  std::deque<Offer> offers;
+};
+
+/// A device with less goes on to the next schedule. NVIDIA's compilers reject a
+/// whole module if one kernel declares more than 48 KiB.
+inline constexpr unsigned mostLocalBytes = 47 << 10;
+
+} // namespace tornado
+
+#endif // TORNADO_LIB_TRANSFORMS_SELECT_SELECTOR_H

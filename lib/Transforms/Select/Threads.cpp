@@ -1,0 +1,283 @@
+// The schedules in which each thread has iterations of its own.
+
+#include "Selector.h"
+
+#include "tornado/Analysis/Elements.h"
+#include "tornado/Transforms/Utils/Vectors.h"
+
+using namespace mlir;
+
+namespace tornado {
+
+static constexpr int rowsPerThread = 4, cpuVector = 16;
+/// A larger body is bound by arithmetic, and copies of it only cost registers.
+static constexpr unsigned maxUnrolledOperations = 512;
+/// With fewer, giving a thread several rows would leave the GPU part idle.
+static constexpr std::int64_t minRowsIterationsPerUnit = 4096;
+/// With fewer updates of each element, a histogram costs more than it saves.
+static constexpr std::int64_t minUpdatesPerElement = 64;
+/// Chunks for each CPU core, so that uneven iterations still balance, and for
+/// each unit that scans.
+static constexpr std::int64_t chunksPerUnit = 16;
+/// On a GPU a short chunk keeps a warp's accesses within a few cache lines.
+static constexpr std::int64_t gpuChunk = 8, maxChunkGroups = 65535;
+
+Offer &Selector::offerThreads(StringRef name, const Twine &description,
+                              int width, int height) {
+  Offer &made = offer(name, description, nest);
+  Layout &layout = made.plan.layout;
+  layout.tile = {width, height};
+  layout.vector[0] = width;
+  made.cost = forCpu ? model.onCpu(order[0]) : model.onThreads(order[0]);
+  const Formula share =
+      ceilDiv(model.iterations(), model.units() * chunksPerUnit);
+  if (holds<ScanOp>(nest)) {
+    layout.threads[0] = groupSize;
+    layout.tile[0] *= groupSize;
+    made.plan.owner = static_cast<int>(Owner::Groups);
+    made.factors = {
+        (max(ceilDiv(share, layout.tile[0]), 1) * layout.tile[0]).get(host)};
+    made.description += ", after a pass that sums each group's share";
+  } else if (forCpu || results.areOrdered) {
+    made.plan.owner = static_cast<int>(Owner::Chunks);
+    made.factors = {
+        max(forCpu ? ceilDiv(share, width)
+                   : ceilDiv(model.iterations(), groupSize * maxChunkGroups),
+            forCpu ? 1 : gpuChunk)
+            .get(host)};
+  }
+  return made;
+}
+
+static const char *describeShare(bool forCpu) {
+  return forCpu ? "a run of iterations to a thread"
+                : "one iteration to a thread";
+}
+
+void Selector::offerPlain() {
+  if (effort == Effort::Special || (effort == Effort::Lean && !offers.empty()))
+    return;
+  if (effort != Effort::General) {
+    Offer &plain = offerThreads("plain", describeShare(forCpu));
+    plain.plan.vectorLoops = forCpu && isFree;
+    nest.walk([&](scf::ForOp loop) {
+      if (plain.plan.vectorLoops && countOf(loop) && loop.getNumResults())
+        requireShort(plain, loop);
+    });
+    return;
+  }
+  const auto updates =
+      llvm::filter_to_vector(accessesIn(nest), [](Operation *op) {
+        return op->hasAttr(updateAttrName) && !op->hasAttr(atomicAttrName);
+      });
+  Offer &plain = offerThreads("general", describeShare(forCpu));
+  plain.takesGrid = true;
+  if (updates.empty())
+    return;
+  plain.isLegal = query(Query::Exclusive) >= 1;
+  Offer &atomic = offerThreads("shared", Twine(describeShare(forCpu)) +
+                                             ", with atomic updates");
+  atomic.takesGrid = true;
+  atomic.cost = atomic.cost * 8;
+  for (Operation *update : updates)
+    mark(atomic, update, atomicAttrName, host.getUnitAttr());
+}
+
+/// Whether an access is unconditional, and contiguous along x.
+bool Selector::isStreamed(const Access &access) const {
+  return access.op->getParentOp() == nest && !access.update &&
+         access.hasUnitStride(order[0]) && !access.linear->mayWrap &&
+         !access.buffer.getDefiningOp<RowOp>();
+}
+
+/// The width of the vectors that are worthwhile, or 1.
+int Selector::chooseStreams(SmallVectorImpl<const Access *> &streams) {
+  auto scalarBecause = [&](StringRef cause) {
+    nest->getParentOfType<func::FuncOp>()->setAttr(scalarAttrName,
+                                                   host.getStringAttr(cause));
+    return 1;
+  };
+  if (forCpu)
+    return 1;
+  if (hasOrderedEffects(nest) && !holds<ScanOp>(nest))
+    return scalarBecause("a reduction depends on the order of iterations");
+  if (holds<scf::ForOp, scf::WhileOp>(nest))
+    return scalarBecause("the body has a loop");
+  unsigned widest = 1, scattered = 0;
+  for (const Access &access : analysis.accesses) {
+    if (llvm::any_of(
+            histograms,
+            [&](const Access *one) { return one->buffer == access.buffer; }) ||
+        (access.linear && access.linear->form.stride(order[0]) == 0 &&
+         !access.isAtomic))
+      continue;
+    if (access.isAtomic)
+      return scalarBecause("the body has an atomic update");
+    if (!isStreamed(access) ||
+        access.linear->form.base.constantTerm() % vectorBytes) {
+      ++scattered;
+      continue;
+    }
+    streams.push_back(&access);
+    widest = std::max(widest, access.width());
+  }
+  // The accesses that stay scalar would no longer be adjacent across a warp.
+  if (streams.size() <= 2 * std::size_t{scattered})
+    return scalarBecause(
+        "too few accesses are contiguous, aligned and unconditional");
+  const unsigned width =
+      std::min(llvm::bit_floor(maxUnrolledOperations / countOperations(nest)),
+               vectorBytes / widest);
+  return width > 1 ? static_cast<int>(width)
+                   : scalarBecause(
+                         "the body is large enough to be bound by arithmetic");
+}
+
+/// A device's copy of an array is aligned as the host's is.
+void Selector::requireAligned(Offer &offer, ArrayRef<const Access *> accesses) {
+  const Linearizer &linearizer = analysis.linearizer;
+  Formula misfit(host, host.i64(0));
+  for (const Access *access : accesses) {
+    const LinearForm &form = access->linear->form;
+    const std::int64_t bytes = std::min<std::int64_t>(
+        std::int64_t{access->width()} * offer.plan.layout.vector[0],
+        vectorBytes);
+    Formula bits(host, linearizer.materialize(
+                           host, form.base - std::int64_t{offer.plan.skew} *
+                                                 access->width()));
+    if (access->root())
+      bits = bits + Formula(host, access->root().getAddress());
+    for (const auto &[counter, stride] : form.strides)
+      if (std::cmp_not_equal(counter, order[0]))
+        bits =
+            bits | (model.count(counter) >= 2)
+                       .choose({host, linearizer.materialize(host, stride)}, 0);
+    misfit = misfit | (bits & (bytes - 1));
+    mark(offer, access->op, alignedAttrName, host.getI64IntegerAttr(bytes));
+  }
+  offer.isLegal = offer.isLegal & equal(misfit, 0);
+}
+
+static std::string describeVectors(int width) {
+  return std::to_string(width) +
+         " iterations to a thread, with vector accesses";
+}
+
+void Selector::offerHistogram(ArrayRef<const Access *> streams, int width) {
+  // The least that OpenCL devices have.
+  constexpr unsigned localBytes = 32 << 10;
+  const std::int64_t room = static_cast<std::int64_t>(llvm::bit_floor(
+      (results.slots ? localBytes / 2 : localBytes) / histograms.size()));
+  Offer &made = offerThreads(
+      width > 1 ? "table_vector" : "table",
+      (width > 1 ? describeVectors(width) : describeShare(forCpu)) +
+          ", and updates collected in local memory",
+      width);
+  made.needsDisjoint = true;
+  made.cost = made.cost / 4;
+  if (width > 1)
+    requireAligned(made, streams);
+  for (const Access *access : histograms) {
+    const Formula bytes = query(Query::SpanBytes, access->buffer),
+                  start = query(Query::LeastOffset, access->buffer) +
+                          Formula(host, access->root().getAddress());
+    made.isLegal = made.isLegal & (bytes <= room) &
+                   equal((start | bytes) & (access->width() - 1), 0);
+    made.isWorthwhile =
+        made.isWorthwhile &
+        (bytes / access->width() * minUpdatesPerElement <= model.iterations());
+    made.localBytes += room;
+    mark(made, access->op, histogramAttrName, host.getI64IntegerAttr(room));
+  }
+  if (forCpu)
+    made.isLegal =
+        made.isLegal & (query(Query::LocalMemory) >= made.localBytes);
+}
+
+/// Where one row reads what the next one does, a thread runs several: it loads
+/// shared elements once, and has more loads in flight.
+bool Selector::isStencil() const {
+  if (!isFree || forCpu || order.size() < 2 ||
+      holds<scf::ForOp, scf::WhileOp>(nest) ||
+      countOperations(nest) * rowsPerThread > maxUnrolledOperations)
+    return false;
+  for (const Access &a : analysis.accesses)
+    for (const Access &b : analysis.accesses) {
+      LoadOp first = slotOf(a.buffer), second = slotOf(b.buffer);
+      if (first && second && first != second &&
+          first.getBuffer() == second.getBuffer() && a.offset == b.offset)
+        return true;
+      if (a.buffer == b.buffer && a.linear && b.linear &&
+          a.linear->form.strides.contains(order[1]) &&
+          a.linear->form + LinearForm{a.linear->form.stride(order[1]), {}} ==
+              b.linear->form)
+        return true;
+    }
+  return false;
+}
+
+/// A stencil's interior starts off its rows' alignment, so threads start early
+/// by as much.
+void Selector::offerRows() {
+  const Formula fills =
+      model.iterations() >= model.units() * minRowsIterationsPerUnit;
+  const Access *store =
+      llvm::find_if(analysis.accesses, [&](const Access &access) {
+        return access.mode != abi::Mode::Read && isStreamed(access);
+      });
+  if (store != analysis.accesses.end() && store->width() >= 4) {
+    const std::int64_t element = store->width(), width = vectorBytes / element;
+    const std::int64_t skew =
+        llvm::mod(store->linear->form.base.constantTerm() / element, width);
+    SmallVector<const Access *> aligned;
+    for (const Access &access : analysis.accesses)
+      if (isStreamed(access) && access.width() == element &&
+          (access.linear->form.base.constantTerm() - skew * element) %
+                  vectorBytes ==
+              0)
+        aligned.push_back(&access);
+    if (aligned.size() >= 2) {
+      Offer &made = offerThreads(
+          "vector_rows",
+          Twine(width) + " x " + Twine(rowsPerThread) +
+              " iterations to a thread, with vector accesses in the interior",
+          static_cast<int>(width), rowsPerThread);
+      made.plan.skew = static_cast<int>(skew);
+      made.isWorthwhile = fills;
+      requireAligned(made, aligned);
+    }
+  }
+  offerThreads("rows",
+               Twine(rowsPerThread) +
+                   " rows to a thread, which share their loads",
+               1, rowsPerThread)
+      .isWorthwhile = fills;
+}
+
+void Selector::offerVectors() {
+  if (effort == Effort::General ||
+      (effort == Effort::Lean && histograms.empty()))
+    return;
+  SmallVector<const Access *> streams;
+  const int width = chooseStreams(streams);
+  if (!histograms.empty()) {
+    if (width > 1)
+      offerHistogram(streams, width);
+    offerHistogram({}, 1);
+  } else if (isStencil()) {
+    offerRows();
+  } else if (width > 1) {
+    requireAligned(offerThreads("vector", describeVectors(width), width),
+                   streams);
+  } else if (forCpu && isFree && countOperations(nest) <= 128 &&
+             !holds<scf::ForOp, scf::WhileOp, TrapOp, AllocaOp>(nest) &&
+             llvm::any_of(nest.getOps<LibmOp>(), hasVectorForm)) {
+    Offer &made = offerThreads("vector",
+                               Twine(describeShare(forCpu)) +
+                                   ", with maths functions on vectors",
+                               cpuVector);
+    made.cost = made.cost / 2;
+  }
+}
+
+} // namespace tornado

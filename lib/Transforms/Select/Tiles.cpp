@@ -1,0 +1,237 @@
+// A loop along which some value is reused is tiled. A value that is reused, or
+// read across its stride, is promoted.
+
+#include "Selector.h"
+
+using namespace mlir;
+
+namespace tornado {
+
+/// Some devices have 48 KiB, and a group's results need room too.
+static constexpr unsigned tileBudget = 40 << 10;
+
+static std::string describeTile(const Pair &tile) {
+  return "tiles of " + std::to_string(tile[0]) +
+         (tile[1] > 1 ? " x " + std::to_string(tile[1]) : "");
+}
+
+unsigned Selector::carriedBytes() const {
+  unsigned bytes = 0;
+  for (const Type type : loops->inner().getResultTypes())
+    bytes += std::max(byteWidth(type), 4U);
+  return bytes;
+}
+
+/// The points beyond the nest's edge are wasted on a GPU. On a CPU, a few rows
+/// do not repay the packing.
+Offer &Selector::offerTile(StringRef name, const Twine &description,
+                           TileAxes axes, const Layout &layout) {
+  Offer &made = offer(name, describeTile(layout.tile) + description, boxed);
+  made.needsDisjoint = true;
+  made.plan.owner = static_cast<int>(Owner::Groups);
+  made.plan.layout = layout;
+  made.isWorthwhile = model.count(axes.x) >= (forCpu ? 8 : layout.tile[0] / 4);
+  if (axes.y != noAxis) {
+    auto *y = llvm::find(made.plan.axes, static_cast<int>(axes.y));
+    std::rotate(made.plan.axes.begin() + 1, y, y + 1);
+    made.isWorthwhile = made.isWorthwhile & (model.count(axes.y) >=
+                                             (forCpu ? 4 : layout.tile[1] / 8));
+  }
+  return made;
+}
+
+void Selector::promote(Offer &offer, Value value, const Box &box) {
+  mark(offer, value.getDefiningOp(), promoteAttrName,
+       toAttribute(host.getContext(), box));
+  offer.localBytes +=
+      offer.plan.stages * box.pitch * box.size[1] * byteWidth(value.getType());
+}
+
+/// A thread takes four steps for four adjacent points at once, which need only
+/// seven elements between them.
+void Selector::offerHalo() {
+  if (!sliding || carriedBytes() > 32 || countOperations(loops->inner()) > 128)
+    return;
+  const bool isLine = sliding->axes.y == noAxis,
+             slidesDown = sliding->directionY;
+  const Layout layout = isLine ? Layout{{1024, 1}, {256, 1}, {4, 1}}
+                               : Layout{{64, 32}, {16, 16}, {4, 1}};
+  unsigned element = 0;
+  for (const Value value : sliding->values)
+    element += byteWidth(value.getType());
+  auto boxFor = [&](int reach) {
+    return Box{
+        {0, isLine ? -1 : 1},
+        {0, slidesDown ? 1 : -1},
+        {sliding->directionX, slidesDown ? sliding->directionY : 1},
+        {layout.tile[0] + reach, layout.tile[1] + (slidesDown ? reach : 0)},
+        layout.tile[0] + reach + 4};
+  };
+  auto fits = [&](const Box &box) {
+    return box.pitch * box.size[1] * element <= tileBudget;
+  };
+  int reach = isLine ? 2048 : slidesDown ? 40 : 128;
+  while (reach > 4 && !fits(boxFor(reach)))
+    reach = reach / 8 * 4;
+  if (!fits(boxFor(reach)))
+    return;
+
+  Offer &made = offerTile(
+      "window",
+      " with their halo in local memory, for windows of up to " + Twine(reach),
+      sliding->axes, layout);
+  made.plan.inStep = 1;
+  made.plan.unroll = 4;
+  for (const Value value : sliding->values)
+    promote(made, value, boxFor(reach));
+  for (const scf::ForOp loop : loops->loops)
+    requireShort(made, loop);
+  for (const scf::ForOp loop :
+       ArrayRef(loops->loops).take_back(slidesDown ? 2 : 1))
+    made.isLegal = made.isLegal & (boxedModel.tripsOf(loop) <= reach);
+  made.isWorthwhile =
+      made.isWorthwhile & (boxedModel.tripsOf(loops->inner()) >= 2);
+  made.cost = boxedModel.inTiles(sliding->axes, layout, *loops, 3);
+}
+
+/// The padding spreads a column over the banks, and keeps vectors aligned.
+static Box boxOf(const SharedOperands::Operand &operand, const Layout &layout,
+                 int depth, int padding) {
+  if (operand.side < 0)
+    return {.steps = {0, -1}, .size = {depth, 1}, .pitch = depth};
+  const int size = layout.tile[operand.side];
+  return {.points = {operand.side, -1},
+          .steps = {-1, 0},
+          .size = {size, depth},
+          .pitch = size + padding,
+          .contiguous = operand.runsAlongLoop};
+}
+
+/// The sums take most of a thread's registers. A warp covers 8 by 4 threads, so
+/// that each of its loads from a box is one transaction.
+static std::pair<Layout, int> chooseProductTile(const SharedOperands &shared,
+                                                unsigned carried) {
+  unsigned widest = 4;
+  for (const SharedOperands::Operand &operand : shared.operands)
+    widest = std::max(widest, byteWidth(operand.value.getType()));
+  const int vector = static_cast<int>(vectorBytes / widest);
+  Layout layout{{carried <= 8 && shared.work <= 8 ? 128 : 64,
+                 carried <= 4 && shared.work <= 4 ? 128 : 64},
+                {16, 16},
+                {vector, vector},
+                8};
+  int depth = 8;
+  auto bytes = [&] {
+    unsigned total = 0;
+    for (const SharedOperands::Operand &operand : shared.operands) {
+      const Box box = boxOf(operand, layout, depth, 4);
+      total += 2 * box.pitch * box.size[1] * byteWidth(operand.value.getType());
+    }
+    return total;
+  };
+  for (const unsigned axis : {1, 0})
+    if (bytes() > tileBudget)
+      layout.tile[axis] = 64;
+  if (bytes() > tileBudget)
+    depth /= 2;
+  return {layout, depth};
+}
+
+void Selector::offerSharedOperands(bool hasBothSides) {
+  if (!shared || sliding || (shared->axes.y != noAxis) != hasBothSides ||
+      (hasBothSides ? carriedBytes() > 32 || shared->work > 64
+                    : effort == Effort::Lean ||
+                          (cooperation && !cooperation->interleaves)))
+    return;
+  const auto [layout, depth] =
+      hasBothSides ? chooseProductTile(*shared, carriedBytes())
+                   : std::pair(Layout{{gpuGroupSize, 1}, {gpuGroupSize, 1}},
+                               gpuGroupSize);
+  Offer &made =
+      hasBothSides
+          ? offerTile("tiled", " in local memory and registers", shared->axes,
+                      layout)
+          : offerTile("staged",
+                      ", with the data that they all read in local memory",
+                      shared->axes, layout);
+  made.plan.inStep = 1;
+  made.plan.depth = depth;
+  made.plan.stages = 2;
+  // With two groups, one computes while the other waits.
+  if (const unsigned sums = layout.elements() * carriedBytes();
+      sums >= 128 && sums <= 256)
+    made.plan.occupancy = 2;
+  for (const SharedOperands::Operand &operand : shared->operands)
+    promote(made, operand.value, boxOf(operand, layout, depth, 4));
+  for (const scf::ForOp loop : loops->loops)
+    requireShort(made, loop);
+  made.isWorthwhile = made.isWorthwhile & (boxedModel.tripsOf(loops->inner()) >=
+                                           (hasBothSides ? 4 : 64));
+  made.cost =
+      boxedModel.inTiles(shared->axes, layout, *loops, shared->work + 1);
+}
+
+void Selector::offerTransposed() {
+  const auto crossed =
+      isFree ? findCrossedLoads(boxedAnalysis, order) : std::nullopt;
+  if (!crossed)
+    return;
+  unsigned element = 0;
+  for (const Value value : crossed->values)
+    element += byteWidth(value.getType());
+  const int side = element <= 8 ? 64 : 32;
+  if (side * (side + 1) * element > tileBudget)
+    return;
+  Offer &made =
+      offerTile("transposed", " turned in local memory", crossed->axes,
+                {{side, side}, {side, gpuGroupSize / side}});
+  for (const Value value : crossed->values)
+    promote(made, value,
+            {.points = {0, 1},
+             .size = {side, side},
+             .pitch = side + 1,
+             .contiguous = 1});
+  made.cost = model.onThreads(order[0]) / 2;
+}
+
+/// A tile's running values stay in the first-level cache, and the innermost
+/// loop runs along the tile, where it vectorises with no change to the order of
+/// any sum. A loop that is contiguous by itself is better vectorised as it
+/// stands.
+void Selector::offerCpuTiles() {
+  const bool isProduct = shared && shared->axes.y != noAxis;
+  const bool isAlongRows = cooperation && !cooperation->interleaves;
+  if (!loops || carriedBytes() > 32 ||
+      !(isProduct || (nest == boxed && loops->outer()->getParentOp() == boxed &&
+                      (sliding || !isAlongRows)))) {
+    if (const auto crossed =
+            isFree ? findCrossedLoads(boxedAnalysis, order) : std::nullopt)
+      offerTile("blocks", "", crossed->axes, {{32, 32}}).cost =
+          model.inCpuTiles(order[0]);
+    return;
+  }
+  const Layout layout{{isProduct ? 128 : 256,
+                       isProduct ? 128 / static_cast<int>(carriedBytes()) : 1}};
+  Offer &made = offerTile("blocks", " that go through the inner loops in step",
+                          isProduct ? shared->axes
+                                    : TileAxes{static_cast<unsigned>(order[0])},
+                          layout);
+  made.plan.inStep = 1;
+  if (isProduct) {
+    made.plan.depth = made.plan.unroll = 8;
+    for (SharedOperands::Operand operand : shared->operands) {
+      operand.runsAlongLoop = false;
+      if (operand.side == 0 || shared->isMasked)
+        promote(made, operand.value,
+                boxOf(operand, layout, made.plan.depth, 0));
+    }
+    made.localBytes = 0;
+  }
+  for (const scf::ForOp loop : loops->loops)
+    requireShort(made, loop);
+  made.isWorthwhile =
+      made.isWorthwhile & (boxedModel.tripsOf(loops->inner()) >= 2);
+  made.cost = model.inCpuTiles(order[0]);
+}
+
+} // namespace tornado

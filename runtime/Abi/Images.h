@@ -1,0 +1,29 @@
+// The code that a loop's tables hold.
+
+#ifndef TORNADO_RUNTIME_ABI_IMAGES_H
+#define TORNADO_RUNTIME_ABI_IMAGES_H
+
+#include "tornado/Abi.h"
+
+namespace tornado {
+
+template <typename Action>
+void forEachLaunch(const abi::Loop &loop, Action action) {
+  for (const abi::Variant &variant : loop.variants)
+    for (const abi::Table<abi::Schedule> &stage : variant.stages)
+      for (const abi::Schedule &schedule : stage)
+        for (const abi::Launch &launch : schedule.launches)
+          action(launch);
+}
+
+/// Which back ends it was built for. Of its PTX targets, the oldest counts.
+abi::Note codeOf(const abi::Loop &loop);
+
+/// Of that format; for PTX, the newest up to `ptxTarget`. Null if there is
+/// none.
+const abi::Image *findImage(const abi::Launch &launch,
+                            abi::Image::Format format, abi::U32 ptxTarget);
+
+} // namespace tornado
+
+#endif // TORNADO_RUNTIME_ABI_IMAGES_H

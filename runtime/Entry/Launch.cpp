@@ -1,0 +1,97 @@
+// The entry points that stubs call.
+
+#include "Abi/Fallback.h"
+#include "Drivers/Host/Process.h"
+#include "Launch/LoopState.h"
+#include "Launch/ThreadMemory.h"
+#include "Profile/Report.h"
+#include "Residency/State.h"
+#include "Support/Failure.h"
+#include "Support/Options.h"
+#include "Verify/Trial.h"
+
+namespace tornado {
+namespace {
+
+/// With no device, there is one warning for the whole process.
+bool launchBare(const abi::Loop &loop, const abi::U64 *values,
+                abi::U64 *results) try {
+  openReports();
+  if (Options::get().verify)
+    return startTrial(loop, nullptr, values, results, [] {});
+  ThreadMemory memory;
+  return launch(memory, LoopState::of(loop).launches, loop, values, results);
+} catch (const NoDevice &failure) {
+  static std::atomic<bool> warned;
+  if (!loop.isFused)
+    fallBackToHost(loop, failure.what(), warned);
+  return false;
+}
+
+/// Runs `attempt`, and turns what it throws into a fallback or a stop.
+template <typename Attempt>
+bool guarded(const abi::Loop &loop, Attempt attempt) noexcept {
+  try {
+    try {
+      if (!isExiting())
+        return attempt();
+    } catch (const Failure &failure) {
+      if (loop.isFused)
+        return false;
+      if (!isExiting())
+        fallBackToHost(loop, failure.what(), LoopState::of(loop).warned);
+    } catch (const std::bad_alloc &) {
+      fallBackToHost(loop, "the host is out of memory",
+                     LoopState::of(loop).warned);
+    }
+    // The host is about to need most of it, and the device may be failing.
+    residency::flush();
+    return false;
+  } catch (const std::exception &error) {
+    stopProgram(error.what());
+  }
+}
+
+} // namespace
+} // namespace tornado
+
+using namespace tornado;
+
+const char tornado_runtime = 0;
+
+bool tornado_launch(const abi::Loop *loop, const abi::U64 *values,
+                    abi::U64 *results) noexcept {
+  if (isInterrupting())
+    return false;
+  const RuntimeScope scope;
+  const int savedErrno = errno;
+  const bool mayHold = residency::isCalledWithToken(
+      reinterpret_cast<const void *>(&tornado_launch));
+  const bool ran = guarded(*loop, [&] {
+    if (isLeftToTrials(*loop))
+      return false;
+    LoopState::freeUnloaded();
+    residency::MemoryContext *context = residency::context();
+    return context ? context->launch(*loop, values, results)
+                   : launchBare(*loop, values, results);
+  });
+  if (!mayHold)
+    residency::flush();
+  errno = savedErrno;
+  return ran;
+}
+
+void tornado_decline(const abi::Loop *loop, const char *cause) noexcept {
+  if (isInterrupting())
+    return;
+  const RuntimeScope scope;
+  const HostStateGuard guard;
+  guarded(*loop, [&] {
+    if (isLeftToTrials(*loop))
+      return false;
+    if (residency::MemoryContext *context = residency::context();
+        context && !loop->isFused)
+      context->expectHostLoop(*loop, nullptr);
+    throw Failure(cause);
+  });
+}

@@ -1,0 +1,32 @@
+#ifndef TORNADO_RUNTIME_LAUNCH_KERNELCACHE_H
+#define TORNADO_RUNTIME_LAUNCH_KERNELCACHE_H
+
+#include "Drivers/DeviceDriver.h"
+#include "Support/Observer.h"
+
+#include <map>
+
+namespace tornado {
+
+/// The kernels of one loop, built when first needed.
+class KernelCache {
+public:
+  /// A failed build is not tried again: the same Failure is thrown each time.
+  const Kernel &get(DeviceDriver &device, const char *source, const char *name,
+                    const Observer &observer = {},
+                    const abi::Loop *loop = nullptr);
+
+private:
+  struct Built {
+    std::unique_ptr<Module> module;
+    std::string problem;
+    std::map<const char *, std::unique_ptr<Kernel>> kernels;
+  };
+
+  std::mutex mutex;
+  std::map<std::pair<DeviceDriver *, const char *>, Built> programs;
+};
+
+} // namespace tornado
+
+#endif // TORNADO_RUNTIME_LAUNCH_KERNELCACHE_H

@@ -1,0 +1,169 @@
+#include "Launch/Launcher.h"
+
+#include "Abi/Fallback.h"
+#include "Drivers/Host/FloatingPoint.h"
+#include "Launch/Geometry.h"
+#include "Launch/LoopState.h"
+#include "Support/Options.h"
+
+namespace tornado {
+namespace {
+
+std::optional<DeviceLock> lockFor(const LaunchMemory &memory,
+                                  DeviceDriver &device) {
+  if (!memory.rules.locksDevice)
+    return std::nullopt;
+  return std::optional<DeviceLock>(std::in_place, device);
+}
+
+void warnOnce(const abi::Loop &loop, const std::string &text) {
+  if (!LoopState::of(loop).warnedOfPlan.exchange(true))
+    printDiagnostic(
+        concat("tornado: warning: ", describeLoop(loop), text, "\n"));
+}
+
+void warnUnlessFollowed(const WorkerGrid &grid, const PreparedLaunch &launch) {
+  const abi::Loop &loop = launch.call.loop;
+  auto items = [](const Size3 &size) { return size[0] * size[1] * size[2]; };
+  const std::uint64_t asked = items(grid.getLocalWork());
+  std::optional<std::uint64_t> given;
+  for (const ScheduledKernel &kernel : launch.record.kernels)
+    if (followsGrid(*kernel.launch))
+      given = std::min(given.value_or(asked), items(kernel.geometry.groupSize));
+  if (!given)
+    warnOnce(loop,
+             concat(" has ", loop.hasScan ? "a scan" : "fixed work-groups",
+                    ", so it does not follow the task's grid"));
+  else if (*given < asked)
+    warnOnce(loop, concat(" gets work-groups of ", *given, " items, not ",
+                          asked, ", since its kernel allows no more"));
+}
+
+bool asksForBatches(const PreparedLaunch &launch, const BatchLimits &limits) {
+  return limits.window != launch.uselessWindow &&
+         std::ranges::any_of(launch.placed, [&](Range range) {
+           return range.size() > limits.window;
+         });
+}
+
+/// OpenCL may report a lack of memory at a buffer's first use, when the table
+/// has already placed it. So everything makes way, once.
+void runWhole(LaunchMemory &memory, PreparedLaunch &launch,
+              const abi::U64 *values, abi::U64 *results) {
+  for (bool isRetry = false;; isRetry = true) {
+    try {
+      return memory.runWhole(launch, values, results);
+    } catch (const Failure &failure) {
+      if (!memory.recover(launch, failure) || isRetry)
+        throw;
+    }
+  }
+}
+
+/// Other programs may have taken the room that the temporaries counted on.
+void runWithWhatFits(LaunchMemory &memory, PreparedLaunch &launch,
+                     const abi::U64 *values, abi::U64 *results) {
+  while (true) {
+    try {
+      const std::optional<DeviceLock> lock = lockFor(memory, launch.device);
+      return runWhole(memory, launch, values, results);
+    } catch (const NoRoom &) {
+      if (!launch.shrinkTemporaries(
+              memory.contextOn(launch.device, launch.call.loop)))
+        throw;
+    }
+  }
+}
+
+bool runKnown(LaunchMemory &memory, LaunchCache &cache, const LoopState &state,
+              DeviceDriver &device, const abi::Loop &loop,
+              const abi::U64 *values, abi::U64 *results) try {
+  const BatchLimits &limits = memory.rules.limits;
+  memory.turnTo(device);
+  const std::optional<DeviceLock> lock = lockFor(memory, device);
+  PreparedLaunch *known = cache.find(state, loop, values);
+  if (!known || &known->device != &device || asksForBatches(*known, limits) ||
+      (known->footprint.dependsOnData && !memory.isCurrent(*known)))
+    return false;
+  if (limits.budget != UINT64_MAX)
+    checkRoom(*known, limits.budget);
+  memory.admit(*known);
+  runWhole(memory, *known, values, results);
+  return true;
+} catch (const NoRoom &) {
+  return false;
+}
+
+} // namespace
+
+LaunchContext LaunchMemory::contextOn(DeviceDriver &device,
+                                      const abi::Loop &loop) const {
+  return {device,     LoopState::of(loop).kernels, observer(),
+          rules.grid, rules.limits.budget,         Options::get().variant};
+}
+
+bool runPrepared(LaunchMemory &memory, PreparedLaunch &launch,
+                 const abi::U64 *values, abi::U64 *results) {
+  const BatchLimits &limits = memory.rules.limits;
+  memory.admit(launch);
+  std::optional<CannotSplit> obstacle;
+  try {
+    if (asksForBatches(launch, limits)) {
+      memory.runBatches(launch, values, results);
+      return false;
+    }
+  } catch (const CannotSplit &cause) {
+    obstacle = cause;
+    launch.uselessWindow = limits.window;
+  }
+  try {
+    checkRoom(launch, limits.budget);
+    runWithWhatFits(memory, launch, values, results);
+  } catch (const NoRoom &lack) {
+    try {
+      memory.runBatches(launch, values, results);
+      return false;
+    } catch (const CannotSplit &cause) {
+      throw Failure(concat(lack.what(), ", and ", cause.what()));
+    } catch (const NoRoom &) {
+      throw Failure(
+          concat(lack.what(), ", and small batches find no room either"));
+    }
+  }
+  if (obstacle)
+    warnOnce(launch.call.loop, concat(" runs whole, since ", obstacle->what()));
+  return true;
+}
+
+DeviceDriver *launch(LaunchMemory &memory, LaunchCache &cache,
+                     const abi::Loop &loop, const abi::U64 *values,
+                     abi::U64 *results) {
+  const LaunchRules &rules = memory.rules;
+  LoopState &state = LoopState::of(loop);
+  DeviceDriver *device = rules.device ? rules.device : state.device.load();
+  if (device && !floatingPointObstacle(&loop) && !isForkedFromDriverUser() &&
+      runKnown(memory, cache, state, *device, loop, values, results))
+    return device;
+
+  if (LoopCall(loop, values).iterations == 0)
+    return nullptr;
+  const HostStateGuard guard;
+  checkProcess(&loop);
+  device = device ? device : &defaultDeviceFor(loop);
+  memory.turnTo(*device);
+  auto fresh = std::make_unique<PreparedLaunch>(
+      loop, values, memory.contextOn(*device, loop), rules.keepsOffHost);
+  if (rules.grid)
+    warnUnlessFollowed(*rules.grid, *fresh);
+  // Batches find their own footprints each time, so keeping those gains little.
+  if (runPrepared(memory, *fresh, values, results)) {
+    const std::optional<DeviceLock> lock = lockFor(memory, *device);
+    if (cache.isFull())
+      memory.expectEvictions();
+    cache.add(state, std::move(fresh));
+  }
+  state.noteRun();
+  return device;
+}
+
+} // namespace tornado

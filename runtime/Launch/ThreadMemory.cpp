@@ -1,0 +1,111 @@
+#include "Launch/ThreadMemory.h"
+
+#include "Bytecode/Interpreter.h"
+#include "Residency/State.h"
+
+namespace tornado {
+
+/// Whether a launch needs nothing but the bytecode of its last run. One that
+/// has never run may ask with the device unlocked.
+static bool isSteady(const PreparedLaunch &launch) {
+  return launch.epoch && launch.epoch == CopyTable::of(launch.device).epoch &&
+         launch.thread == std::this_thread::get_id();
+}
+
+/// Brings back what a loop that uses no device copies needs in host memory.
+static void vacate(CopyTable &table, const PreparedLaunch &launch) {
+  table.evict([&](const DeviceCopy &copy) {
+    // The host formats what a loop prints, and may follow pointers to do so.
+    return launch.call.loop.print || overlapsAny(launch.placed, copy.span);
+  });
+}
+
+static void leaveSharedMappings(CopyTable &table,
+                                const PreparedLaunch &launch) try {
+  for (const Range range : launch.sharedRanges.written)
+    table.touch(range, abi::Touch::Read, range);
+  for (const Range range : launch.sharedRanges.aliased)
+    table.touch(range, abi::Touch::Free);
+} catch (const Failure &failure) {
+  throw lostData(failure);
+}
+
+void ThreadMemory::turnTo(DeviceDriver &device) {
+  residency::flush(/*keep=*/&device);
+}
+
+bool ThreadMemory::isCurrent(const PreparedLaunch &launch) {
+  return launch.isCurrent(CopyTable::of(launch.device), isSteady(launch));
+}
+
+/// Mappings change only in unknown code, which ends a resident steady state.
+void ThreadMemory::admit(PreparedLaunch &launch) {
+  if (launch.record.placement == Placement::InPlace || !isSteady(launch))
+    launch.examineMappings();
+}
+
+void ThreadMemory::runWhole(PreparedLaunch &launch, const abi::U64 *values,
+                            abi::U64 *results) {
+  CopyTable &table = CopyTable::of(launch.device);
+  auto run = [&] {
+    bindCall(launch.program, values, results);
+    Interpreter::of(launch.device).run(launch.program);
+  };
+  if (isSteady(launch)) {
+    run();
+    return launch.noteUse(table);
+  }
+  LaunchRecord &record = launch.record;
+  const std::uint64_t epoch = table.epoch;
+  if (record.placement == Placement::Resident) {
+    record.deviceCopies = table.place(launch.placed);
+    record.log = &table.log;
+  } else {
+    vacate(table, launch);
+  }
+  launch.growLogFor([&] {
+    launch.compile();
+    run();
+  });
+  launch.commit(table);
+  leaveSharedMappings(table, launch);
+  residency::record(launch.device);
+  const bool repeats =
+      table.epoch == epoch && (record.placement == Placement::Resident ||
+                               record.placement == Placement::InPlace);
+  launch.epoch = repeats ? epoch : 0;
+  launch.thread = std::this_thread::get_id();
+  if (!repeats)
+    launch.program = {};
+}
+
+/// Whatever the failure, a kernel may have spoilt copies that the table takes
+/// as valid.
+bool ThreadMemory::recover(PreparedLaunch &launch, const Failure &) {
+  launch.epoch = 0;
+  const bool evicted =
+      CopyTable::of(launch.device).evict([](const DeviceCopy &) {
+        return true;
+      });
+  const bool trimmed = BufferPool::of(launch.device).trim();
+  return evicted || trimmed;
+}
+
+void ThreadMemory::runBatches(PreparedLaunch &launch, const abi::U64 *values,
+                              abi::U64 *results) {
+  DeviceDriver &device = launch.device;
+  residency::flush();
+  {
+    const DeviceLock lock(device);
+    vacate(CopyTable::of(device), launch);
+    BufferPool::of(device).trim();
+  }
+  runInBatches(launch,
+               {.contexts = {contextOn(device, launch.call.loop)},
+                .limits = {.budget = usableMemory(device.info)},
+                .findBackingStore =
+                    [&](std::uint64_t) { return launch.record.backingStore; }},
+               values, results);
+}
+
+} // namespace tornado
