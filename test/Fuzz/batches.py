@@ -56,6 +56,10 @@ SEED_LOCATION = re.compile(r"seed(\d+)\.cpp:\d+")
 COLLISION = re.compile(r"error: .*\b(iteration|order|depend|atomic)")
 FALL_BACK = re.compile(r"^tornado: warning: (.* on the host.*)", re.MULTILINE)
 LAUNCH = re.compile(r"^bc: +LAUNCH (\w+)", re.MULTILINE)
+PROGRAM_END = re.compile(r"^bc: +END", re.MULTILINE)
+
+# The kernels of each time that a loop ran, in order.
+Launches = list[tuple[str, ...]]
 
 
 @dataclass
@@ -171,10 +175,10 @@ def build(recipe: Recipe, seeds: list[int], folder: Path) -> Build:
 
 
 def run(
-    executable: Executable, mode: str, settings: Mapping[str, str], launches: list[str]
-) -> dict[int, str]:
-    """Returns the failures, and adds the kernels that ran to `launches`. After a crash,
-    a new process takes the seeds that are left."""
+    executable: Executable, mode: str, settings: Mapping[str, str]
+) -> tuple[dict[int, str], dict[int, Launches]]:
+    """Returns each seed's failure, if any, and its launches. After a crash, a new
+    process takes the seeds that are left."""
     environment = {
         **os.environ,
         "TORNADO_FALLBACK": "warn",
@@ -184,16 +188,18 @@ def run(
         "TORNADO_PRINT_BYTECODES": "1",
     }
     failures: dict[int, str] = {}
+    launches: dict[int, Launches] = {}
     pending = executable.seeds
     while pending:
         probes = hardships(mode, pending[0])
         command = [str(executable.path), *map(str, pending[:1] if probes else pending)]
         status, output, probe = _call_until_fired(command, environment, probes or [{}])
-        launches += LAUNCH.findall(output)
         reports = re.split(r"^seed \d+: begin\n", output, flags=re.MULTILINE)[1:] or [
             output
         ]
         for seed, report in zip(pending, reports, strict=False):
+            programs = map(LAUNCH.findall, PROGRAM_END.split(report))
+            launches[seed] = [tuple(kernels) for kernels in programs if kernels]
             failure = _judge(report, status, mode not in ("sanitize", "faults"))
             if probe is None:
                 failures[seed] = failure or f"no fault fired, not even {probes[-1]}"
@@ -206,7 +212,7 @@ def run(
                 f"the batch {_ending(status)} after this, its last seed"
             )
         pending = pending[len(reports) :]
-    return failures
+    return failures, launches
 
 
 def _call_until_fired(
@@ -248,6 +254,8 @@ def _judge(report: str, status: int, must_launch: bool) -> str | None:
             continue
         if fall_back := FALL_BACK.search(call):
             return f"fell back: {title or 'nothing collides'}, but {fall_back[1]}"
+        if title.endswith("may launch nothing"):
+            continue
         if call and verdict[1] == "ok" and must_launch and not LAUNCH.search(call):
             return f"nothing was launched: {title or 'the loop has iterations'}"
     return None

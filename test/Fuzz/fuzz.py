@@ -9,6 +9,8 @@ Run the loops that have tuned schedules, and count the launches of each kernel:
   fuzz.py --kind shapes --modes discrete,cpu,oclgrind --count-kernels --layer ...
 Run loops that alias, collide or share results, backwards and with races detected:
   fuzz.py --kind hazards --modes reversed,oclgrind --every-mode --layer ...
+Run nests with few attributes, under each legal variant and schedule in turn:
+  fuzz.py --kind nests --modes discrete,cpu --every-variant --layer ...
 Print one seed, as a program that checks itself:
   fuzz.py --show 17 > seed17.cpp
 A sequence or a hazard has several files. plain.cpp is for Clang, and is linked first:
@@ -34,7 +36,8 @@ import tempfile
 from collections import Counter
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
-from itertools import groupby
+from dataclasses import replace
+from itertools import count, groupby
 from pathlib import Path
 from typing import TypeVar
 
@@ -42,16 +45,20 @@ import batches
 import bundle
 import generator
 import hazards
+import nests
 import sequences
 import shapes
+from nests import spellings
 
 T = TypeVar("T")
 
 KINDS = {
     "loops": generator.sources,
     "hazards": hazards.sources,
+    "nests": nests.sources,
     "sequences": sequences.sources,
     "shapes": shapes.sources,
+    "spellings": spellings.sources,
 }
 SANITIZE = [
     "-fsanitize=undefined,address",
@@ -152,10 +159,40 @@ class Campaign:
         if self.options.replay:
             paths = [str(executable.path.parent), os.environ.get("LD_LIBRARY_PATH")]
             settings["LD_LIBRARY_PATH"] = os.pathsep.join(filter(None, paths))
-        self._report(
-            batches.run(executable, mode, settings, self.launches),
-            f"-O{executable.level} {mode}",
-        )
+        if self.options.every_variant:
+            self._run_variants(executable, mode, settings)
+        else:
+            self._run_once(executable, mode, settings)
+
+    def _run_variants(
+        self, executable: batches.Executable, mode: str, settings: dict[str, str]
+    ) -> None:
+        """A seed is done once each of its launches has come round to a choice again."""
+        seen: set[tuple[int, int, tuple[str, ...]]] = set()
+        for number in count():
+            forced = settings | {"TORNADO_VARIANT": str(number)}
+            choices = {
+                (seed, at, kernels)
+                for seed, launches in self._run_once(executable, mode, forced).items()
+                for at, kernels in enumerate(launches)
+            }
+            left = {seed for seed, _, _ in choices - seen} - self.failed
+            if not left:
+                return
+            seen |= choices
+            executable = replace(executable, seeds=sorted(left))
+
+    def _run_once(
+        self, executable: batches.Executable, mode: str, settings: dict[str, str]
+    ) -> dict[int, batches.Launches]:
+        failures, launches = batches.run(executable, mode, settings)
+        number = settings.get("TORNADO_VARIANT")
+        forced = f" TORNADO_VARIANT={number}" if number else ""
+        self._report(failures, f"-O{executable.level} {mode}{forced}")
+        self.launches += [
+            kernel for each in launches.values() for loop in each for kernel in loop
+        ]
+        return launches
 
     def _report(self, failures: dict[int, str], setting: str) -> None:
         self.failed.update(failures)
@@ -205,8 +242,9 @@ def parse_options() -> argparse.Namespace:
         choices=KINDS,
         default="loops",
         help="one random nest a seed, loops that alias, collide or share results,"
-        " fixed loops amid random host code,"
-        " or a loop with a tuned schedule at several sizes (default: %(default)s)",
+        " fixed loops amid random host code, a nest with few attributes,"
+        " a loop with a tuned schedule at several sizes,"
+        " or a spelling for respell.py (default: %(default)s)",
     )
     add(
         "--seeds",
@@ -242,6 +280,11 @@ def parse_options() -> argparse.Namespace:
         "--every-mode",
         action="store_true",
         help="run each seed in all of the modes, as --replay does",
+    )
+    add(
+        "--every-variant",
+        action="store_true",
+        help="force each legal variant and schedule in turn, whatever it costs",
     )
     add(
         "--layer",
@@ -305,8 +348,8 @@ def main() -> int:
         kinds = Counter(
             re.sub(r"_line\d+(_\d+)?", "", name) for name in campaign.launches
         )
-        for kind, count in sorted(kinds.items()):
-            print(f"{kind}: {count}")
+        for kind, launches in sorted(kinds.items()):
+            print(f"{kind}: {launches}")
     failed, refused = len(campaign.failed), len(campaign.refused)
     print(
         f"{total - failed - refused} passed, {failed} failed, {refused} rightly refused"
