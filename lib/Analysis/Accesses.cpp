@@ -73,10 +73,8 @@ AccessAnalysis::AccessAnalysis(Operation *scope)
            return partOfUpdate.contains(store);
          })))
       access.update.reset();
-    if (access.update && !isInVariant && dependsOnOutcome(access)) {
-      contested.insert_range(access.update->stores);
+    if (access.update && !isInVariant && dependsOnOutcome(access))
       access.update.reset();
-    }
     if (access.update) {
       access.mode = abi::Mode::Update;
       access.isAtomic = isInVariant || !access.linear;
@@ -115,14 +113,39 @@ bool AccessAnalysis::isExact(const Access &access) const {
          });
 }
 
-bool AccessAnalysis::needsOwnElement(const Access &write) const {
-  if (contested.contains(write.op))
-    return true;
-  return write.mode == abi::Mode::Write && !write.linear &&
-         !write.op->hasAttr(appendsAttrName) &&
-         llvm::any_of(backwardSlice(write.offset, scope), [](Value value) {
-           return value.getDefiningOp<ScanOp>();
-         });
+/// The operand that equal results have in common, if there is one.
+static Value determinedBy(Value offset, Operation *scope) {
+  Operation *op = offset.getDefiningOp();
+  if (isa_and_nonnull<arith::ExtSIOp, arith::ExtUIOp>(op))
+    return op->getOperand(0);
+  if (isa_and_nonnull<arith::AddIOp, arith::SubIOp>(op))
+    for (const unsigned side : {0, 1})
+      if (isInvariant(op->getOperand(side), scope))
+        return op->getOperand(1 - side);
+  const bool scales = isa_and_nonnull<arith::MulIOp, arith::ShLIOp>(op) &&
+                      offset.getType().isInteger(64) &&
+                      constantOf(op->getOperand(1)).value_or(0) != 0;
+  return scales ? op->getOperand(0) : nullptr;
+}
+
+bool AccessAnalysis::followsFromElement(StoreOp store) const {
+  DenseSet<Value> known;
+  for (Value part = store.getOffset(); part; part = determinedBy(part, scope))
+    known.insert(part);
+  SmallVector<Value> pending{store.getValue()};
+  while (!pending.empty()) {
+    const Value value = pending.pop_back_val();
+    if (isInvariant(value, scope) || !known.insert(value).second)
+      continue;
+    Operation *op = value.getDefiningOp();
+    if (auto load = dyn_cast_or_null<LoadOp>(op);
+        load ? !load.getBuffer().getDefiningOp<RootOp>() ||
+                   writes(load.getBuffer())
+             : !op || op->getNumRegions() || !isMemoryEffectFree(op))
+      return false;
+    llvm::append_range(pending, op->getOperands());
+  }
+  return store.getBuffer().getDefiningOp<RootOp>();
 }
 
 bool AccessAnalysis::variesWith(Value value, unsigned counter) const {

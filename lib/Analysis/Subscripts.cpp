@@ -126,7 +126,7 @@ std::optional<Subscripts> Subscripts::of(LinearForm distance, Domain &domain,
     if (!stride)
       return std::nullopt;
     LinearForm form;
-    for (auto [counter, own] : distance.strides)
+    for (const auto &[counter, own] : distance.strides)
       if (leadOf(own).first == leadOf(*stride).first)
         form.strides[counter] = leadOf(own).second / leadOf(*stride).second;
     distance = distance - form * *stride;

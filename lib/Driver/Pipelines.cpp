@@ -46,6 +46,7 @@ void addSelect(OpPassManager &module) {
 void addTile(OpPassManager &module) {
   module.addNestedPass<func::FuncOp>(createApplySchedules());
   module.addNestedPass<func::FuncOp>(createPlaceBarriers());
+  module.addNestedPass<func::FuncOp>(createBuildSurveys());
 }
 
 void addKernels(OpPassManager &module) {

@@ -1,6 +1,8 @@
 #include "Remarks.h"
 
 #include "tornado/Analysis/Cooperation.h"
+#include "tornado/Analysis/Elements.h"
+#include "tornado/Analysis/Inspector.h"
 #include "tornado/Analysis/Summary.h"
 #include "tornado/Dialect/Plan.h"
 #include "tornado/Extract/Extract.h"
@@ -13,7 +15,8 @@ using namespace mlir;
 namespace tornado {
 
 static std::string describeBuffer(ArrayRef<const Access *> accesses,
-                                  const AccessAnalysis &analysis) {
+                                  const AccessAnalysis &analysis,
+                                  bool isSurveyed) {
   auto any = [&](auto matches) {
     return llvm::any_of(accesses,
                         [&](const Access *access) { return matches(*access); });
@@ -29,26 +32,33 @@ static std::string describeBuffer(ArrayRef<const Access *> accesses,
   else
     text += "written, so it is copied out, and in as well if the loop may "
             "leave gaps";
+  const bool isExact =
+      !any([&](const Access &access) { return !analysis.isExact(access); });
+  const StringRef inspector = isSurveyed ? "device" : "host";
   if (!accesses.front()->root())
     text += "; the host visits every iteration to find its rows";
-  else if (any([&](const Access &access) { return !analysis.isExact(access); }))
-    text += "; an index is guarded or not linear, so the host may replay "
-            "indices to find its extent";
+  else if (!isExact)
+    text += ("; an index is guarded or not linear, so the " + inspector +
+             " may replay indices to find its extent")
+                .str();
   if (any([](const Access &access) { return access.isAtomic; }))
     text += "; its updates are atomic";
+  const Array array = arrayOf(accesses.front()->buffer);
+  auto function = analysis.scope->getParentOfType<func::FuncOp>();
   const bool isProved =
-      llvm::any_of(accesses.front()->buffer.getUsers(), llvm::IsaPred<ApartOp>);
-  if (!isProved && any([&](const Access &access) {
-        return analysis.needsOwnElement(access) ||
-               (access.mode == abi::Mode::Write && !access.linear &&
-                any([&](const Access &read) {
-                  return read.mode == abi::Mode::Read &&
-                         read.offset == access.offset &&
-                         !read.op->hasAttr(tolerantAttrName);
-                }));
+      function->hasAttr(trustedAttrName) ||
+      llvm::any_of(function.getOps<ApartOp>(), [&](ApartOp apart) {
+        return Array(apart.getBuffer(), apart.getDepth()) == array;
+      });
+  if (!isExact && !isProved && any([&](const Access &access) {
+        return access.mode == abi::Mode::Write &&
+               !access.op->hasAttr(appendsAttrName) &&
+               !isInvariant(access.op->getOperand(0), analysis.scope) &&
+               !analysis.followsFromElement(cast<StoreOp>(access.op));
       }))
-    text += "; an update cannot be atomic, so the host checks that its indices "
-            "differ";
+    text += ("; the " + inspector +
+             " may check that no two iterations share an element")
+                .str();
   return text;
 }
 
@@ -153,9 +163,11 @@ void explain(func::FuncOp function) {
   llvm::MapVector<StringRef, SmallVector<const Access *>> buffers;
   for (const Access &access : summary.analysis.accesses)
     buffers[access.name()].push_back(&access);
+  const bool isSurveyed =
+      Inspector(summary.analysis, Inspector::For::Survey).canSurvey();
   for (const auto &accesses : llvm::make_second_range(buffers))
     remark.attachNote(accesses.front()->op->getLoc())
-        << describeBuffer(accesses, summary.analysis);
+        << describeBuffer(accesses, summary.analysis, isSurveyed);
 }
 
 static void explainSerial(scf::ForOp loop) {

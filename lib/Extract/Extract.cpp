@@ -137,6 +137,8 @@ public:
       lowerAtomicUpdates(*function);
     if (!function || failed(inlineAll(*function, location)))
       return std::nullopt;
+    const bool isProved = function->hasFnAttribute(provedAttr),
+               isChecked = function->hasFnAttribute(checkedAttr);
     simplify(*function);
     function = passGlobals(function, site);
     optimizer.run(*function, "lcssa");
@@ -171,6 +173,10 @@ public:
                       mlir::StringAttr::get(nests.getContext(), instance));
     if (site.mark == LoopMark::OpenMPWithAtomics)
       mark(result, atomicAttrName);
+    if (!isProved)
+      mark(result, uncheckedAttrName);
+    if (!isChecked)
+      mark(result, trustedAttrName);
     return ExtractedNest{std::move(site), result};
   }
 

@@ -55,8 +55,13 @@ void markAnnotatedLoops(Function &function) {
   const DominatorTree dominators(function);
   for (BasicBlock &block : function) {
     Instruction *backEdge = block.getTerminator();
-    if (!hasLoopMark(*backEdge))
+    const std::optional<LoopMark> mark = loopMarkOf(*backEdge);
+    if (!mark)
       continue;
+    if (mark != LoopMark::Unchecked)
+      function.addFnAttr(provedAttr);
+    if (mark == LoopMark::Attribute || mark == LoopMark::OpenMPWithAtomics)
+      function.addFnAttr(checkedAttr);
     for (BasicBlock *header : successors(backEdge))
       if (dominators.dominates(header, &block) &&
           !findMarker(*header, Marker::Parallel)) {

@@ -6,7 +6,7 @@ namespace tornado {
 
 Leniency::Leniency(LoopMark mark, Location loop)
     : handler(loop.getContext(), [this, mark, loop](Diagnostic &diagnostic) {
-        if (mark == LoopMark::Attribute ||
+        if (!isOpenMP(mark) ||
             diagnostic.getSeverity() != DiagnosticSeverity::Error)
           return failure();
         if (std::exchange(hasRefused, true))

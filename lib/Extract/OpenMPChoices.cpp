@@ -71,7 +71,7 @@ void OpenMPChoices::findOwners(Function &function, unsigned firstBranch) {
       const BranchInst *branch = branches[index];
       if (mark && !owners[index] &&
           (loop->contains(branch) ||
-           (mark != LoopMark::Attribute &&
+           (isOpenMP(*mark) &&
             dominators.dominates(branch->getSuccessor(0), loop->getHeader()))))
         owners[index] = loop->getHeader();
     }

@@ -24,6 +24,11 @@ inline std::string captureAttr(std::int64_t offset) {
   return "tornado-capture-" + std::to_string(offset);
 }
 
+/// Set on a nest's function if any of its loops wants the compiler to look for
+/// a collision, and if any wants the launch to.
+inline constexpr llvm::StringLiteral provedAttr = "tornado-proved",
+                                     checkedAttr = "tornado-checked";
+
 /// Set on a call that would recurse.
 inline constexpr llvm::StringLiteral recursiveAttr = "tornado-recursive";
 

@@ -25,6 +25,8 @@ public:
         {ParsedAttr::AS_CXX11, "tornado::openmp"},
         {ParsedAttr::AS_C23, "tornado::openmp"}};
     Spellings = spellings;
+    // The handler counts them, so that its message can say what is allowed.
+    OptArgs = 15;
   }
 
   AttrHandling handleDeclAttribute(Sema &sema, Decl *,
@@ -49,8 +51,17 @@ public:
       mark = hasOpenMPAtomic(*statement) ? LoopMark::OpenMPWithAtomics
                                          : LoopMark::OpenMP;
     std::vector<Fault> faults = checkLoop(*statement);
+    if (attribute.getNumArgs() == 1 && attribute.isArgIdent(0) &&
+        attribute.getArgAsIdent(0)->getIdentifierInfo()->isStr("unchecked"))
+      mark = LoopMark::Unchecked;
+    else if (attribute.getNumArgs())
+      faults.push_back(
+          {attribute.getLoc(),
+           "[[tornado::parallel]] takes only the argument 'unchecked'",
+           {},
+           "write [[tornado::parallel]] or [[tornado::parallel(unchecked)]]"});
     for (Fault &fault : faults)
-      fault.isTolerated = mark != LoopMark::Attribute && fault.loop.isValid();
+      fault.isTolerated = isOpenMP(mark) && fault.loop.isValid();
     llvm::append_range(pendingFaults(), faults);
     if (!faults.empty())
       return AttributeApplied;

@@ -105,7 +105,7 @@ private:
 
   bool hoist(const Touch &touch, Loop *loop) {
     const auto *size = dyn_cast<ConstantInt>(touch.size);
-    if (!size || !keepsContents(touch.how))
+    if (!size || touch.count || !keepsContents(touch.how))
       return false;
     const SCEV *low = nullptr, *high = nullptr;
     Loop *around = loop;
@@ -151,9 +151,9 @@ private:
     Instruction *cachedFrom =
         keepsContents(touch.how) ? cacheStart(loop) : nullptr;
     const auto *size = dyn_cast<ConstantInt>(touch.size);
-    if (!size || !keepsContents(touch.how)) {
+    if (!size || touch.count || !keepsContents(touch.how)) {
       checks.push_back({&access, touch.pointer, touch.pointer, 0, 0, touch.size,
-                        touch.how, cachedFrom});
+                        touch.how, cachedFrom, touch.count});
       return;
     }
     std::int64_t begin = 0;

@@ -23,6 +23,8 @@ struct Check {
   /// If set, the runtime's last answer stays true from here on, so it is kept
   /// and compared with in line.
   llvm::Instruction *cachedFrom;
+  /// See Touch.
+  llvm::Value *count = nullptr;
 };
 
 using Blocks = llvm::SetVector<llvm::BasicBlock *>;

@@ -1,4 +1,5 @@
 #include "Effects.h"
+#include "Library.h"
 #include "tornado/Residency/Residency.h"
 #include "tornado/Version.h"
 
@@ -49,6 +50,12 @@ bool isStreamOutput(const Value *value, unsigned depth = 0) {
          isStreamOutput(call->getArgOperand(0), depth);
 }
 
+/// Whether it writes so many characters as its last argument says.
+bool insertsText(const CallBase &call) {
+  return calleeOf(call) && call.arg_size() == 3 &&
+         calleeOf(call)->getName().starts_with("_ZSt16__ostream_insertIc");
+}
+
 /// Whether an argument of an output call leads to nothing that a loop changes.
 bool isFixedText(const Value *argument) {
   if (!argument->getType()->isPointerTy() || isStreamOutput(argument))
@@ -56,10 +63,6 @@ bool isFixedText(const Value *argument) {
   SmallVector<const Value *> objects;
   getUnderlyingObjects(argument, objects);
   return all_of(objects, [](const Value *object) {
-    if (const auto *load = dyn_cast<LoadInst>(object))
-      return isa<GlobalVariable>(load->getPointerOperand()) &&
-             is_contained({"stdout", "stderr"},
-                          load->getPointerOperand()->getName());
     if (const auto *global = dyn_cast<GlobalVariable>(object))
       return global->isConstant();
     return isa<ConstantPointerNull>(object) ||
@@ -114,8 +117,10 @@ Effect effectOfExternal(const CallBase &call, const Function &callee) {
                                        "drand48",
                                        "abs",
                                        "labs",
-                                       "memcmp",
-                                       "bcmp",
+                                       "lrand48",
+                                       "srand",
+                                       "srand48",
+                                       "srandom",
                                        TORNADO_SYMBOL(tornado_pin),
                                        TORNADO_SYMBOL(tornado_unpin),
                                        TORNADO_SYMBOL(tornado_decline),
@@ -129,11 +134,11 @@ Effect effectOfExternal(const CallBase &call, const Function &callee) {
                                        "omp_get_thread_num",
                                        "omp_get_num_threads",
                                        "omp_get_max_threads",
+                                       "omp_get_num_procs",
+                                       "omp_set_num_threads",
+                                       "omp_set_dynamic",
                                        "__kmpc_global_thread_num"};
   // NOLINTEND(bugprone-suspicious-missing-comma)
-  static const StringSet<> output = {
-      "printf",  "__printf_chk", "fprintf", "__fprintf_chk", "puts",  "fputs",
-      "putchar", "putc",         "fputc",   "fwrite",        "fflush"};
   const StringRef name = callee.getName();
   if (isLaunch(call))
     return Effect::Open;
@@ -144,8 +149,9 @@ Effect effectOfExternal(const CallBase &call, const Function &callee) {
   if (isMessage(call, callee))
     return Effect::Message;
   if (harmless.contains(name) || isSizedDelete(name) || isMaths(callee) ||
-      ((output.contains(name) || isStreamOutput(&call)) &&
-       all_of(call.args(), isFixedText)))
+      describeLibraryCall(call) ||
+      (isStreamOutput(&call) &&
+       (insertsText(call) || all_of(call.args(), isFixedText))))
     return Effect::Known;
   // These free memory, or do what the source shows: a copy, an OpenMP loop.
   if (startsWithAny(name, {"_Zd", "__kmpc_", "__mem", "__str"}) ||
@@ -183,6 +189,32 @@ bool mayAllocate(const CallBase &call) {
   return callee && callee->isDeclaration() && !callee->isIntrinsic() &&
          !call.onlyReadsMemory() && !isMaths(*callee) &&
          !callee->getName().starts_with("tornado_");
+}
+
+static StringRef declaredCalleeOf(const Instruction &instruction) {
+  const Function *callee = calleeOf(instruction);
+  return callee && callee->isDeclaration() ? callee->getName() : "";
+}
+
+ArrayRef<Use> sizeFactorsOf(const Instruction &instruction) {
+  const StringRef name = declaredCalleeOf(instruction);
+  if (!is_contained({"malloc", "calloc", "aligned_alloc", "_Znwm", "_Znam"},
+                    name) ||
+      !instruction.getType()->isPointerTy())
+    return {};
+  const auto &call = cast<CallBase>(instruction);
+  const ArrayRef<Use> arguments(call.arg_begin(), call.arg_end());
+  if (!all_of(arguments,
+              [](const Use &use) { return use->getType()->isIntegerTy(64); }))
+    return {};
+  return name == "aligned_alloc" ? arguments.take_back() : arguments;
+}
+
+bool frees(const Instruction &instruction) {
+  return is_contained({"free", "_ZdlPv", "_ZdaPv", "_ZdlPvm", "_ZdaPvm"},
+                      declaredCalleeOf(instruction)) &&
+         !cast<CallBase>(instruction).arg_empty() &&
+         instruction.getOperand(0)->getType()->isPointerTy();
 }
 
 bool isLaunch(const Instruction &instruction) {
@@ -232,7 +264,12 @@ SmallVector<Touch, 2> touchesOf(Instruction &instruction) {
   auto *call = dyn_cast<CallBase>(&instruction);
   if (!call)
     return {};
+  if (std::optional<LibraryCall> known = describeLibraryCall(*call))
+    return std::move(known->touches);
   SmallVector<Touch, 2> touches;
+  if (insertsText(*call))
+    touches.push_back(
+        {call->getArgOperand(1), call->getArgOperand(2), abi::Touch::Read});
   if (auto *copy = dyn_cast<MemTransferInst>(call))
     touches.push_back(
         {copy->getRawSource(), copy->getLength(), abi::Touch::Read});
@@ -266,9 +303,6 @@ SmallVector<Touch, 2> touchesOf(Instruction &instruction) {
   for (const Use &argument : call->args()) {
     if (Type *copied = call->getParamByValType(argument.getOperandNo()))
       touches.push_back({argument, sizeOf(copied), abi::Touch::Read});
-    else if (argument->getType()->isPointerTy() &&
-             (name == "memcmp" || name == "bcmp"))
-      touches.push_back({argument, call->getArgOperand(2), abi::Touch::Read});
     else if (argument->getType()->isPointerTy() && isClock(name))
       touches.push_back({argument, bytes(16), abi::Touch::Update});
   }

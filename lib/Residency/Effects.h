@@ -33,6 +33,8 @@ struct Touch {
   /// An integer.
   llvm::Value *size;
   abi::Touch how;
+  /// Unless null, an integer by which to multiply the size.
+  llvm::Value *count = nullptr;
 };
 
 /// Takes every call of a function with a reliable body as `Visible`.
@@ -45,6 +47,13 @@ llvm::Function *calleeOf(const llvm::Instruction &instruction);
 
 /// Whether a call that keeps data held may take the C library's locks.
 bool mayAllocate(const llvm::CallBase &call);
+
+/// The arguments whose product is the size of the block that a call allocates.
+/// Empty for anything else.
+llvm::ArrayRef<llvm::Use> sizeFactorsOf(const llvm::Instruction &instruction);
+
+/// Whether it is a call of free or of operator delete.
+bool frees(const llvm::Instruction &instruction);
 
 bool isLaunch(const llvm::Instruction &instruction);
 

@@ -1,10 +1,13 @@
 #include "Hooks.h"
 #include "tornado/Residency/Residency.h"
+#include "tornado/Support/SourcePath.h"
 
 #include "llvm/ADT/SmallVectorExtras.h"
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/MDBuilder.h"
 #include "llvm/IR/Module.h"
+#include "llvm/Support/xxhash.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
 
 using namespace llvm;
@@ -92,8 +95,30 @@ Value *HookBuilder::takeToken(Value *function) {
   return CreateICmpEQ(token, function);
 }
 
+/// The innermost line that is the program's own.
+Constant *HookBuilder::site() {
+  const DILocation *frame = getCurrentDebugLocation();
+  while (frame && frame->getInlinedAt() &&
+         (!frame->getLine() || isSystemPath(sourcePath(*frame))))
+    frame = frame->getInlinedAt();
+  if (!frame || !frame->getLine())
+    return ConstantPointerNull::get(getPtrTy());
+  const std::string text = (sys::path::filename(frame->getFilename()) + ":" +
+                            Twine(frame->getLine()))
+                               .str();
+  const std::string name = "tornado.site." + utohexstr(xxh3_64bits(text));
+  GlobalVariable *known = GetInsertBlock()->getModule()->getNamedGlobal(name);
+  if (!known) {
+    known = CreateGlobalString(text, name);
+    known->setNoSanitizeMetadata();
+  }
+  return known;
+}
+
 Value *HookBuilder::call(std::size_t hook, Type *result,
-                         ArrayRef<Value *> arguments) {
+                         ArrayRef<Value *> given) {
+  SmallVector<Value *> arguments(given);
+  arguments.push_back(site());
   Value *hooks = CreateLoad(getPtrTy(), field(offsetof(abi::Thread, hooks)));
   const auto types = map_to_vector(
       arguments, [](Value *argument) { return argument->getType(); });
@@ -104,20 +129,57 @@ Value *HookBuilder::call(std::size_t hook, Type *result,
   return made;
 }
 
-void HookBuilder::release() {
-  call(offsetof(abi::Hooks, release), getVoidTy(), {});
-}
-void HookBuilder::yield() {
-  call(offsetof(abi::Hooks, yield), getVoidTy(), {});
+void HookBuilder::release(unsigned keep) {
+  call(offsetof(abi::Hooks, release), getVoidTy(), {getInt32(keep)});
 }
 void HookBuilder::wait() { call(offsetof(abi::Hooks, wait), getVoidTy(), {}); }
 void HookBuilder::free(Value *block) {
   call(offsetof(abi::Hooks, free), getVoidTy(), {block});
 }
 
-void HookBuilder::prepare(Value *callee, bool mayYield) {
-  call(offsetof(abi::Hooks, prepare), getVoidTy(),
-       {callee, getInt32(mayYield)});
+void HookBuilder::useStream(Value *stream) {
+  call(offsetof(abi::Hooks, useStream), getVoidTy(), {stream});
+}
+
+void HookBuilder::prepare(Value *callee, unsigned keep) {
+  call(offsetof(abi::Hooks, prepare), getVoidTy(), {callee, getInt32(keep)});
+}
+
+Value *HookBuilder::offer(Value *size, function_ref<Value *()> hook) {
+  Instruction *next = &*GetInsertPoint();
+  const DebugLoc location = getCurrentDebugLocation();
+  BasicBlock *small = GetInsertBlock();
+  branchOn(CreateICmpUGE(size, getInt64(abi::leastBulkWrite)));
+  SetCurrentDebugLocation(location);
+  Value *isDone = CreateIsNotNull(hook());
+  BasicBlock *large = GetInsertBlock();
+  SetInsertPoint(next);
+  PHINode *outcome = CreatePHI(getInt1Ty(), 2);
+  outcome->addIncoming(getFalse(), small);
+  outcome->addIncoming(isDone, large);
+  return outcome;
+}
+
+Value *HookBuilder::copy(Value *to, Value *from, Value *size) {
+  size = CreateZExt(size, getInt64Ty());
+  return offer(size, [&] {
+    return call(offsetof(abi::Hooks, copy), getInt32Ty(),
+                {CreatePtrToInt(to, getInt64Ty()),
+                 CreatePtrToInt(from, getInt64Ty()), size});
+  });
+}
+
+Value *HookBuilder::fill(Value *to, Value *size, Value *element) {
+  const unsigned bits = element->getType()->getScalarSizeInBits();
+  size = CreateZExt(size, getInt64Ty());
+  return offer(size, [&] {
+    return call(
+        offsetof(abi::Hooks, fill), getInt32Ty(),
+        {CreatePtrToInt(to, getInt64Ty()), size,
+         CreateZExt(CreateBitCast(CreateFreeze(element), getIntNTy(bits)),
+                    getInt64Ty()),
+         getInt32(bits / 8)});
+  });
 }
 
 Function *HookBuilder::weakHook(StringRef name, ArrayRef<Type *> parameters) {
@@ -141,6 +203,14 @@ void HookBuilder::noteHandler(Value *number) {
 void HookBuilder::noteFree(Value *block, Value *size) {
   CreateCall(GetInsertBlock()->getModule()->getOrInsertFunction(
                  TORNADO_SYMBOL(tornado_note_free), getVoidTy(), getPtrTy(),
+                 getInt64Ty()),
+             {block, size})
+      ->setDoesNotThrow();
+}
+
+void HookBuilder::notePrivate(Value *block, Value *size) {
+  CreateCall(GetInsertBlock()->getModule()->getOrInsertFunction(
+                 TORNADO_SYMBOL(tornado_note_private), getVoidTy(), getPtrTy(),
                  getInt64Ty()),
              {block, size})
       ->setDoesNotThrow();
@@ -205,8 +275,10 @@ void HookBuilder::check(const Check &check,
   Value *begin = CreateAdd(low, getInt64(check.begin));
   Value *end = CreateAdd(check.high == check.low ? low : address(check.high),
                          getInt64(check.end));
-  if (check.size)
-    end = CreateAdd(end, CreateZExt(check.size, getInt64Ty()));
+  if (Value *size = check.size ? CreateZExt(check.size, getInt64Ty()) : nullptr)
+    end = CreateAdd(end, check.count ? CreateMul(size, CreateZExt(check.count,
+                                                                  getInt64Ty()))
+                                     : size);
   if (!check.cachedFrom) {
     touch(begin, end, check.how);
     return;

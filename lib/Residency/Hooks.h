@@ -24,19 +24,26 @@ public:
   llvm::Value *takeToken(llvm::Value *function);
   void setToken(llvm::Value *function);
 
-  void release();
+  /// `keep` has abi::Keep bits.
+  void release(unsigned keep = 0);
   /// Releases, if data is held, where control may have left any code at all.
   void recover();
-  void yield();
   void wait();
-  void prepare(llvm::Value *callee, bool mayYield);
+  void prepare(llvm::Value *callee, unsigned keep);
   void free(llvm::Value *block);
+  void useStream(llvm::Value *stream);
+  /// Each gives whether the runtime has done it.
+  llvm::Value *copy(llvm::Value *to, llvm::Value *from, llvm::Value *size);
+  llvm::Value *fill(llvm::Value *to, llvm::Value *size, llvm::Value *element);
   /// Tells the runtime that a call of MPI starts, or has returned.
   void message(llvm::CallBase &call, bool hasReturned);
   /// Tells it that a signal's action has been set.
   void noteHandler(llvm::Value *number);
   /// Tells it that memory is about to be freed. The module must use it.
   void noteFree(llvm::Value *block, llvm::Value *size);
+  /// Likewise of a private block that has been allocated or, with a size of
+  /// zero, is about to be freed.
+  void notePrivate(llvm::Value *block, llvm::Value *size);
   void forget(llvm::Value *object, std::uint64_t size);
 
   /// Keeps a signal handler's hooks from doing anything during the call.
@@ -57,8 +64,11 @@ private:
   llvm::Function *weakHook(llvm::StringRef name,
                            llvm::ArrayRef<llvm::Type *> parameters);
   llvm::Value *field(std::size_t offset);
+  llvm::Constant *site();
+  llvm::Value *offer(llvm::Value *size,
+                     llvm::function_ref<llvm::Value *()> hook);
   llvm::Value *call(std::size_t hook, llvm::Type *result,
-                    llvm::ArrayRef<llvm::Value *> arguments);
+                    llvm::ArrayRef<llvm::Value *> given);
   llvm::Value *touch(llvm::Value *begin, llvm::Value *end, abi::Touch how);
 };
 

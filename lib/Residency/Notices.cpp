@@ -1,4 +1,5 @@
 #include "Notices.h"
+#include "Escapes.h"
 #include "Hooks.h"
 
 #include "llvm/IR/InstIterator.h"
@@ -34,6 +35,19 @@ Value *sizeFreedBy(CallBase &call, StringRef name) {
              : nullptr;
 }
 
+void notePrivateBlock(CallBase &call) {
+  if (allocatesPrivateBlock(call)) {
+    HookBuilder builder(HookBuilder::after(call));
+    Value *size = nullptr;
+    for (Value *factor : sizeFactorsOf(call))
+      size = size ? builder.CreateMul(size, factor) : factor;
+    builder.notePrivate(&call, size);
+  } else if (frees(call) && mayReachPrivateBlock(call)) {
+    HookBuilder builder(&call);
+    builder.notePrivate(call.getArgOperand(0), builder.getInt64(0));
+  }
+}
+
 void addNotice(CallBase &call, bool hasRegions) {
   const StringRef name = calleeOf(call)->getName();
   if (name.starts_with("MPI_") && effectOf(call) == Effect::Message) {
@@ -54,15 +68,18 @@ void addNotice(CallBase &call, bool hasRegions) {
 
 } // namespace
 
-void addNotices(Function &function, bool hasRegions) {
+void addNotices(Function &function, const Selection &selection) {
   SmallVector<CallBase *> calls;
   for (Instruction &instruction : instructions(function))
     if (const Function *callee = calleeOf(instruction);
         callee && callee->isDeclaration() && !callee->isIntrinsic() &&
         !cast<CallBase>(instruction).isMustTailCall())
       calls.push_back(cast<CallBase>(&instruction));
-  for (CallBase *call : calls)
-    addNotice(*call, hasRegions);
+  for (CallBase *call : calls) {
+    addNotice(*call, selection.hasRegions);
+    if (!selection.owners.empty())
+      notePrivateBlock(*call);
+  }
 }
 
 } // namespace tornado::residency

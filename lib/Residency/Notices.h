@@ -4,12 +4,12 @@
 #ifndef TORNADO_LIB_RESIDENCY_NOTICES_H
 #define TORNADO_LIB_RESIDENCY_NOTICES_H
 
-#include "llvm/IR/Function.h"
+#include "Selection.h"
 
 namespace tornado::residency {
 
 /// `hasRegions` says that the module has a DataRegion.
-void addNotices(llvm::Function &function, bool hasRegions);
+void addNotices(llvm::Function &function, const Selection &selection);
 
 } // namespace tornado::residency
 

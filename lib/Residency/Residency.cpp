@@ -70,6 +70,13 @@ private:
     }
   }
 
+  static std::string describeKept(unsigned keep) {
+    std::string text = keep & abi::Regions ? ", except a DataRegion's" : "";
+    if (keep & abi::PrivateBlocks)
+      text += ", apart from arrays whose addresses only this file's code has";
+    return text;
+  }
+
   std::string describe(Instruction &instruction) {
     const Effect effect = selection.effectOf(instruction);
     const Function *callee = calleeOf(instruction);
@@ -88,9 +95,7 @@ private:
                   ? "this call of " + name
                   : std::string("this atomic or volatile access")) +
              " copies all device data back to the host" +
-             (effect == Effect::Unknown && selection.hasRegions
-                  ? ", except a DataRegion's"
-                  : "");
+             describeKept(selection.keptDuring(instruction, effect));
     // Fields of containers and scalars are rarely a loop's arrays.
     for (const Touch &touch : touchesOf(instruction)) {
       const auto *element = dyn_cast<GetElementPtrInst>(touch.pointer);
@@ -153,7 +158,7 @@ std::vector<Report> instrumentHostCode(Module &module,
     addCheckedVersion(*selection.pendingCopies.pop_back_val(), selection,
                       analyses);
   for (Function &function : module)
-    addNotices(function, selection.hasRegions);
+    addNotices(function, selection);
   return reports;
 }
 

@@ -4,9 +4,11 @@
 // when it makes such a call in a loop, is called from one, or is small.
 
 #include "Selection.h"
+#include "Escapes.h"
 #include "tornado/Residency/Residency.h"
 
 #include "llvm/ADT/SCCIterator.h"
+#include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/IR/CFG.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/Transforms/Utils/Cloning.h"
@@ -141,6 +143,24 @@ Selection::Selection(Module &module, bool isWholeProgram)
       entries.insert(function);
   for (Function *entry : entries)
     reaches[entry] = describeReach(*entry);
+  owners = findPrivateBlocks(filter_to_vector(entries, [&](Function *entry) {
+    return launching.contains(entry) && !entry->hasFnAttribute(generatedAttr);
+  }));
+}
+
+/// Code after an `Open` call is ready for held data in any module.
+unsigned Selection::keptDuring(const Instruction &instruction,
+                               Effect effect) const {
+  const auto *call = dyn_cast<CallBase>(&instruction);
+  const bool keepsRegions =
+      effect == Effect::Open || (effect == Effect::Unknown && hasRegions);
+  const bool keepsPrivate =
+      (effect == Effect::Open || !owners.empty()) &&
+      !mayReachPrivateBlock(instruction) &&
+      !(call &&
+        (call->doesNotReturn() || call->hasFnAttr(Attribute::ReturnsTwice)));
+  return (keepsRegions ? abi::Regions : 0U) |
+         (keepsPrivate ? abi::PrivateBlocks : 0U);
 }
 
 Constant *Selection::describeReach(Function &entry) const {
@@ -195,14 +215,15 @@ bool Selection::launches(const Instruction &instruction) const {
   return isLaunch(instruction) || launching.contains(calleeOf(instruction));
 }
 
-/// A copy is no use if every path through it releases.
-bool Selection::isWorthCopying(Function &callee) {
-  if (const auto known = worthCopying.find(&callee);
+/// A copy is no use if every path through it releases, unless some data is
+/// kept even so.
+bool Selection::isWorthCopying(Function &callee, bool keepsData) {
+  if (const auto known = worthCopying.find({&callee, keepsData});
       known != worthCopying.end())
     return known->second;
   SmallSetVector<const BasicBlock *, 16> reached;
   reached.insert(&callee.getEntryBlock());
-  bool returns = hasRegions;
+  bool returns = keepsData;
   for (std::size_t next = 0; next < reached.size() && !returns; ++next) {
     const BasicBlock *block = reached[next];
     if (any_of(*block, [](const Instruction &instruction) {
@@ -215,7 +236,7 @@ bool Selection::isWorthCopying(Function &callee) {
   const bool worth = returns && callee.getInstructionCount() <= copyBudget &&
                      canDuplicate(callee);
   copyBudget -= worth ? callee.getInstructionCount() : 0;
-  return worthCopying[&callee] = worth;
+  return worthCopying[{&callee, keepsData}] = worth;
 }
 
 Effect Selection::effectOf(const Instruction &instruction) {
@@ -225,7 +246,9 @@ Effect Selection::effectOf(const Instruction &instruction) {
   Function *callee = calleeOf(instruction);
   if (entries.contains(callee))
     return Effect::Open;
-  return isWorthCopying(*callee) ? Effect::Visible : Effect::Final;
+  const bool keepsData =
+      hasRegions || (!owners.empty() && mayReachPrivateBlock(instruction));
+  return isWorthCopying(*callee, keepsData) ? Effect::Visible : Effect::Final;
 }
 
 Function *Selection::copyOf(Function &callee) {

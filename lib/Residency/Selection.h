@@ -20,6 +20,10 @@ public:
   /// not worth a copy is `Final`.
   Effect effectOf(const llvm::Instruction &instruction);
 
+  /// The abi::Keep bits for an instruction with that effect, `Open` or worse.
+  unsigned keptDuring(const llvm::Instruction &instruction,
+                      Effect effect) const;
+
   /// Whether the device may hold more after the instruction than before.
   bool mayLaunch(const llvm::Instruction &instruction) const;
   bool mayLaunch(llvm::Function &function) const;
@@ -37,14 +41,16 @@ public:
   llvm::SmallVector<llvm::Function *> pendingCopies;
   /// The module has a DataRegion, so data may be held after an unknown call.
   bool hasRegions;
+  /// The entries that allocate private blocks.
+  llvm::SetVector<llvm::Function *> owners;
 
 private:
-  bool isWorthCopying(llvm::Function &callee);
+  bool isWorthCopying(llvm::Function &callee, bool keepsData);
   llvm::Constant *describeReach(llvm::Function &entry) const;
 
   llvm::SetVector<llvm::Function *> launching;
   llvm::SetVector<llvm::Function *> maybeLaunching;
-  llvm::DenseMap<llvm::Function *, bool> worthCopying;
+  llvm::DenseMap<std::pair<llvm::Function *, unsigned>, bool> worthCopying;
   llvm::DenseMap<llvm::Function *, llvm::Function *> copies;
   std::int64_t copyBudget;
 };

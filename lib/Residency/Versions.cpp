@@ -7,7 +7,10 @@
 //   checked ── prepare ──┘            └──── yes ─ checked
 
 #include "Versions.h"
+#include "BulkWrites.h"
 #include "Hooks.h"
+#include "Library.h"
+#include "LongValues.h"
 
 #include "llvm/ADT/MapVector.h"
 #include "llvm/Analysis/LoopInfo.h"
@@ -61,12 +64,16 @@ public:
     removeUnreachableBlocks(function);
     isolateEntry();
     isolateCrossings();
+    spillLongValues(
+        function, analyses.getResult<LoopAnalysis>(function),
+        [&](const BasicBlock *block) { return crossings.contains(block); });
     findCheckedBlocks();
     const SmallVector<Check> checks =
         planChecks(checked, analyses, [&](const Instruction &instruction) {
           return selection.mayLaunch(instruction) ||
                  crossings.lookup(instruction.getParent()).resume;
         });
+    const SmallVector<FillLoop> fills = findFillLoops(checked, analyses);
     SmallVector<std::pair<Instruction *, Effect>> calls;
     for (BasicBlock *block : checked)
       for (Instruction &instruction : *block)
@@ -79,6 +86,14 @@ public:
       connect(crossing, dyn_cast_or_null<BasicBlock>(mapping.lookup(block)));
     SmallVector<AllocaInst *> caches;
     SmallVector<WeakTrackingVH> bounds;
+    for (const auto &[body, start, size, element] : fills) {
+      offerToRuntime({inChecked(body), inChecked(start), inChecked(size),
+                      inChecked(element)});
+      bounds.append({start, size});
+    }
+    for (Instruction *call : make_first_range(calls))
+      if (auto *bulk = dyn_cast<MemIntrinsic>(inChecked(call)))
+        offerToRuntime(*bulk);
     for (const Check &check : checks) {
       emit(check, caches);
       bounds.append({check.low, check.high});
@@ -101,6 +116,8 @@ private:
   struct Crossing {
     Instruction *instruction = nullptr;
     Effect effect = Effect::Unknown;
+    /// The abi::Keep bits.
+    unsigned keep = 0;
     /// Where checked code goes on if data is held afterwards. Null if it is
     /// not, or if the function returns at once.
     BasicBlock *resume = nullptr;
@@ -162,9 +179,9 @@ private:
         next = block->splitBasicBlock(instruction->getNextNode());
       }
       // A block for the test, so that the one after it can be copied whole.
-      if (next &&
-          (crossing.effect == Effect::Open ||
-           (crossing.effect == Effect::Unknown && selection.hasRegions)))
+      crossing.keep =
+          next ? selection.keptDuring(*instruction, crossing.effect) : 0;
+      if (crossing.keep)
         crossing.resume = next->splitBasicBlock(next->begin());
       crossings[block] = crossing;
     }
@@ -284,14 +301,14 @@ private:
     HookBuilder builder(leave->getTerminator());
     builder.SetCurrentDebugLocation(instruction->getDebugLoc());
     if (!target)
-      return crossing.resume ? builder.yield() : builder.release();
+      return builder.release(crossing.keep);
     for (const Touch &touch : touchesOf(*instruction))
       emit({leave->getTerminator(), touch.pointer, touch.pointer, 0, 0,
             touch.size, touch.how, nullptr});
     if (!crossing.resume)
       endFrame(builder);
     if (!isSurelyInstrumented(*instruction))
-      builder.prepare(inChecked(target), crossing.resume);
+      builder.prepare(inChecked(target), crossing.keep);
     // A callee that launches nothing would return to our caller with data held.
     if (!crossing.resume && !isLaunch(*instruction) &&
         !(isSurelyInstrumented(*instruction) &&
@@ -307,7 +324,7 @@ private:
   }
 
   void emit(Check check, SmallVectorImpl<AllocaInst *> &caches) {
-    for (Value **value : {&check.low, &check.high, &check.size})
+    for (Value **value : {&check.low, &check.high, &check.size, &check.count})
       *value = inChecked(*value);
     check.cachedFrom = inChecked(check.cachedFrom);
     HookBuilder(inChecked(check.before)).check(check, caches);
@@ -318,6 +335,8 @@ private:
       HookBuilder(&call).wait();
     if (effect == Effect::Free)
       HookBuilder(&call).free(call.getArgOperand(0));
+    if (const auto known = describeLibraryCall(call); known && known->stream)
+      HookBuilder(&call).useStream(known->stream);
     if ((effect == Effect::Known || effect == Effect::Free) &&
         mayAllocate(call))
       HookBuilder::shield(call);
@@ -366,6 +385,11 @@ private:
         builder.branchOn(builder.CreateNot(mayKeep));
       builder.release();
     }
+    // An exception may have left a private block on the device.
+    if (selection.owners.contains(&function))
+      for (BasicBlock &block : function)
+        if (block.isLandingPad())
+          pads.insert(&block);
     for (BasicBlock *pad : pads)
       HookBuilder(&*pad->getFirstInsertionPt()).recover();
   }

@@ -34,7 +34,8 @@ enum class Opcode : std::uint8_t {
   StoreChanges,
   /// buffer: makes the writes to a shared buffer visible.
   Publish,
-  /// buffer: acts on the kernel's traps and printf records.
+  /// buffer: acts on the kernel's traps and printf records. If those did not
+  /// fit, it runs the program's `undo`.
   ReadLog,
   /// buffer
   Dealloc,
@@ -42,6 +43,12 @@ enum class Opcode : std::uint8_t {
   TransferHostToDeviceOnce,
   /// buffer, offset, from, size, fromOffset: a copy between two buffers.
   Copy,
+  /// buffer, offset, pattern, size, width: see Queue::fill.
+  Fill,
+  /// buffer, offset, host, size, pieces: one upload for many small ranges,
+  /// which
+  /// are the program's list of that number. The bytes between them become zero.
+  TransferHostToDevicePieces,
   /// buffer, groups: downloads the results of the loop's reductions.
   ReadResults,
   /// event: later instructions run after another interpreter's RECORD_EVENT.
@@ -81,6 +88,12 @@ struct KernelLaunch {
   const abi::Schedule *schedule = nullptr;
 };
 
+/// Some host bytes, and where to keep what was uploaded of them, or null.
+struct Piece {
+  Range range;
+  std::byte *copy;
+};
+
 class Signal;
 
 struct Program {
@@ -91,6 +104,9 @@ struct Program {
   /// Host memory that instructions refer to and the program owns.
   std::vector<std::shared_ptr<std::byte[]>> staging;
   std::vector<Selection> selections;
+  std::vector<std::vector<Piece>> pieces;
+  /// Copies that restore what the kernels changed in resident buffers.
+  std::vector<Instruction> undo;
   std::vector<std::shared_ptr<Signal>> events;
 
   /// The first buffers outlive the program. Those that are null need an ALLOC.

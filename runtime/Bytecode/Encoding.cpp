@@ -16,7 +16,7 @@ struct Signature {
   }
 };
 
-constexpr std::array<Signature, 17> signatures = {{
+constexpr std::array<Signature, 19> signatures = {{
     {"ALLOC", {"buffer", "size"}},
     {"ALLOC_SHARED", {"buffer", "host", "size", "writable"}},
     {"TRANSFER_HOST_TO_DEVICE_ALWAYS",
@@ -34,6 +34,9 @@ constexpr std::array<Signature, 17> signatures = {{
     {"TRANSFER_HOST_TO_DEVICE_ONCE",
      {"buffer", "offset", "host", "size", "copy"}},
     {"COPY", {"buffer", "offset", "from", "size", "fromOffset"}},
+    {"FILL", {"buffer", "offset", "pattern", "size", "width"}},
+    {"TRANSFER_HOST_TO_DEVICE_PIECES",
+     {"buffer", "offset", "host", "size", "pieces"}},
     {"READ_RESULTS", {"buffer", "groups"}},
     {"ADD_DEPENDENCY", {"event"}},
     {"RECORD_EVENT", {"event"}},

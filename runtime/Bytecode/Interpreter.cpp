@@ -5,9 +5,11 @@
 #include "Bytecode/DeviceLog.h"
 #include "Bytecode/Signal.h"
 #include "Drivers/Sample.h"
+#include "Summary/Summary.h"
 #include "Support/KernelTimers.h"
 #include "Support/Options.h"
 
+#include <cstring>
 #include <utility>
 
 namespace tornado {
@@ -26,16 +28,17 @@ public:
   }
 
   void toEnd() try {
-    const bool print = Options::get().printBytecodes;
+    const bool print = Options::get().printBytecodes,
+               summarizes = summary::isWanted();
     for (std::span<const std::uint8_t> code = program.code; !code.empty();) {
       const bool isFirst = code.size() == program.code.size();
       const Instruction instruction = decode(code);
       if (print)
         printBytecode(instruction, program, device.info, isFirst);
-      if (observer.profile)
-        measure(instruction);
+      if (summarizes)
+        charge(instruction);
       else
-        execute(instruction);
+        perform(instruction);
     }
   } catch (const std::exception &failure) {
     if (hostChanged && !program.loop)
@@ -54,27 +57,50 @@ private:
     bool writesHost = false;
   };
 
-  void measure(const Instruction &instruction) {
-    Sample sample{.queue = &queue, .bytes = instruction.operands[3]};
-    switch (instruction.opcode) {
+  static std::optional<Sample::Kind> kindOf(Opcode opcode) {
+    switch (opcode) {
     case Opcode::TransferHostToDeviceAlways:
     case Opcode::TransferHostToDeviceOnce:
-      sample.kind = Sample::Kind::Upload;
-      break;
+    case Opcode::TransferHostToDevicePieces:
+      return Sample::Kind::Upload;
     case Opcode::TransferDeviceToHostAlways:
     case Opcode::TransferDeviceToHostChanges:
-      sample.kind = Sample::Kind::Download;
-      break;
+      return Sample::Kind::Download;
     case Opcode::Copy:
-      sample.kind = Sample::Kind::Copy;
-      break;
+    case Opcode::Fill:
+      return Sample::Kind::Copy;
     case Opcode::Launch:
-      sample.kind = Sample::Kind::Kernel;
-      sample.name = program.launches[instruction.operands[0]].kernel->name;
-      break;
+      return Sample::Kind::Kernel;
     default:
-      return execute(instruction);
+      return std::nullopt;
     }
+  }
+
+  /// It waits, so that no work is charged to whatever comes next.
+  void charge(const Instruction &instruction) {
+    using summary::Column;
+    const std::optional<Sample::Kind> kind = kindOf(instruction.opcode);
+    const summary::Charge charge(kind == Sample::Kind::Kernel ? Column::Kernel
+                                                              : Column::Copy,
+                                 program.loop);
+    perform(instruction);
+    if (kind)
+      queue.wait();
+    if (kind == Sample::Kind::Upload)
+      summary::count(summary::Count::BytesIn, instruction.operands[3]);
+    if (kind == Sample::Kind::Download)
+      summary::count(summary::Count::BytesOut, instruction.operands[3]);
+  }
+
+  void perform(const Instruction &instruction) {
+    const std::optional<Sample::Kind> kind =
+        observer.profile ? kindOf(instruction.opcode) : std::nullopt;
+    if (!kind)
+      return execute(instruction);
+    Sample sample{
+        .kind = *kind, .queue = &queue, .bytes = instruction.operands[3]};
+    if (kind == Sample::Kind::Kernel)
+      sample.name = program.launches[instruction.operands[0]].kernel->name;
     sample.task = ownerOf(observer, program.loop);
     sample.device = &device.info;
     sample.timing = queue.startTiming();
@@ -104,6 +130,12 @@ private:
     case Opcode::Copy:
       return queue.copy(buffer(operands[0]), operands[1], buffer(operands[2]),
                         operands[4], operands[3]);
+    case Opcode::Fill:
+      return queue.fill(buffer(operands[0]), operands[1], operands[3],
+                        operands[2], static_cast<unsigned>(operands[4]));
+    case Opcode::TransferHostToDevicePieces:
+      return uploadPieces(buffer(operands[0]), operands[1], host,
+                          program.pieces[operands[4]]);
     case Opcode::ReadResults:
       stopTimer();
       isBusy = false;
@@ -135,9 +167,7 @@ private:
       return queue.publish(buffer(operands[0]));
     case Opcode::ReadLog:
       isBusy = false;
-      if (readLog(*program.loop, queue, buffer(operands[0])))
-        hostChanged = true;
-      return;
+      return actOnLog(buffer(operands[0]));
     case Opcode::Dealloc:
       if (const Slot *slot = slotOf(operands[0]); slot && slot->shared)
         slots[operands[0] - program.resident.size()] = {};
@@ -151,6 +181,33 @@ private:
     case Opcode::End:
       return stopTimer();
     }
+  }
+
+  void uploadPieces(const Buffer &to, std::uint64_t offset, Range hull,
+                    const std::vector<Piece> &pieces) {
+    std::vector<std::byte> image(hull.size());
+    for (const auto &[range, copy] : pieces) {
+      std::byte *place = &image[range.begin - hull.begin];
+      std::memcpy(place, hostPointer(range.begin), range.size());
+      if (copy)
+        std::memcpy(copy, place, range.size());
+    }
+    const std::uint64_t begin = hostAddress(image.data());
+    interpreter.copier.upload(to, offset, {begin, begin + image.size()});
+  }
+
+  void actOnLog(const Buffer &log) try {
+    if (readLog(*program.loop, queue, log))
+      hostChanged = true;
+  } catch (const LogOverflow &) {
+    for (const Instruction &instruction : program.undo)
+      execute(instruction);
+    if (!program.undo.empty()) {
+      // The snapshots are about to be freed.
+      queue.wait();
+      hostChanged = false;
+    }
+    throw;
   }
 
   /// Null for a resident buffer.

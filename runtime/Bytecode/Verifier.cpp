@@ -73,6 +73,10 @@ private:
     case Opcode::TransferHostToDeviceAlways:
     case Opcode::TransferDeviceToHostAlways:
     case Opcode::TransferHostToDeviceOnce:
+    case Opcode::Fill:
+      return checkCopy(operands[0], operands[1], operands[3]);
+    case Opcode::TransferHostToDevicePieces:
+      require(operands[4] < program.pieces.size(), "names unknown pieces");
       return checkCopy(operands[0], operands[1], operands[3]);
     case Opcode::TransferDeviceToHostChanges:
       require(operands[4] <= program.selections.size(),

@@ -16,6 +16,30 @@ static std::vector<Range> without(const std::vector<Range> &ranges,
   return rest;
 }
 
+std::vector<std::span<const Range>>
+groupForCopies(std::span<const Range> ranges,
+               const std::function<bool(Range)> &isNeeded) {
+  // A copy's start costs as much as its first hundred kilobytes.
+  constexpr std::uint64_t small = 256 << 10, nearby = 8 << 10, most = 16 << 20;
+  constexpr std::size_t few = 4;
+  std::vector<std::span<const Range>> runs;
+  while (!ranges.empty()) {
+    std::size_t length = 1;
+    for (; length < ranges.size(); ++length) {
+      const Range last = ranges[length - 1], next = ranges[length];
+      if (std::max(last.size(), next.size()) > small ||
+          next.begin - last.end > nearby ||
+          next.end - ranges.front().begin > most ||
+          isNeeded({last.end, next.begin}))
+        break;
+    }
+    length = length < few ? 1 : length;
+    runs.push_back(ranges.first(length));
+    ranges = ranges.subspan(length);
+  }
+  return runs;
+}
+
 bool WriteLog::isCovered(Range range) const {
   return whole.contains(range) || uncertain.contains(range);
 }
@@ -73,22 +97,39 @@ void WriteLog::expect(const Writes &writes) {
         track(part);
 }
 
+void WriteLog::listUpload(Program &program, Range range,
+                          std::vector<Piece> &pieces) {
+  forget(range);
+  for (const Range part : tracked.missing(range))
+    pieces.push_back({part, nullptr});
+  for (const Range watched : tracked.within(range)) {
+    for (const Selection::Compared &part : baselinesOf(watched)) {
+      pieces.push_back({part.range, part.baseline.get()});
+      program.staging.push_back(part.baseline);
+    }
+    current.add(watched);
+  }
+}
+
 void WriteLog::appendUpload(Program &program, Opcode opcode, Extent extent) {
-  auto upload = [&](Range range, const std::byte *copy) {
+  std::vector<Piece> pieces;
+  listUpload(program, extent.range, pieces);
+  for (const auto &[range, copy] : pieces)
     program.append({opcode,
                     {extent.buffer, extent.part(range).offset, range.begin,
                      range.size(), hostAddress(copy)}});
-  };
-  forget(extent.range);
-  for (const Range range : tracked.missing(extent.range))
-    upload(range, nullptr);
-  for (const Range range : tracked.within(extent.range)) {
-    for (const Selection::Compared &part : baselinesOf(range)) {
-      upload(part.range, part.baseline.get());
-      program.staging.push_back(part.baseline);
-    }
-    current.add(range);
-  }
+}
+
+void WriteLog::appendUploads(Program &program, Extent extent,
+                             std::span<const Range> parts) {
+  if (parts.size() == 1)
+    return appendUpload(program, Opcode::TransferHostToDeviceOnce, extent);
+  program.append({Opcode::TransferHostToDevicePieces,
+                  {extent.buffer, extent.offset, extent.range.begin,
+                   extent.range.size(), program.pieces.size()}});
+  std::vector<Piece> &pieces = program.pieces.emplace_back();
+  for (const Range part : parts)
+    listUpload(program, part, pieces);
 }
 
 std::vector<Range> WriteLog::lackingBaselines(const Writes &writes) const {
@@ -133,24 +174,43 @@ bool WriteLog::note(const Writes &writes) {
   return changed;
 }
 
-Selection WriteLog::select(Range range) const {
-  Selection selection{range, whole.within(range)};
+void WriteLog::select(Range range, Selection &selection) const {
+  std::ranges::copy(whole.within(range), std::back_inserter(selection.whole));
   const std::vector<Range> rest = whole.missing(range);
+  std::vector<Range> alone;
   for (const Range part : rest)
     for (const Range written : uncertain.within(part))
-      std::ranges::copy(exclusive.within(written),
-                        std::back_inserter(selection.exclusive));
-  for (const Range part : subtract(rest, selection.exclusive)) {
+      std::ranges::copy(exclusive.within(written), std::back_inserter(alone));
+  std::ranges::copy(alone, std::back_inserter(selection.exclusive));
+  for (const Range part : subtract(rest, alone)) {
     for (const Range known : current.within(part))
-      std::ranges::move(baselinesOf(known),
-                        std::back_inserter(selection.compared));
+      for (Selection::Compared &compared : baselinesOf(known)) {
+        compared.hasWholeWords = !narrow.overlaps(compared.range);
+        selection.compared.push_back(std::move(compared));
+      }
     for (const auto &[runs, pending] : strided)
       for (const Range window : pending.within(part))
         selection.strided.emplace_back(runs, window);
   }
-  for (Selection::Compared &part : selection.compared)
-    part.hasWholeWords = !narrow.overlaps(part.range);
+}
+
+Selection WriteLog::select(Range range) const {
+  Selection selection{range};
+  select(range, selection);
   return selection;
+}
+
+void WriteLog::appendWriteBacks(Program &program, Extent extent,
+                                std::span<const Range> parts) const {
+  const auto &[buffer, offset, range] = extent;
+  if (parts.size() == 1)
+    return appendWriteBack(program, extent, range.begin);
+  Selection &selection = program.selections.emplace_back(Selection{range});
+  for (const Range part : parts)
+    select(part, selection);
+  program.append(
+      {Opcode::TransferDeviceToHostChanges,
+       {buffer, offset, range.begin, range.size(), program.selections.size()}});
 }
 
 void WriteLog::appendWriteBack(Program &program, Extent extent,

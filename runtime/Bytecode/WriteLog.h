@@ -44,12 +44,22 @@ struct Extent {
   }
 };
 
+/// Cuts sorted ranges into runs that are worth one copy each, with their gaps.
+/// No run has a gap that `isNeeded` matches.
+std::vector<std::span<const Range>>
+groupForCopies(std::span<const Range> ranges,
+               const std::function<bool(Range)> &isNeeded);
+
 class WriteLog {
 public:
   /// Call before a launch's uploads, so that they take the baselines it needs.
   void expect(const Writes &writes);
   /// Uploads bytes that no device has. Their baseline is the same snapshot.
   void appendUpload(Program &program, Opcode opcode, Extent extent);
+  /// Likewise for several parts of the extent, in one copy that spoils the
+  /// bytes between them on the device.
+  void appendUploads(Program &program, Extent extent,
+                     std::span<const Range> parts);
   /// Where a launch whose inputs are on the device still lacks a baseline.
   std::vector<Range> lackingBaselines(const Writes &writes) const;
   /// Takes those baselines from the device.
@@ -61,6 +71,10 @@ public:
   /// Stores the written bytes in the host memory that starts at `host`.
   void appendWriteBack(Program &program, Extent extent,
                        std::uint64_t host) const;
+  /// Likewise for several parts of the extent, in one copy, to their own
+  /// places.
+  void appendWriteBacks(Program &program, Extent extent,
+                        std::span<const Range> parts) const;
   void noteWriteBack(Range range);
 
   /// The device's bytes are to replace the host's, whoever changed which.
@@ -85,6 +99,9 @@ private:
     std::shared_ptr<std::byte[]> bytes;
   };
 
+  /// Notes an upload, and lists its pieces.
+  void listUpload(Program &program, Range range, std::vector<Piece> &pieces);
+  void select(Range range, Selection &selection) const;
   std::vector<Range> toCompare(const Writes &writes) const;
   bool isCovered(Range range) const;
   void track(Range range);

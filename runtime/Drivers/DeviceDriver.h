@@ -143,6 +143,10 @@ public:
   virtual void copy(const Buffer &to, std::uint64_t toOffset,
                     const Buffer &from, std::uint64_t fromOffset,
                     std::uint64_t size) = 0;
+  /// Repeats the low `width` bytes of a pattern: 1, 2, 4 or 8, of which the
+  /// offset and the size are multiples.
+  virtual void fill(const Buffer &to, std::uint64_t offset, std::uint64_t size,
+                    std::uint64_t pattern, unsigned width) = 0;
   /// Makes what kernels wrote to a shared buffer visible to the host.
   virtual void publish(const Buffer &buffer) = 0;
   virtual void launch(const Kernel &kernel, const Geometry &geometry,

@@ -22,6 +22,8 @@ const LoadedDriver &load(DeviceList (*find)()) {
   auto *driver = new LoadedDriver;
   try {
     checkNotForked();
+    if (Options::get().offload == Offload::Never)
+      throw Failure("TORNADO_OFFLOAD is 'never'");
     driver->devices = find();
   } catch (const Failure &failure) {
     driver->problem = failure.what();

@@ -35,6 +35,19 @@ void tornado_note_free(void *block, std::size_t size) noexcept {
        begin + std::min(size ? size : malloc_usable_size(block), ~begin)});
 }
 
+/// A file with a loop calls this after it allocates a block whose address it
+/// keeps to itself, and with a size of zero before it may free one.
+extern "C" [[gnu::visibility("default")]] void
+tornado_note_private(void *block, std::size_t size) noexcept
+    __asm__(TORNADO_SYMBOL(tornado_note_private));
+
+void tornado_note_private(void *block, std::size_t size) noexcept {
+  if (size)
+    residency::notePrivate({hostAddress(block), hostAddress(block) + size});
+  else
+    residency::forgetPrivate(hostAddress(block));
+}
+
 void tornado_message(const char *function, const abi::U64 *arguments,
                      abi::U32 count, bool hasReturned) noexcept {
   if (isInterrupting())

@@ -3,9 +3,11 @@
 #include "Abi/Fallback.h"
 #include "Drivers/Host/Process.h"
 #include "Launch/LoopState.h"
+#include "Launch/Offload.h"
 #include "Launch/ThreadMemory.h"
 #include "Profile/Report.h"
 #include "Residency/State.h"
+#include "Summary/Summary.h"
 #include "Support/Failure.h"
 #include "Support/Options.h"
 #include "Verify/Trial.h"
@@ -17,6 +19,8 @@ namespace {
 bool launchBare(const abi::Loop &loop, const abi::U64 *values,
                 abi::U64 *results) try {
   openReports();
+  if (!choosesDevice(loop, values))
+    return false;
   if (Options::get().verify)
     return startTrial(loop, nullptr, values, results, [] {});
   ThreadMemory memory;
@@ -38,6 +42,8 @@ bool guarded(const abi::Loop &loop, Attempt attempt) noexcept {
     } catch (const Failure &failure) {
       if (loop.isFused)
         return false;
+      const summary::Charge charge(summary::Column::Host, &loop);
+      summary::remark(concat("fell back: ", failure.what()));
       if (!isExiting())
         fallBackToHost(loop, failure.what(), LoopState::of(loop).warned);
     } catch (const std::bad_alloc &) {
@@ -45,6 +51,7 @@ bool guarded(const abi::Loop &loop, Attempt attempt) noexcept {
                      LoopState::of(loop).warned);
     }
     // The host is about to need most of it, and the device may be failing.
+    const summary::Charge charge(summary::Column::Host, &loop);
     residency::flush();
     return false;
   } catch (const std::exception &error) {
@@ -75,8 +82,12 @@ bool tornado_launch(const abi::Loop *loop, const abi::U64 *values,
     return context ? context->launch(*loop, values, results)
                    : launchBare(*loop, values, results);
   });
-  if (!mayHold)
+  if (!mayHold) {
+    const summary::Charge charge(summary::Column::Host, loop);
     residency::flush();
+  }
+  if (!ran && !loop->isFused)
+    summary::runOnHost(loop);
   errno = savedErrno;
   return ran;
 }

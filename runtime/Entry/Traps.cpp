@@ -26,7 +26,7 @@ void tornado_end_if_trapped(const abi::Loop *loop) noexcept {
   if (ending == abi::Ending::Error)
     stopProgram(message);
   if (tornado_thread.holds)
-    tornado_thread.hooks->release();
+    tornado_thread.hooks->release(0, nullptr);
   printDiagnostic(concat(
       ending == abi::Ending::Abort ? "tornado: error: " : "tornado: ", message,
       "\n"));

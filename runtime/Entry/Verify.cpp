@@ -1,5 +1,6 @@
-// What stubs and original loops call for --verify.
+// What stubs and original loops call for --verify and --summary.
 
+#include "Summary/Summary.h"
 #include "Verify/Trial.h"
 
 using namespace tornado;
@@ -11,4 +12,7 @@ void tornado_note_store(const char *name, abi::U64 address, abi::U32 width,
 
 bool tornado_undo(const abi::Loop *loop) noexcept { return undoTrial(*loop); }
 
-void tornado_compare(const abi::Loop *loop) noexcept { endTrial(*loop); }
+void tornado_compare(const abi::Loop *loop) noexcept {
+  summary::runOnHost(nullptr);
+  endTrial(*loop);
+}

@@ -1,6 +1,7 @@
 #include "Footprint/Dependences.h"
 
-#include "Footprint/Ownership.h"
+#include "Footprint/Contenders.h"
+#include "Support/Failure.h"
 
 #include <tuple>
 
@@ -155,6 +156,8 @@ private:
                                       anyPair) != Verdict::No
                  ? Sharing::Shared
                  : Sharing::Exclusive;
+    if (write.root == other.root && isProved(call, other))
+      return Sharing::Exclusive;
 
     findCollision(*p.pattern, *q.pattern, call.counts,
                   [&](const Point &first, const Point &second) {

@@ -1,12 +1,16 @@
 // The span between two addresses that the loop accesses through one root lies
 // inside one object, so it is safe to copy. An unguarded linear access gives
 // such addresses directly. For any other, interval arithmetic gives a range
-// that may be too wide, and the inspector runs just the iterations that could
-// reach beyond what is already known to be safe.
+// that may be too wide. What reaches beyond the addresses that are known to be
+// safe is then narrowed by a search over the counters, by a few iterations of
+// the inspector, by the device's survey, or at last by as many iterations as it
+// takes.
 
 #include "Footprint/Footprint.h"
 
 #include "Abi/Formulas.h"
+#include "Footprint/Contenders.h"
+#include "Footprint/Extremes.h"
 #include "Footprint/Ownership.h"
 
 #include <limits>
@@ -62,19 +66,6 @@ std::optional<StridedAccess> patternOf(const LoopCall &call,
   return pattern && pattern->hull() ? pattern : std::nullopt;
 }
 
-/// Every address that the access can touch within `bounds`, and perhaps more.
-Range possibleRange(const LoopCall &call, const abi::Access &access,
-                    const Bounds &bounds) {
-  if (bounds[access.guardNode].isFalse())
-    return {};
-  const Interval offset = bounds[access.offsetNode];
-  const Wide root = static_cast<std::int64_t>(call.rootAddress(access.root));
-  const Wide begin = root + offset.low, end = root + offset.high + access.width;
-  if (begin < 0 || end > maxCount)
-    return {0, maxCount};
-  return {static_cast<std::uint64_t>(begin), static_cast<std::uint64_t>(end)};
-}
-
 class FootprintFinder {
 public:
   FootprintFinder(const LoopCall &call, const HostMemory &memory)
@@ -87,9 +78,11 @@ public:
     findExtents();
     if (const auto contenders = findContenders(call, footprint);
         !contenders.empty())
-      checkOwnership(call, footprint, contenders, inspector());
-    if (isSpeculative || (lazyInspector && lazyInspector->hasDoubts()))
+      checkContenders(OwnerTable(call, footprint, contenders));
+    if (isSpeculative || hasStrayed ||
+        (lazyInspector && lazyInspector->hasDoubts()))
       checkReadable();
+    footprint.replayed = lazyInspector ? lazyInspector->replayed : 0;
     footprint.mayHaveTrapped = lazyInspector && lazyInspector->mayHaveTrapped();
     return std::move(footprint);
   }
@@ -98,6 +91,89 @@ private:
   /// Below this many iterations, inspecting a box is cheaper than splitting it.
   static constexpr Wide leafIterations = 32;
   static constexpr int maxSplits = 512;
+  /// So much of the loop's work costs the host no more than a survey's launch.
+  static constexpr std::uint64_t sampleWork = 1 << 15;
+
+  void checkContenders(const OwnerTable &table) {
+    if (memory.surveyor &&
+        memory.surveyor->checkOwnership(footprint, table, hasDoubts()))
+      return noteInspection();
+    checkOwnership(call, footprint, table,
+                   [&]() -> Inspector & { return inspector(); });
+  }
+
+  /// Whether an inspector may compute addresses that the sequential loop does
+  /// not, even if no iteration traps.
+  bool mayStray() const {
+    return isSpeculative || loop.inexactCalls || steersByOwnWrites(loop);
+  }
+
+  bool hasDoubts() const { return mayStray() || loop.traps.size; }
+
+  /// An earlier iteration's trap would keep the loop from the extremes.
+  void solveClosedForms() {
+    if (loop.traps.size == 0)
+      std::erase_if(doubtful, [&](abi::U32 index) {
+        const abi::Access &access = loop.accesses[index];
+        if (!reachExtremes(call, access, safe[access.root]))
+          return false;
+        narrowToSafe(index);
+        return true;
+      });
+  }
+
+  void narrowToSafe(abi::U32 index) {
+    Range &range = footprint.accesses[index].range;
+    range = range.intersect(safe[loop.accesses[index].root]);
+  }
+
+  /// Where the counters bound the addresses, a few iterations at either end
+  /// mostly find the extents.
+  bool sample(const Box &all) {
+    Wide budget = Wide(sampleWork) * call.iterations / (call.work() + 1);
+    return budget >= 2 && !loop.hasScan &&
+           (!hasIndexLoads() ||
+            std::ranges::all_of(
+                doubtful,
+                [&](abi::U32 index) {
+                  return footprint.accesses[index].pattern.has_value();
+                })) &&
+           inspectCorners(all) && cover(all, budget);
+  }
+
+  bool survey() {
+    std::vector<Range> known;
+    known.reserve(loop.accesses.size);
+    for (const AccessFootprint &access : footprint.accesses)
+      known.push_back(access.range);
+    for (const abi::U32 index : doubtful)
+      known[index] = known[index].intersect(safe[loop.accesses[index].root]);
+    const auto seen = memory.surveyor->findExtents(known, hasDoubts());
+    if (!seen)
+      return false;
+    for (const abi::U32 index : inexact) {
+      Range &range = footprint.accesses[index].range,
+            &object = safe[loop.accesses[index].root];
+      range = range.intersect((*seen)[index]);
+      object = object.hull((*seen)[index]);
+    }
+    noteInspection();
+    hasStrayed = mayStray();
+    return true;
+  }
+
+  void replay(const Box &all) {
+    // A scan's totals can be found only from the first iteration on.
+    visitsAll |= loop.hasScan;
+    if (visitsAll)
+      return;
+    Wide budget = maxCount;
+    splits = 0;
+    if (inspectCorners(all))
+      cover(all, budget);
+    else
+      inspectUntilCovered(all);
+  }
 
   void findExtents() {
     for (abi::U32 index = 0; index < loop.accesses.size; ++index)
@@ -126,16 +202,15 @@ private:
       else
         doubtful.push_back(index);
     }
+    if (!visitsAll)
+      solveClosedForms();
     if (memory.isReadInPlace && omitReads())
       return;
-    // A scan's totals can be found only from the first iteration on.
-    visitsAll |= !doubtful.empty() && loop.hasScan;
-    if (!visitsAll && !doubtful.empty())
-      inspectCorners(all) ? cover(all) : inspectUntilCovered(all);
-    for (const abi::U32 index : doubtful) {
-      Range &range = footprint.accesses[index].range;
-      range = range.intersect(safe[loop.accesses[index].root]);
-    }
+    if (!visitsAll && !doubtful.empty() &&
+        !(memory.surveyor && (sample(all) || survey())))
+      replay(all);
+    for (const abi::U32 index : doubtful)
+      narrowToSafe(index);
     if (visitsAll || mayHideCell())
       inspectEverything(all);
   }
@@ -204,8 +279,14 @@ private:
              call.rootAddress(access.root) >= 4096 &&
              !footprint.accesses[index].pattern;
     };
-    if (visitsAll || doubtful.empty() || loop.traps.size || isSpeculative ||
-        !std::ranges::all_of(doubtful, isOmissible) ||
+    // Under another name, they might reach what the loop writes.
+    const bool needsCheck =
+        !loop.isTrusted &&
+        std::ranges::any_of(loop.accesses, [](const abi::Access &access) {
+          return access.mode != abi::Mode::Read;
+        });
+    if (needsCheck || visitsAll || doubtful.empty() || loop.traps.size ||
+        isSpeculative || !std::ranges::all_of(doubtful, isOmissible) ||
         !runsOnCpuWithout(loop, abi::Query::Disjoint) ||
         std::ranges::any_of(loop.cells, [](const abi::Cell &cell) {
           return cell.mode != abi::Mode::Read;
@@ -240,9 +321,13 @@ private:
     });
   }
 
-  Inspector &inspector() {
+  void noteInspection() {
     footprint.usedInspector = true;
     footprint.dependsOnData |= hasIndexLoads();
+  }
+
+  Inspector &inspector() {
+    noteInspection();
     return lazyInspector ? *lazyInspector : lazyInspector.emplace(call, memory);
   }
 
@@ -280,22 +365,26 @@ private:
     });
   }
 
-  void cover(const Box &box) {
+  /// False if that takes more iterations than the budget has left.
+  bool cover(const Box &box, Wide &budget) {
     if (isCovered(Bounds(loop, call.values, box)))
-      return;
+      return true;
     Wide iterations = 1;
     for (const Interval counter : box)
       iterations *= counter.high - counter.low + 1;
-    if (iterations <= leafIterations || ++splits > maxSplits)
-      return inspect(box);
+    if (iterations <= leafIterations || ++splits > maxSplits) {
+      budget -= iterations;
+      if (budget >= 0)
+        inspect(box);
+      return budget >= 0;
+    }
 
     Box lower = box, upper = box;
     const auto axis =
         std::ranges::find_if_not(box, &Interval::isPoint) - box.begin();
     lower[axis].high = box[axis].low + (box[axis].high - box[axis].low) / 2;
     upper[axis].low = lower[axis].high + 1;
-    cover(lower);
-    cover(upper);
+    return cover(lower, budget) && cover(upper, budget);
   }
 
   /// A range that is only an estimate must not make a neighbouring scalar, such
@@ -326,7 +415,7 @@ private:
   std::vector<Range> safe;
   /// Those of them that rest on no speculation.
   std::vector<Range> certain;
-  bool isSpeculative = false;
+  bool isSpeculative = false, hasStrayed = false;
   std::vector<abi::U32> inexact;
   /// Those of them that may reach beyond what is safe to copy.
   std::vector<abi::U32> doubtful;

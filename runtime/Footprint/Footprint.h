@@ -23,6 +23,11 @@ struct LoopCall {
 
   Box box() const;
 
+  /// See abi::Loop::workValue. It is that of all batches together.
+  std::uint64_t work() const {
+    return loop.workValue == abi::none ? iterations : values[loop.workValue];
+  }
+
   std::uint64_t rootAddress(abi::U32 root) const {
     return values[loop.roots[root].addressValue];
   }
@@ -49,6 +54,9 @@ struct Row {
   Range range;
   /// Where the pointer was loaded from, or 0 if it was computed.
   std::uint64_t slot = 0;
+  /// Rows that follow one another, in a table through which nothing is written,
+  /// count as one. Their pointers then lie between `pointer` and this.
+  std::uint64_t lastPointer = pointer;
 };
 
 struct Footprint {
@@ -58,12 +66,32 @@ struct Footprint {
   /// The same values may give another footprint when memory has changed.
   bool dependsOnData = false;
   bool usedInspector = false;
+  /// The iterations whose addresses the host has computed.
+  std::uint64_t replayed = 0;
   bool mayHaveTrapped = false;
   /// Some reads have only a token range. See HostMemory::isReadInPlace.
   bool omitsReads = false;
 
   /// What an access touches, through its root or its rows, coalesced.
   std::vector<Range> rangesOf(abi::U32 access) const;
+};
+
+struct OwnerTable;
+
+/// Runs a loop's inspector on the device. Where it cannot, it says so, and the
+/// host does the work. With `doubts`, it tests that memory can be read.
+class Surveyor {
+public:
+  virtual ~Surveyor() = default;
+
+  /// For each Inspected access, the span of what it and its like touch. `safe`
+  /// has for each access a range that may be copied.
+  virtual std::optional<std::vector<Range>>
+  findExtents(const std::vector<Range> &safe, bool doubts) = 0;
+
+  /// As the function of that name.
+  virtual bool checkOwnership(const Footprint &footprint,
+                              const OwnerTable &table, bool doubts) = 0;
 };
 
 /// What the search needs of residency. By default nothing is on a device.
@@ -77,10 +105,11 @@ struct HostMemory {
   /// Kernels can read any host address, so where only an inspector could find
   /// the extent of a read, none is needed.
   bool isReadInPlace = false;
+  Surveyor *surveyor = nullptr;
 };
 
-/// Throws Failure when the extents cannot be found, and when two iterations
-/// change one computed element in ways that do not commute.
+/// Throws Failure when the extents cannot be found, and when a visit to the
+/// iterations shows that two of them meet.
 Footprint findFootprint(const LoopCall &call, const HostMemory &memory = {});
 
 /// The ranges that the loop is sure to overwrite completely, coalesced.

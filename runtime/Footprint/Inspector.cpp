@@ -12,10 +12,16 @@ Inspector::Inspector(const LoopCall &call, const HostMemory &memory)
       extremes(call.loop.accesses.size, {std::numeric_limits<abi::I64>::max(),
                                          std::numeric_limits<abi::I64>::min()}),
       lastRow(call.loop.accesses.size, SIZE_MAX) {
+  for (const abi::Access &access : call.loop.accesses)
+    isOnlyRead.push_back(
+        std::ranges::none_of(call.loop.accesses, [&](const abi::Access &other) {
+          return other.mode != abi::Mode::Read && other.root == abi::none &&
+                 other.view == access.view;
+        }));
   offsets = reinterpret_cast<abi::I64(*)[2]>(extremes.data());
   noteRow = [](abi::Inspection *self, abi::U32 access, abi::U64 slot,
-               abi::U64 pointer, abi::I64 offset) {
-    static_cast<Inspector *>(self)->addRow(access, slot, pointer, offset);
+               abi::U64 pointer, abi::I64 first, abi::I64 last) {
+    static_cast<Inspector *>(self)->addRow(access, slot, pointer, first, last);
   };
   save = [](abi::Inspection *self, abi::U64 address, abi::U32 width) {
     static_cast<Inspector *>(self)->memory.beforeStore(
@@ -37,6 +43,7 @@ Inspector::Inspector(const LoopCall &call, const HostMemory &memory)
     return true;
   };
   doubts =
+      steersByOwnWrites(call.loop) ||
       std::ranges::any_of(call.loop.accesses, [](const abi::Access &access) {
         return access.flags & abi::Speculative && access.flags & abi::Steers;
       });
@@ -44,10 +51,13 @@ Inspector::Inspector(const LoopCall &call, const HostMemory &memory)
 
 void Inspector::runOnce(const Box &box) {
   std::vector<abi::I64> begin, end;
+  std::uint64_t iterations = 1;
   for (const Interval counter : box) {
     begin.push_back(counter.low);
     end.push_back(counter.high + 1);
+    iterations *= end.back() - begin.back();
   }
+  replayed += iterations;
   memory.beforeInspector(reinterpret_cast<const void *>(call.loop.inspect));
   if (call.loop.inspect(call.values, begin.data(), end.data(), this))
     return;
@@ -96,16 +106,26 @@ Range Inspector::seen(abi::U32 access) const {
 }
 
 void Inspector::addRow(abi::U32 access, std::uint64_t slot,
-                       std::uint64_t pointer, std::int64_t offset) {
-  const std::uint64_t address = pointer + offset;
-  const Range range{address, address + call.loop.accesses[access].width};
-  std::size_t &last = lastRow[access];
-  if (last < rows.size() && rows[last].pointer == pointer &&
-      rows[last].slot == slot) {
-    rows[last].range = rows[last].range.hull(range);
-    return;
+                       std::uint64_t pointer, std::int64_t first,
+                       std::int64_t last) {
+  const Range range{pointer + std::min(first, last),
+                    pointer + std::max(first, last) +
+                        call.loop.accesses[access].width};
+  if (Row *row =
+          lastRow[access] < rows.size() ? &rows[lastRow[access]] : nullptr) {
+    const bool isSame = row->pointer == pointer &&
+                        row->lastPointer == pointer && row->slot == slot;
+    const bool follows = isOnlyRead[access] && pointer >= row->lastPointer &&
+                         pointer <= range.end &&
+                         range.begin <= row->range.end &&
+                         row->range.begin <= range.end;
+    if (isSame || follows) {
+      row->range = row->range.hull(range);
+      row->lastPointer = pointer;
+      return;
+    }
   }
-  last = rows.size();
+  lastRow[access] = rows.size();
   rows.push_back({access, pointer, range, slot});
 }
 
@@ -113,6 +133,20 @@ void Inspector::undoStores() {
   for (; !undoLog.empty(); undoLog.pop_back())
     std::memcpy(hostPointer(undoLog.back().address),
                 undoLog.back().bytes.data(), undoLog.back().width);
+}
+
+bool steersByOwnWrites(const abi::Loop &loop) {
+  return !loop.isTrusted &&
+         std::ranges::any_of(loop.accesses, [&](const abi::Access &load) {
+           return load.flags & abi::Steers &&
+                  std::ranges::any_of(
+                      loop.accesses, [&](const abi::Access &write) {
+                        return write.mode != abi::Mode::Read &&
+                               !(write.flags & load.flags & abi::Linear) &&
+                               write.root == load.root &&
+                               write.view == load.view;
+                      });
+         });
 }
 
 bool isReadable(Range range) {

@@ -43,6 +43,9 @@ public:
 
   std::vector<Row> takeRows() { return std::move(rows); }
 
+  /// How many iterations it has run.
+  std::uint64_t replayed = 0;
+
 private:
   struct SavedBytes {
     std::uint64_t address;
@@ -52,7 +55,7 @@ private:
 
   void runOnce(const Box &box);
   void addRow(abi::U32 access, std::uint64_t slot, std::uint64_t pointer,
-              std::int64_t offset);
+              std::int64_t first, std::int64_t last);
   void undoStores();
 
   const LoopCall &call;
@@ -61,12 +64,19 @@ private:
   std::vector<Row> rows;
   /// For each access, the index of the row that it touched last.
   std::vector<std::size_t> lastRow;
+  /// For each access, whether its rows may be joined.
+  std::vector<char> isOnlyRead;
   std::vector<SavedBytes> undoLog;
   const Visitor *visitor = nullptr;
   /// Some of the pages that have been found readable, by their low bits.
   std::array<std::uint64_t, 1024> readablePages{};
   bool hasStrayed = false;
 };
+
+/// Whether the loop writes an array that it takes indices from. If its
+/// iterations collide there, an inspector sees indices that the sequential loop
+/// has replaced.
+bool steersByOwnWrites(const abi::Loop &loop);
 
 /// Whether all of a range can be read without a fault.
 bool isReadable(Range range);

@@ -1,5 +1,5 @@
-// Finds the iterations that change one computed element in an order that
-// matters.
+// Settles whether two iterations meet, by a table that says which iteration has
+// touched each piece of the contenders' memory.
 
 #ifndef TORNADO_RUNTIME_FOOTPRINT_OWNERSHIP_H
 #define TORNADO_RUNTIME_FOOTPRINT_OWNERSHIP_H
@@ -8,26 +8,34 @@
 
 namespace tornado {
 
-/// Whether two writes give the same result in either order.
-template <typename A, typename B>
-bool commute(const A &a, const B &b) {
-  return a.mode == b.mode && a.width == b.width && a.commutesAs &&
-         a.commutesAs == b.commutesAs;
-}
+struct Collision : Failure {
+  explicit Collision(const abi::Access &access)
+      : Failure(concat("one iteration changes an element of ", access.name,
+                       " that another uses, so their order matters")) {}
+};
 
-/// Whether two accesses may touch one byte: in different iterations, if
-/// `dimensions` has the trip counts, and otherwise in any.
-bool mayMeet(const LoopCall &call, const Footprint &footprint, abi::U32 first,
-             abi::U32 second, std::span<const std::int64_t> dimensions);
+/// The layout of such a table. Its words are as abi::Owner says.
+struct OwnerTable {
+  OwnerTable(const LoopCall &call, const Footprint &footprint,
+             std::span<const abi::U32> contenders);
 
-/// The accesses by which iterations may read and then change one element, other
-/// than by updates that commute, and for which no formula settles that.
-std::vector<abi::U32> findContenders(const LoopCall &call,
-                                     const Footprint &footprint);
+  /// The index of the range that holds the bytes, if one does.
+  std::optional<std::size_t> find(Range bytes) const;
 
-/// Visits every iteration, and throws Failure if two do meet through those.
+  /// An abi::Manner for each access.
+  std::vector<abi::U16> manners;
+  std::vector<Range> ranges;
+  /// The number of the word for the start of each range.
+  std::vector<std::uint64_t> firstPieces;
+  std::uint64_t pieces = 0;
+  unsigned pieceShift = 0;
+};
+
+/// Fills the table on the host, and throws Collision if there is one.
+/// `inspector` is asked for only if a contender needs it.
 void checkOwnership(const LoopCall &call, const Footprint &footprint,
-                    std::span<const abi::U32> contenders, Inspector &inspector);
+                    const OwnerTable &table,
+                    const std::function<Inspector &()> &inspector);
 
 } // namespace tornado
 

@@ -19,6 +19,8 @@ public:
     program.loop = &loop;
     bringData();
     allocateScratch();
+    if (loop.print && record.placement == Placement::Resident)
+      takeSnapshots();
 
     for (const ScheduledKernel &kernel : record.kernels)
       launch(kernel);
@@ -69,10 +71,8 @@ private:
         allocate(size);
       return uploadCopies();
     case Placement::Packed:
-      // A search reads the first pair even if there is none.
-      layout = Layout::packed(memory.placed(),
-                              (3 + 2 * memory.rows.size()) * sizeof(abi::U64));
-      allocate(layout.bufferSizes[0]);
+      layout = Layout::packed(memory.placed(), 0);
+      allocate(std::max(layout.bufferSizes[0], Layout::alignment));
       return uploadPacked();
     }
   }
@@ -81,7 +81,7 @@ private:
     for (DeviceCopy *deviceCopy : record.deviceCopies) {
       layout.segments.push_back({deviceCopy->span, program.bufferCount++,
                                  deviceCopy->offsetOf(deviceCopy->span.begin)});
-      program.resident.push_back(&deviceCopy->buffer);
+      program.resident.push_back(deviceCopy->slot());
       for (const Range dirty : deviceCopy->dirty)
         program.changesOnlyCopy |= memory.writes(dirty);
     }
@@ -91,13 +91,9 @@ private:
 
   void fillDeviceCopies(WriteLog &writes) {
     writes.expect(memory);
-    for (const DeviceCopy *deviceCopy : record.deviceCopies)
-      for (const Range input : memory.inputs)
-        if (input.overlaps(deviceCopy->span))
-          for (const Range part :
-               deviceCopy->valid.missing(input.intersect(deviceCopy->span)))
-            writes.appendUpload(program, Opcode::TransferHostToDeviceOnce,
-                                extentOf(part));
+    for (std::size_t number = 0; number < record.deviceCopies.size(); ++number)
+      record.deviceCopies[number]->appendUploads(program, number, writes,
+                                                 memory.inputs);
     for (const Range range : writes.lackingBaselines(memory))
       for (const DeviceCopy *deviceCopy : record.deviceCopies)
         if (range.overlaps(deviceCopy->span))
@@ -136,17 +132,13 @@ private:
   /// Rows are many and small, so they travel together in one image.
   void uploadPacked() {
     image = stage(layout.bufferSizes[0]);
-    std::vector<abi::U64> table{memory.rows.size()};
-    for (const auto &[pointer, range] : memory.rows)
-      table.insert(table.end(),
-                   {pointer, layout.find(range).offsetOf(pointer)});
-    std::memcpy(image, table.data(), table.size() * sizeof(abi::U64));
     for (const Range range : memory.inputs)
       std::memcpy(image + packedOffset(range),
                   hostPointer(record.backingStore.addressOf(range)),
                   range.size());
-    program.append({Opcode::TransferHostToDeviceAlways,
-                    {0, 0, hostAddress(image), layout.bufferSizes[0]}});
+    if (layout.bufferSizes[0])
+      program.append({Opcode::TransferHostToDeviceAlways,
+                      {0, 0, hostAddress(image), layout.bufferSizes[0]}});
   }
 
   /// The image that went up is the baseline.
@@ -174,9 +166,14 @@ private:
   }
 
   void allocateScratch() {
-    for (const ScheduledKernel &kernel : record.kernels)
+    for (const ScheduledKernel &kernel : record.kernels) {
       if (kernel.launch->flags & abi::Contributes)
         groups = kernel.geometry.groupCount();
+      if (rowTable == abi::none &&
+          std::ranges::count(kernel.launch->arguments, abi::Parameter::RowTable,
+                             &abi::Argument::kind))
+        rowTable = uploadRowTable();
+    }
     if (loop.resultSlots)
       partials = allocate((1 + groups) * loop.resultSlots * sizeof(abi::U64));
     for (const auto &[number, size] : record.temporaries)
@@ -188,6 +185,42 @@ private:
     void *staged = std::memcpy(stage(sizeof header), &header, sizeof header);
     program.append({Opcode::TransferHostToDeviceAlways,
                     {log, 0, hostAddress(staged), sizeof header}});
+  }
+
+  /// The loop runs again if its log overflows.
+  void takeSnapshots() {
+    const std::vector<Range> written = memory.written();
+    for (const Layout::Segment &segment : layout.segments) {
+      const std::span<const Range> parts = overlapping(written, segment.host);
+      if (parts.empty())
+        continue;
+      const auto [buffer, offset, range] =
+          extentOf(parts.front().hull(parts.back()));
+      const abi::U32 snapshot = allocate(range.size());
+      program.append(
+          {Opcode::Copy, {snapshot, 0, buffer, range.size(), offset}});
+      program.undo.push_back(
+          {Opcode::Copy, {buffer, offset, snapshot, range.size(), 0}});
+    }
+  }
+
+  /// See abi::Parameter::RowTable. A search reads the first pair even if there
+  /// is none.
+  abi::U32 uploadRowTable() {
+    std::vector<abi::U64> table{0};
+    for (const auto &[pointer, range] : memory.rows)
+      if (const std::uint64_t shift = layout.find(range).offsetOf(0);
+          table.size() == 1 || table.back() != shift)
+        table.insert(table.end(), {pointer, shift});
+    table[0] = table.size() / 2;
+    table.resize(std::max<std::size_t>(table.size(), 3));
+    const std::uint64_t size = std::span(table).size_bytes();
+    const abi::U32 buffer = allocate(size);
+    program.append(
+        {Opcode::TransferHostToDeviceAlways,
+         {buffer, 0, hostAddress(std::memcpy(stage(size), table.data(), size)),
+          size}});
+    return buffer;
   }
 
   LaunchArgument rootArgument(abi::U32 root) const {
@@ -216,7 +249,14 @@ private:
     case abi::Parameter::Log:
       return {true, log};
     case abi::Parameter::Rows:
-      return {true, 0};
+      return {true, memory.rows.empty()
+                        ? abi::none
+                        : layout.find(memory.rows[0].second).buffer};
+    case abi::Parameter::RowTable:
+      return {true, rowTable};
+    case abi::Parameter::Survey:
+    case abi::Parameter::Owners:
+      break;
     }
     return {};
   }
@@ -261,6 +301,7 @@ private:
   std::uint64_t groups = 0;
   abi::U32 partials = abi::none;
   abi::U32 log = abi::none;
+  abi::U32 rowTable = abi::none;
 };
 
 } // namespace

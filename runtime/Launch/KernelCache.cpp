@@ -3,6 +3,7 @@
 #include "Abi/Fallback.h"
 #include "Drivers/Host/DriverCall.h"
 #include "Drivers/Sample.h"
+#include "Summary/Summary.h"
 #include "Support/Failure.h"
 #include "Support/Options.h"
 
@@ -19,6 +20,7 @@ const Kernel &KernelCache::get(DeviceDriver &device, const char *source,
           : observer.printedKernels &&
                 observer.printedKernels->insert(source).second)
     printDiagnostic(source);
+  const summary::Charge charge(summary::Column::Build, loop);
   const DeviceScope scope(device);
   if (!built.module && built.problem.empty()) {
     const Clock::time_point start = Clock::now();

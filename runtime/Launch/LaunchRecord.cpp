@@ -56,9 +56,11 @@ MemoryUse::MemoryUse(const LoopCall &call, const Footprint &footprint)
 
   std::vector<Row> sorted = footprint.rows;
   std::ranges::sort(sorted, {}, &Row::pointer);
+  std::uint64_t lastPointer = 0;
   for (const Row &row : sorted) {
-    if (rows.empty() || rows.back().first != row.pointer)
+    if (rows.empty() || row.pointer > lastPointer)
       rows.emplace_back(row.pointer, row.range);
+    lastPointer = std::max(lastPointer, row.lastPointer);
     rows.back().second = rows.back().second.hull(row.range);
     inputs.push_back(row.range);
     if (call.loop.accesses[row.access].mode != abi::Mode::Read) {
@@ -133,7 +135,12 @@ std::uint64_t totalSize(const Temporaries &temporaries) {
   return total;
 }
 
-Placement choosePlacement(const abi::Loop &loop, const DeviceInfo &device) {
+Placement choosePlacement(const abi::Loop &loop, const DeviceInfo &device,
+                          bool keepsOffHost) {
+  const bool isInTable = !keepsOffHost && !device.sharesHostMemory;
+  // The host follows pointers to format text.
+  if (isInTable && !loop.printsText)
+    return Placement::Resident;
   bool hasRows = false;
   forEachLaunch(loop, [&](const abi::Launch &launch) {
     for (const abi::Argument &argument : launch.arguments)
@@ -144,7 +151,32 @@ Placement choosePlacement(const abi::Loop &loop, const DeviceInfo &device) {
   // A loop that prints has to run twice if its log overflows.
   if (loop.print)
     return Placement::Copied;
-  return device.sharesHostMemory ? Placement::InPlace : Placement::Resident;
+  return keepsOffHost ? Placement::Resident : Placement::InPlace;
+}
+
+std::optional<std::vector<Range>> spansFor(const MemoryUse &memory) {
+  constexpr std::size_t mostSpans = 64;
+  constexpr std::uint64_t nearby = 8 << 10, spareBytes = 64 << 20;
+  std::vector<Range> rows;
+  rows.reserve(memory.rows.size());
+  for (const auto &[pointer, range] : memory.rows)
+    rows.push_back(range);
+  rows = coalesce(std::move(rows));
+  const std::uint64_t budget = 4 * totalSize(rows) + spareBytes;
+  for (std::uint64_t gap = nearby; totalSize(rows) <= budget; gap *= 4) {
+    std::vector<Range> spans;
+    for (const Range row : rows)
+      if (!spans.empty() && row.begin - spans.back().end <= gap)
+        spans.back().end = row.end;
+      else
+        spans.push_back(row);
+    rows = std::move(spans);
+    if (rows.size() <= mostSpans && totalSize(rows) <= budget) {
+      rows.insert(rows.end(), memory.roots.begin(), memory.roots.end());
+      return coalesce(std::move(rows));
+    }
+  }
+  return std::nullopt;
 }
 
 } // namespace tornado

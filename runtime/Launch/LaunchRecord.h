@@ -13,7 +13,7 @@ namespace tornado {
 struct MemoryUse : Writes {
   /// What is touched through each root.
   std::vector<Range> roots;
-  /// Likewise for each pointer found in data, sorted by pointer.
+  /// Likewise for the pointers found in data, each up to the next. By pointer.
   std::vector<std::pair<std::uint64_t, Range>> rows;
   /// Must be current on the device before the kernel runs.
   std::vector<Range> inputs;
@@ -36,7 +36,8 @@ struct MemoryUse : Writes {
 enum class Placement : std::uint8_t {
   /// In host memory, which the device shares.
   InPlace,
-  /// In device copies, which outlast the launch.
+  /// In device copies, which outlast the launch. Those with rows share a
+  /// buffer.
   Resident,
   /// In buffers of its own, so that the loop can be run again.
   Copied,
@@ -44,7 +45,14 @@ enum class Placement : std::uint8_t {
   Packed,
 };
 
-Placement choosePlacement(const abi::Loop &loop, const DeviceInfo &device);
+/// Only the device's own table, which is what a loop has unless it
+/// `keepsOffHost`, can keep rows, or take back what a loop has done.
+Placement choosePlacement(const abi::Loop &loop, const DeviceInfo &device,
+                          bool keepsOffHost);
+
+/// The spans of a resident loop's device copies. Rows that lie near each other
+/// share one. Nothing if they are too scattered for that.
+std::optional<std::vector<Range>> spansFor(const MemoryUse &memory);
 
 /// Where a range starts in a device copy of the host store.
 std::uint64_t addressIn(const DeviceCopy &stored, Range range);

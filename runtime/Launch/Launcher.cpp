@@ -4,6 +4,7 @@
 #include "Drivers/Host/FloatingPoint.h"
 #include "Launch/Geometry.h"
 #include "Launch/LoopState.h"
+#include "Summary/Summary.h"
 #include "Support/Options.h"
 
 namespace tornado {
@@ -139,11 +140,14 @@ DeviceDriver *launch(LaunchMemory &memory, LaunchCache &cache,
                      const abi::Loop &loop, const abi::U64 *values,
                      abi::U64 *results) {
   const LaunchRules &rules = memory.rules;
+  const summary::Charge charge(summary::Column::Host, &loop);
   LoopState &state = LoopState::of(loop);
   DeviceDriver *device = rules.device ? rules.device : state.device.load();
   if (device && !floatingPointObstacle(&loop) && !isForkedFromDriverUser() &&
-      runKnown(memory, cache, state, *device, loop, values, results))
+      runKnown(memory, cache, state, *device, loop, values, results)) {
+    summary::count(summary::Count::Launches);
     return device;
+  }
 
   if (LoopCall(loop, values).iterations == 0)
     return nullptr;
@@ -163,6 +167,7 @@ DeviceDriver *launch(LaunchMemory &memory, LaunchCache &cache,
     cache.add(state, std::move(fresh));
   }
   state.noteRun();
+  summary::count(summary::Count::Launches);
   return device;
 }
 

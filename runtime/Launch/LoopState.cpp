@@ -4,6 +4,7 @@
 #include "Bytecode/Interpreter.h"
 #include "Drivers/Host/FloatingPoint.h"
 #include "Drivers/Registry.h"
+#include "Summary/Summary.h"
 #include "Support/Failure.h"
 
 #include <cxxabi.h>
@@ -73,8 +74,10 @@ DeviceDriver &defaultDeviceFor(const abi::Loop &loop) {
   checkNotForked();
   std::atomic<DeviceDriver *> &device = LoopState::of(loop).device;
   try {
-    if (!device)
+    if (!device) {
+      const summary::Charge charge(summary::Column::Build, &loop);
       device = &selectDevice(codeOf(loop));
+    }
   } catch (const Failure &failure) {
     throw NoDevice(failure.what());
   }

@@ -2,8 +2,10 @@
 
 #include "Bytecode/DeviceLog.h"
 #include "Launch/Capabilities.h"
+#include "Launch/DeviceSurveyor.h"
 #include "Launch/Inspection.h"
 #include "Residency/State.h"
+#include "Summary/Summary.h"
 
 namespace tornado {
 
@@ -15,27 +17,55 @@ PreparedLaunch::PreparedLaunch(const abi::Loop &loop, const abi::U64 *values,
     : device(context.device), shape(values, values + loop.shapeValues),
       call(loop, shape.data()), record{call, {}} {
   checkCapabilities(loop, device.info);
-  record.placement = choosePlacement(loop, device.info);
-  if (record.placement == Placement::InPlace && keepsOffHost)
-    record.placement = Placement::Resident;
+  record.placement = choosePlacement(loop, device.info, keepsOffHost);
+  const bool isInPlace = record.placement == Placement::InPlace;
   HostMemory memory = threadHostMemory;
-  memory.isReadInPlace =
-      record.placement == Placement::InPlace && device.info.readsAnyHostMemory;
+  memory.isReadInPlace = isInPlace && device.info.readsAnyHostMemory;
+  DeviceSurveyor surveyor(call, values, context, isInPlace);
+  if (!keepsOffHost &&
+      (memory.isReadInPlace || record.placement == Placement::Resident) &&
+      surveyor.isUseful())
+    memory.surveyor = &surveyor;
   footprint = inspect(call, memory);
+  summary::count(summary::Count::Replayed, footprint.replayed);
   sharing = checkDependences(call, footprint);
   record.memory = MemoryUse(call, footprint);
   record.logWords = loop.print ? firstLogWords : 0;
   placed = record.memory.placed();
   writtenRanges = record.memory.written();
-  for (abi::U32 index = 0; index < loop.accesses.size; ++index)
-    if (const Range range = footprint.accesses[index].range;
-        footprint.dependsOnData && loop.accesses[index].flags & abi::Steers &&
-        !range.empty())
-      indexLoads.emplace_back(range, 0);
+  if (record.placement == Placement::Resident) {
+    if (std::optional<std::vector<Range>> found = spansFor(record.memory))
+      spans = std::move(*found);
+    else
+      record.placement = Placement::Packed;
+  }
+  if (footprint.dependsOnData)
+    noteIndexLoads();
   schedule(record, footprint, sharing, context,
-           roomForTemporaries(context, record.placement == Placement::InPlace
-                                           ? 0
-                                           : totalSize(placed)));
+           roomForTemporaries(context, isInPlace ? 0 : totalSize(placed)));
+}
+
+void PreparedLaunch::noteIndexLoads() {
+  const abi::Table<abi::Access> &accesses = call.loop.accesses;
+  for (abi::U32 index = 0; index < accesses.size; ++index)
+    if (accesses[index].flags & abi::Steers)
+      indexLoads.push_back(footprint.accesses[index].range);
+  for (const Row &row : footprint.rows)
+    if (accesses[row.access].flags & abi::Steers)
+      indexLoads.push_back(row.range);
+  indexLoads = coalesce(std::move(indexLoads));
+}
+
+void PreparedLaunch::watchIndexLoads() {
+  versions.clear();
+  for (DeviceCopy *deviceCopy : record.deviceCopies) {
+    const std::span<const Range> parts =
+        overlapping(indexLoads, deviceCopy->span);
+    for (const Range part : parts)
+      deviceCopy->watched.add(part);
+    if (!parts.empty())
+      versions.emplace_back(parts.front(), deviceCopy->version);
+  }
 }
 
 bool PreparedLaunch::shrinkTemporaries(const LaunchContext &context) try {
@@ -63,7 +93,8 @@ bool PreparedLaunch::isCurrent(const CopyTable &table, bool isAlive) const {
     return deviceCopy && deviceCopy->alive.contains(range);
   };
   return record.placement == Placement::Resident &&
-         std::ranges::all_of(indexLoads, isUnchanged) &&
+         versions.empty() == indexLoads.empty() &&
+         std::ranges::all_of(versions, isUnchanged) &&
          (isAlive || std::ranges::all_of(record.memory.inputs, isSafe));
 }
 
@@ -113,12 +144,11 @@ void commitUse(CopyTable &table, const std::vector<DeviceCopy *> &deviceCopies,
                const MemoryUse &memory) {
   auto add = [&](const std::vector<Range> &ranges,
                  std::initializer_list<RangeSet DeviceCopy::*> sets) {
-    for (const Range range : ranges)
-      for (DeviceCopy *deviceCopy : deviceCopies)
-        if (range.overlaps(deviceCopy->span))
-          for (RangeSet DeviceCopy::*set : sets)
-            table.epoch +=
-                (deviceCopy->*set).add(range.intersect(deviceCopy->span));
+    for (DeviceCopy *deviceCopy : deviceCopies)
+      for (const Range range : overlapping(ranges, deviceCopy->span))
+        for (RangeSet DeviceCopy::*set : sets)
+          table.epoch +=
+              (deviceCopy->*set).add(range.intersect(deviceCopy->span));
   };
   add(memory.inputs, {&DeviceCopy::alive, &DeviceCopy::valid});
   add(memory.modified, {&DeviceCopy::dirty});
@@ -130,9 +160,7 @@ void PreparedLaunch::commit(CopyTable &table) {
   commitUse(table, record.deviceCopies, record.memory);
   if (record.placement == Placement::Resident)
     table.epoch += table.log.note(record.memory);
-  for (auto &[range, version] : indexLoads)
-    if (const DeviceCopy *deviceCopy = table.find(range))
-      version = deviceCopy->version;
+  watchIndexLoads();
   noteUse(table);
 }
 
@@ -141,10 +169,24 @@ void PreparedLaunch::noteUse(CopyTable &table) {
   for (DeviceCopy *deviceCopy : record.deviceCopies) {
     deviceCopy->lastUse = now;
     deviceCopy->lastFetch = {};
-    deviceCopy->fetches = 0;
+    deviceCopy->fetches = deviceCopy->frees = 0;
   }
-  for (DeviceCopy *deviceCopy : written)
-    deviceCopy->version = now;
+  for (DeviceCopy *deviceCopy : written) {
+    const RangeSet &watched = deviceCopy->watched;
+    // Either list may have a range for each row, so the shorter one leads.
+    const bool changes =
+        watched.size() < writtenRanges.size()
+            ? std::ranges::any_of(
+                  watched,
+                  [&](Range range) {
+                    return overlapsAny(writtenRanges, range);
+                  })
+            : std::ranges::any_of(
+                  writtenRanges,
+                  [&](Range range) { return watched.overlaps(range); });
+    if (changes)
+      table.noteChange(*deviceCopy, allAddresses);
+  }
 }
 
 } // namespace tornado

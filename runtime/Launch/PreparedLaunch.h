@@ -49,6 +49,8 @@ public:
   LaunchRecord record;
   /// All that needs a place on the device, coalesced.
   std::vector<Range> placed;
+  /// See spansFor.
+  std::vector<Range> spans;
   /// Around all that it writes, coalesced.
   std::vector<Range> writtenRanges;
   /// What may not stay on the device after a launch, being in a shared mapping.
@@ -70,8 +72,13 @@ public:
   bool hasExaminedMappings = false;
 
 private:
-  /// What the inspector read, and the version that it had.
-  std::vector<std::pair<Range, std::uint64_t>> indexLoads;
+  void noteIndexLoads();
+  void watchIndexLoads();
+
+  /// What the inspector read, coalesced.
+  std::vector<Range> indexLoads;
+  /// A part of that in each device copy, and the version that it had.
+  std::vector<std::pair<Range, std::uint64_t>> versions;
   std::vector<DeviceCopy *> written;
 };
 

@@ -3,7 +3,7 @@
 #include "Launch/Capabilities.h"
 #include "Launch/Geometry.h"
 #include "Launch/Queries.h"
-#include "Launch/Summary.h"
+#include "Summary/Summary.h"
 
 #include <exception>
 
@@ -61,7 +61,7 @@ public:
         candidates.erase(candidates.begin() +
                          static_cast<std::ptrdiff_t>(choice.candidate));
     }
-    summarize(loop, {}, failedAssumption);
+    summarize({});
     if (obstacle)
       std::rethrow_exception(obstacle);
     throw NoSchedule("an array that it writes overlaps another that it uses");
@@ -233,7 +233,22 @@ private:
         kernels.push_back(evaluate(*schedule, launch));
     record.temporaries = temporariesOf(schedules);
     record.kernels = std::move(kernels);
-    summarize(loop, schedules, failedAssumption);
+    summarize(schedules);
+  }
+
+  void summarize(const Schedules &schedules) const {
+    if (!summary::isWanted())
+      return;
+    summary::remark(schedules.empty()
+                        ? "no schedule suited a launch"
+                        : "scheduled as " +
+                              listOf(schedules, [](const abi::Schedule *each) {
+                                return each->name;
+                              }));
+    if (failedAssumption)
+      summary::remark(
+          concat("a variant could not run, since it is not known that ",
+                 failedAssumption));
   }
 
   LaunchRecord &record;

@@ -1,5 +1,6 @@
 #include "Launch/ThreadMemory.h"
 
+#include "Bytecode/DeviceLog.h"
 #include "Bytecode/Interpreter.h"
 #include "Residency/State.h"
 
@@ -18,6 +19,14 @@ static void vacate(CopyTable &table, const PreparedLaunch &launch) {
     // The host formats what a loop prints, and may follow pointers to do so.
     return launch.call.loop.print || overlapsAny(launch.placed, copy.span);
   });
+}
+
+static void joinRows(CopyTable &table, const LaunchRecord &record) {
+  std::vector<DeviceCopy *> holders;
+  for (const auto &[pointer, range] : record.memory.rows)
+    if (holders.empty() || !holders.back()->span.contains(range))
+      holders.push_back(table.find(range));
+  table.join(std::move(holders));
 }
 
 static void leaveSharedMappings(CopyTable &table,
@@ -51,14 +60,21 @@ void ThreadMemory::runWhole(PreparedLaunch &launch, const abi::U64 *values,
     bindCall(launch.program, values, results);
     Interpreter::of(launch.device).run(launch.program);
   };
-  if (isSteady(launch)) {
-    run();
-    return launch.noteUse(table);
+  residency::noteLaunch(launch.device);
+  try {
+    if (isSteady(launch)) {
+      run();
+      return launch.noteUse(table);
+    }
+  } catch (const LogOverflow &) {
+    launch.epoch = 0;
   }
   LaunchRecord &record = launch.record;
   const std::uint64_t epoch = table.epoch;
   if (record.placement == Placement::Resident) {
-    record.deviceCopies = table.place(launch.placed);
+    record.deviceCopies = table.place(launch.spans);
+    residency::record(launch.device, record.deviceCopies);
+    joinRows(table, record);
     record.log = &table.log;
   } else {
     vacate(table, launch);
@@ -69,7 +85,7 @@ void ThreadMemory::runWhole(PreparedLaunch &launch, const abi::U64 *values,
   });
   launch.commit(table);
   leaveSharedMappings(table, launch);
-  residency::record(launch.device);
+
   const bool repeats =
       table.epoch == epoch && (record.placement == Placement::Resident ||
                                record.placement == Placement::InPlace);

@@ -144,10 +144,9 @@ void Execution::secureUploads() {
 void Execution::hold() {
   if (std::exchange(namesAreStale, false))
     plan.locateBuffers(/*isBetweenExecutions=*/false);
-  if (const std::uint64_t epoch = memory.spansEpoch() + 1;
-      std::exchange(heldEpoch, epoch) != epoch)
+  if (!std::exchange(holdsSpans, true))
     residency::ContextScope::hold(memory.spans());
-  tornado_thread.holds = true;
+  residency::ContextScope::hold(std::exchange(memory.newSpans, {}));
 }
 
 /// Nothing can be thrown through a stub. So after a failure the task goes on to

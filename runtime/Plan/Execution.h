@@ -67,7 +67,7 @@ private:
   DeviceDriver *lastDevice = nullptr;
   /// Host code may have moved a named buffer.
   bool namesAreStale = false;
-  std::uint64_t heldEpoch = 0;
+  bool holdsSpans = false;
   std::exception_ptr failure;
 };
 

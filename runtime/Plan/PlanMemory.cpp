@@ -91,13 +91,6 @@ RangeSet PlanMemory::spans() const {
   return all;
 }
 
-std::uint64_t PlanMemory::spansEpoch() const {
-  std::uint64_t sum = namesEpoch;
-  for (const auto &table : tables)
-    sum += table->layoutEpoch;
-  return sum;
-}
-
 void PlanMemory::forget(Range range) {
   for (const auto &table : tables)
     table->outdate(range);
@@ -124,7 +117,8 @@ void PlanMemory::rename(NamedRanges newNames, bool isBetweenExecutions) {
     }
   }
   named = std::move(newNames);
-  ++namesEpoch;
+  for (const Range range : named.all)
+    newSpans.add(range);
 }
 
 void PlanMemory::setUploads(RangeSet any, RangeSet once) {

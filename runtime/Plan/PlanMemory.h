@@ -47,9 +47,8 @@ public:
   void checkNotDropped(Range range);
 
   const NamedRanges &names() const { return named; }
-  /// The names and all device copies, and a number that changes when they do.
+  /// The names and all device copies.
   RangeSet spans() const;
-  std::uint64_t spansEpoch() const;
 
   /// The host's array has the contents, which the first device to use the
   /// buffer takes whole. With `discards`, even if the plan has its own.
@@ -99,6 +98,8 @@ public:
 
   /// Those for whom work is now done.
   Observer observer;
+  /// What `spans` has gained since this was last emptied.
+  RangeSet newSpans;
 
 private:
   class Table;
@@ -134,7 +135,6 @@ private:
   WriteLog log;
   std::vector<std::unique_ptr<Table>> tables;
   NamedRanges named;
-  std::uint64_t namesEpoch = 0;
   /// Named bytes that a table holds clean from an earlier execution. The user
   /// may have changed the array since.
   RangeSet unverified;

@@ -64,6 +64,8 @@ private:
     CopyTable::rescue(deviceCopy);
   }
 
+  void expectSpan(Range span) override { memory.newSpans.add(span); }
+
   /// Any thread may execute a plan.
   std::thread::id caller() const override { return {}; }
 

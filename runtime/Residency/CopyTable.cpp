@@ -2,30 +2,50 @@
 
 #include "Bytecode/Interpreter.h"
 #include "Memory/Layout.h"
+#include "Summary/Summary.h"
 #include "Support/Failure.h"
+
+#include <set>
 
 namespace tornado {
 namespace {
 
 /// Bounds the table's own work for a program that keeps touching new memory.
-constexpr std::size_t maxDeviceCopies = 4096;
+constexpr std::size_t maxDeviceCopies = 1 << 16;
 
-/// What to move when the host asks for `range`. A lone access moves a cache
-/// line. The amount doubles along a scan, and grows slowly with scattered
-/// accesses, so that reading a whole array piecemeal takes few copies.
+/// What to move when the host asks for `range`. A few lone accesses move just
+/// their bytes. The amount doubles along a scan, and grows slowly with
+/// scattered accesses, so that reading a whole array piecemeal takes few
+/// copies.
 Range fetchWindow(DeviceCopy &deviceCopy, Range range) {
   const Range last = deviceCopy.lastFetch;
   const bool continues = range.begin <= last.end + last.size() &&
                          last.begin <= range.end + last.size();
+  const unsigned count = deviceCopy.fetches++;
+  const std::uint64_t usual = std::uint64_t{32} << std::min(count / 32, 40U);
   const std::uint64_t reach =
-      std::max(std::uint64_t{32} << std::min(deviceCopy.fetches++ / 32, 40U),
-               continues ? last.size() : 0);
+      continues ? std::max(usual, last.size()) : usual * (count >= 4);
   deviceCopy.lastFetch = deviceCopy.span.intersect(
       {range.begin - std::min(range.begin, reach), range.end + reach});
   return deviceCopy.lastFetch;
 }
 
 } // namespace
+
+void DeviceCopy::appendUploads(Program &program, std::uint64_t number,
+                               WriteLog &log,
+                               const std::vector<Range> &ranges) const {
+  std::vector<Range> lacking;
+  for (const Range range : overlapping(ranges, span))
+    if (!valid.contains(range))
+      std::ranges::copy(valid.missing(range.intersect(span)),
+                        std::back_inserter(lacking));
+  for (const std::span<const Range> parts : groupForCopies(
+           lacking, [&](Range gap) { return valid.overlaps(gap); })) {
+    const Range hull = parts.front().hull(parts.back());
+    log.appendUploads(program, {number, offsetOf(hull.begin), hull}, parts);
+  }
+}
 
 CopyTable &CopyTable::of(DeviceDriver &device) {
   return device.copyTable.get<CopyTable>(
@@ -42,10 +62,10 @@ CopyTable::overlapping(Range range) const {
       std::ranges::partition_point(deviceCopies, [&](const auto &deviceCopy) {
         return deviceCopy->span.end <= range.begin;
       });
-  return {first,
-          std::find_if(first, deviceCopies.end(), [&](const auto &deviceCopy) {
-            return !deviceCopy->span.overlaps(range);
-          })};
+  return {first, std::partition_point(first, deviceCopies.end(),
+                                      [&](const auto &deviceCopy) {
+                                        return deviceCopy->span.overlaps(range);
+                                      })};
 }
 
 DeviceCopy *CopyTable::find(Range range) const {
@@ -71,17 +91,92 @@ void CopyTable::outdate(Range range) {
   for (const auto &deviceCopy : overlapping(range))
     if (deviceCopy->valid.overlaps(range)) {
       deviceCopy->outdate(range);
-      deviceCopy->version = tick();
+      noteChange(*deviceCopy, range);
       ++epoch;
     }
 }
 
-RangeSet CopyTable::spans() const {
-  RangeSet all;
-  for (const auto &deviceCopy : deviceCopies)
+void CopyTable::noteChange(DeviceCopy &deviceCopy, Range range) {
+  if (!deviceCopy.watched.overlaps(range))
+    return;
+  deviceCopy.watched = {};
+  deviceCopy.version = tick();
+}
+
+Range CopyTable::surroundings(Range range) const {
+  const auto found = overlapping(range);
+  const auto first = found.data() - deviceCopies.data(),
+             last = first + std::ssize(found);
+  return {first ? deviceCopies[first - 1]->span.end : 0,
+          last < std::ssize(deviceCopies) ? deviceCopies[last]->span.begin
+                                          : UINT64_MAX};
+}
+
+std::vector<Range> CopyTable::vacancies(Range range) const {
+  std::vector<Range> spans;
+  for (const auto &deviceCopy : overlapping(range))
     if (isOwn(*deviceCopy))
-      all.add(deviceCopy->span);
-  return all;
+      spans.push_back(deviceCopy->span);
+  return subtract({surroundings(range)}, coalesce(std::move(spans)));
+}
+
+void CopyTable::upload(DeviceCopy &deviceCopy,
+                       const std::vector<Range> &ranges) {
+  Program program{.resident = {deviceCopy.slot()}};
+  deviceCopy.appendUploads(program, 0, log, ranges);
+  if (program.code.empty())
+    return;
+  program.seal();
+  run(program);
+  for (const Range range : tornado::overlapping(ranges, deviceCopy.span)) {
+    deviceCopy.alive.add(range.intersect(deviceCopy.span));
+    deviceCopy.valid.add(range.intersect(deviceCopy.span));
+  }
+  ++epoch;
+}
+
+/// The others in their arenas come too, or two loops would take turns at moving
+/// the rows that they share.
+void CopyTable::join(std::vector<DeviceCopy *> members) {
+  auto sharesBuffer = [&](DeviceCopy *other) {
+    return other->slot() == members.front()->slot();
+  };
+  if (std::ranges::all_of(members, sharesBuffer))
+    return;
+  std::set<std::unique_ptr<Buffer> *> buffers;
+  for (DeviceCopy *member : members)
+    buffers.insert(member->slot());
+  members.clear();
+  std::uint64_t size = 0;
+  for (const auto &deviceCopy : deviceCopies)
+    if (buffers.contains(deviceCopy->slot())) {
+      members.push_back(deviceCopy.get());
+      size += deviceCopy->capacity.size();
+    }
+
+  const auto arena = std::make_shared<std::unique_ptr<Buffer>>();
+  Program program{.resident = {arena.get()}};
+  program.append({Opcode::Alloc, {0, size}});
+  std::uint64_t start = 0;
+  for (DeviceCopy *member : members) {
+    if (const Range valid = member->valid.hull(); !valid.empty())
+      program.append({Opcode::Copy,
+                      {0, start + (valid.begin - member->capacity.begin),
+                       program.resident.size(), valid.size(),
+                       member->offsetOf(valid.begin)}});
+    program.resident.push_back(member->slot());
+    start += member->capacity.size();
+  }
+  program.seal();
+  run(program);
+  start = 0;
+  for (DeviceCopy *member : members) {
+    deallocate(*member);
+    member->arena = arena;
+    member->start = std::exchange(start, start + member->capacity.size());
+  }
+  ++layoutEpoch;
+  ++epoch;
 }
 
 std::vector<DeviceCopy *> CopyTable::place(const std::vector<Range> &ranges) {
@@ -98,8 +193,14 @@ std::vector<DeviceCopy *> CopyTable::place(const std::vector<Range> &ranges) {
     });
   for (const Range range : ranges)
     cover(range, now);
-  if (deviceCopies.size() > maxDeviceCopies)
-    evictOldest(now);
+  if (deviceCopies.size() > maxDeviceCopies) {
+    std::uint64_t oldest = now;
+    for (const auto &deviceCopy : deviceCopies)
+      oldest = std::min(oldest, deviceCopy->lastUse);
+    evict([&](const DeviceCopy &deviceCopy) {
+      return deviceCopy.lastUse < oldest + (now - oldest + 7) / 8;
+    });
+  }
 
   std::vector<DeviceCopy *> placed;
   for (const Range range : ranges)
@@ -126,6 +227,7 @@ void CopyTable::cover(Range range, std::uint64_t now) {
       throw NoRoom(concat("the loop's data exceeds the plan's memory limit of ",
                           limit, " bytes"));
   ++layoutEpoch;
+  expectSpan(span);
   if (parts.size() == 1 && parts[0]->capacity.contains(span)) {
     parts[0]->span = span;
     ++epoch;
@@ -169,12 +271,12 @@ CopyTable::merge(Range span, const std::vector<DeviceCopy *> &parts,
   Program program{.resident = {&deviceCopy->buffer}};
   program.append({Opcode::Alloc, {0, deviceCopy->capacity.size()}});
   for (DeviceCopy *part : parts) {
-    for (const Range range : part->valid)
+    if (const Range range = part->valid.hull(); !range.empty())
       program.append(
           {Opcode::Copy,
            {0, deviceCopy->offsetOf(range.begin), program.resident.size(),
             range.size(), part->offsetOf(range.begin)}});
-    program.resident.push_back(&part->buffer);
+    program.resident.push_back(part->slot());
     for (RangeSet DeviceCopy::*set :
          {&DeviceCopy::alive, &DeviceCopy::valid, &DeviceCopy::dirty})
       for (const Range range : part->*set)
@@ -188,24 +290,34 @@ CopyTable::merge(Range span, const std::vector<DeviceCopy *> &parts,
 void CopyTable::writeBack(DeviceCopy &deviceCopy, Range range) {
   if (!deviceCopy.dirty.overlaps(range))
     return;
-  Program program{.resident = {&deviceCopy.buffer}};
-  for (const Range part : deviceCopy.dirty.within(range))
-    log.appendWriteBack(program, deviceCopy.extentOf(part), part.begin);
+  Program program{.resident = {deviceCopy.slot()}};
+  const std::vector<Range> dirty = deviceCopy.dirty.within(range);
+  for (const std::span<const Range> parts :
+       groupForCopies(dirty, [](Range) { return false; }))
+    log.appendWriteBacks(
+        program, deviceCopy.extentOf(parts.front().hull(parts.back())), parts);
   program.seal();
   run(program);
-  for (const Range part : deviceCopy.dirty.within(range))
+  for (const Range part : dirty)
     log.noteWriteBack(part);
   deviceCopy.dirty.remove(range);
   ++epoch;
 }
 
-void CopyTable::erase(const DeviceCopy &deviceCopy) {
-  const auto position = std::ranges::find(deviceCopies, &deviceCopy,
-                                          &std::unique_ptr<DeviceCopy>::get);
-  Program program{.resident = {&(*position)->buffer}};
+void CopyTable::deallocate(DeviceCopy &deviceCopy) {
+  if (deviceCopy.arena.use_count() > 1)
+    return;
+  Program program{.resident = {deviceCopy.slot()}};
   program.append({Opcode::Dealloc, {0}});
   program.seal();
   run(program);
+}
+
+void CopyTable::erase(const DeviceCopy &deviceCopy) {
+  const auto position =
+      deviceCopies.begin() +
+      (overlapping(deviceCopy.span).data() - deviceCopies.data());
+  deallocate(**position);
   deviceCopies.erase(position);
   ++layoutEpoch;
   ++epoch;
@@ -231,14 +343,26 @@ bool CopyTable::evictOldest(std::uint64_t now) {
          });
 }
 
+/// Taking a great many rows out one by one would cost more than it saves.
+void CopyTable::forgetFreed(DeviceCopy &deviceCopy, Range range) {
+  constexpr unsigned manyFrees = 256, manyRanges = 4096;
+  epoch += deviceCopy.alive.remove(range);
+  log.discard(range);
+  if (!deviceCopy.alive.empty() &&
+      (++deviceCopy.frees < manyFrees || deviceCopy.alive.size() < manyRanges))
+    return;
+  if (!deviceCopy.alive.empty())
+    rescue(deviceCopy);
+  ownLog.discard(deviceCopy.span);
+  erase(deviceCopy);
+}
+
 Range CopyTable::touch(Range range, abi::Touch how, Range bounds) {
   using abi::Touch;
   const auto found = overlapping(range);
   const auto first = found.data() - deviceCopies.data(),
              last = first + std::ssize(found);
-  Range free{first ? deviceCopies[first - 1]->span.end : 0,
-             last < std::ssize(deviceCopies) ? deviceCopies[last]->span.begin
-                                             : UINT64_MAX};
+  Range free = surroundings(range);
   for (auto index = last; index-- > first;) {
     DeviceCopy *deviceCopy = deviceCopies[index].get();
     if (!isOwn(*deviceCopy))
@@ -254,20 +378,17 @@ Range CopyTable::touch(Range range, abi::Touch how, Range bounds) {
       if (keepsContents)
         writeBack(*deviceCopy, window);
       if (how != Touch::Read) {
+        if (how != Touch::Free && summary::isWanted())
+          summary::count(summary::Count::Outdated,
+                         totalSize(deviceCopy->valid.within(window)));
         deviceCopy->outdate(window);
-        deviceCopy->version = tick();
+        noteChange(*deviceCopy, window);
         ++epoch;
       }
     }
     free = free.intersect(obstacles.gapAround(part));
-    if (how == Touch::Free) {
-      epoch += deviceCopy->alive.remove(part);
-      log.discard(part);
-      if (deviceCopy->alive.empty()) {
-        ownLog.discard(deviceCopy->span);
-        erase(*deviceCopy);
-      }
-    }
+    if (how == Touch::Free)
+      forgetFreed(*deviceCopy, part);
   }
   return free;
 }

@@ -19,6 +19,10 @@ struct DeviceCopy {
   /// Those that loops have used. The spans of a table are disjoint.
   Range span;
   std::unique_ptr<Buffer> buffer;
+  /// Takes the place of that, if it shares one with others. It then starts so
+  /// many bytes in.
+  std::shared_ptr<std::unique_ptr<Buffer>> arena;
+  std::uint64_t start = 0;
   /// The thread whose host code is checked against this device copy.
   std::thread::id owner;
 
@@ -29,21 +33,30 @@ struct DeviceCopy {
   /// Loops may have written here since. The table's log says which bytes.
   RangeSet dirty;
 
-  /// Changes whenever the contents may have, on either side.
+  /// The bytes that kept footprints depend on.
+  RangeSet watched;
+  /// Changes whenever those may have, on either side.
   std::uint64_t version = 0;
   std::uint64_t lastUse = 0;
   /// How the host has been asking for parts of it since the last launch.
   Range lastFetch;
-  unsigned fetches = 0;
+  unsigned fetches = 0, frees = 0;
+
+  std::unique_ptr<Buffer> *slot() { return arena ? arena.get() : &buffer; }
 
   std::uint64_t offsetOf(std::uint64_t address) const {
-    return address - capacity.begin;
+    return start + (address - capacity.begin);
   }
 
   /// For a program whose only buffer is this one.
   Extent extentOf(Range range) const {
     return {0, offsetOf(range.begin), range};
   }
+
+  /// Uploads what it lacks of the coalesced ranges. It is the program's buffer
+  /// of that number.
+  void appendUploads(Program &program, std::uint64_t number, WriteLog &log,
+                     const std::vector<Range> &ranges) const;
 
   /// Forgets the device's contents of a range.
   void outdate(Range range) {
@@ -73,10 +86,21 @@ public:
   /// when memory runs short. Throws Failure when they do not fit even so.
   std::vector<DeviceCopy *> place(const std::vector<Range> &ranges);
 
+  /// Moves device copies into one buffer, since OpenCL has no pointers from one
+  /// to another. Throws Failure when there is no room.
+  void join(std::vector<DeviceCopy *> members);
+
+  /// Makes valid what a device copy spans of the coalesced ranges.
+  void upload(DeviceCopy &deviceCopy, const std::vector<Range> &ranges);
+
+  /// Somebody has written there.
+  void noteChange(DeviceCopy &deviceCopy, Range range);
+
   /// The calling thread's device copy that spans the range, if there is one.
   DeviceCopy *find(Range range) const;
-  /// The spans of the calling thread's device copies.
-  RangeSet spans() const;
+  /// The stretches in and around a range that none of the thread's copies
+  /// spans.
+  std::vector<Range> vacancies(Range range) const;
 
   /// Lets the calling thread's host code access the range. Returns a range
   /// around it for which the same call would now do nothing. Neighbours may
@@ -117,6 +141,8 @@ protected:
   virtual void rescue(DeviceCopy &deviceCopy) {
     writeBack(deviceCopy, deviceCopy.span);
   }
+  /// A device copy is about to have that span.
+  virtual void expectSpan(Range) {}
   /// Whose device copies the caller works with.
   virtual std::thread::id caller() const { return std::this_thread::get_id(); }
 
@@ -124,11 +150,16 @@ private:
   bool isOwn(const DeviceCopy &deviceCopy) const {
     return deviceCopy.owner == caller();
   }
+  /// From the end of the copy before those in a range to the start of the next.
+  Range surroundings(Range range) const;
+  void forgetFreed(DeviceCopy &deviceCopy, Range range);
   void cover(Range range, std::uint64_t now);
   std::unique_ptr<DeviceCopy> merge(Range span,
                                     const std::vector<DeviceCopy *> &parts,
                                     std::uint64_t slack);
   bool evictOldest(std::uint64_t now);
+  /// An arena goes with its last member.
+  void deallocate(DeviceCopy &deviceCopy);
   void erase(const DeviceCopy &deviceCopy);
 
   WriteLog ownLog;

@@ -1,10 +1,11 @@
-#include "Residency/State.h"
+#include "Residency/ThreadState.h"
 
 #include "Bytecode/Interpreter.h"
-#include "Drivers/Host/Process.h"
-#include "Support/Failure.h"
+#include "Support/Offload.h"
 
-#include <malloc.h>
+#include <ranges>
+
+#include <pthread.h>
 
 // Every instrumented object has a weak definition too, so that one with no
 // annotated loop links without the runtime.
@@ -13,26 +14,10 @@ extern "C" {
 }
 
 namespace tornado::residency {
+
+constinit thread_local State *current = nullptr;
+
 namespace {
-
-struct State {
-  DeviceDriver *device = nullptr;
-  MemoryContext *context = nullptr;
-  /// At least the spans of the thread's device copies, to be read with no lock.
-  RangeSet spans;
-  Regions regions;
-  Messages messages;
-  SharedMappings mappings;
-
-  void expectUnknownCode() {
-    messages.loseTrack();
-    mappings = {};
-  }
-};
-
-/// A pointer, because loops and hooks may run after thread-locals are
-/// destroyed.
-thread_local State *current = nullptr;
 
 /// Nobody waits for a launch whose results were freed, but a driver that is
 /// still building it may crash once exit() has begun.
@@ -62,115 +47,69 @@ State &state() {
   return *(current ? current : current = new State);
 }
 
-void noteSpans(const CopyTable &table) {
-  // Assigned in place, since a signal handler may have interrupted a reader.
-  const RangeSet spans = table.spans();
-  current->spans = spans;
+void flushAll() noexcept { flushExcept(0); }
+
+/// Unknown code may fork while private blocks are on the device, and the child
+/// cannot fetch them. This comes after the driver's handlers, and so runs
+/// before them.
+void watchForks() {
+  static const int status = pthread_atfork(
+      [] {
+        if (!isInterrupting())
+          flush();
+      },
+      nullptr, nullptr);
+  (void)status;
+}
+
+} // namespace
+
+void pruneSpans(const CopyTable &table, Range range) {
+  for (const Range vacant : table.vacancies(range))
+    current->spans.remove(vacant);
   tornado_thread.holds = !current->spans.empty();
   if (!tornado_thread.holds)
     current->expectUnknownCode();
 }
 
-template <typename Action>
-void withTable(Action action) noexcept {
-  if (!tornado_thread.holds || isForkedFromDriverUser())
-    return;
-  try {
-    const HostStateGuard guard;
-    const DeviceLock lock(*current->device);
-    action(CopyTable::of(*current->device));
-  } catch (const std::exception &error) {
-    stopProgram(lostData(error).what());
-  }
-}
-
-void flushExcept(const std::vector<Range> &kept) noexcept {
+void flushExcept(abi::U32 keep) noexcept {
   if (!tornado_thread.holds)
     return;
   current->expectUnknownCode();
+  std::vector<Range> kept;
+  if (keep & abi::Regions)
+    kept = current->regions.promised();
+  if (keep & abi::PrivateBlocks)
+    for (const Range span : current->spans)
+      std::ranges::copy(current->privateBlocks.ranges().within(span),
+                        std::back_inserter(kept));
+  kept = coalesce(std::move(kept));
   const std::vector<Range> ranges =
       subtract({current->spans.begin(), current->spans.end()}, kept);
   if (current->context) {
     current->context->flush(ranges);
     tornado_thread.holds = !kept.empty();
-    return;
-  }
-  withTable([&](CopyTable &table) {
-    for (const Range range : ranges) {
-      table.touch(range, abi::Touch::Read);
-      table.touch(range, abi::Touch::Free);
-    }
-    noteSpans(table);
-  });
-}
-
-void flushAll() noexcept { flushExcept({}); }
-
-/// What a hook does, unless it is called by a signal handler that must not.
-template <typename Action>
-void serve(Action action) noexcept {
-  if (!tornado_thread.holds || isInterrupting())
-    return;
-  const RuntimeScope scope;
-  action();
-}
-
-void flushHook() noexcept { serve(flushAll); }
-
-void yield() noexcept {
-  serve([] { flushExcept(current->regions.promised()); });
-}
-
-void wait() noexcept {
-  serve([] {
-    if (context())
-      return context()->wait();
-    withTable(
-        [](CopyTable &) { Interpreter::of(*current->device).queue->wait(); });
-  });
-}
-
-abi::Gap touch(abi::U64 begin, abi::U64 end, abi::Touch how) noexcept {
-  if (!tornado_thread.holds || isInterrupting())
-    return {0, UINT64_MAX};
-  // The bounds of a loop that ends early may have wrapped around.
-  Range range = end < begin ? allAddresses : Range{begin, end};
-  if (range.empty())
-    return {0, 0};
-  if (how == abi::Touch::Free)
-    current->regions.noteFreed(range);
-  if (const Range gap = current->spans.gapAround(range); gap.contains(range))
-    return {gap.begin, gap.end};
-  const RuntimeScope scope;
-  if (current->context)
-    range = current->context->touch(range, how);
-  else
+  } else if (!ranges.empty()) {
     withTable([&](CopyTable &table) {
-      range = table.touch(range, withoutLoop(how));
-      if (how == abi::Touch::Free)
-        noteSpans(table);
+      // The table drops its last copy most cheaply.
+      for (const Range range : std::views::reverse(ranges)) {
+        table.touch(range, abi::Touch::Update, range);
+        table.touch(range, abi::Touch::Free);
+      }
+      pruneSpans(table, allAddresses);
     });
-  return {range.begin, range.end};
+  }
 }
 
-void prepare(const void *function, abi::U32 mayYield) noexcept {
-  if (!tornado_thread.holds || prefixOf(function))
-    return;
-  if (mayYield)
-    yield();
-  else
-    flushHook();
+bool hasResultsNear(Range range) {
+  bool found = false;
+  if (tornado_thread.holds && current->spans.overlaps(range))
+    withTable([&](CopyTable &table) {
+      const DeviceCopy *deviceCopy = table.find(range);
+      found = deviceCopy && !deviceCopy->dirty.empty();
+    });
+  return found;
 }
-
-void freeBlock(void *block) noexcept {
-  if (tornado_thread.holds && block)
-    touch(hostAddress(block), hostAddress(block) + malloc_usable_size(block),
-          abi::Touch::Free);
-}
-
-constexpr abi::Hooks hooks{touch, flushHook, yield, prepare, wait, freeBlock};
-
-} // namespace
 
 bool isAlive(Range range) {
   if (context())
@@ -183,28 +122,29 @@ bool isAlive(Range range) {
   return alive;
 }
 
-void touchForLoop(Range range) noexcept {
-  touch(range.begin, range.end, abi::Touch::UpdateForLoop);
-}
-
 MemoryContext *context() { return current ? current->context : nullptr; }
 
 ContextScope::ContextScope(MemoryContext &context) : outer(state().context) {
   flushAll();
   current->context = &context;
+  outerSpans = std::exchange(current->spans, {});
+  current->withdrawPromises();
   current->expectUnknownCode();
   tornado_thread.hooks = &hooks;
+  forgetSmallWork();
+  watchForks();
 }
 
 ContextScope::~ContextScope() {
   current->context = outer;
-  current->spans = {};
+  current->spans = std::move(outerSpans);
   tornado_thread.holds = false;
   current->expectUnknownCode();
 }
 
 void ContextScope::hold(const RangeSet &spans) {
-  current->spans = spans;
+  for (const Range span : spans)
+    current->spans.add(span);
   tornado_thread.holds = true;
 }
 
@@ -217,6 +157,7 @@ BareScope::BareScope() : context(state().context) {
 BareScope::~BareScope() {
   flushAll();
   current->context = context;
+  current->withdrawPromises();
   current->spans = std::move(spans);
 }
 
@@ -240,10 +181,24 @@ bool isCalledWithToken(const void *function) {
   return std::exchange(tornado_thread.token, nullptr) == function;
 }
 
-void record(DeviceDriver &device) {
+void record(DeviceDriver &device, const std::vector<DeviceCopy *> &used) {
+  if (used.empty())
+    return;
   state().device = &device;
   tornado_thread.hooks = &hooks;
-  noteSpans(CopyTable::of(device));
+  for (const DeviceCopy *deviceCopy : used)
+    current->spans.add(deviceCopy->span);
+  tornado_thread.holds = true;
+  current->plainStream = nullptr;
+  current->withdrawPromises();
+  forgetSmallWork();
+  watchForks();
+}
+
+void noteLaunch(DeviceDriver &device) {
+  state().device = &device;
+  current->withdrawPromises();
+  current->releases = 0;
 }
 
 void flush(const DeviceDriver *keep) noexcept {
@@ -273,6 +228,20 @@ SharedMappings &sharedMappings() {
 Messages &messages() { return state().messages; }
 
 Regions &regions() { return state().regions; }
+
+void notePrivate(Range block) {
+  if (block.size() >= PrivateBlocks::leastSize && block.begin) {
+    const RuntimeScope scope;
+    state().privateBlocks.add(block);
+  }
+}
+
+void forgetPrivate(std::uint64_t block) {
+  if (current && current->privateBlocks.has(block)) {
+    const RuntimeScope scope;
+    current->privateBlocks.remove(block);
+  }
+}
 
 bool hasRegions() { return current && !current->regions.empty(); }
 

@@ -1,6 +1,7 @@
 // What the calling thread has left on a device, and the hooks through which its
 // instrumented host code keeps that true. Code that is not instrumented runs
-// only while its thread holds nothing, apart from the arrays of a DataRegion.
+// only while its thread holds nothing, apart from the arrays of a DataRegion
+// and the blocks that it cannot reach.
 
 #ifndef TORNADO_RUNTIME_RESIDENCY_STATE_H
 #define TORNADO_RUNTIME_RESIDENCY_STATE_H
@@ -48,11 +49,12 @@ public:
   ContextScope(const ContextScope &) = delete;
   ContextScope &operator=(const ContextScope &) = delete;
 
-  /// Host code must now check what it touches in these ranges.
+  /// Host code must now check what it touches in these ranges too.
   static void hold(const RangeSet &spans);
 
 private:
   MemoryContext *outer;
+  RangeSet outerSpans;
 };
 
 /// While it exists, the thread launches as if outside any plan. It flushes at
@@ -82,8 +84,18 @@ void touchForLoop(Range range) noexcept;
 /// Whether the caller of `function` is instrumented. Consumes the token.
 bool isCalledWithToken(const void *function);
 
-/// Notes the thread's device copies after a launch. The device is locked.
-void record(DeviceDriver &device);
+/// The thread now holds these device copies. The device is locked.
+void record(DeviceDriver &device, const std::vector<DeviceCopy *> &used);
+/// Host code trusts no earlier answer of the hooks after a launch.
+void noteLaunch(DeviceDriver &device);
+
+/// Whether loops have left results in the device copy that spans the range. No
+/// device may be locked.
+bool hasResultsNear(Range range);
+
+/// See PrivateBlocks.
+void notePrivate(Range block);
+void forgetPrivate(std::uint64_t block);
 
 /// Brings everything back, unless it is on `keep`. No device is locked.
 void flush(const DeviceDriver *keep = nullptr) noexcept;

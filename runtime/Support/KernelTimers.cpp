@@ -1,5 +1,6 @@
 #include "Support/KernelTimers.h"
 
+#include "Support/Offload.h"
 #include "tornado/Profiler.h"
 
 #include <algorithm>
@@ -31,6 +32,7 @@ KernelTimer::KernelTimer() {
   const std::scoped_lock lock(timers().mutex);
   timers().makers[this] = std::this_thread::get_id();
   mayHaveTimer = true;
+  forgetSmallWork();
 }
 
 KernelTimer::~KernelTimer() {

@@ -128,6 +128,15 @@ Options::parse(const std::function<const char *(const char *)> &lookup) {
                                    {"silent", FallbackPolicy::Silent},
                                    {"error", FallbackPolicy::Error}},
                                   FallbackPolicy::Warn);
+  options.offload =
+      variable("TORNADO_OFFLOAD")
+          .choose<std::optional<Offload>>({{"auto", Offload::Auto},
+                                           {"always", Offload::Always},
+                                           {"never", Offload::Never}},
+                                          std::nullopt);
+  // No loop is meant to reach a device, so none has failed to.
+  if (options.offload == Offload::Never)
+    options.fallback = FallbackPolicy::Silent;
   options.printBytecodes = variable("TORNADO_PRINT_BYTECODES").flag();
   options.printKernel = variable("TORNADO_PRINT_KERNEL").flag();
   options.threadInfo = variable("TORNADO_THREAD_INFO").flag();

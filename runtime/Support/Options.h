@@ -11,6 +11,8 @@ namespace tornado {
 
 enum class FallbackPolicy : std::uint8_t { Warn, Silent, Error };
 
+enum class Offload : std::uint8_t { Auto, Always, Never };
+
 struct DeviceId {
   Backend backend;
   unsigned index;
@@ -33,6 +35,8 @@ struct [[gnu::visibility("default")]] Options {
   std::string profileFile;
   std::string traceFile;
   FallbackPolicy fallback = FallbackPolicy::Warn;
+  /// See offloadMode.
+  std::optional<Offload> offload;
   bool printBytecodes = false;
   bool printKernel = false;
   bool threadInfo = false;

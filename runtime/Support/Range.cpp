@@ -47,6 +47,14 @@ std::uint64_t totalSize(const std::vector<Range> &ranges) {
   return total;
 }
 
+std::span<const Range> overlapping(const std::vector<Range> &ranges,
+                                   Range range) {
+  const auto first = firstEndingAfter(ranges, range.begin);
+  return {first, std::partition_point(first, ranges.end(), [&](Range other) {
+            return other.overlaps(range);
+          })};
+}
+
 bool overlapsAny(const std::vector<Range> &ranges, Range range) {
   const auto next = firstEndingAfter(ranges, range.begin);
   return next != ranges.end() && next->overlaps(range);

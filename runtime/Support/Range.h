@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <span>
 #include <utility>
 #include <vector>
 
@@ -59,6 +60,10 @@ std::uint64_t totalSize(const std::vector<Range> &ranges);
 
 /// Whether `range` meets any of the coalesced `ranges`.
 bool overlapsAny(const std::vector<Range> &ranges, Range range);
+
+/// Those of them that it meets.
+std::span<const Range> overlapping(const std::vector<Range> &ranges,
+                                   Range range);
 
 template <typename T = std::byte>
 T *hostPointer(std::uint64_t address) {

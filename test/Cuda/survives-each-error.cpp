@@ -4,9 +4,20 @@
 
 #include "Inputs/Program.h"
 
+#include <algorithm>
+
 static void addOften(Ints &numbers, const int &term) {
   for (int round = 0; round < 3; ++round)
     addTo(numbers, term);
+}
+
+template <typename T>
+void refill(Ints &numbers, T pattern) {
+  addTo(numbers, 1);
+  T *elements = reinterpret_cast<T *>(numbers.data());
+  std::fill_n(elements, numbers.size() * sizeof(int) / sizeof(T), pattern);
+  addTo(numbers, 0);
+  EXPECT(elements[1001] == pattern);
 }
 
 int main() try {
@@ -16,6 +27,13 @@ int main() try {
   for (const int count : {1000, 4000}) [[tornado::parallel]]
     for (int i = 0; i < count; ++i)
       data[i] += 1;
+
+  // Each width of element has its own way to be filled on the device.
+  Ints filled(1 << 15);
+  refill<char>(filled, 1);
+  refill<short>(filled, 0x0102);
+  refill<int>(filled, 0x01020304);
+  refill<long>(filled, 0x0102030405060708);
 
   int term = 0;
   TaskGraph graph("g");

@@ -1,7 +1,7 @@
 // Every iteration stores, and only some move on, so the last store must win.
 // RUN: tornado-cc -O2 --opencl %s -o %t
 // RUN: %discrete TORNADO_FALLBACK=warn %t 2>&1 | FileCheck %s
-// CHECK: runs on the host: two iterations change one element of 'out'
+// CHECK: runs on the host: one iteration changes an element of 'out'
 // CHECK: 100 3 297
 
 #include <stdio.h>

@@ -2,8 +2,8 @@
 // RUN: %discrete %t | FileCheck %s --check-prefix=DISTINCT
 // RUN: %discrete TORNADO_FALLBACK=warn %t collide 2>&1 | FileCheck %s
 // DISTINCT: 5 0 10
-// CHECK: two iterations change one element of 'depth'
-// CHECK: two iterations change one element of 'next'
+// CHECK: changes an element of '{{depth|owner}}' that another uses
+// CHECK: changes an element of '{{next|out}}' that another uses
 // CHECK: 999 999 2500
 
 #include <stdio.h>

@@ -40,6 +40,11 @@ const Sample samples[] = {
      "TRANSFER_HOST_TO_DEVICE_ONCE buffer=1 offset=16 host=0xabc size=64"},
     {{Copy, {1, 16, 2, 64, 32}},
      "COPY buffer=1 offset=16 from=2 size=64 fromOffset=32"},
+    {{Fill, {1, 16, 7, 64, 4}},
+     "FILL buffer=1 offset=16 pattern=7 size=64 width=4"},
+    {{TransferHostToDevicePieces, {1, 16, 0xabc, 64, 0}},
+     "TRANSFER_HOST_TO_DEVICE_PIECES buffer=1 offset=16 host=0xabc size=64 "
+     "pieces=0"},
     {{ReadResults, {1, 8}}, "READ_RESULTS buffer=1 groups=8"},
     {{AddDependency, {2}}, "ADD_DEPENDENCY event=2"},
     {{RecordEvent, {1}}, "RECORD_EVENT event=1"},

@@ -77,8 +77,11 @@ TEST_F(DeviceCopies, AScanTakesFewCopies) {
 }
 
 TEST_F(DeviceCopies, AHostWriteOutdatesOnlyItsSurroundings) {
-  const DeviceCopy &deviceCopy = fill(elements(0, 1000));
+  DeviceCopy &deviceCopy = fill(elements(0, 1000));
+  deviceCopy.watched.add(elements(400, 600));
   const std::uint64_t version = deviceCopy.version;
+  table.touch(elements(900, 901), Touch::Update);
+  EXPECT_EQ(deviceCopy.version, version);
   table.touch(elements(500, 501), Touch::Update);
   EXPECT_FALSE(deviceCopy.valid.overlaps(elements(500, 501)));
   EXPECT_TRUE(deviceCopy.valid.contains(elements(0, 480)));
@@ -88,7 +91,7 @@ TEST_F(DeviceCopies, AHostWriteOutdatesOnlyItsSurroundings) {
 TEST_F(DeviceCopies, FreedMemoryIsNeverWrittenBack) {
   fill(elements(0, 1000));
   table.touch(elements(0, 1000), Touch::Free);
-  EXPECT_TRUE(table.spans().empty());
+  EXPECT_TRUE(table.overlapping(allAddresses).empty());
   EXPECT_EQ(sevens(), 0);
 }
 
@@ -118,7 +121,7 @@ TEST_F(DeviceCopies, AnotherThreadTakesOverThroughTheHost) {
     EXPECT_TRUE(table.place({elements(50, 60)}).front()->valid.empty());
   }).join();
   EXPECT_EQ(sevens(), 100);
-  EXPECT_TRUE(table.spans().empty());
+  EXPECT_EQ(table.vacancies(allAddresses), std::vector{allAddresses});
 }
 
 } // namespace

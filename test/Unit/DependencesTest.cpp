@@ -42,7 +42,7 @@ TEST(Disjoint, ARowThatATableListsTwiceIsNotDisjointIfWritten) {
       LoopTables tables({2});
       tables.indirect(mode, abi::none);
       tables.inspect = [&](std::int64_t i, abi::Inspection &seen) {
-        seen.noteRow(&seen, 0, 0x100 + 8 * i, base + i * pitch, 0);
+        seen.noteRow(&seen, 0, 0x100 + 8 * i, base + i * pitch, 0, 0);
       };
       const LoopCall call = tables.call();
       EXPECT_EQ(areBasesDisjoint(call, findFootprint(call)),
@@ -134,10 +134,14 @@ TEST(Dependences, AGuardCanKeepIterationsApart) {
     const abi::U32 a = tables.root("a", base, 1000);
     tables.access(Read, a, 50, {1});
     tables.guard(tables.access(Write, a, 0, {1}), Relation::Less, writers);
+    tables.inspect = [&](std::int64_t i, abi::Inspection &seen) {
+      if (i < writers)
+        tables.visit(seen, 1, i);
+    };
     return check(tables);
   };
   EXPECT_EQ(run(50), Sharing::Exclusive);
-  EXPECT_TRUE(throws<Failure>("iteration 50 writes", [&] { run(51); }));
+  EXPECT_TRUE(throws<Failure>("changes an element of a", [&] { run(51); }));
 }
 
 TEST(Dependences, IterationsMayStoreOneValueButNotTwo) {

@@ -144,6 +144,13 @@ private:
       std::memcpy(bytesOf(to) + toOffset, bytesOf(from) + fromOffset, size);
     }
 
+    void fill(const Buffer &to, std::uint64_t offset, std::uint64_t size,
+              std::uint64_t pattern, unsigned width) override {
+      device.note("fill");
+      for (std::uint64_t at = offset; at < offset + size; at += width)
+        std::memcpy(bytesOf(to) + at, &pattern, width);
+    }
+
     void publish(const Buffer &) override { device.note("publish"); }
 
     void upload(const Buffer &to, std::uint64_t offset, Range from) override {

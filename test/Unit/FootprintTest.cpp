@@ -112,7 +112,7 @@ TEST(Footprint, RowsStayApart) {
   tables.indirect(Write, abi::none);
   tables.inspect = [](std::int64_t i, abi::Inspection &seen) {
     for (const std::int64_t offset : {8, 0, 4})
-      seen.noteRow(&seen, 0, 0, base + i * 4000, offset);
+      seen.noteRow(&seen, 0, 0, base + i * 4000, offset, offset);
   };
   const Footprint footprint = findFootprint(tables.call());
   ASSERT_EQ(footprint.rows.size(), 2U);

@@ -1,4 +1,5 @@
 #include "Footprint/Ownership.h"
+#include "Footprint/Contenders.h"
 
 #include "Expectations.h"
 #include "LoopTables.h"
@@ -23,7 +24,7 @@ void readAndWrite(LoopTables &tables, std::int64_t (*key)(std::int64_t)) {
 }
 
 testing::AssertionResult collides(LoopTables &tables) {
-  return throws<Failure>("two iterations change one element of table",
+  return throws<Failure>("changes an element of table that another uses",
                          [&] { findFootprint(tables.call()); });
 }
 
@@ -37,6 +38,18 @@ TEST(Ownership, TheFirstAndTheLastIterationMayCollide) {
   LoopTables tables({count});
   readAndWrite(tables, [](std::int64_t i) { return i % (count - 1); });
   EXPECT_TRUE(collides(tables));
+}
+
+TEST(Ownership, PlainStoresCollideUnlessTheLoopIsTrusted) {
+  for (const bool isTrusted : {false, true}) {
+    LoopTables tables({count});
+    tables.loop.isTrusted = isTrusted;
+    tables.indirect(Write, tables.root("table", base));
+    tables.inspect = [&](std::int64_t i, abi::Inspection &seen) {
+      tables.visit(seen, 0, i / 2);
+    };
+    EXPECT_NE(static_cast<bool>(collides(tables)), isTrusted);
+  }
 }
 
 TEST(Ownership, UpdatesShareOnlyWithTheirOwnKind) {

@@ -4,7 +4,6 @@
 #include "Expectations.h"
 #include "FakeDevice.h"
 #include "Launch/Capabilities.h"
-#include "Launch/Summary.h"
 #include "LoopTables.h"
 
 namespace tornado {
@@ -207,23 +206,6 @@ TEST_F(SchedulerTest, ANumberForcesEachLegalScheduleInTurn) {
     all += choose() + "; ";
   }
   EXPECT_EQ(all, "a, x; b, y; b, z; general; a, x; ");
-}
-
-TEST(Summary, SaysEachThingOnceForEachLoop) {
-  const abi::Loop loop{.name = "f", .location = "f.c:3"};
-  const abi::Schedule tiled{"tiled"}, general{"general"};
-  const abi::Schedule *const both[] = {&tiled, &general};
-  Summary summary;
-  summary.add(loop, both, nullptr);
-  for (int time = 0; time < 2; ++time)
-    summary.add(loop, std::span(both).last(1), "'a' and 'b' are apart");
-  EXPECT_EQ(summary.describe(),
-            "tornado: summary\n"
-            "  the loop in f at f.c:3\n"
-            "    scheduled as tiled, general\n"
-            "    scheduled as general\n"
-            "    a variant could not run, since it is not known that 'a' and "
-            "'b' are apart\n");
 }
 
 } // namespace

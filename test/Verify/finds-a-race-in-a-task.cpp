@@ -10,7 +10,7 @@ int main() {
   tornado::TaskGraph graph("g");
   graph.transferToHost(tornado::DataTransferMode::EveryExecution, out);
   graph.task("t", [&] {
-    [[tornado::parallel]] for (int i = 0; i < 16; ++i)
+    [[tornado::parallel(unchecked)]] for (int i = 0; i < 16; ++i)
       out[i == 0 || i == 15 ? target[i] : i] = i + 0.25f;
   });
   tornado::ExecutionPlan(graph.snapshot()).execute();

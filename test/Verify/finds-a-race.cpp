@@ -1,4 +1,4 @@
-// The indices are data, so neither the compiler nor the launch can see the race.
+// The indices are data, and the loop has waived their check.
 // RUN: tornado-cc -O2 %s -o %t
 // RUN: not tornado --verify %t 2>&1 | FileCheck %s
 // RUN: not %discrete tornado --verify %t 2>&1 | FileCheck %s
@@ -18,7 +18,7 @@ int main() {
   // CHECK-NEXT: called from {{.*}}finds-a-race.cpp:[[@LINE+4]]
   // CHECK-NEXT: in the loop in main at {{.*}}finds-a-race.cpp:[[@LINE+2]]
   // CHECK-NOT:  went on
-  [[tornado::parallel]] for (int i = 0; i < n; ++i)
+  [[tornado::parallel(unchecked)]] for (int i = 0; i < n; ++i)
     put(owner[target[i]], i);
   std::puts("went on");
 }

@@ -69,9 +69,8 @@ public:
   /// Whether the runtime can find the access's extent without an inspector.
   bool isExact(const Access &access) const;
 
-  /// Whether the launch must find out if another iteration reaches the element
-  /// that this stores: one that a running total gives, or that others may read.
-  bool needsOwnElement(const Access &write) const;
+  /// Whether all iterations that reach one element store the same value.
+  bool followsFromElement(StoreOp store) const;
 
   /// Whether a value may change from one iteration to the next of a counter.
   bool variesWith(mlir::Value value, unsigned counter) const;
@@ -86,8 +85,6 @@ public:
 
 private:
   bool dependsOnOutcome(const Access &update);
-
-  llvm::DenseSet<mlir::Operation *> contested;
 };
 
 /// The conditions of the branches around an operation, and of the traps before.

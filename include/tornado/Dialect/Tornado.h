@@ -42,6 +42,14 @@ inline constexpr llvm::StringLiteral disjointAttrName = "tornado.disjoint";
 /// On a nest's function: it stands for several adjacent loops.
 inline constexpr llvm::StringLiteral fusedAttrName = "tornado.fused";
 
+/// On a nest's function: see abi::Loop::isTrusted; and the user has waived even
+/// the compiler's search for a collision.
+inline constexpr llvm::StringLiteral trustedAttrName = "tornado.trusted",
+                                     uncheckedAttrName = "tornado.unchecked";
+
+/// The name of the variants that hold a loop's surveys, and do not run it.
+inline constexpr llvm::StringLiteral surveyName = "survey";
+
 /// On a store at an offset that a scan gives: no two iterations share it.
 inline constexpr llvm::StringLiteral appendsAttrName = "tornado.appends";
 

@@ -80,7 +80,10 @@ def Tornado_Service : Tornado_Enum<"Service", "argument from the runtime", [
   I32EnumAttrCase<"Groups", 0, "groups">,
   I32EnumAttrCase<"Partials", 1, "partials">,
   I32EnumAttrCase<"Log", 2, "log">,
-  I32EnumAttrCase<"Rows", 3, "rows">]>;
+  I32EnumAttrCase<"Rows", 3, "rows">,
+  I32EnumAttrCase<"RowTable", 4, "row_table">,
+  I32EnumAttrCase<"Survey", 5, "survey">,
+  I32EnumAttrCase<"Owners", 6, "owners">]>;
 
 def Tornado_Owner : Tornado_Enum<"Owner", "who takes a tile", [
   I32EnumAttrCase<"Threads", 0, "threads">,
@@ -357,13 +360,15 @@ def Tornado_PrivatizedOp : Tornado_Op<"privatized", [MemoryEffects<[MemWrite]>]>
 def Tornado_ApartOp : Tornado_Op<"apart", [MemoryEffects<[MemWrite]>]> {
   let summary = "says that no two iterations meet through a root, if a test holds";
   let description = [{
-    The dependence test has proved it, so the host need not replay the loop.
+    The dependence test has proved it, so the launch need not check. With a
+    `depth`, it is about the rows that lie so many pointers behind the root.
 
     ```mlir
     tornado.apart %c if %rowsFit
     ```
   }];
-  let arguments = (ins Tornado_GlobalBuffer:$buffer, I1:$condition);
+  let arguments = (ins Tornado_GlobalBuffer:$buffer, I1:$condition,
+                       DefaultValuedAttr<I32Attr, "0">:$depth);
   let assemblyFormat = "$buffer `if` $condition attr-dict";
 }
 
@@ -539,13 +544,17 @@ def Tornado_PrintOp : Tornado_Op<"print", [MemoryEffects<[MemWrite]>]> {
 def Tornado_NoteOp : Tornado_Op<"note", [MemoryEffects<[MemWrite]>]> {
   let summary = "in an inspector, reports that an access would happen";
   let description = [{
+    With `last`, it gives the ends of what a loop's steps touch. The note in that
+    loop is then `summed`, and matters only to the check for collisions.
+
     ```mlir
     tornado.note 3, %x[%offset]
     ```
   }];
   let arguments = (ins I32Attr:$access, Tornado_GlobalBuffer:$buffer,
-                       I64:$offset);
-  let assemblyFormat = "$access `,` $buffer `[` $offset `]` attr-dict";
+                       I64:$offset, Optional<I64>:$last, UnitAttr:$summed);
+  let assemblyFormat =
+      "$access `,` $buffer `[` $offset (`to` $last^)? `]` attr-dict";
 }
 
 //===----------------------------------------------------------------------===//

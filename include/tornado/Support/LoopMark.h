@@ -14,11 +14,15 @@ namespace tornado {
 /// The initiation intervals that stand for the ways to mark a loop.
 enum class LoopMark : std::uint32_t {
   Attribute = 0x70524e44,
+  /// The attribute with `unchecked`.
+  Unchecked,
   /// From a pragma. If it cannot be offloaded, it stays on the host.
   OpenMP,
   /// Likewise, and its body has `omp atomic` updates.
   OpenMPWithAtomics,
 };
+
+inline bool isOpenMP(LoopMark mark) { return mark >= LoopMark::OpenMP; }
 
 /// The mark of the loop whose back edge this is.
 inline std::optional<LoopMark> loopMarkOf(const llvm::Instruction &branch) {
@@ -31,8 +35,8 @@ inline std::optional<LoopMark> loopMarkOf(const llvm::Instruction &branch) {
       continue;
     const auto *value = llvm::mdconst::dyn_extract_or_null<llvm::ConstantInt>(
         hint->getOperand(1));
-    for (const LoopMark mark :
-         {LoopMark::Attribute, LoopMark::OpenMP, LoopMark::OpenMPWithAtomics})
+    for (const LoopMark mark : {LoopMark::Attribute, LoopMark::Unchecked,
+                                LoopMark::OpenMP, LoopMark::OpenMPWithAtomics})
       if (value && value->equalsInt(static_cast<std::uint32_t>(mark)))
         return mark;
   }

@@ -17,6 +17,11 @@ inline std::string sourcePath(const llvm::DILocation &location) {
   return file.str().str();
 }
 
+/// Whether a file is one of the system's headers.
+inline bool isSystemPath(llvm::StringRef path) {
+  return path.starts_with("/usr/") && path.contains("/include/");
+}
+
 } // namespace tornado
 
 #endif // TORNADO_SUPPORT_SOURCEPATH_H

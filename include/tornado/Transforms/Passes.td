@@ -173,6 +173,16 @@ def ApplySchedules : Tornado_FunctionPass<"tornado-apply-schedules"> {
   }];
 }
 
+def BuildSurveys : Tornado_FunctionPass<"tornado-build-surveys"> {
+  let summary = "Makes kernels of the addresses that no formula gives";
+  let description = [{
+    ```
+    nest (i) { y[index[i]] = x[i] }
+      ==>   variant "survey" { kernel { tiles { note index[i] } } }
+    ```
+  }];
+}
+
 //===----------------------------------------------------------------------===//
 // Kernels
 //===----------------------------------------------------------------------===//

@@ -11,6 +11,7 @@
 #include "mlir/Transforms/CSE.h"
 #include "llvm/ADT/TypeSwitch.h"
 #include "llvm/Support/FormatVariadic.h"
+#include "llvm/Support/SaveAndRestore.h"
 
 #include <set>
 
@@ -428,6 +429,9 @@ private:
     const Type type = atomic.getValue().getType();
     const StringRef kind = stringifyEnum(atomic.getKind());
     const bool isUnsigned = kind.ends_with("ui");
+    if (type.isInteger(64) && atomic.getKind() != Operator::Add)
+      declarations.insert(
+          "#pragma OPENCL EXTENSION cl_khr_int64_extended_atomics : enable");
     const std::string function =
         type.isInteger() ? atomicPrefix(type) + kind.take_front(3).str()
                          : floatAdder(type, spaceOf(atomic.getBuffer()));
@@ -487,7 +491,7 @@ private:
         })
         .Case([&](LeaveOp) { statement("goto " + label + ";"); })
         .Case([&](ScopeOp scope) {
-          label = freshName("done");
+          const llvm::SaveAndRestore inner(label, freshName("done"));
           open(Twine());
           printBlock(*scope.getBody());
           close();

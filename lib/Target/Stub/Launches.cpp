@@ -83,8 +83,8 @@ std::string Launches::describeArgument(Value value) {
         temporaries.try_emplace(value, temporaries.size()).first->second);
   if (auto service = value.getDefiningOp<ServiceOp>())
     return argument(
-        std::array{"Groups", "Partials", "Log",
-                   "Rows"}[static_cast<unsigned>(service.getService())]);
+        std::array{"Groups", "Partials", "Log", "Rows", "RowTable", "Survey",
+                   "Owners"}[static_cast<unsigned>(service.getService())]);
   const unsigned size = byteWidth(parameterType(value.getType()));
   return isFormula(value) ? argument("Formula", size, formulaOf(value))
                           : argument("Scalar", size, values.indexOf(value));
@@ -134,12 +134,19 @@ static std::string embed(Definitions &definitions, const KernelTexts &kernels,
   return definitions.table("Image", "images", images);
 }
 
-Rows Launches::describeVariants(Definitions &definitions,
-                                const KernelTexts &kernels) {
+std::pair<Rows, Rows> Launches::describeVariants(Definitions &definitions,
+                                                 const KernelTexts &kernels) {
   const std::array images{embed(definitions, kernels, /*forCpu=*/false),
                           embed(definitions, kernels, /*forCpu=*/true)};
-  Rows variants;
+  Rows variants, surveys;
   for (VariantOp variant : nest->getBlock()->getOps<VariantOp>()) {
+    if (variant.getName() == surveyName) {
+      variant.walk([&](DispatchOp dispatch) {
+        surveys.push_back(
+            describe(dispatch, images[variant.getCpu()], definitions));
+      });
+      continue;
+    }
     Rows assumptions, stages;
     for (AssumeOp assumption : variant.getOps<AssumeOp>())
       assumptions.push_back(initialiser(formulaOf(assumption.getCondition()),
@@ -165,7 +172,7 @@ Rows Launches::describeVariants(Definitions &definitions,
         initialiser(variant.getCpu(), assumed,
                     definitions.table("Table<Schedule>", "stages", stages)));
   }
-  return variants;
+  return {variants, surveys};
 }
 
 } // namespace tornado::stub

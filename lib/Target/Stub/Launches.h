@@ -18,8 +18,10 @@ public:
   /// Gives the formulas their values, which a launch's shape depends on.
   Launches(NestOp nest, Values &values, RootNumber rootNumber);
 
-  /// Adds the values that are only arguments of kernels.
-  Rows describeVariants(Definitions &definitions, const KernelTexts &kernels);
+  /// Gives the variants and the surveys. Adds the values that are only
+  /// arguments of kernels.
+  std::pair<Rows, Rows> describeVariants(Definitions &definitions,
+                                         const KernelTexts &kernels);
 
   NodeList formulas;
 

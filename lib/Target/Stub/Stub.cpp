@@ -3,6 +3,7 @@
 
 #include "../C/Printer.h"
 #include "Tables.h"
+#include "Work.h"
 #include "tornado/Analysis/Elements.h"
 #include "tornado/Dialect/Libm.h"
 
@@ -133,16 +134,7 @@ public:
     }
     open("extern \"C\" bool " + stubSymbol(function) + "(" +
          llvm::join(parameters, ", ") + ")");
-    if (watches)
-      declineUnless(
-          "!(tornado_watched & " + Twine(watches) + ")",
-          watches & abi::Errno
-              ? "the program goes on to test errno or the floating-point flags"
-              : "the program goes on to test the floating-point flags");
-    if (function->hasAttr(atomicAttrName))
-      declineUnless(
-          "tornado_is_alone()",
-          "its updates must be atomic towards the program's other threads");
+    watched = watches;
     printBlock(function.front());
     statement("return !tornado_undo(&" + tables + "::loop);");
     close();
@@ -256,24 +248,42 @@ private:
   }
 
   void printNote(NoteOp note) {
-    statement(formatv("if (visit) visit(inspection, {0}, {1}, iteration);",
-                      note.getAccess(),
-                      address(note.getBuffer(), note.getOffset())));
+    const Value last = note.getLast() ? note.getLast() : note.getOffset();
+    if (!note.getLast())
+      statement(formatv("if (visit) visit(inspection, {0}, {1}, iteration);",
+                        note.getAccess(),
+                        address(note.getBuffer(), note.getOffset())));
+    if (note.getSummed())
+      return;
     if (LoadOp slot = slotOf(note.getBuffer());
         note.getBuffer().getDefiningOp<RowOp>())
-      statement(
-          formatv("inspection->noteRow(inspection, {0}, {1}, {2}, {3});",
+      return statement(
+          formatv("inspection->noteRow(inspection, {0}, {1}, {2}, {3}, {4});",
                   note.getAccess(),
                   slot ? address(slot.getBuffer(), slot.getOffset()) : "0",
-                  use(note.getBuffer()), use(note.getOffset())));
-    else
+                  use(note.getBuffer()), use(note.getOffset()), use(last)));
+    for (const Value offset : note.getOperands().drop_front())
       statement(formatv("write_extent(inspection->offsets[{0}], {1});",
-                        note.getAccess(), use(note.getOffset())));
+                        note.getAccess(), use(offset)));
   }
 
   void printLaunch(LaunchOp launch) {
-    const auto words = llvm::map_to_vector(
-        launch.getValues(), [&](Value value) { return use(value); });
+    auto words = llvm::map_to_vector(launch.getValues(),
+                                     [&](Value value) { return use(value); });
+    const std::string work = freshName("work");
+    statement("const long " + work + " = " + std::exchange(words[0], work) +
+              ";");
+    line("if ((ulong)" + work + " < tornado_small_work) return false;");
+    if (watched)
+      declineUnless(
+          "!(tornado_watched & " + Twine(watched) + ")",
+          watched & abi::Errno
+              ? "the program goes on to test errno or the floating-point flags"
+              : "the program goes on to test the floating-point flags");
+    if (launch->getParentOp()->hasAttr(atomicAttrName))
+      declineUnless(
+          "tornado_is_alone()",
+          "its updates must be atomic towards the program's other threads");
     statement("const long values[] = {" + llvm::join(words, ", ") + "};");
     if (summary.results.slots)
       line("ulong results[" + Twine(summary.results.slots) + "];");
@@ -332,7 +342,7 @@ private:
   const Summary &summary;
   std::string tables;
   bool isInspector = false, checksLoads = false, endsIterations = false;
-  unsigned inexactCalls = 0;
+  unsigned inexactCalls = 0, watched = 0;
 };
 
 /// The abi::Watch bits of what the sequential loop might set.
@@ -396,12 +406,17 @@ std::string stubSymbol(func::FuncOp function) {
 std::string printStub(func::FuncOp function, const KernelTexts &kernels) {
   const Summary summary(nestOf(function));
   const unsigned watches = stub::watchesOf(function);
-  const stub::Inspector inspector(summary.analysis);
+  const Inspector inspector(summary.analysis, Inspector::For::Host);
   stub::Values values(summary.nest);
+  // The first value, where the stub's own test looks for it.
+  values.indexOf(stub::estimateWork(summary.analysis, values.builder));
 
   const std::string space = function.getName().str();
   stub::StubPrinter printer(summary, space);
-  if (NestOp copy = inspector.build()) {
+  IRMapping mapping;
+  if (NestOp copy = inspector.build(mapping)) {
+    noteEndsOfLoops(copy);
+    c::guardDivisions(copy);
     printer.printInspector(copy, values, inspector.mayDoubt());
     copy.erase();
   }

@@ -2,9 +2,11 @@
 
 #include "Tables.h"
 #include "../C/Printer.h"
+#include "Indifference.h"
 #include "Launches.h"
 #include "tornado/Analysis/Elements.h"
 #include "tornado/Analysis/Offsets.h"
+#include "tornado/Support/SourcePath.h"
 
 #include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/Regex.h"
@@ -51,7 +53,8 @@ public:
       : summary(summary), nest(summary.nest),
         function(nest->getParentOfType<func::FuncOp>()),
         analysis(summary.analysis), inspector(inspector), values(values),
-        nodes(analysis, values), elements(numberElements(analysis)) {}
+        nodes(analysis, values), elements(numberElements(analysis)),
+        extents(inspector.numberExtents()) {}
 
   std::string run(const KernelTexts &kernels) {
     const std::string accesses =
@@ -65,8 +68,9 @@ public:
                       [&](Value root) { return rootNumber(root); });
     const Rows rootRows = describeRoots();
     const unsigned shapeValues = values.size();
-    const std::string variants =
-        table("Variant", "variants", launches.describeVariants(*this, kernels));
+    const auto [variantRows, surveyRows] =
+        launches.describeVariants(*this, kernels);
+    const std::string variants = table("Variant", "variants", variantRows);
     const bool inspects =
         llvm::any_of(analysis.accesses, [&](const Access &access) {
           return !analysis.isExact(access);
@@ -111,7 +115,11 @@ public:
         {"identity", table("U64", "identity", describeIdentity())},
         {"isFused", function->hasAttr(fusedAttrName) ? "true" : "false"},
         {"hasScan", holds<ScanOp>(nest) ? "true" : "false"},
-        {"combinesInOrder", summary.results.areOrdered ? "true" : "false"}};
+        {"combinesInOrder", summary.results.areOrdered ? "true" : "false"},
+        {"isTrusted", function->hasAttr(trustedAttrName) ? "true" : "false"},
+        {"workValue", "0"},
+        {"bodyLocation", describeBody()},
+        {"surveys", table("Launch", "surveys", surveyRows)}};
     text += "void *state;\nconst Loop loop = {\n";
     for (const auto &[field, value] : fields)
       text += formatv("    .{0} = {1},\n", field, value);
@@ -159,6 +167,8 @@ private:
     if (auto store = dyn_cast<StoreOp>(access.op)) {
       if (isInvariant(store.getValue(), nest))
         commutes = commutesAs(store.getValue());
+      else if (!analysis.isExact(access) && analysis.followsFromElement(store))
+        commutes = UINT32_MAX - (&access - analysis.accesses.data());
       for (const unsigned counter : access.counters)
         if (counter < 64 && analysis.variesWith(store.getValue(), counter))
           variesWith |= std::uint64_t{1} << counter;
@@ -179,14 +189,49 @@ private:
         access.root() ? std::to_string(rootNumber(access.buffer)) : "none",
         access.width(), spell(access.mode),
         spellFlags(flags, "Linear Inspected Steers Unreplayed "
-                          "AlwaysAtomic Repeats Claims Tolerant Isolated "
-                          "IsolatedIfAtomic Speculative Private"),
+                          "AlwaysAtomic Repeats Appends Tolerant Isolated "
+                          "IsolatedIfAtomic Speculative Private Claims"),
         commutes, guard, offset, form, table("NoWrap", "noWraps", noWraps),
         std::to_string(variesWith) + "U", describeOrigin(access),
         elements[number], congruence.period, congruence.phase,
         access.root() ? 0
                       : views.try_emplace(arrayOf(access.buffer), views.size())
-                            .first->second);
+                            .first->second,
+        describeProof(access),
+        extents[number] == abi::none ? "none"
+                                     : std::to_string(extents[number]));
+  }
+
+  std::string describeProof(const Access &access) {
+    if (function->hasAttr(uncheckedAttrName))
+      return std::to_string(values.indexOf(1));
+    for (auto apart : function.getOps<ApartOp>())
+      if (Array(apart.getBuffer(), apart.getDepth()) == arrayOf(access.buffer))
+        return std::to_string(values.indexOf(apart.getCondition()));
+    const Value holds =
+        inspector.claims(access)
+            ? buildIndifference(access, analysis, values.builder)
+            : nullptr;
+    return holds ? std::to_string(values.indexOf(holds)) : "none";
+  }
+
+  /// A wrapper's loop does all its accesses in the function that it is given.
+  std::string describeBody() const {
+    std::optional<FileLineColLoc> body;
+    for (const Access &access : analysis.accesses) {
+      const auto frames = framesOf(access.op->getLoc());
+      const auto *inner =
+          llvm::find_if(llvm::reverse(frames),
+                        [&](const FileLineColLoc &frame) {
+                          return &frame != &frames.back() &&
+                                 !isSystemPath(frame.getFilename());
+                        })
+              .base();
+      if (inner == frames.begin())
+        return "nullptr";
+      body = body ? body : inner[-1];
+    }
+    return body ? quote(describeLocation(*body)) : "nullptr";
   }
 
   Rows describeIdentity() const {
@@ -204,13 +249,10 @@ private:
   Rows describeRoots() {
     return llvm::map_to_vector(roots.keys(), [&](RootOp root) -> std::string {
       const unsigned address = values.indexOf(root.getAddress());
-      std::string size = "none", proof = "none";
+      std::string size = "none";
       if (root.getSizeAttr())
         size = std::to_string(values.indexOf(root.getSizeAttr().getInt()));
-      for (Operation *user : root->getUsers())
-        if (auto apart = dyn_cast<ApartOp>(user))
-          proof = std::to_string(values.indexOf(apart.getCondition()));
-      return initialiser(quoteName(root.getName()), address, size, proof);
+      return initialiser(quoteName(root.getName()), address, size);
     });
   }
 
@@ -264,7 +306,7 @@ private:
   const Inspector &inspector;
   Values &values;
   Nodes nodes;
-  const SmallVector<unsigned> elements;
+  const SmallVector<unsigned> elements, extents;
   llvm::MapVector<RootOp, unsigned> roots;
   std::map<decltype(Polynomial::terms), Value> polynomials;
   DenseMap<Array, unsigned> views;

@@ -1,8 +1,8 @@
 #ifndef TORNADO_LIB_TARGET_STUB_TABLES_H
 #define TORNADO_LIB_TARGET_STUB_TABLES_H
 
-#include "Inspector.h"
 #include "Values.h"
+#include "tornado/Analysis/Inspector.h"
 #include "tornado/Analysis/Summary.h"
 #include "tornado/Target/Targets.h"
 

@@ -12,10 +12,13 @@ using namespace mlir;
 namespace tornado {
 
 void lowerRows(KernelOp kernel) {
-  Value table;
+  Value table, rows;
   kernel.walk([&](RowOp row) {
     Builder builder(row);
-    table = table ? table : Builder::hostOf(kernel).service(Service::Rows);
+    if (!table) {
+      table = Builder::hostOf(kernel).service(Service::RowTable);
+      rows = Builder::hostOf(kernel).service(Service::Rows);
+    }
     auto field = [&](Value entry, std::int64_t offset) {
       return builder.load(builder.getI64Type(), table,
                           builder.add(builder.mul(entry, builder.i64(16)),
@@ -34,9 +37,9 @@ void lowerRows(KernelOp kernel) {
       return builder.compare(arith::CmpIPredicate::ugt, length.get(builder),
                              builder.i64(1));
     });
-    row.replaceAllUsesWith(
-        builder.make<DisplaceOp>(table, field(first.get(builder), 16))
-            .getResult());
+    const Value offset = builder.apply(Operator::Add, row.getAddress(),
+                                       field(first.get(builder), 16));
+    row.replaceAllUsesWith(builder.make<DisplaceOp>(rows, offset).getResult());
     row.erase();
   });
 }

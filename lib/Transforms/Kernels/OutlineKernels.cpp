@@ -70,7 +70,8 @@ void makeFunction(KernelOp kernel, ArrayRef<Value> arguments, ModuleOp module) {
        llvm::zip(arguments, function.getArguments())) {
     builder.named(parameter, nameOf(value.getLoc()));
     if (isService(value, Service::Partials) ||
-        value.getDefiningOp<TemporaryOp>())
+        isService(value, Service::Survey) ||
+        isService(value, Service::Owners) || value.getDefiningOp<TemporaryOp>())
       function.setArgAttr(parameter.getArgNumber(), internalAttrName,
                           builder.getUnitAttr());
     replaceAllUsesInRegionWith(

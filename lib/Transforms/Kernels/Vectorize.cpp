@@ -247,7 +247,9 @@ struct Vectorize : impl::VectorizeBase<Vectorize> {
   void runOnOperation() override {
     getOperation().walk([](KernelOp kernel) {
       simplify(kernel);
-      if (!isForCpu(kernel)) {
+      // A survey may load only what it has found to be in a window.
+      if (!isForCpu(kernel) &&
+          kernel->getParentOfType<VariantOp>().getName() != surveyName) {
         kernel.walk([&](Block *block) {
           if (llvm::hasNItemsOrMore(block->getOps<LoadOp>(), 2) ||
               llvm::hasNItemsOrMore(block->getOps<StoreOp>(), 2))

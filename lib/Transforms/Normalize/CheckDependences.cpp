@@ -153,7 +153,7 @@ bool commute(const Access &a, const Access &b) {
 struct CheckDependences : impl::CheckDependencesBase<CheckDependences> {
   void runOnOperation() override {
     const NestOp nest = nestOf(getOperation());
-    if (!nest)
+    if (!nest || getOperation()->hasAttr(uncheckedAttrName))
       return;
     const AccessAnalysis analysis(nest);
     DenseSet<Value> reported;

@@ -154,32 +154,27 @@ bool releaseRowUpdates(VariantOp variant) {
   return hasAny;
 }
 
-/// The launch's own test knows only boxes, so in a triangle it would have the
-/// host replay every iteration. The variant's assumptions so far cover
+/// The launch's own test knows only boxes, so a triangle or a table of rows
+/// would have each access checked. The variant's assumptions so far cover
 /// wrapping.
 void proveApart(const Copy &copy, const AccessAnalysis &source) {
-  ValueSet roots;
+  SetVector<Array> arrays;
   for (const Access &access : source.accesses)
-    if (access.root() && access.linear && access.mode != abi::Mode::Read &&
-        !source.isExact(access))
-      roots.insert(access.buffer);
-  if (roots.empty())
+    if (const Array array = arrayOf(access.buffer);
+        array.first && !source.isExact(access) && source.writes(access.buffer))
+      arrays.insert(array);
+  if (arrays.empty())
     return;
   DependenceAnalysis analysis(copy.variant);
   Builder host(copy.variant);
-  for (const Value root : roots) {
+  for (const Array &array : arrays) {
     const auto accesses = llvm::filter_to_vector(
         accessesIn(copy.variant),
-        [&](Operation *access) { return bufferOf(access) == root; });
-    const bool meet =
-        llvm::any_of(
-            accesses,
-            [](Operation *one) { return one->hasAttr(atomicAttrName); }) ||
-        llvm::any_of(copy.dimensions, [&](scf::ForOp loop) {
+        [&](Operation *access) { return arrayOf(bufferOf(access)) == array; });
+    if (llvm::any_of(copy.dimensions, [&](scf::ForOp loop) {
           return analysis.findConflict(accesses, accesses, {loop, loop})
               .has_value();
-        });
-    if (meet) {
+        })) {
       analysis.discard();
       continue;
     }
@@ -187,7 +182,7 @@ void proveApart(const Copy &copy, const AccessAnalysis &source) {
     for (AssumeOp assumption : VariantOp(copy.variant).getOps<AssumeOp>())
       if (assumption.getText() != disjointText)
         holds = host.bitAnd(assumption.getCondition(), holds);
-    host.make<ApartOp>(root, holds);
+    host.make<ApartOp>(array.first, holds, array.second);
   }
 }
 
@@ -239,11 +234,12 @@ LogicalResult addNormal(const Summary &source) {
     return failure();
   restoreRaggedLoop(copy.variant);
   rebuildArithmetic(copy.variant);
-  if (llvm::none_of(source.analysis.accesses, [](const Access &access) {
+  const bool updatesRows = releaseRowUpdates(copy.variant);
+  if (!source.nest->getParentOp()->hasAttr(trustedAttrName) &&
+      llvm::none_of(source.analysis.accesses, [](const Access &access) {
         return access.op->hasAttr(privateAttrName);
       }))
     proveApart(copy, source.analysis);
-  const bool updatesRows = releaseRowUpdates(copy.variant);
   markIndependent(copy, !sums && !updatesRows);
   if (holds<scf::ForOp>(source.nest) && splitByDivisor(copy.variant))
     rebuildArithmetic(copy.variant);

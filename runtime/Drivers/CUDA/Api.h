@@ -74,6 +74,11 @@ inline constexpr int bufferId = 7;
   X(cuMemcpyDtoDAsync_v2, Address, Address, std::size_t, Stream)               \
   X(cuMemcpyDtoHAsync_v2, void *, Address, std::size_t, Stream)                \
   X(cuMemcpyHtoDAsync_v2, Address, const void *, std::size_t, Stream)          \
+  X(cuMemsetD2D32Async, Address, std::size_t, unsigned, std::size_t,           \
+    std::size_t, Stream)                                                       \
+  X(cuMemsetD16Async, Address, unsigned short, std::size_t, Stream)            \
+  X(cuMemsetD32Async, Address, unsigned, std::size_t, Stream)                  \
+  X(cuMemsetD8Async, Address, unsigned char, std::size_t, Stream)              \
   X(cuModuleGetFunction, Function *, ModuleHandle, const char *)               \
   X(cuModuleLoadData, ModuleHandle *, const void *)                            \
   X(cuModuleUnload, ModuleHandle)                                              \

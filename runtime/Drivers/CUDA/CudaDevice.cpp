@@ -39,8 +39,8 @@ DeviceInfo queryInfo(int device) {
   info.maxGroupSize = query(attribute::maxThreadsPerBlock);
   for (int axis = 0; axis < 3; ++axis)
     info.maxGroupShape[axis] = query(attribute::maxBlockDimX + axis);
-  info.features =
-      abi::Float64 | abi::Atomics64 | abi::Denormals | abi::RoundedDivide;
+  info.features = abi::Float64 | abi::Atomics64 | abi::Denormals |
+                  abi::RoundedDivide | abi::AtomicMaximum;
   return info;
 }
 

@@ -89,6 +89,24 @@ public:
           "a copy on the device");
   }
 
+  void fill(const Buffer &to, std::uint64_t offset, std::uint64_t size,
+            std::uint64_t pattern, unsigned width) override {
+    constexpr const char *action = "a fill on the device";
+    const Address start = addressOf(to) + offset;
+    const auto low = static_cast<unsigned>(pattern),
+               high = static_cast<unsigned>(pattern >> 32);
+    if (width == 1)
+      return check(api().cuMemsetD8Async(start, low, size, flushed()), action);
+    if (width == 2)
+      return check(api().cuMemsetD16Async(start, low, size / 2, flushed()),
+                   action);
+    check(api().cuMemsetD32Async(start, low, size / 4, flushed()), action);
+    if (width == 8 && high != low)
+      check(
+          api().cuMemsetD2D32Async(start + 4, 8, high, 1, size / 8, flushed()),
+          action);
+  }
+
   void publish(const Buffer &) override { refuseSharing(); }
 
   void launch(const Kernel &kernel, const Geometry &geometry,

@@ -33,6 +33,10 @@ class StoreQueue : public Queue {
   }
   void wait() override {}
 
+  void fill(const Buffer &, std::uint64_t, std::uint64_t, std::uint64_t,
+            unsigned) override {
+    refuse();
+  }
   void publish(const Buffer &) override { refuse(); }
   void launch(const Kernel &, const Geometry &,
               std::span<const KernelArgument>) override {

@@ -23,6 +23,7 @@
   X(clEnqueueUnmapMemObject)                                                   \
   X(clEnqueueWriteBuffer)                                                      \
   X(clEnqueueCopyBuffer)                                                       \
+  X(clEnqueueFillBuffer)                                                       \
   X(clFlush)                                                                   \
   X(clFinish)                                                                  \
   X(clGetDeviceIDs)                                                            \

@@ -42,6 +42,8 @@ abi::U32 queryFeatures(cl_device_id device) {
     features |= abi::Float64;
   if (has("cl_khr_int64_base_atomics"))
     features |= abi::Atomics64;
+  if (has("cl_khr_int64_extended_atomics"))
+    features |= abi::AtomicMaximum;
   if (single & CL_FP_DENORM)
     features |= abi::Denormals;
   // A CPU divides with its own IEEE instructions, whatever it advertises.

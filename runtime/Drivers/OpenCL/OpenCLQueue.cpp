@@ -105,6 +105,13 @@ public:
                   fromOffset, toOffset, size));
   }
 
+  void fill(const Buffer &to, std::uint64_t offset, std::uint64_t size,
+            std::uint64_t pattern, unsigned width) override {
+    watch(enqueue("a fill on the device", !habits.failsWaits,
+                  api().clEnqueueFillBuffer, handleOf(to), &pattern, width,
+                  offset, size));
+  }
+
   void publish(const Buffer &buffer) override {
     cl_int status = CL_SUCCESS;
     void *mapped = api().clEnqueueMapBuffer(

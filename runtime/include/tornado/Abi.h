@@ -134,9 +134,6 @@ struct Root {
   U32 addressValue;
   /// The size of the object that starts at the address, or `none`.
   U32 sizeValue;
-  /// Where this value, unless `none`, is not zero, no iteration touches through
-  /// this pointer what another writes through it.
-  U32 apartValue = none;
 };
 
 enum class Mode : U8 { Read, Write, Update };
@@ -154,8 +151,8 @@ enum AccessFlag : U16 {
   AlwaysAtomic = 16,
   /// Lies in an inner loop.
   Repeats = 32,
-  /// A write that is right only if no two iterations reach one element.
-  Claims = 64,
+  /// A store at a place that a running total gives to one iteration alone.
+  Appends = 64,
   /// A read that gives the same outcome whether or not it sees what other
   /// iterations write to its element.
   Tolerant = 128,
@@ -168,6 +165,8 @@ enum AccessFlag : U16 {
   Speculative = 1024,
   /// Each iteration has its own copy of what it reaches.
   Private = 2048,
+  /// A survey can enter it in the table of owners.
+  Claims = 4096,
 };
 
 /// One load, store or read-modify-write of host memory in the loop.
@@ -178,8 +177,8 @@ struct Access {
   U32 width;
   Mode mode;
   U16 flags;
-  /// Updates commute when their operators are equal and not zero. Stores of
-  /// one loop-invariant value likewise share a number.
+  /// Updates commute when their operators are equal and not zero. Stores that
+  /// always give an element the same value likewise share a number.
   U32 commutesAs;
   U32 guardNode;
   U32 offsetNode;
@@ -197,6 +196,12 @@ struct Access {
   I64 phase;
   /// For a row: equal for accesses whose pointers come from one table.
   U32 view;
+  /// Where this value, unless `none`, is not zero, no iteration touches through
+  /// the access's root or view what another writes through it. For a view that
+  /// holds only if Query::Disjoint does.
+  U32 apartValue = none;
+  /// Which of a survey's extents holds it, if it is Inspected.
+  U32 extent = none;
 };
 
 /// A scalar that the stub reads before the loop or writes after it, in place of
@@ -221,8 +226,13 @@ enum class Parameter : U8 {
   Groups,    ///< the number of work-groups of the launch that `Contributes`
   Partials,  ///< 8-byte slots: the results, then each such group's share
   Log,       ///< see LogHeader
-  Rows,      ///< a count, then sorted pairs of a host pointer and its offset
-             ///< from the start of this buffer, all of 8 bytes
+  Rows,      ///< the buffer that holds all rows
+  /// Words of 8 bytes: a count, then pairs in order. A host pointer plus the
+  /// second word of the last pair whose first is not above it is its offset in
+  /// Rows.
+  RowTable,
+  Survey, ///< see SurveyHeader
+  Owners, ///< see Owner
 };
 
 struct Argument {
@@ -305,6 +315,8 @@ enum Need : U32 {
   Atomics64 = 2,
   Denormals = 4,
   RoundedDivide = 8,
+  /// Of 64 bits. Only surveys need it.
+  AtomicMaximum = 16,
 };
 
 /// How a trap ends the program.
@@ -332,8 +344,10 @@ struct LogHeader {
 struct Inspection {
   /// The least and greatest offset seen, for each access with a root.
   I64 (*offsets)[2];
-  /// `slot` is where the pointer was loaded from, or 0 if it was computed.
-  void (*noteRow)(Inspection *, U32 access, U64 slot, U64 pointer, I64 offset);
+  /// `slot` is where the pointer was loaded from, or 0 if it was computed. The
+  /// offsets are those of the ends of a run of accesses, in either order.
+  void (*noteRow)(Inspection *, U32 access, U64 slot, U64 pointer, I64 first,
+                  I64 last);
   /// Called before a store that later addresses depend on.
   void (*save)(Inspection *, U64 address, U32 width);
   /// Ends an iteration that may have saved, and undoes its stores.
@@ -348,6 +362,53 @@ struct Inspection {
   /// result by as much as a device may differ, and 2 lowers it.
   U32 nudges;
 };
+
+/// A survey is the inspector as a kernel. Its buffer starts with this, goes on
+/// with a Tally for its Finding and two for each extent, and ends with a
+/// SurveyedAccess for each access.
+struct SurveyHeader {
+  /// Skip the iterations that the run before finished.
+  U64 resumes;
+  /// An earlier run has left the shares of the running totals. Without them,
+  /// the accesses that depend on a total are passed over.
+  U64 hasTotals;
+  /// Use the table of owners. Each of its words stands for 2^pieceShift bytes.
+  U64 claims;
+  U64 pieceShift;
+};
+
+/// The greatest of some unsigned numbers, of which threads spread their shares
+/// over several words. An extent's first has the complement of its least
+/// offset, and its second the end of its greatest, each with the sign flipped.
+struct Tally {
+  static constexpr U32 stripes = 32;
+  U64 shares[stripes];
+};
+
+enum Finding : U64 {
+  Complete,
+  /// Some iteration ended at a load outside its window.
+  Missed,
+  Trapped,
+  /// Plus the number of an access by which two iterations meet.
+  Contested,
+};
+
+struct SurveyedAccess {
+  /// Its window: it may load at less than `room` bytes after offset `first`.
+  I64 first;
+  U64 room;
+  /// A Manner, and what to add to an offset to reach the table's bytes.
+  U64 manner;
+  I64 bias;
+};
+
+/// A word in the table of owners is 0, or else one more than an iteration, or
+/// `Several`, above a Manner. Writes enter themselves, and reads only look.
+enum Owner : U64 { MannerBits = 16, Several = (U64{1} << 48) - 1 };
+
+/// Iterations may share a piece only if all write it in one commuting manner.
+enum Manner : U16 { Unclaimed, Exclusive, Reading, FirstCommuting };
 
 struct Loop {
   /// `&tornado_runtime`, so that a library of another version fails to load.
@@ -395,6 +456,14 @@ struct Loop {
   bool hasScan;
   /// `combine` is right only for shares that come in the iterations' order.
   bool combinesInOrder;
+  /// Its iterations are taken to be independent where no formula says so.
+  bool isTrusted;
+  /// An estimate of the sequential loop's simple operations.
+  U32 workValue = none;
+  /// Where its work is written, if that is in a function that it calls.
+  const char *bodyLocation;
+  /// For a GPU and for a CPU, or none.
+  Table<Launch> surveys;
 };
 
 /// Each stub leaves one in an ELF note of this name and of type
@@ -423,6 +492,16 @@ enum class Touch : U32 {
   /// A stub or an inspector does it on its loop's behalf.
   ReadForLoop,
   UpdateForLoop,
+  /// Read it up to its first zero byte.
+  ReadText,
+};
+
+/// What may stay on the device while unknown code runs.
+enum Keep : U32 {
+  /// The arrays of DataRegions.
+  Regions = 1,
+  /// The blocks of tornado_note_private.
+  PrivateBlocks = 2,
 };
 
 /// Addresses that need no further check of the same kind until the next launch.
@@ -430,19 +509,28 @@ struct Gap {
   U64 begin, end;
 };
 
+/// The host fills or copies less than this as fast as a command is queued.
+inline constexpr U64 leastBulkWrite = 16 << 10;
+
 /// What instrumented host code calls while its thread holds data on a device.
+/// `site` is the statement's place in the source, or null.
 struct Hooks {
-  Gap (*touch)(U64 begin, U64 end, Touch);
-  /// Makes all host memory current, and leaves the thread holding nothing.
-  void (*release)();
-  /// Likewise, except for the arrays of a DataRegion.
-  void (*yield)();
-  /// Before a call: yields or releases, unless the callee is instrumented.
-  void (*prepare)(const void *callee, U32 mayYield);
+  Gap (*touch)(U64 begin, U64 end, Touch, const char *site);
+  /// Makes host memory current, and leaves the thread holding only what `keep`
+  /// names.
+  void (*release)(U32 keep, const char *site);
+  /// Before a call: releases, unless the callee is instrumented.
+  void (*prepare)(const void *callee, U32 keep, const char *site);
   /// Before a clock is read.
-  void (*wait)();
+  void (*wait)(const char *site);
   /// Before a block is passed to free().
-  void (*free)(void *block);
+  void (*free)(void *block, const char *site);
+  /// Before a FILE is used: releases, unless that leads only to a plain file.
+  void (*useStream)(void *stream, const char *site);
+  /// Each does all of the work and returns 1, or returns 0 and leaves it to the
+  /// caller. `fill` repeats the low `width` bytes of the pattern.
+  U32 (*copy)(U64 to, U64 from, U64 size, const char *site);
+  U32 (*fill)(U64 to, U64 size, U64 pattern, U32 width, const char *site);
 };
 
 struct Thread {
@@ -486,6 +574,10 @@ extern thread_local tornado::abi::Thread
 /// Each object that uses it has a weak definition.
 extern thread_local tornado::abi::U32
     tornado_watched __asm__(TORNADO_SYMBOL(tornado_watched));
+
+/// A stub leaves a loop with less work than this to the host, without asking.
+extern __thread tornado::abi::U64
+    tornado_small_work __asm__(TORNADO_SYMBOL(tornado_small_work));
 
 /// Runs the loop and fills `results`. Returns false, with nothing changed, when
 /// the caller must run the original loop. It takes the thread's token.

@@ -72,6 +72,15 @@ Result cuMemcpyDtoHAsync_v2(void *to, Address from, std::size_t size,
 Result cuMemcpyDtoDAsync_v2(Address to, Address from, std::size_t size,
                             Handle stream);
 
+Result cuMemsetD8Async(Address to, unsigned char value, std::size_t count,
+                       Handle stream);
+Result cuMemsetD16Async(Address to, unsigned short value, std::size_t count,
+                        Handle stream);
+Result cuMemsetD32Async(Address to, unsigned value, std::size_t count,
+                        Handle stream);
+Result cuMemsetD2D32Async(Address to, std::size_t pitch, unsigned value,
+                          std::size_t width, std::size_t height, Handle stream);
+
 Result cuStreamCreate(Handle *stream, unsigned flags);
 Result cuStreamDestroy_v2(Handle stream);
 Result cuStreamSynchronize(Handle stream);

@@ -100,6 +100,22 @@ std::byte *checkedRange(Address address, std::size_t size) {
   return onHost(address);
 }
 
+/// Sets `width` elements in each of `height` rows.
+template <typename T>
+Result set(const char *name, Address to, std::size_t pitch, T value,
+           std::size_t width, std::size_t height, Handle stream) {
+  return call(name, Needs::Context, [&] {
+    require(to % sizeof(T) == 0 && pitch % sizeof(T) == 0 && width && height,
+            "a memset must be aligned, and not empty");
+    std::byte *start =
+        checkedRange(to, (height - 1) * pitch + width * sizeof(T));
+    find<Stream>(stream)->submit([=] {
+      for (std::size_t row = 0; row < height; ++row)
+        std::fill_n(reinterpret_cast<T *>(start + row * pitch), width, value);
+    });
+  });
+}
+
 bool isPinned(const void *host, std::size_t size) {
   const auto address = reinterpret_cast<std::uint64_t>(host);
   const Pinned *block = blockAt<Pinned>(address);
@@ -205,6 +221,27 @@ Result cuMemcpyDtoDAsync_v2(Address to, Address from, std::size_t size,
     find<Stream>(stream)->submit(
         copying(checkedRange(to, size), checkedRange(from, size), size));
   });
+}
+
+Result cuMemsetD8Async(Address to, unsigned char value, std::size_t count,
+                       Handle stream) {
+  return set(__func__, to, 0, value, count, 1, stream);
+}
+
+Result cuMemsetD16Async(Address to, unsigned short value, std::size_t count,
+                        Handle stream) {
+  return set(__func__, to, 0, value, count, 1, stream);
+}
+
+Result cuMemsetD32Async(Address to, unsigned value, std::size_t count,
+                        Handle stream) {
+  return set(__func__, to, 0, value, count, 1, stream);
+}
+
+Result cuMemsetD2D32Async(Address to, std::size_t pitch, unsigned value,
+                          std::size_t width, std::size_t height,
+                          Handle stream) {
+  return set(__func__, to, pitch, value, width, height, stream);
 }
 
 } // namespace cu

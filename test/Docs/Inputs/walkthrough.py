@@ -12,7 +12,11 @@ def pattern_of(line):
     """A value may have any name, and `...` stands for any text."""
     words = re.split(r"(%\w+| ?\.\.\. ?)", line.strip())
     return "".join(
-        r"%[\w#]+" if word.startswith("%") else ".*" if "..." in word else re.escape(word)
+        r"%[\w#]+"
+        if word.startswith("%")
+        else ".*"
+        if "..." in word
+        else re.escape(word)
         for word in words
     )
 

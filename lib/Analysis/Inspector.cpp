@@ -1,0 +1,242 @@
+#include "tornado/Analysis/Inspector.h"
+
+#include "tornado/Dialect/Libm.h"
+
+using namespace mlir;
+
+namespace tornado {
+
+static bool mayBeSameBuffer(Value a, Value b) {
+  return a == b || (a.getDefiningOp<RowOp>() && b.getDefiningOp<RowOp>());
+}
+
+/// Whether all accesses of its array are updates with one operator.
+static bool onlyCommutes(const Access &access, const AccessAnalysis &analysis) {
+  return access.update && access.update->kind &&
+         llvm::all_of(analysis.accesses, [&](const Access &other) {
+           return other.buffer != access.buffer ||
+                  (other.update && other.update->kind == access.update->kind &&
+                   other.type == access.type);
+         });
+}
+
+bool isInexactCall(Operation *op) {
+  auto libm = dyn_cast<LibmOp>(op);
+  return libm && !findLibmFunction(libm.getFunction())->isExact();
+}
+
+Inspector::Inspector(const AccessAnalysis &analysis, For runner)
+    : analysis(analysis) {
+  SmallVector<TrapOp> traps;
+  analysis.scope->walk([&](StoreOp store) { stores.push_back(store); });
+  analysis.scope->walk([&](TrapOp trap) { traps.push_back(trap); });
+  for (const Access &access : analysis.accesses) {
+    if (analysis.isExact(access))
+      continue;
+    note(access);
+    if (analysis.writes(access.buffer) && !onlyCommutes(access, analysis))
+      contested.insert(access.buffer);
+    // An assertion may be all that keeps the access in bounds.
+    for (const TrapOp trap : traps)
+      if (mayPrecede(trap, access.op, analysis.scope))
+        keep(trap);
+  }
+  for (const Access &access : analysis.accesses)
+    if (runner == For::Survey && claims(access))
+      note(access);
+  while (!pending.empty()) {
+    const Value value = pending.pop_back_val();
+    Operation *op = value.getDefiningOp();
+    keep(op ? op : Value(value).getParentRegion()->getParentOp());
+    for (const Value source : mergedFrom(value))
+      need(source);
+  }
+}
+
+void Inspector::note(const Access &access) {
+  noted.insert(access.op);
+  need(access.buffer);
+  need(access.offset);
+  needPlaceOf(access.op);
+}
+
+bool Inspector::claims(const Access &access) const {
+  return contested.contains(access.buffer) &&
+         !analysis.scope->getParentOp()->hasAttr(trustedAttrName);
+}
+
+void Inspector::need(Value value) {
+  if (value && needed.insert(value).second &&
+      analysis.scope->isAncestor(value.getParentRegion()->getParentOp()))
+    pending.push_back(value);
+}
+
+void Inspector::needPlaceOf(Operation *op) {
+  if (op != analysis.scope)
+    keep(op->getParentOp());
+}
+
+void Inspector::keep(Operation *op) {
+  if (!kept.insert(op).second)
+    return;
+  needPlaceOf(op);
+  if (op->getNumRegions())
+    return need(controlOf(op));
+  for (const Value operand : op->getOperands())
+    need(operand);
+  auto load = dyn_cast<LoadOp>(op);
+  if (!load)
+    return;
+  if (load.getBuffer().getType().getSpace() == Space::Global)
+    steering.push_back(load);
+  for (StoreOp store : stores)
+    if (mayBeSameBuffer(store.getBuffer(), load.getBuffer()) &&
+        mayPrecede(store, load, analysis.scope))
+      keep(store);
+}
+
+unsigned Inspector::flagsOf(const Access &access) const {
+  unsigned flags = analysis.isExact(access) ? 0 : abi::Inspected;
+  if (access.mode != abi::Mode::Write && kept.contains(access.op))
+    flags |= abi::Steers;
+  if (claims(access))
+    flags |= abi::Claims;
+  if (access.op->hasAttr(appendsAttrName))
+    flags |= abi::Appends;
+  if (access.op->hasAttr(tolerantAttrName))
+    flags |= abi::Tolerant;
+  if (access.op->hasAttr(isolatedAttrName))
+    flags |= abi::Isolated;
+  if (access.update && access.update->crossesOthers)
+    flags |= abi::IsolatedIfAtomic;
+  if (access.op->hasAttr(speculativeAttrName))
+    flags |= abi::Speculative;
+  if (mayPrecede(access.op, access.op, analysis.scope))
+    flags |= abi::Repeats;
+  SmallVector<StoreOp, 1> writes;
+  if (access.update)
+    writes = access.update->stores;
+  else if (access.mode == abi::Mode::Write)
+    writes.push_back(cast<StoreOp>(access.op));
+  for (StoreOp write : writes)
+    if (!kept.contains(write) && llvm::any_of(steering, [&](LoadOp load) {
+          return mayPrecede(write, load, analysis.scope);
+        }))
+      flags |= abi::Unreplayed;
+  return flags;
+}
+
+unsigned Inspector::countInexactCalls() const {
+  return llvm::count_if(kept, isInexactCall);
+}
+
+bool Inspector::mayDoubt() const {
+  return llvm::any_of(kept,
+                      [](Operation *op) {
+                        return isa<TrapOp>(op) ||
+                               op->hasAttr(speculativeAttrName) ||
+                               isInexactCall(op);
+                      }) ||
+         llvm::any_of(steering, [&](LoadOp load) {
+           return analysis.writes(load.getBuffer());
+         });
+}
+
+/// A first run finds each thread's shares, so those and all loads must do
+/// without the totals. Floats would be added in another order.
+bool Inspector::canSurveyScans() const {
+  for (ScanOp scan : cast<NestOp>(analysis.scope).getOps<ScanOp>())
+    if (kept.contains(scan) &&
+        (!scan.getType().isInteger() ||
+         llvm::any_of(ForwardSlice(scan, analysis.scope).operations,
+                      [&](Operation *op) {
+                        return kept.contains(op) &&
+                               isa<LoadOp, StoreOp, ScanOp, scf::WhileOp>(op);
+                      })))
+      return false;
+  return true;
+}
+
+bool Inspector::canSurvey() const {
+  return !noted.empty() &&
+         llvm::all_of(analysis.accesses,
+                      [](const Access &access) { return access.root(); }) &&
+         llvm::none_of(stores,
+                       [&](StoreOp store) {
+                         return kept.contains(store) &&
+                                store.getBuffer().getType().getSpace() ==
+                                    Space::Global;
+                       }) &&
+         canSurveyScans();
+}
+
+SmallVector<unsigned> Inspector::numberExtents() const {
+  DenseMap<std::pair<Value, unsigned>, unsigned> numbers;
+  return llvm::map_to_vector(analysis.accesses, [&](const Access &access) {
+    if (analysis.isExact(access))
+      return abi::none;
+    return numbers
+        .try_emplace({access.buffer, access.mode == abi::Mode::Read},
+                     numbers.size())
+        .first->second;
+  });
+}
+
+NestOp Inspector::build(IRMapping &mapping) const {
+  if (kept.empty())
+    return nullptr;
+  Builder before(analysis.scope);
+  auto copy = cast<NestOp>(before.clone(*analysis.scope, mapping));
+  for (auto [number, access] : llvm::enumerate(analysis.accesses)) {
+    Operation *op = mapping.lookup(access.op);
+    if (notes(access))
+      Builder(op).make<NoteOp>(number, mapping.lookupOrDefault(access.buffer),
+                               mapping.lookupOrDefault(access.offset), Value());
+  }
+  SmallVector<Operation *> dropped;
+  analysis.scope->walk<WalkOrder::PreOrder>([&](Operation *op) {
+    if (kept.contains(op) || op->hasTrait<OpTrait::IsTerminator>())
+      return WalkResult::advance();
+    dropped.push_back(mapping.lookup(op));
+    return WalkResult::skip();
+  });
+  for (Operation *op : llvm::reverse(dropped)) {
+    for (Value result : op->getResults())
+      if (!result.use_empty())
+        result.replaceAllUsesWith(
+            Builder(op).make<UndefinedOp>(result.getType()));
+    op->erase();
+  }
+  return copy;
+}
+
+void noteEndsOfLoops(NestOp inspector) {
+  inspector.walk([](scf::ForOp loop) {
+    const Value count = countOf(loop);
+    if (!count || holds<TrapOp>(loop))
+      return;
+    Linearizer linearizer(loop);
+    for (NoteOp note : loop.getOps<NoteOp>()) {
+      auto row = note.getBuffer().getDefiningOp<RowOp>();
+      const auto linear = linearizer.linearize(note.getOffset());
+      if (note.getLast() || !linear || linear->mayWrap ||
+          !isInvariant(row ? Value(row.getAddress()) : note.getBuffer(), loop))
+        continue;
+      note.setSummed(true);
+      Builder builder(loop);
+      builder.ifThen(builder.less(builder.i64(0), count), [&] {
+        const Value first = linearizer.materialize(builder, linear->form.base);
+        const Value last = builder.add(
+            first,
+            builder.mul(linearizer.materialize(builder, linear->form.stride(0)),
+                        builder.add(count, -1)));
+        builder.make<NoteOp>(note.getAccess(),
+                             row ? Value(builder.clone(*row)->getResult(0))
+                                 : note.getBuffer(),
+                             first, last);
+      });
+    }
+  });
+}
+
+} // namespace tornado

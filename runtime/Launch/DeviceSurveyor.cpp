@@ -1,0 +1,97 @@
+#include "Launch/DeviceSurveyor.h"
+
+#include "Launch/Capabilities.h"
+#include "Launch/SurveyRun.h"
+#include "Summary/Summary.h"
+
+namespace tornado {
+
+/// The host replays less work than this sooner than a survey returns.
+static constexpr std::uint64_t leastWork = 1 << 16;
+/// A binary search takes a round for each level. A walk along a list takes one
+/// for each element, and is better left to the host.
+static constexpr unsigned maxRounds = 96;
+
+/// A CPU's vector maths may round otherwise in the loop's own kernels.
+bool DeviceSurveyor::isUseful() const {
+  constexpr abi::U32 needs = abi::Atomics64 | abi::AtomicMaximum;
+  const abi::Loop &loop = call.loop;
+  const DeviceInfo &device = context.device.info;
+  return loop.surveys.size && sourceOf(loop.surveys[device.isCpu], device) &&
+         (device.features & needs) == needs &&
+         !(device.isCpu && loop.inexactCalls) &&
+         std::cmp_less(call.iterations, std::uint64_t{abi::Several}) &&
+         (call.work() >= leastWork || context.forcedVariant);
+}
+
+static void explain(const std::string &cause) {
+  summary::remark("a survey gave way to the host: " + cause);
+}
+
+std::optional<std::vector<Range>>
+DeviceSurveyor::findExtents(const std::vector<Range> &safe, bool doubts) try {
+  SurveyRun survey(call, values, context, isInPlace, doubts);
+  survey.admit(safe);
+  for (unsigned round = 0; round < maxRounds; ++round) {
+    const std::uint64_t finding = survey.run();
+    if (finding == abi::Trapped)
+      throw Failure("an iteration would stop the program");
+    if (finding == abi::Missed) {
+      survey.admit(survey.seen);
+      survey.header.resumes = true;
+    } else if (!call.loop.hasScan ||
+               std::exchange(survey.header.hasTotals, true)) {
+      return std::move(survey.seen);
+    } else {
+      survey.header.resumes = false;
+    }
+  }
+  throw Failure("each index that it loads leads to another");
+} catch (const Failure &failure) {
+  explain(failure.what());
+  return std::nullopt;
+}
+
+bool DeviceSurveyor::checkOwnership(const Footprint &footprint,
+                                    const OwnerTable &table, bool doubts) try {
+  const abi::Table<abi::Access> &accesses = call.loop.accesses;
+  std::vector<Range> ranges;
+  for (abi::U32 index = 0; index < accesses.size; ++index) {
+    if (table.manners[index] != abi::Unclaimed &&
+        !(accesses[index].flags & abi::Claims))
+      return false;
+    ranges.push_back(footprint.accesses[index].range);
+  }
+  // The host fills only the pages of its table that it needs.
+  if (table.pieces / 16 > std::max(call.work(), leastWork))
+    return false;
+
+  SurveyRun survey(call, values, context, isInPlace, doubts);
+  auto run = [&] {
+    const std::uint64_t finding = survey.run();
+    if (finding >= abi::Contested)
+      throw Collision(accesses[finding - abi::Contested]);
+    if (finding != abi::Complete)
+      throw Failure("an iteration would not reach its end");
+  };
+  survey.admit(ranges);
+  if (call.loop.hasScan) {
+    run();
+    survey.header.hasTotals = true;
+  }
+  survey.useOwners(table, footprint);
+  survey.claim(/*reads=*/false);
+  run();
+  if (std::ranges::count(table.manners, abi::Reading)) {
+    survey.claim(/*reads=*/true);
+    run();
+  }
+  return true;
+} catch (const Collision &) {
+  throw;
+} catch (const Failure &failure) {
+  explain(failure.what());
+  return false;
+}
+
+} // namespace tornado

@@ -1,0 +1,112 @@
+// Costs are in the units of abi::Loop::workValue, of which a core does about
+// four in a nanosecond.
+
+#include "Launch/Offload.h"
+
+#include "Abi/Fallback.h"
+#include "Launch/LoopState.h"
+#include "Residency/State.h"
+#include "Summary/Summary.h"
+#include "Support/Offload.h"
+
+namespace tornado {
+namespace {
+
+/// A launch, and the wait for it.
+constexpr std::uint64_t launchCost = 1 << 15;
+/// A loop with this much work always goes to the device, where its data stays
+/// for those that follow.
+constexpr std::uint64_t largeWork = 1 << 24;
+constexpr std::uint64_t bytesPerUnit = 3;
+/// After so many small launches in a row, their data had better come back.
+constexpr unsigned maxSmallLaunches = 32;
+
+thread_local unsigned smallLaunches = 0;
+
+/// Asks about one address of each access, which is enough for a choice.
+template <typename Test>
+bool anyAddress(const abi::Loop &loop, const abi::U64 *values, Test test) {
+  return tornado_thread.holds &&
+         std::ranges::any_of(loop.accesses, [&](const abi::Access &access) {
+           if (access.root == abi::none)
+             return false;
+           const std::uint64_t root =
+               values[loop.roots[access.root].addressValue];
+           const std::uint64_t first =
+               root +
+               (access.flags & abi::Linear ? values[access.form.baseValue] : 0);
+           return test(Range{first, first + access.width});
+         });
+}
+
+/// What the loop reads goes one way, and what it writes mostly both.
+std::uint64_t copyCost(const LoopCall &call) {
+  const abi::Loop &loop = call.loop;
+  std::vector<Wide> bytes(loop.roots.size + 1);
+  for (const abi::Access &access : loop.accesses) {
+    Wide span = access.flags & abi::Linear ? access.width : call.work() / 2;
+    for (const abi::Term &term : access.form.terms)
+      span += Wide(std::min({call.values[term.strideValue],
+                             0 - call.values[term.strideValue], largeWork})) *
+              std::min(call.bounds.maxCount(term.counter), largeWork);
+    Wide &most = bytes[std::min(access.root, loop.roots.size)];
+    most = std::max(most, access.mode == abi::Mode::Read ? span : 2 * span);
+  }
+  Wide total = 0;
+  for (const Wide each : bytes)
+    total += each;
+  return static_cast<std::uint64_t>(
+      std::min<Wide>(total / bytesPerUnit, largeWork));
+}
+
+/// One run may not repay its copies, though many would. So a loop stays on the
+/// host until that has cost as much as the copies will.
+bool hasEarnedCopies(const abi::Loop &loop, const abi::U64 *values,
+                     std::uint64_t work) {
+  std::atomic<std::uint64_t> &forgone = LoopState::of(loop).forgone;
+  if ((forgone += work - launchCost) < copyCost(LoopCall(loop, values)))
+    return false;
+  forgone = 0;
+  return true;
+}
+
+bool pays(const abi::Loop &loop, const abi::U64 *values) {
+  const std::uint64_t work =
+      loop.workValue == abi::none ? largeWork : values[loop.workValue];
+  if (work < launchCost)
+    return smallLaunches < maxSmallLaunches &&
+           anyAddress(loop, values, residency::hasResultsNear) &&
+           ++smallLaunches;
+  if (work < largeWork &&
+      !anyAddress(
+          loop, values,
+          [](Range range) { return residency::heldSpans().overlaps(range); }) &&
+      !hasEarnedCopies(loop, values, work))
+    return false;
+  smallLaunches = 0;
+  return true;
+}
+
+} // namespace
+
+bool choosesDevice(const abi::Loop &loop, const abi::U64 *values) {
+  const Offload mode = offloadMode();
+  if (mode == Offload::Always || (mode == Offload::Auto && pays(loop, values)))
+    return true;
+  const Options &options = Options::get();
+  if (!options.summary && !options.threadInfo && !tornado_thread.holds)
+    tornado_small_work = mode == Offload::Never ? UINT64_MAX : launchCost;
+  if (loop.isFused)
+    return false;
+  if (options.threadInfo)
+    printDiagnostic(
+        concat("Host info: ", describeLoop(loop), " stays on the host: ",
+               mode == Offload::Never ? "TORNADO_OFFLOAD is 'never'"
+                                      : "it is too small to pay for a launch",
+               "\n"));
+  const summary::Charge charge(summary::Column::Host, &loop);
+  summary::count(summary::Count::HostRuns);
+  return false;
+}
+
+} // namespace tornado
