@@ -94,3 +94,4 @@ else()
 endif()
 
 add_subdirectory(everyday)
+add_subdirectory(costs)

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from model import MAY_BE_REFUSED, PARALLEL, Dice, Lines, Source, braced
 
-from . import places, rows, totals, updates
+from . import indices, places, rows, totals, updates
 from .draft import Draft, When
 from .nests import Frame, Level, Nest
 
@@ -21,6 +21,10 @@ Motif = Callable[[Draft, Nest, Level], None]
 ANYWHERE: list[tuple[int, Motif]] = [
     (4, places.private),
     (4, places.aliased),
+    (3, indices.overwrite),
+    (3, indices.inherit),
+    (1, indices.label),
+    (2, indices.search),
     (2, updates.scatter),
     (3, updates.ordered_scatter),
     (2, updates.fetch),
