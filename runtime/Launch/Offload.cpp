@@ -73,10 +73,12 @@ bool hasEarnedCopies(const abi::Loop &loop, const abi::U64 *values,
 bool pays(const abi::Loop &loop, const abi::U64 *values) {
   const std::uint64_t work =
       loop.workValue == abi::none ? largeWork : values[loop.workValue];
-  if (work < launchCost)
-    return smallLaunches < maxSmallLaunches &&
-           anyAddress(loop, values, residency::hasResultsNear) &&
-           ++smallLaunches;
+  if (work < launchCost) {
+    const bool follows = smallLaunches < maxSmallLaunches &&
+                         anyAddress(loop, values, residency::hasResultsNear);
+    smallLaunches += follows;
+    return follows;
+  }
   if (work < largeWork &&
       !anyAddress(
           loop, values,

@@ -15,6 +15,7 @@ int main() {
     advance(field);
     int number = 0;
     snprintf(text, sizeof text, "step %d", step);
+    // NOLINTNEXTLINE(bugprone-unchecked-string-to-number-conversion)
     if (sscanf(text, "%15s %d", word, &number) != 2)
       return 1;
     printf("%s %zu %ld\n", word, strlen(text),

@@ -52,7 +52,7 @@ struct Expansion {
 
   /// Where an iteration's bytes start.
   mlir::Value offset(Builder &builder,
-                     const mlir::IRMapping &counters = {}) const;
+                     const mlir::IRMapping &mapping = {}) const;
 
   mlir::Value buffer;
   /// From the outermost loop.
