@@ -42,6 +42,8 @@ target_link_libraries(TornadoRuntimeSupport PUBLIC
   Threads::Threads ${CMAKE_DL_LIBS})
 target_include_directories(TornadoRuntimeDrivers SYSTEM PRIVATE
   ${TORNADO_OPENCL_INCLUDE_DIR})
+set_source_files_properties(Launch/KernelCache.cpp PROPERTIES
+  COMPILE_DEFINITIONS TORNADO_RELEASE="${PROJECT_VERSION}")
 target_link_libraries(TornadoRuntimeProfile PRIVATE
   nlohmann_json::nlohmann_json)
 

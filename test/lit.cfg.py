@@ -40,6 +40,7 @@ config.environment.update(
     POCL_CACHE_DIR=str(scratch / "pocl-cache"),
     # Tests must give the same results on a machine with an NVIDIA GPU.
     CUDA_VISIBLE_DEVICES="",
+    TORNADO_CACHE="off",
     TORNADO_FALLBACK="error",
     TORNADO_OFFLOAD="always",
     PYTHONDONTWRITEBYTECODE="1",

@@ -1,5 +1,6 @@
 #include "tornado/Analysis/Inspector.h"
 
+#include "tornado/Analysis/Elements.h"
 #include "tornado/Dialect/Libm.h"
 
 using namespace mlir;
@@ -157,10 +158,63 @@ bool Inspector::canSurveyScans() const {
   return true;
 }
 
+/// Whether the counters alone choose a row from its table.
+static bool isTableRow(Value buffer, Linearizer &linearizer) {
+  LoadOp slot = slotOf(buffer);
+  return slot && linearizer.linearize(slot.getOffset()) &&
+         (!slot.getBuffer().getDefiningOp<RowOp>() ||
+          isTableRow(slot.getBuffer(), linearizer));
+}
+
+/// The host lists the rows of a table sooner. Those that are written need the
+/// checks that only its inspector has.
+bool Inspector::canSurveyRows() const {
+  Linearizer linearizer(analysis.scope);
+  bool hasRows = false, followsData = false;
+  for (const Access &access : analysis.accesses) {
+    if (access.root())
+      continue;
+    auto row = access.buffer.getDefiningOp<RowOp>();
+    if (!row || !analysis.scope->isAncestor(row) ||
+        access.mode != abi::Mode::Read)
+      return false;
+    hasRows = true;
+    followsData |= !isTableRow(row, linearizer);
+  }
+  return !hasRows || (followsData && !holds<ScanOp>(analysis.scope));
+}
+
+unsigned Inspector::findEvenDimensions() const {
+  if (kept.empty() ||
+      llvm::any_of(kept, llvm::IsaPred<StoreOp, TrapOp, ScanOp>))
+    return 0;
+  Linearizer linearizer(analysis.scope);
+  unsigned even = 0;
+  for (const unsigned dimension : llvm::seq<unsigned>(std::min<std::size_t>(
+           cast<NestOp>(analysis.scope).getCounts().size(), 3))) {
+    auto varies = [&](Value value) {
+      return value && analysis.variesWith(value, dimension);
+    };
+    auto isSteered = [&](Operation *op) {
+      if (op != analysis.scope && op->getNumRegions())
+        return varies(controlOf(op));
+      return isa<LoadOp>(op) && llvm::any_of(op->getOperands(), varies);
+    };
+    auto isUneven = [&](const Access &access) {
+      if (!notes(access) || !(varies(access.buffer) || varies(access.offset)))
+        return false;
+      const auto linear = linearizer.linearize(access.offset);
+      return varies(access.buffer) || !linear || linear->mayWrap;
+    };
+    if (llvm::none_of(kept, isSteered) &&
+        llvm::none_of(analysis.accesses, isUneven))
+      even |= 1U << dimension;
+  }
+  return even;
+}
+
 bool Inspector::canSurvey() const {
-  return !noted.empty() &&
-         llvm::all_of(analysis.accesses,
-                      [](const Access &access) { return access.root(); }) &&
+  return !noted.empty() && canSurveyRows() &&
          llvm::none_of(stores,
                        [&](StoreOp store) {
                          return kept.contains(store) &&
@@ -173,7 +227,7 @@ bool Inspector::canSurvey() const {
 SmallVector<unsigned> Inspector::numberExtents() const {
   DenseMap<std::pair<Value, unsigned>, unsigned> numbers;
   return llvm::map_to_vector(analysis.accesses, [&](const Access &access) {
-    if (analysis.isExact(access))
+    if (analysis.isExact(access) || !access.root())
       return abi::none;
     return numbers
         .try_emplace({access.buffer, access.mode == abi::Mode::Read},

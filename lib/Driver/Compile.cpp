@@ -82,8 +82,11 @@ public:
     }
     if (options.emit == Stage::Stub)
       compilation.emitted = stubs;
-    if (options.emit == Stage::Object && !hasFailed)
-      link(stubs, launches);
+    if (options.emit != Stage::Object || hasFailed)
+      return;
+    for (ExtractedNest &nest : nests)
+      choices.connectThreads(nest.site);
+    link(stubs, launches);
   }
 
 private:
@@ -116,12 +119,12 @@ private:
     const std::unique_ptr<llvm::Module> copy =
         CloneModule(compilation.host, copies);
     OpenMPChoices trial = choices.in(*copy, copies);
-    trial.settle(llvm::BitVector(trial.size(), true));
+    trial.settle(llvm::BitVector(trial.size(), true), /*keepsThreads=*/false);
     const OwningOpRef<ModuleOp> module =
         ModuleOp::create(UnknownLoc::get(&context));
     auto nests = extractNests(*copy, *module, compilation.compileSource);
     analyzeAll(nests, trial);
-    choices.settle(trial.twinsIn(nests));
+    choices.settle(trial.twinsIn(nests), /*keepsThreads=*/true);
   }
 
   /// The longest run from the first nest on that can be fused, if there is one.

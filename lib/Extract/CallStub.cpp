@@ -22,20 +22,48 @@ static Value *tableOf(Function &stub) {
   llvm_unreachable("every stub launches");
 }
 
-/// Tells the runtime when the original loop ends. Returns that call.
+/// Tells the runtime when the original loop ends, unless it has no use for
+/// that. Returns that call.
 static CallInst *reportEnd(const LoopSite &site, Value *table) {
   Function &host = *site.header->getParent();
-  IRBuilder<> builder(
-      BasicBlock::Create(host.getContext(), "tornado.end", &host));
+  Module &module = *host.getParent();
+  BasicBlock *end = BasicBlock::Create(host.getContext(), "tornado.end", &host),
+             *report =
+                 BasicBlock::Create(host.getContext(), "tornado.report", &host);
+  site.test->getTerminator()->replaceSuccessorWith(site.exit, end);
+  IRBuilder<> builder(end);
   builder.SetCurrentDebugLocation(site.location);
-  site.test->getTerminator()->replaceSuccessorWith(site.exit,
-                                                   builder.GetInsertBlock());
-  FunctionCallee compare = host.getParent()->getOrInsertFunction(
-      TORNADO_SYMBOL(tornado_compare), builder.getVoidTy(), builder.getPtrTy());
-  CallInst *call = builder.CreateCall(compare, table);
+  LoadInst *smallWork =
+      builder.CreateLoad(builder.getInt64Ty(),
+                         builder.CreateThreadLocalAddress(module.getNamedValue(
+                             TORNADO_SYMBOL(tornado_small_work))));
+  builder.CreateCondBr(builder.CreateIsNull(smallWork), report, site.exit);
+  builder.SetInsertPoint(report);
+  CallInst *call = builder.CreateCall(
+      module.getOrInsertFunction(TORNADO_SYMBOL(tornado_compare),
+                                 builder.getVoidTy(), builder.getPtrTy()),
+      table);
   call->setDoesNotThrow();
   builder.CreateBr(site.exit);
   return call;
+}
+
+/// Where a stub that declines goes, if OpenMP's threads may take its loop.
+static BasicBlock *offerThreads(const LoopSite &site, Value *table) {
+  Function &host = *site.header->getParent();
+  IRBuilder<> builder(
+      BasicBlock::Create(host.getContext(), "tornado.threads", &host));
+  builder.SetCurrentDebugLocation(site.location);
+  CallInst *call =
+      builder.CreateCall(host.getParent()->getOrInsertFunction(
+                             TORNADO_SYMBOL(tornado_takes_threads),
+                             builder.getInt1Ty(), builder.getPtrTy()),
+                         table);
+  call->addRetAttr(Attribute::ZExt);
+  call->setDoesNotThrow();
+  builder.CreateStore(call, site.wantsThreads);
+  builder.CreateCondBr(call, site.exit, site.header);
+  return builder.GetInsertBlock();
 }
 
 /// Leaves the builder's block for the original loop unless an integer is zero,
@@ -111,7 +139,10 @@ void LoopRun::callStub(Function &stub) {
               : before.CreateBitOrPointerCast(value, parameter));
     }
   }
-  before.CreateCondBr(before.CreateCall(&stub, arguments), done, first.header);
+  before.CreateCondBr(before.CreateCall(&stub, arguments), done,
+                      sites.size() == 1 && first.wantsThreads
+                          ? offerThreads(first, tableOf(stub))
+                          : first.header);
   after.CreateBr(sites.back()->exit);
 }
 

@@ -122,7 +122,30 @@ BitVector OpenMPChoices::twinsIn(ArrayRef<ExtractedNest> nests) const {
   return twins;
 }
 
-void OpenMPChoices::settle(const BitVector &keepsTwin) {
+/// Whether it is a whole nest, with no other choice or attribute inside.
+bool OpenMPChoices::isPlainTwin(unsigned index) const {
+  BranchInst *branch = branches[index];
+  const DominatorTree dominators(*branch->getFunction());
+  return count(owners, owners[index]) == 1 &&
+         cast<Constant>(annotationOf(branch)->getOperand(0))->isNullValue() &&
+         dominators.dominates(branch->getSuccessor(0), owners[index]) &&
+         none_of(*branch->getFunction(), [&](const BasicBlock &block) {
+           const auto mark = loopMarkOf(*block.getTerminator());
+           return mark && !isOpenMP(*mark) &&
+                  dominators.dominates(branch->getSuccessor(0), &block);
+         });
+}
+
+void OpenMPChoices::connectThreads(LoopSite &site) const {
+  if (const auto found = threaded.find(site.header); found != threaded.end())
+    site.wantsThreads = found->second.connect();
+}
+
+void OpenMPChoices::settle(const BitVector &keepsTwin, bool keepsThreads) {
+  for (const unsigned index : keepsTwin.set_bits())
+    if (keepsThreads && isPlainTwin(index))
+      if (const auto loop = ThreadedLoop::setAside(*branches[index]))
+        threaded.try_emplace(owners[index], *loop);
   SetVector<Function *> functions;
   for (auto [index, branch] : enumerate(branches)) {
     functions.insert(branch->getFunction());

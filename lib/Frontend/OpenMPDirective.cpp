@@ -81,8 +81,10 @@ void OpenMPDirective::readClause(StringRef name, Tokens operand) {
   } else if (name == "firstprivate") {
     isKnown &= readNames(operand, firstPrivates);
   } else if (name == "lastprivate") {
-    if (StringRef(text).starts_with("conditional :"))
+    if (StringRef(text).starts_with("conditional :")) {
       operand = after(operand, tok::colon);
+      hasConditionalLast = true;
+    }
     isKnown &= readNames(operand, lastPrivates);
   } else if (name == "collapse") {
     isKnown &= !StringRef(text).getAsInteger(0, collapse) && collapse;

@@ -29,6 +29,7 @@ struct OpenMPDirective {
   std::vector<std::string> privates, firstPrivates;
   /// Variables that keep the value that the sequential loop leaves in them.
   std::vector<std::string> lastPrivates;
+  bool hasConditionalLast = false;
 
   struct Reduction {
     std::string operation, variable;

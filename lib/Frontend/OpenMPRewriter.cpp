@@ -39,8 +39,9 @@ public:
                        "'omp cancel' has no form on a device");
       addOriginal();
     } else {
-      addText(llvm::formatv("{{ if (__builtin_annotation(0, \"{0}\")) {{",
-                            openMPChoice)
+      // Clang's own code for a conditional lastprivate gives wrong values.
+      addText(llvm::formatv("{{ if (__builtin_annotation({0}, \"{1}\")) {{",
+                            directive.hasConditionalLast ? 1 : 0, openMPChoice)
                   .str());
       addTwin(loops);
       addText("} else {");

@@ -9,7 +9,7 @@ namespace tornado::residency {
 namespace {
 
 /// With a longer stride, a loop's whole range is mostly bytes that it skips.
-constexpr std::int64_t maxStride = 1024;
+constexpr std::int64_t maxStride = 511, maxNarrowStride = 1024;
 
 constexpr std::uint64_t maxTable = 4096;
 
@@ -62,7 +62,7 @@ AddressBounds boundsOfNarrowIndex(ScalarEvolution &scalars, const SCEV *address,
   if (!last || !index->getType()->isIntegerTy(32) || !isa<SCEVConstant>(size) ||
       !scalars.isKnownPositive(size) ||
       cast<SCEVConstant>(size)->getAPInt().ugt(
-          maxStride /
+          maxNarrowStride /
           std::max<std::uint64_t>(step->getAPInt().abs().getZExtValue(), 1)))
     return {};
 
@@ -95,28 +95,29 @@ AddressBounds boundsOfNarrowIndex(ScalarEvolution &scalars, const SCEV *address,
 
 } // namespace
 
+Steps stepsOf(ScalarEvolution &scalars, const SCEV *address, Loop *loop) {
+  const auto *linear = dyn_cast<SCEVAddRecExpr>(address);
+  if (!linear || linear->getLoop() != loop || !linear->isAffine())
+    return {};
+  const SCEV *stride = linear->getStepRecurrence(scalars);
+  const SCEV *last = lastIteration(scalars, loop, stride->getType());
+  return last ? Steps{linear->getStart(), stride, last} : Steps{};
+}
+
 AddressBounds boundsOf(ScalarEvolution &scalars, const SCEV *address,
                        Loop *loop, bool isRow) {
   if (scalars.isLoopInvariant(address, loop))
     return {address, address};
-  const auto *linear = dyn_cast<SCEVAddRecExpr>(address);
-  if (linear && linear->getLoop() == loop && linear->isAffine()) {
-    const SCEV *step = linear->getStepRecurrence(scalars),
-               *first = linear->getStart();
+  if (const auto [first, step, last] = stepsOf(scalars, address, loop); first) {
     const auto *stride = dyn_cast<SCEVConstant>(step);
-    const SCEV *last =
-        isRow || (stride && stride->getAPInt().abs().ule(maxStride))
-            ? lastIteration(scalars, loop, step->getType())
-            : nullptr;
-    if (last) {
-      const SCEV *zero = scalars.getZero(step->getType());
+    const SCEV *zero = scalars.getZero(step->getType());
+    if (isRow || (stride && stride->getAPInt().abs().ule(maxStride)))
       return {
           scalars.getAddExpr(
               first, scalars.getMulExpr(scalars.getSMinExpr(step, zero), last)),
           scalars.getAddExpr(
               first,
               scalars.getMulExpr(scalars.getSMaxExpr(step, zero), last))};
-    }
   }
   if (const auto bounds = boundsOfNarrowIndex(scalars, address, loop);
       bounds.first)

@@ -42,11 +42,13 @@ public:
     SCEVExpander expander(evolution(), "held", /*PreserveLCSSA=*/false);
     for (const Sweep &sweep : sweeps) {
       Instruction *before = sweep.loop->getLoopPreheader()->getTerminator();
-      checks.push_back({before,
-                        expander.expandCodeFor(sweep.low, nullptr, before),
-                        expander.expandCodeFor(sweep.high, nullptr, before),
+      auto expand = [&](const SCEV *value) {
+        return value ? expander.expandCodeFor(value, nullptr, before) : nullptr;
+      };
+      checks.push_back({before, expand(sweep.low), expand(sweep.high),
                         sweep.begin, sweep.end, nullptr, sweep.how,
-                        cacheStart(sweep.loop->getParentLoop())});
+                        cacheStart(sweep.loop->getParentLoop()), nullptr,
+                        expand(sweep.repeats), expand(sweep.stride)});
     }
     return std::move(checks);
   }
@@ -60,6 +62,8 @@ private:
     std::int64_t begin;
     std::int64_t end;
     abi::Touch how;
+    /// See Check.
+    const SCEV *repeats = nullptr, *stride = nullptr;
   };
 
   ScalarEvolution &evolution() {
@@ -103,46 +107,83 @@ private:
     return how == abi::Touch::Read || how == abi::Touch::Update;
   }
 
+  /// What it covers in the next loop around. Long steps leave gaps, which one
+  /// loop can keep apart.
+  std::optional<Sweep> widen(Sweep sweep, Loop *around) {
+    ScalarEvolution &scalars = evolution();
+    auto bound = [&](bool isRow) {
+      const SCEV *low = boundsOf(scalars, sweep.low, around, isRow).first,
+                 *high = boundsOf(scalars, sweep.high, around, isRow).second;
+      if (low && high)
+        std::tie(sweep.low, sweep.high) = std::pair(low, high);
+      return low && high;
+    };
+    sweep.loop = around;
+    if ((!sweep.stride || (scalars.isLoopInvariant(sweep.stride, around) &&
+                           scalars.isLoopInvariant(sweep.repeats, around))) &&
+        bound(/*isRow=*/false))
+      return sweep;
+    const Steps low = stepsOf(scalars, sweep.low, around),
+                high = stepsOf(scalars, sweep.high, around);
+    if (!sweep.stride && low.first && low.stride == high.stride)
+      return Sweep{around,    low.first, high.first, sweep.begin,
+                   sweep.end, sweep.how, low.last,   low.stride};
+    if (sweep.low == sweep.high)
+      return std::nullopt;
+    // A row is mostly as long as its stride.
+    if (const SCEV *stride = std::exchange(sweep.stride, nullptr)) {
+      const SCEV *zero = scalars.getZero(stride->getType()),
+                 *repeats = std::exchange(sweep.repeats, nullptr);
+      sweep.low = scalars.getAddExpr(
+          sweep.low,
+          scalars.getMulExpr(scalars.getSMinExpr(stride, zero), repeats));
+      sweep.high = scalars.getAddExpr(
+          sweep.high,
+          scalars.getMulExpr(scalars.getSMaxExpr(stride, zero), repeats));
+    }
+    return bound(/*isRow=*/true) ? std::optional(sweep) : std::nullopt;
+  }
+
+  bool canExpand(const Sweep &sweep) {
+    const SCEVExpander expander(evolution(), "held");
+    return all_of(
+        std::array{sweep.low, sweep.high, sweep.repeats, sweep.stride},
+        [&](const SCEV *value) {
+          return !value ||
+                 expander.isSafeToExpandAt(
+                     value, sweep.loop->getLoopPreheader()->getTerminator());
+        });
+  }
+
   bool hoist(const Touch &touch, Loop *loop) {
     const auto *size = dyn_cast<ConstantInt>(touch.size);
-    if (!size || touch.count || !keepsContents(touch.how))
-      return false;
-    const SCEV *low = nullptr, *high = nullptr;
-    Loop *around = loop;
-    for (loop = nullptr; isQuiet(around);
-         loop = std::exchange(around, around->getParentLoop())) {
-      const SCEV *address = evolution().getSCEV(touch.pointer);
-      const SCEV *lower =
-          boundsOf(evolution(), loop ? low : address, around, low != high)
-              .first;
-      const SCEV *upper =
-          boundsOf(evolution(), loop ? high : address, around, low != high)
-              .second;
-      const SCEVExpander expander(evolution(), "held");
-      const Instruction *before = around->getLoopPreheader()->getTerminator();
-      if (!lower || !upper || !expander.isSafeToExpandAt(lower, before) ||
-          !expander.isSafeToExpandAt(upper, before))
-        break;
-      low = lower;
-      high = upper;
-    }
-    if (!loop)
+    if (!size || touch.count || !keepsContents(touch.how) || !isQuiet(loop))
       return false;
     ScalarEvolution &scalars = evolution();
+    const SCEV *address = scalars.getSCEV(touch.pointer);
+    Sweep sweep{nullptr, address, address, 0, size->getSExtValue(), touch.how};
+    for (; isQuiet(loop); loop = loop->getParentLoop()) {
+      const std::optional<Sweep> wider = widen(sweep, loop);
+      if (!wider || !canExpand(*wider))
+        break;
+      sweep = *wider;
+    }
+    if (!sweep.loop)
+      return false;
     for (Sweep &other : sweeps) {
-      if (other.loop != loop || other.how != touch.how)
+      if (other.loop != sweep.loop || other.how != sweep.how ||
+          other.stride != sweep.stride || other.repeats != sweep.repeats)
         continue;
       const std::optional<APInt> shift =
-          scalars.computeConstantDifference(low, other.low);
+          scalars.computeConstantDifference(sweep.low, other.low);
       if (shift && shift->abs().ule(nearby) &&
-          shift == scalars.computeConstantDifference(high, other.high)) {
+          shift == scalars.computeConstantDifference(sweep.high, other.high)) {
         other.begin = std::min(other.begin, shift->getSExtValue());
-        other.end =
-            std::max(other.end, shift->getSExtValue() + size->getSExtValue());
+        other.end = std::max(other.end, shift->getSExtValue() + sweep.end);
         return true;
       }
     }
-    sweeps.push_back({loop, low, high, 0, size->getSExtValue(), touch.how});
+    sweeps.push_back(sweep);
     return true;
   }
 

@@ -25,6 +25,9 @@ struct Check {
   llvm::Instruction *cachedFrom;
   /// See Touch.
   llvm::Value *count = nullptr;
+  /// Unless null, that range is repeated so many more times, at this signed
+  /// distance.
+  llvm::Value *repeats = nullptr, *stride = nullptr;
 };
 
 using Blocks = llvm::SetVector<llvm::BasicBlock *>;

@@ -129,6 +129,7 @@ Effect effectOfExternal(const CallBase &call, const Function &callee) {
                                        TORNADO_SYMBOL(tornado_end_if_trapped),
                                        TORNADO_SYMBOL(tornado_undo),
                                        TORNADO_SYMBOL(tornado_compare),
+                                       TORNADO_SYMBOL(tornado_takes_threads),
                                        TORNADO_SYMBOL(tornado_note_store),
                                        "omp_in_parallel",
                                        "omp_get_thread_num",
@@ -223,13 +224,13 @@ bool isLaunch(const Instruction &instruction) {
 }
 
 Effect effectOf(const Instruction &instruction) {
-  if (instruction.isAtomic() || instruction.isVolatile() ||
-      isa<VAArgInst>(instruction))
+  if (isa<VAArgInst>(instruction))
     return Effect::Final;
   const auto *call = dyn_cast<CallBase>(&instruction);
   if (!call)
-    return Effect::Known;
-  if (call->doesNotReturn())
+    return instruction.isAtomic() || instruction.isVolatile() ? Effect::Signal
+                                                              : Effect::Known;
+  if (call->doesNotReturn() || call->isVolatile())
     return Effect::Final;
   if (call->doesNotAccessMemory())
     return Effect::Known;
@@ -261,6 +262,9 @@ SmallVector<Touch, 2> touchesOf(Instruction &instruction) {
     return {
         {pointer, sizeOf(getLoadStoreType(&instruction)),
          isa<LoadInst>(instruction) ? abi::Touch::Read : abi::Touch::Update}};
+  if (isa<AtomicRMWInst, AtomicCmpXchgInst>(instruction))
+    return {{instruction.getOperand(0),
+             sizeOf(instruction.getOperand(1)->getType()), abi::Touch::Update}};
   auto *call = dyn_cast<CallBase>(&instruction);
   if (!call)
     return {};

@@ -14,6 +14,9 @@ enum class Effect : std::uint8_t {
   Known,
   /// Likewise, and it reads a clock.
   Clock,
+  /// Likewise, and it may tell another thread that data is free to use, or
+  /// learn that it has changed.
+  Signal,
   /// A call of free().
   Free,
   /// A call of MPI. The runtime knows which buffers it touches.

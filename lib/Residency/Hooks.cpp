@@ -244,14 +244,21 @@ void HookBuilder::message(CallBase &call, bool hasReturned) {
   made->setDoesNotThrow();
 }
 
-Value *HookBuilder::touch(Value *begin, Value *end, abi::Touch how) {
+void HookBuilder::synchronize(bool stores) {
+  call(offsetof(abi::Hooks, synchronize), getVoidTy(), {getInt32(stores)});
+}
+
+Value *HookBuilder::touch(Value *begin, Value *end, abi::Touch how,
+                          Value *width, Value *stride) {
   if (GetInsertBlock()->getParent()->hasFnAttribute(generatedAttr) &&
       how <= abi::Touch::Update)
     how = how == abi::Touch::Read ? abi::Touch::ReadForLoop
                                   : abi::Touch::UpdateForLoop;
-  return call(offsetof(abi::Hooks, touch),
-              StructType::get(getInt64Ty(), getInt64Ty()),
-              {begin, end, getInt32(static_cast<abi::U32>(how))});
+  Type *gap = StructType::get(getInt64Ty(), getInt64Ty());
+  Value *kind = getInt32(static_cast<abi::U32>(how));
+  return stride ? call(offsetof(abi::Hooks, touchRuns), gap,
+                       {begin, end, width, stride, kind})
+                : call(offsetof(abi::Hooks, touch), gap, {begin, end, kind});
 }
 
 void HookBuilder::forget(Value *object, std::uint64_t size) {
@@ -279,8 +286,24 @@ void HookBuilder::check(const Check &check,
     end = CreateAdd(end, check.count ? CreateMul(size, CreateZExt(check.count,
                                                                   getInt64Ty()))
                                      : size);
+  Value *width = nullptr, *stride = nullptr;
+  if (check.stride) {
+    // A product that overflows is of a loop that ends early, and covers all.
+    Value *step = CreateFreeze(check.stride);
+    width = CreateSub(end, begin);
+    stride = CreateBinaryIntrinsic(Intrinsic::abs, step, getFalse());
+    Value *product = CreateBinaryIntrinsic(Intrinsic::umul_with_overflow,
+                                           stride, CreateFreeze(check.repeats));
+    Value *reach = CreateSelect(CreateExtractValue(product, 1), getInt64(~0ULL),
+                                CreateExtractValue(product, 0));
+    Value *falls = CreateIsNeg(step);
+    begin = CreateSelect(
+        falls, CreateBinaryIntrinsic(Intrinsic::usub_sat, begin, reach), begin);
+    end = CreateSelect(falls, end,
+                       CreateBinaryIntrinsic(Intrinsic::uadd_sat, end, reach));
+  }
   if (!check.cachedFrom) {
-    touch(begin, end, check.how);
+    touch(begin, end, check.how, width, stride);
     return;
   }
 
@@ -292,7 +315,7 @@ void HookBuilder::check(const Check &check,
   variables.append({first, room});
   start.CreateStore(getInt64(0), first);
   start.CreateStore(getInt64(0), room);
-  const bool isFixedSize = check.high == check.low && !check.size;
+  const bool isFixedSize = check.high == check.low && !check.size && !stride;
   Value *origin = CreateLoad(getInt64Ty(), first),
         *limit = CreateLoad(getInt64Ty(), room);
   Value *misses = CreateICmpUGE(CreateSub(begin, origin), limit);
@@ -300,7 +323,7 @@ void HookBuilder::check(const Check &check,
     misses = CreateOr({misses, CreateICmpUGT(CreateSub(end, origin), limit),
                        CreateICmpULT(end, begin)});
   branchOn(misses);
-  Value *gap = touch(begin, end, check.how);
+  Value *gap = touch(begin, end, check.how, width, stride);
   origin = CreateExtractValue(gap, 0);
   CreateStore(origin, first);
   CreateStore(CreateBinaryIntrinsic(

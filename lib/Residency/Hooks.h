@@ -29,6 +29,7 @@ public:
   /// Releases, if data is held, where control may have left any code at all.
   void recover();
   void wait();
+  void synchronize(bool stores);
   void prepare(llvm::Value *callee, unsigned keep);
   void free(llvm::Value *block);
   void useStream(llvm::Value *stream);
@@ -69,7 +70,9 @@ private:
                      llvm::function_ref<llvm::Value *()> hook);
   llvm::Value *call(std::size_t hook, llvm::Type *result,
                     llvm::ArrayRef<llvm::Value *> given);
-  llvm::Value *touch(llvm::Value *begin, llvm::Value *end, abi::Touch how);
+  llvm::Value *touch(llvm::Value *begin, llvm::Value *end, abi::Touch how,
+                     llvm::Value *width = nullptr,
+                     llvm::Value *stride = nullptr);
 };
 
 } // namespace tornado::residency

@@ -90,10 +90,14 @@ private:
       return "this call of " + name +
              " copies its buffers back to the host, or all device data if the "
              "runtime does not know the function";
+    if (effect == Effect::Signal)
+      return "this atomic or volatile access copies all device data back to "
+             "the host, if the program has another thread";
+    if (effect >= Effect::Unknown && callee &&
+        callee->hasFnAttribute(generatedAttr))
+      return "";
     if (effect >= Effect::Unknown)
-      return (isa<CallBase>(instruction)
-                  ? "this call of " + name
-                  : std::string("this atomic or volatile access")) +
+      return "this call of " + name +
              " copies all device data back to the host" +
              describeKept(selection.keptDuring(instruction, effect));
     // Fields of containers and scalars are rarely a loop's arrays.

@@ -122,8 +122,9 @@ Selection::Selection(Module &module, bool isWholeProgram)
     if (function->getInstructionCount() <= largeFunction)
       chosen.insert(function);
   }
-  // A virtual function, or a stub's inspector, may be called while data is
-  // held.
+  // A virtual function, a stub's inspector, or a helper of another file's may
+  // be called while data is held.
+  unsigned helperBudget = copyBudgetWithoutLoops;
   for (Function &function : module) {
     const bool isWanted =
         function.hasFnAttribute(generatedAttr)
@@ -131,12 +132,18 @@ Selection::Selection(Module &module, bool isWholeProgram)
             : meetsHeldData ||
                   (!launching.empty() &&
                    function.getInstructionCount() <= 4 * smallFunction);
-    if (isWanted && function.hasAddressTaken() && !onlySignals(function))
+    if (isWanted && function.hasAddressTaken() && !onlySignals(function) &&
+        !function.getName().contains(".omp_outlined"))
       chosen.insert(&function);
-    if (isWholeProgram && function.hasExternalLinkage() &&
-        !onlySignals(function) &&
-        function.getInstructionCount() <= largeFunction)
+    const unsigned size = function.getInstructionCount();
+    if (function.hasExternalLinkage() && !onlySignals(function) &&
+        (isWholeProgram || function.getName() != "main") &&
+        !chosen.contains(&function) &&
+        size <= (isWholeProgram ? largeFunction
+                                : std::min(helperBudget, 4 * smallFunction))) {
       chosen.insert(&function);
+      helperBudget -= std::min(helperBudget, size);
+    }
   }
   for (Function *function : chosen)
     if (canDuplicate(*function))

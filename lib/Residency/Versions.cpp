@@ -75,10 +75,13 @@ public:
         });
     const SmallVector<FillLoop> fills = findFillLoops(checked, analyses);
     SmallVector<std::pair<Instruction *, Effect>> calls;
+    SmallVector<Instruction *> signals;
     for (BasicBlock *block : checked)
       for (Instruction &instruction : *block)
         if (isa<CallBase>(instruction))
           calls.emplace_back(&instruction, selection.effectOf(instruction));
+        else if (effectOf(instruction) == Effect::Signal)
+          signals.push_back(&instruction);
 
     cloneBlocks();
     connectEntry();
@@ -97,9 +100,13 @@ public:
     for (const Check &check : checks) {
       emit(check, caches);
       bounds.append({check.low, check.high});
+      if (check.stride)
+        bounds.append({check.repeats, check.stride});
     }
     for (const auto &[call, effect] : calls)
       rewriteCall(*cast<CallBase>(inChecked(call)), effect);
+    for (Instruction *signal : signals)
+      HookBuilder(inChecked(signal)).synchronize(!isa<LoadInst>(signal));
     guardExits();
 
     repairDominance();
@@ -324,7 +331,8 @@ private:
   }
 
   void emit(Check check, SmallVectorImpl<AllocaInst *> &caches) {
-    for (Value **value : {&check.low, &check.high, &check.size, &check.count})
+    for (Value **value : {&check.low, &check.high, &check.size, &check.count,
+                          &check.repeats, &check.stride})
       *value = inChecked(*value);
     check.cachedFrom = inChecked(check.cachedFrom);
     HookBuilder(inChecked(check.before)).check(check, caches);

@@ -45,10 +45,14 @@ enum class Opcode : std::uint8_t {
   Copy,
   /// buffer, offset, pattern, size, width: see Queue::fill.
   Fill,
-  /// buffer, offset, host, size, pieces: one upload for many small ranges,
-  /// which
-  /// are the program's list of that number. The bytes between them become zero.
+  /// buffer, offset, host, size, pieces: one upload for the program's list of
+  /// small ranges with that number. The bytes between them become zero.
   TransferHostToDevicePieces,
+  /// buffer, offset, host, size, column: an upload of the program's column of
+  /// that number, which has `size` bytes in all.
+  TransferHostToDeviceColumn,
+  /// buffer, offset, host, size, column: the download of one.
+  TransferDeviceToHostColumn,
   /// buffer, groups: downloads the results of the loop's reductions.
   ReadResults,
   /// event: later instructions run after another interpreter's RECORD_EVENT.
@@ -94,6 +98,35 @@ struct Piece {
   std::byte *copy;
 };
 
+/// Equal runs of host bytes at equal distances.
+struct Column {
+  std::uint64_t begin, width, stride, count;
+
+  Range run(std::uint64_t number) const {
+    return {begin + number * stride, begin + number * stride + width};
+  }
+  Range hull() const { return {begin, run(count - 1).end}; }
+  /// The runs that lie wholly in a range, of which there must be one.
+  Column within(Range range) const {
+    const std::uint64_t first =
+        (std::max(range.begin, begin) - begin + stride - 1) / stride;
+    const std::uint64_t end =
+        std::min(count, (range.end - width - begin) / stride + 1);
+    return {run(first).begin, width, stride, end - first};
+  }
+  /// Where an address in a run lies when the runs are put together.
+  std::uint64_t packedOffset(std::uint64_t address) const {
+    return (address - begin) / stride * width + (address - begin) % stride;
+  }
+};
+
+/// What an upload takes from a column's runs, or a download stores in them.
+struct ColumnCopy {
+  Column column;
+  std::vector<Piece> pieces = {};
+  std::vector<Selection> selections = {};
+};
+
 class Signal;
 
 struct Program {
@@ -105,6 +138,7 @@ struct Program {
   std::vector<std::shared_ptr<std::byte[]>> staging;
   std::vector<Selection> selections;
   std::vector<std::vector<Piece>> pieces;
+  std::vector<ColumnCopy> columns;
   /// Copies that restore what the kernels changed in resident buffers.
   std::vector<Instruction> undo;
   std::vector<std::shared_ptr<Signal>> events;

@@ -16,7 +16,7 @@ struct Signature {
   }
 };
 
-constexpr std::array<Signature, 19> signatures = {{
+constexpr std::array<Signature, 21> signatures = {{
     {"ALLOC", {"buffer", "size"}},
     {"ALLOC_SHARED", {"buffer", "host", "size", "writable"}},
     {"TRANSFER_HOST_TO_DEVICE_ALWAYS",
@@ -37,6 +37,10 @@ constexpr std::array<Signature, 19> signatures = {{
     {"FILL", {"buffer", "offset", "pattern", "size", "width"}},
     {"TRANSFER_HOST_TO_DEVICE_PIECES",
      {"buffer", "offset", "host", "size", "pieces"}},
+    {"TRANSFER_HOST_TO_DEVICE_COLUMN",
+     {"buffer", "offset", "host", "size", "column"}},
+    {"TRANSFER_DEVICE_TO_HOST_COLUMN",
+     {"buffer", "offset", "host", "size", "column"}},
     {"READ_RESULTS", {"buffer", "groups"}},
     {"ADD_DEPENDENCY", {"event"}},
     {"RECORD_EVENT", {"event"}},

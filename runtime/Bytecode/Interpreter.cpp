@@ -62,9 +62,11 @@ private:
     case Opcode::TransferHostToDeviceAlways:
     case Opcode::TransferHostToDeviceOnce:
     case Opcode::TransferHostToDevicePieces:
+    case Opcode::TransferHostToDeviceColumn:
       return Sample::Kind::Upload;
     case Opcode::TransferDeviceToHostAlways:
     case Opcode::TransferDeviceToHostChanges:
+    case Opcode::TransferDeviceToHostColumn:
       return Sample::Kind::Download;
     case Opcode::Copy:
     case Opcode::Fill:
@@ -136,6 +138,12 @@ private:
     case Opcode::TransferHostToDevicePieces:
       return uploadPieces(buffer(operands[0]), operands[1], host,
                           program.pieces[operands[4]]);
+    case Opcode::TransferHostToDeviceColumn:
+      return uploadColumn(buffer(operands[0]), operands[1],
+                          program.columns[operands[4]]);
+    case Opcode::TransferDeviceToHostColumn:
+      return downloadColumn(buffer(operands[0]), operands[1],
+                            program.columns[operands[4]]);
     case Opcode::ReadResults:
       stopTimer();
       isBusy = false;
@@ -183,17 +191,52 @@ private:
     }
   }
 
-  void uploadPieces(const Buffer &to, std::uint64_t offset, Range hull,
-                    const std::vector<Piece> &pieces) {
-    std::vector<std::byte> image(hull.size());
+  /// `offsetOf` gives an address's place in the image.
+  static std::vector<std::byte> gather(const std::vector<Piece> &pieces,
+                                       std::uint64_t size, auto offsetOf) {
+    std::vector<std::byte> image(size);
     for (const auto &[range, copy] : pieces) {
-      std::byte *place = &image[range.begin - hull.begin];
+      std::byte *place = &image[offsetOf(range.begin)];
       std::memcpy(place, hostPointer(range.begin), range.size());
       if (copy)
         std::memcpy(copy, place, range.size());
     }
+    return image;
+  }
+
+  void uploadPieces(const Buffer &to, std::uint64_t offset, Range hull,
+                    const std::vector<Piece> &pieces) {
+    const std::vector<std::byte> image =
+        gather(pieces, hull.size(),
+               [&](std::uint64_t address) { return address - hull.begin; });
     const std::uint64_t begin = hostAddress(image.data());
     interpreter.copier.upload(to, offset, {begin, begin + image.size()});
+  }
+
+  void uploadColumn(const Buffer &to, std::uint64_t offset,
+                    const ColumnCopy &copy) {
+    const Column &column = copy.column;
+    const std::vector<std::byte> image = gather(
+        copy.pieces, column.width * column.count,
+        [&](std::uint64_t address) { return column.packedOffset(address); });
+    queue.uploadRuns(to, {offset, column.width, column.stride, column.count},
+                     image.data());
+  }
+
+  void downloadColumn(const Buffer &from, std::uint64_t offset,
+                      const ColumnCopy &copy) {
+    const Column &column = copy.column;
+    std::vector<std::byte> image(column.width * column.count);
+    queue.downloadRuns(from,
+                       {offset, column.width, column.stride, column.count},
+                       image.data());
+    hostChanged = true;
+    for (const Selection &selection : copy.selections) {
+      const std::byte *source =
+          &image[column.packedOffset(selection.range.begin)];
+      selection.store(0, selection.range, source);
+      selection.rebase(0, {source, selection.range.size()});
+    }
   }
 
   void actOnLog(const Buffer &log) try {
@@ -268,6 +311,7 @@ private:
   void release(std::unique_ptr<Buffer> buffer) {
     if (interpreter.sharesPool && std::exchange(isBusy, false))
       queue.wait();
+    queue.sendRepeats();
     interpreter.pool.release(std::move(buffer));
   }
 

@@ -78,6 +78,11 @@ private:
     case Opcode::TransferHostToDevicePieces:
       require(operands[4] < program.pieces.size(), "names unknown pieces");
       return checkCopy(operands[0], operands[1], operands[3]);
+    case Opcode::TransferHostToDeviceColumn:
+    case Opcode::TransferDeviceToHostColumn:
+      require(operands[4] < program.columns.size(), "names an unknown column");
+      return checkCopy(operands[0], operands[1],
+                       program.columns[operands[4]].column.hull().size());
     case Opcode::TransferDeviceToHostChanges:
       require(operands[4] <= program.selections.size(),
               "names an unknown selection");

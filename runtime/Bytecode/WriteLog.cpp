@@ -40,6 +40,45 @@ groupForCopies(std::span<const Range> ranges,
   return runs;
 }
 
+/// How many times the first `period` ranges come, each time equally far on.
+static std::size_t countRepeats(std::span<const Range> ranges,
+                                std::size_t period) {
+  const std::uint64_t stride = ranges[period].begin - ranges[0].begin;
+  std::size_t next = period;
+  while (next < ranges.size() &&
+         ranges[next].begin == ranges[next - period].begin + stride &&
+         ranges[next].size() == ranges[next - period].size())
+    ++next;
+  return stride > INT32_MAX ? 1 : next / period;
+}
+
+std::vector<Column> takeColumns(std::vector<Range> &ranges) {
+  constexpr std::size_t maxPeriod = 16, leastRepeats = 4;
+  constexpr std::uint64_t small = 64 << 10;
+  std::vector<Column> columns;
+  std::vector<Range> rest;
+  for (std::span<const Range> left = ranges; !left.empty();) {
+    std::size_t period = 0, repeats = leastRepeats - 1;
+    for (std::size_t tried = 1;
+         tried <= std::min(maxPeriod, left.size() / leastRepeats) &&
+         left[tried - 1].size() <= small;
+         ++tried)
+      if (const std::size_t count = countRepeats(left, tried);
+          count >= leastRepeats && count * tried > 2 * repeats * period) {
+        period = tried;
+        repeats = count;
+      }
+    for (const Range first : left.first(period))
+      columns.push_back({first.begin, first.size(),
+                         left[period].begin - left[0].begin, repeats});
+    if (period == 0)
+      rest.push_back(left.front());
+    left = left.subspan(std::max<std::size_t>(period * repeats, 1));
+  }
+  ranges = std::move(rest);
+  return columns;
+}
+
 bool WriteLog::isCovered(Range range) const {
   return whole.contains(range) || uncertain.contains(range);
 }
@@ -122,14 +161,33 @@ void WriteLog::appendUpload(Program &program, Opcode opcode, Extent extent) {
 
 void WriteLog::appendUploads(Program &program, Extent extent,
                              std::span<const Range> parts) {
-  if (parts.size() == 1)
-    return appendUpload(program, Opcode::TransferHostToDeviceOnce, extent);
   program.append({Opcode::TransferHostToDevicePieces,
                   {extent.buffer, extent.offset, extent.range.begin,
                    extent.range.size(), program.pieces.size()}});
   std::vector<Piece> &pieces = program.pieces.emplace_back();
   for (const Range part : parts)
     listUpload(program, part, pieces);
+}
+
+void WriteLog::appendUpload(Program &program, std::uint64_t buffer,
+                            std::uint64_t offset, Column column) {
+  program.append({Opcode::TransferHostToDeviceColumn,
+                  {buffer, offset, column.begin, column.width * column.count,
+                   program.columns.size()}});
+  ColumnCopy &copy = program.columns.emplace_back(ColumnCopy{column});
+  for (std::uint64_t number = 0; number < column.count; ++number)
+    listUpload(program, column.run(number), copy.pieces);
+}
+
+void WriteLog::appendWriteBacks(Program &program, std::uint64_t buffer,
+                                std::uint64_t offset, Column column,
+                                std::span<const Range> parts) const {
+  program.append({Opcode::TransferDeviceToHostColumn,
+                  {buffer, offset, column.begin, column.width * column.count,
+                   program.columns.size()}});
+  ColumnCopy &copy = program.columns.emplace_back(ColumnCopy{column});
+  for (const Range part : parts)
+    copy.selections.push_back(select(part));
 }
 
 std::vector<Range> WriteLog::lackingBaselines(const Writes &writes) const {

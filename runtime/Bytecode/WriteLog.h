@@ -50,6 +50,10 @@ std::vector<std::span<const Range>>
 groupForCopies(std::span<const Range> ranges,
                const std::function<bool(Range)> &isNeeded);
 
+/// Takes out of sorted ranges those that repeat at equal distances, alone or in
+/// turns with a few others.
+std::vector<Column> takeColumns(std::vector<Range> &ranges);
+
 class WriteLog {
 public:
   /// Call before a launch's uploads, so that they take the baselines it needs.
@@ -60,6 +64,9 @@ public:
   /// bytes between them on the device.
   void appendUploads(Program &program, Extent extent,
                      std::span<const Range> parts);
+  /// Likewise for a column, which starts at that offset, and no other byte.
+  void appendUpload(Program &program, std::uint64_t buffer,
+                    std::uint64_t offset, Column column);
   /// Where a launch whose inputs are on the device still lacks a baseline.
   std::vector<Range> lackingBaselines(const Writes &writes) const;
   /// Takes those baselines from the device.
@@ -74,6 +81,10 @@ public:
   /// Likewise for several parts of the extent, in one copy, to their own
   /// places.
   void appendWriteBacks(Program &program, Extent extent,
+                        std::span<const Range> parts) const;
+  /// Likewise for parts of a column's runs.
+  void appendWriteBacks(Program &program, std::uint64_t buffer,
+                        std::uint64_t offset, Column column,
                         std::span<const Range> parts) const;
   void noteWriteBack(Range range);
 

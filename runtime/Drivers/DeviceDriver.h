@@ -26,6 +26,8 @@ struct DeviceInfo {
   std::string name;
   std::string platform;
   std::string version;
+  /// Whatever else decides the code that a build gives.
+  std::string compiler;
   bool isCpu = false;
   bool isGpu = false;
   bool isHostStore = false;
@@ -33,6 +35,9 @@ struct DeviceInfo {
   bool sharesHostMemory = false;
   /// They can even read it beyond the buffers that they are given.
   bool readsAnyHostMemory = false;
+  /// The driver keeps what it builds on disk, and a binary would take it
+  /// several times as long as the build.
+  bool prefersOwnCache = false;
   /// The driver ends a kernel that runs for more than a few seconds.
   bool hasWatchdog = false;
   /// The newest sm_NN whose PTX it runs.
@@ -75,6 +80,10 @@ class Module {
 public:
   virtual ~Module() = default;
   virtual std::unique_ptr<Kernel> kernel(const char *name) = 0;
+
+  /// What DeviceDriver::load takes, if the build was asked for it and the
+  /// driver has it.
+  std::string binary;
 };
 
 /// A pointer, `bits` bytes into a buffer that may be null, or else a scalar.
@@ -117,6 +126,11 @@ public:
   virtual Span read() const = 0;
 };
 
+/// Equal runs of a buffer's bytes. On the host they lie one after another.
+struct Runs {
+  std::uint64_t offset, width, stride, count;
+};
+
 class Queue;
 
 /// Pinned host memory. Several threads may each copy through their own on one
@@ -140,6 +154,8 @@ public:
   /// The host's side of a copy is done on return.
   virtual void upload(const Buffer &to, std::uint64_t offset, Range from) = 0;
   virtual void download(const Buffer &from, std::uint64_t offset, Range to) = 0;
+  virtual void uploadRuns(const Buffer &to, Runs runs, const std::byte *from);
+  virtual void downloadRuns(const Buffer &from, Runs runs, std::byte *to);
   virtual void copy(const Buffer &to, std::uint64_t toOffset,
                     const Buffer &from, std::uint64_t fromOffset,
                     std::uint64_t size) = 0;
@@ -164,6 +180,12 @@ public:
   virtual void startReplay() {}
   virtual void stopReplay() noexcept {}
 
+  /// Without that request, launches may be held back and sent as graphs only
+  /// while this is set. They must be short, and known to succeed.
+  bool isRepeating = false;
+  /// Sends those, which must come before a buffer that they name is freed.
+  virtual void sendRepeats() {}
+
   /// Tells the device's queues apart in a timeline.
   unsigned number = 0;
 };
@@ -179,7 +201,9 @@ public:
   virtual bool enter() = 0;
   virtual void leave() noexcept {}
 
-  virtual std::unique_ptr<Module> build(const char *source) = 0;
+  virtual std::unique_ptr<Module> build(const char *source,
+                                        bool wantsBinary) = 0;
+  virtual std::unique_ptr<Module> load(const std::string &binary) = 0;
   virtual std::unique_ptr<Buffer> allocate(std::uint64_t size) = 0;
   virtual std::unique_ptr<Staging> allocateStaging(std::uint64_t size) = 0;
   /// A buffer that is the given host memory, if `info.sharesHostMemory`.

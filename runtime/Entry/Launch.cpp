@@ -15,6 +15,9 @@
 namespace tornado {
 namespace {
 
+/// The loop that was last left to the host, if several threads may run it.
+thread_local const abi::Loop *forThreads = nullptr;
+
 /// With no device, there is one warning for the whole process.
 bool launchBare(const abi::Loop &loop, const abi::U64 *values,
                 abi::U64 *results) try {
@@ -40,6 +43,8 @@ bool guarded(const abi::Loop &loop, Attempt attempt) noexcept {
       if (!isExiting())
         return attempt();
     } catch (const Failure &failure) {
+      if (dynamic_cast<const NotParallel *>(&failure))
+        forThreads = nullptr;
       if (loop.isFused)
         return false;
       const summary::Charge charge(summary::Column::Host, &loop);
@@ -74,6 +79,7 @@ bool tornado_launch(const abi::Loop *loop, const abi::U64 *values,
   const int savedErrno = errno;
   const bool mayHold = residency::isCalledWithToken(
       reinterpret_cast<const void *>(&tornado_launch));
+  forThreads = isWorthThreads(*loop, values) ? loop : nullptr;
   const bool ran = guarded(*loop, [&] {
     if (isLeftToTrials(*loop))
       return false;
@@ -86,10 +92,19 @@ bool tornado_launch(const abi::Loop *loop, const abi::U64 *values,
     const summary::Charge charge(summary::Column::Host, loop);
     residency::flush();
   }
-  if (!ran && !loop->isFused)
+  if (ran)
+    forThreads = nullptr;
+  else if (!loop->isFused)
     summary::runOnHost(loop);
   errno = savedErrno;
   return ran;
+}
+
+/// They would first need all that the device holds.
+bool tornado_takes_threads(const abi::Loop *loop) noexcept {
+  return std::exchange(forThreads, nullptr) == loop && !tornado_thread.holds &&
+         !residency::context() && !Options::get().verify &&
+         !isForkedFromDriverUser() && !isExiting();
 }
 
 void tornado_decline(const abi::Loop *loop, const char *cause) noexcept {

@@ -14,5 +14,6 @@ bool tornado_undo(const abi::Loop *loop) noexcept { return undoTrial(*loop); }
 
 void tornado_compare(const abi::Loop *loop) noexcept {
   summary::runOnHost(nullptr);
-  endTrial(*loop);
+  if (loop)
+    endTrial(*loop);
 }

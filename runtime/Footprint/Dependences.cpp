@@ -49,8 +49,9 @@ private:
     const Range range = call.rangeOf(cell);
     auto check = [&](const auto &other, bool overlaps) {
       if (overlaps && (cell.mode != Mode::Read || other.mode != Mode::Read))
-        throw Failure(concat(cell.name, " and ", other.name,
-                             " are the same memory, and the loop changes it"));
+        throw NotParallel(
+            concat(cell.name, " and ", other.name,
+                   " are the same memory, and the loop changes it"));
     };
     for (const abi::Cell &other : loop.cells)
       if (&other != &cell &&
@@ -80,8 +81,9 @@ private:
           (access.mode != Mode::Read || other.mode != Mode::Read) &&
           !commute(access, other) &&
           mayMeet(call, footprint, index, second, {}))
-        throw Failure(concat(access.name, " and ", other.name,
-                             " are the same memory, and the loop changes it"));
+        throw NotParallel(
+            concat(access.name, " and ", other.name,
+                   " are the same memory, and the loop changes it"));
   }
 
   /// The inspector replays a write before a read through the same root, or
@@ -102,9 +104,10 @@ private:
                               read < loop.accesses.size;
            ++read)
         if (missesWrite(write, read))
-          throw Failure(concat("the loop writes ", loop.accesses[write].name,
-                               ", and reads its indices or conditions from the "
-                               "same memory under another name"));
+          throw NotParallel(
+              concat("the loop writes ", loop.accesses[write].name,
+                     ", and reads its indices or conditions from the "
+                     "same memory under another name"));
   }
 
   bool surelyRuns(abi::U32 access, const Point &point) const {
@@ -147,7 +150,7 @@ private:
     if (loop.isFused && (!p.pattern || !q.pattern ||
                          findCollision(*p.pattern, *q.pattern, call.counts,
                                        anyPair) != Verdict::No))
-      throw Failure(
+      throw NotParallel(
           "one loop may need another's results from other iterations");
     if (!p.pattern || !q.pattern)
       return updates ? Sharing::Shared : Sharing::Exclusive;
@@ -164,7 +167,7 @@ private:
                     if ((a == b && storeSameValue(write, first, second)) ||
                         !surelyRuns(a, first) || !surelyRuns(b, second))
                       return false;
-                    throw Failure(concat(
+                    throw NotParallel(concat(
                         "iteration ", describe(second), " ", verb(other.mode),
                         " the element of ", other.name, " that iteration ",
                         describe(first), " writes through ", write.name));

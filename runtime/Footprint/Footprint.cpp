@@ -141,6 +141,24 @@ private:
            inspectCorners(all) && cover(all, budget);
   }
 
+  /// The checks would then need to know which access reads what.
+  bool mayWriteRows(const Surveyor::Extents &seen) const {
+    std::vector<Range> written;
+    for (abi::U32 index = 0; index < loop.accesses.size; ++index)
+      if (const Range range = footprint.accesses[index].range;
+          loop.accesses[index].mode != abi::Mode::Read)
+        written.push_back(std::ranges::count(inexact, index)
+                              ? range.intersect(seen.ranges[index])
+                              : range);
+    for (const abi::Cell &cell : loop.cells)
+      if (cell.mode != abi::Mode::Read)
+        written.push_back(call.rangeOf(cell));
+    written = coalesce(std::move(written));
+    return std::ranges::any_of(seen.rows, [&](const Row &row) {
+      return overlapsAny(written, row.range);
+    });
+  }
+
   bool survey() {
     std::vector<Range> known;
     known.reserve(loop.accesses.size);
@@ -148,14 +166,18 @@ private:
       known.push_back(access.range);
     for (const abi::U32 index : doubtful)
       known[index] = known[index].intersect(safe[loop.accesses[index].root]);
-    const auto seen = memory.surveyor->findExtents(known, hasDoubts());
-    if (!seen)
+    auto seen = memory.surveyor->findExtents(known, hasDoubts());
+    if (!seen || mayWriteRows(*seen))
       return false;
+    footprint.rows = std::move(seen->rows);
+    for (const Row &row : footprint.rows)
+      footprint.rowBits |= row.pointer;
+    visitsAll = false;
     for (const abi::U32 index : inexact) {
       Range &range = footprint.accesses[index].range,
             &object = safe[loop.accesses[index].root];
-      range = range.intersect((*seen)[index]);
-      object = object.hull((*seen)[index]);
+      range = range.intersect(seen->ranges[index]);
+      object = object.hull(seen->ranges[index]);
     }
     noteInspection();
     hasStrayed = mayStray();
@@ -206,8 +228,10 @@ private:
       solveClosedForms();
     if (memory.isReadInPlace && omitReads())
       return;
-    if (!visitsAll && !doubtful.empty() &&
-        !(memory.surveyor && (sample(all) || survey())))
+    if (visitsAll && memory.surveyor)
+      survey();
+    else if (!visitsAll && !doubtful.empty() &&
+             !(memory.surveyor && (sample(all) || survey())))
       replay(all);
     for (const abi::U32 index : doubtful)
       narrowToSafe(index);
@@ -405,6 +429,7 @@ private:
     for (const abi::U32 index : inexact)
       footprint.accesses[index].range = inspector().seen(index);
     footprint.rows = inspector().takeRows();
+    footprint.rowBits = inspector().rowBits;
   }
 
   const LoopCall &call;
@@ -419,7 +444,7 @@ private:
   std::vector<abi::U32> inexact;
   /// Those of them that may reach beyond what is safe to copy.
   std::vector<abi::U32> doubtful;
-  /// Only a visit to every iteration finds rows.
+  /// Only a visit to every iteration, or a survey, finds rows.
   bool visitsAll = false;
   std::optional<Inspector> lazyInspector;
   int splits = 0;

@@ -63,6 +63,8 @@ struct Footprint {
   /// One for each access of the loop.
   std::vector<AccessFootprint> accesses;
   std::vector<Row> rows;
+  /// See abi::Query::RowBits.
+  std::uint64_t rowBits = 0;
   /// The same values may give another footprint when memory has changed.
   bool dependsOnData = false;
   bool usedInspector = false;
@@ -84,10 +86,16 @@ class Surveyor {
 public:
   virtual ~Surveyor() = default;
 
-  /// For each Inspected access, the span of what it and its like touch. `safe`
-  /// has for each access a range that may be copied.
-  virtual std::optional<std::vector<Range>>
-  findExtents(const std::vector<Range> &safe, bool doubts) = 0;
+  struct Extents {
+    /// For each Inspected access, the span of what it and its like touch.
+    std::vector<Range> ranges;
+    /// They are only read, and one access stands for all.
+    std::vector<Row> rows;
+  };
+
+  /// `safe` has for each access a range that may be copied.
+  virtual std::optional<Extents> findExtents(const std::vector<Range> &safe,
+                                             bool doubts) = 0;
 
   /// As the function of that name.
   virtual bool checkOwnership(const Footprint &footprint,

@@ -65,8 +65,25 @@ void Inspector::runOnce(const Box &box) {
   throw UnreadableMemory();
 }
 
+void Inspector::runEnds(Box box, std::size_t dimension) {
+  if (dimension == box.size())
+    return runOnce(box);
+  const Interval all = box[dimension];
+  if (dimension >= 32 || !(call.loop.evenDimensions >> dimension & 1) ||
+      all.high - all.low < 8)
+    return runEnds(std::move(box), dimension + 1);
+  rowIndices.resize(call.loop.accesses.size);
+  for (const std::int64_t end : {all.low, all.high}) {
+    box[dimension] = {end, end};
+    runEnds(box, dimension + 1);
+  }
+}
+
 void Inspector::run(const Box &box) {
-  runOnce(box);
+  rows.clear();
+  std::ranges::fill(lastRow, SIZE_MAX);
+  rowIndices.clear();
+  runEnds(box);
   if (call.loop.inexactCalls == 0)
     return;
   // All calls up, all down, and then up and down by turns.
@@ -77,7 +94,7 @@ void Inspector::run(const Box &box) {
   for (const abi::U32 pattern :
        std::span(patterns).first(call.loop.inexactCalls > 1 ? 4 : 2)) {
     nudges = pattern;
-    runOnce(box);
+    runEnds(box);
   }
   nudges = 0;
   doubts = hadDoubts;
@@ -86,6 +103,7 @@ void Inspector::run(const Box &box) {
 
 void Inspector::visitEach(const Box &box, const Visitor &each) {
   visitor = &each;
+  rowIndices.clear();
   visit = [](abi::Inspection *self, abi::U32 access, abi::U64 address,
              abi::U64 iteration) {
     (*static_cast<Inspector *>(self)->visitor)(access, address, iteration);
@@ -111,8 +129,20 @@ void Inspector::addRow(abi::U32 access, std::uint64_t slot,
   const Range range{pointer + std::min(first, last),
                     pointer + std::max(first, last) +
                         call.loop.accesses[access].width};
-  if (Row *row =
-          lastRow[access] < rows.size() ? &rows[lastRow[access]] : nullptr) {
+  rowBits |= pointer;
+  // What lies between a row's two ends is used too, so they must meet here.
+  if (!rowIndices.empty()) {
+    const std::uint64_t key = slot ? slot : pointer;
+    for (auto [next, end] = rowIndices[access].equal_range(key); next != end;
+         ++next)
+      if (Row &row = rows[next->second];
+          row.pointer == pointer && row.slot == slot) {
+        row.range = row.range.hull(range);
+        return;
+      }
+    rowIndices[access].emplace(key, rows.size());
+  } else if (Row *row = lastRow[access] < rows.size() ? &rows[lastRow[access]]
+                                                      : nullptr) {
     const bool isSame = row->pointer == pointer &&
                         row->lastPointer == pointer && row->slot == slot;
     const bool follows = isOnlyRead[access] && pointer >= row->lastPointer &&

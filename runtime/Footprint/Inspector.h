@@ -5,13 +5,15 @@
 #include "Support/Failure.h"
 
 #include <array>
+#include <unordered_map>
 
 namespace tornado {
 
-struct UnreadableMemory : Failure {
+struct UnreadableMemory : NotParallel {
   UnreadableMemory()
-      : Failure("iterations that the sequential loop skips, or ends before, "
-                "would touch invalid memory") {}
+      : NotParallel(
+            "iterations that the sequential loop skips, or ends before, "
+            "would touch invalid memory") {}
 };
 
 /// Runs a loop's address arithmetic on the host and collects what it touches.
@@ -45,6 +47,8 @@ public:
 
   /// How many iterations it has run.
   std::uint64_t replayed = 0;
+  /// See abi::Query::RowBits.
+  std::uint64_t rowBits = 0;
 
 private:
   struct SavedBytes {
@@ -53,6 +57,8 @@ private:
     std::array<std::byte, 8> bytes;
   };
 
+  /// Only the ends of the even dimensions, from that one on.
+  void runEnds(Box box, std::size_t dimension = 0);
   void runOnce(const Box &box);
   void addRow(abi::U32 access, std::uint64_t slot, std::uint64_t pointer,
               std::int64_t first, std::int64_t last);
@@ -64,6 +70,9 @@ private:
   std::vector<Row> rows;
   /// For each access, the index of the row that it touched last.
   std::vector<std::size_t> lastRow;
+  /// While iterations are left out: for each access, the indices of its rows by
+  /// their slots or else their pointers.
+  std::vector<std::unordered_multimap<std::uint64_t, std::size_t>> rowIndices;
   /// For each access, whether its rows may be joined.
   std::vector<char> isOnlyRead;
   std::vector<SavedBytes> undoLog;

@@ -8,10 +8,10 @@
 
 namespace tornado {
 
-struct Collision : Failure {
+struct Collision : NotParallel {
   explicit Collision(const abi::Access &access)
-      : Failure(concat("one iteration changes an element of ", access.name,
-                       " that another uses, so their order matters")) {}
+      : NotParallel(concat("one iteration changes an element of ", access.name,
+                           " that another uses, so their order matters")) {}
 };
 
 /// The layout of such a table. Its words are as abi::Owner says.

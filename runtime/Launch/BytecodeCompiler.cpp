@@ -107,10 +107,20 @@ private:
       record.backingStore.appendUpload(program, copies, extentOf(range));
   }
 
+  /// One row's buffer tells the kernel where the host's memory lies.
   void share() {
-    layout = Layout::separate(memory.placed());
+    std::vector<Range> ranges = memory.roots;
+    if (!memory.rows.empty())
+      ranges.push_back(memory.rows[0].second);
+    layout = Layout::separate(std::move(ranges));
+    const bool writesRows =
+        std::ranges::any_of(memory.rows, [&](const auto &row) {
+          return memory.writes(row.second);
+        });
     for (const Layout::Segment &segment : layout.segments) {
-      const bool written = memory.writes(segment.host);
+      const bool written =
+          memory.writes(segment.host) ||
+          (writesRows && segment.host.contains(memory.rows[0].second));
       program.append(
           {Opcode::AllocShared,
            {program.bufferCount++, segment.host.begin - segment.offset,
@@ -204,16 +214,23 @@ private:
     }
   }
 
-  /// See abi::Parameter::RowTable. A search reads the first pair even if there
-  /// is none.
+  /// See abi::Parameter::RowTable. The resident buffers are all that the
+  /// program has so far.
   abi::U32 uploadRowTable() {
     std::vector<abi::U64> table{0};
-    for (const auto &[pointer, range] : memory.rows)
+    for (const auto &[pointer, range] : memory.rows) {
       if (const std::uint64_t shift = layout.find(range).offsetOf(0);
           table.size() == 1 || table.back() != shift)
-        table.insert(table.end(), {pointer, shift});
+        table.insert(table.end(), {table.size() == 1 ? 0 : pointer, shift});
+      if (record.placement == Placement::InPlace)
+        break;
+    }
     table[0] = table.size() / 2;
-    table.resize(std::max<std::size_t>(table.size(), 3));
+    table.resize(std::max<std::size_t>(table.size(), 5), UINT64_MAX);
+    if (record.constants) {
+      program.resident.push_back(record.constants->get(std::move(table)));
+      return program.bufferCount++;
+    }
     const std::uint64_t size = std::span(table).size_bytes();
     const abi::U32 buffer = allocate(size);
     program.append(
@@ -256,6 +273,8 @@ private:
       return {true, rowTable};
     case abi::Parameter::Survey:
     case abi::Parameter::Owners:
+    case abi::Parameter::KnownRows:
+    case abi::Parameter::MissedRows:
       break;
     }
     return {};

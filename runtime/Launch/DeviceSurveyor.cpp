@@ -1,6 +1,7 @@
 #include "Launch/DeviceSurveyor.h"
 
 #include "Launch/Capabilities.h"
+#include "Launch/LoopState.h"
 #include "Launch/SurveyRun.h"
 #include "Summary/Summary.h"
 
@@ -12,6 +13,9 @@ static constexpr std::uint64_t leastWork = 1 << 16;
 /// for each element, and is better left to the host.
 static constexpr unsigned maxRounds = 96;
 
+/// What a known row costs the host in each round.
+static constexpr std::uint64_t workPerRow = 256;
+
 /// A CPU's vector maths may round otherwise in the loop's own kernels.
 bool DeviceSurveyor::isUseful() const {
   constexpr abi::U32 needs = abi::Atomics64 | abi::AtomicMaximum;
@@ -20,6 +24,7 @@ bool DeviceSurveyor::isUseful() const {
   return loop.surveys.size && sourceOf(loop.surveys[device.isCpu], device) &&
          (device.features & needs) == needs &&
          !(device.isCpu && loop.inexactCalls) &&
+         !(isInPlace && hasRows(loop)) &&
          std::cmp_less(call.iterations, std::uint64_t{abi::Several}) &&
          (call.work() >= leastWork || context.forcedVariant);
 }
@@ -28,11 +33,17 @@ static void explain(const std::string &cause) {
   summary::remark("a survey gave way to the host: " + cause);
 }
 
-std::optional<std::vector<Range>>
+std::optional<Surveyor::Extents>
 DeviceSurveyor::findExtents(const std::vector<Range> &safe, bool doubts) try {
   SurveyRun survey(call, values, context, isInPlace, doubts);
+  std::vector<Row> &known = LoopState::of(call.loop).rows;
+  survey.rows.recall(std::exchange(known, {}), CopyTable::of(context.device));
   survey.admit(safe);
+  std::uint64_t spent = 0;
   for (unsigned round = 0; round < maxRounds; ++round) {
+    spent += survey.rows.size() * workPerRow;
+    if (spent > call.work() && !context.forcedVariant)
+      throw Failure("it finds too many rows for its work");
     const std::uint64_t finding = survey.run();
     if (finding == abi::Trapped)
       throw Failure("an iteration would stop the program");
@@ -41,7 +52,8 @@ DeviceSurveyor::findExtents(const std::vector<Range> &safe, bool doubts) try {
       survey.header.resumes = true;
     } else if (!call.loop.hasScan ||
                std::exchange(survey.header.hasTotals, true)) {
-      return std::move(survey.seen);
+      known = survey.rows.list(call.loop);
+      return Extents{std::move(survey.seen), known};
     } else {
       survey.header.resumes = false;
     }
@@ -74,6 +86,8 @@ bool DeviceSurveyor::checkOwnership(const Footprint &footprint,
     if (finding != abi::Complete)
       throw Failure("an iteration would not reach its end");
   };
+  for (const Row &row : footprint.rows)
+    survey.rows.add(row.pointer, row.range);
   survey.admit(ranges);
   if (call.loop.hasScan) {
     run();

@@ -16,8 +16,8 @@ public:
   /// Whether the device can run the survey, and the loop is worth it.
   bool isUseful() const;
 
-  std::optional<std::vector<Range>> findExtents(const std::vector<Range> &safe,
-                                                bool doubts) override;
+  std::optional<Extents> findExtents(const std::vector<Range> &safe,
+                                     bool doubts) override;
   bool checkOwnership(const Footprint &footprint, const OwnerTable &table,
                       bool doubts) override;
 

@@ -3,11 +3,43 @@
 #include "Abi/Fallback.h"
 #include "Drivers/Host/DriverCall.h"
 #include "Drivers/Sample.h"
+#include "Launch/DiskCache.h"
 #include "Summary/Summary.h"
 #include "Support/Failure.h"
 #include "Support/Options.h"
 
 namespace tornado {
+
+/// The release decides the options of a build.
+static std::string keyOf(const DeviceInfo &device, const char *source) {
+  return concat("Tornado ", TORNADO_RELEASE, " ", TORNADO_ABI_VERSION, "\n",
+                device.platform, "\n", device.name, "\n", device.version, "\n",
+                device.compiler, "\n", source);
+}
+
+static std::unique_ptr<Module> tryLoading(DeviceDriver &device,
+                                          const std::string &binary) try {
+  return device.load(binary);
+} catch (const Failure &) {
+  return nullptr;
+}
+
+static std::unique_ptr<Module> loadOrBuild(DeviceDriver &device,
+                                           const char *source) {
+  const Options &options = Options::get();
+  if (options.cacheFolder.empty() ||
+      (device.info.prefersOwnCache && !options.namesCache))
+    return device.build(source, /*wantsBinary=*/false);
+  const DiskCache cache(options.cacheFolder);
+  const std::string key = keyOf(device.info, source);
+  if (const std::optional<std::string> binary = cache.load(key))
+    if (std::unique_ptr<Module> module = tryLoading(device, *binary))
+      return module;
+  std::unique_ptr<Module> module = device.build(source, cache.isWritable());
+  if (!module->binary.empty())
+    cache.store(key, std::exchange(module->binary, {}));
+  return module;
+}
 
 const Kernel &KernelCache::get(DeviceDriver &device, const char *source,
                                const char *name, const Observer &observer,
@@ -26,7 +58,7 @@ const Kernel &KernelCache::get(DeviceDriver &device, const char *source,
     const Clock::time_point start = Clock::now();
     try {
       const DriverCall call(DriverCall::Compiling);
-      built.module = device.build(source);
+      built.module = loadOrBuild(device, source);
     } catch (const std::exception &failure) {
       built.problem = failure.what();
     }

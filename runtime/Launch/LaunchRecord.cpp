@@ -87,6 +87,14 @@ std::vector<Range> MemoryUse::placed() const {
   return coalesce(std::move(ranges));
 }
 
+std::vector<Range> MemoryUse::rowRanges() const {
+  std::vector<Range> ranges;
+  ranges.reserve(rows.size());
+  for (const auto &[pointer, range] : rows)
+    ranges.push_back(range);
+  return ranges;
+}
+
 std::vector<Range> MemoryUse::written() const {
   std::vector<Range> ranges = modified;
   ranges.insert(ranges.end(), overwritten.begin(), overwritten.end());
@@ -135,18 +143,23 @@ std::uint64_t totalSize(const Temporaries &temporaries) {
   return total;
 }
 
+bool hasRows(const abi::Loop &loop) {
+  bool found = false;
+  forEachLaunch(loop, [&](const abi::Launch &launch) {
+    for (const abi::Argument &argument : launch.arguments)
+      found |= argument.kind == abi::Parameter::Rows;
+  });
+  return found;
+}
+
 Placement choosePlacement(const abi::Loop &loop, const DeviceInfo &device,
                           bool keepsOffHost) {
   const bool isInTable = !keepsOffHost && !device.sharesHostMemory;
   // The host follows pointers to format text.
   if (isInTable && !loop.printsText)
     return Placement::Resident;
-  bool hasRows = false;
-  forEachLaunch(loop, [&](const abi::Launch &launch) {
-    for (const abi::Argument &argument : launch.arguments)
-      hasRows |= argument.kind == abi::Parameter::Rows;
-  });
-  if (hasRows)
+  if (hasRows(loop) &&
+      (keepsOffHost || !device.readsAnyHostMemory || loop.print))
     return Placement::Packed;
   // A loop that prints has to run twice if its log overflows.
   if (loop.print)
@@ -154,13 +167,10 @@ Placement choosePlacement(const abi::Loop &loop, const DeviceInfo &device,
   return keepsOffHost ? Placement::Resident : Placement::InPlace;
 }
 
-std::optional<std::vector<Range>> spansFor(const MemoryUse &memory) {
+std::optional<std::vector<Range>> spansFor(std::vector<Range> rows,
+                                           const std::vector<Range> &roots) {
   constexpr std::size_t mostSpans = 64;
   constexpr std::uint64_t nearby = 8 << 10, spareBytes = 64 << 20;
-  std::vector<Range> rows;
-  rows.reserve(memory.rows.size());
-  for (const auto &[pointer, range] : memory.rows)
-    rows.push_back(range);
   rows = coalesce(std::move(rows));
   const std::uint64_t budget = 4 * totalSize(rows) + spareBytes;
   for (std::uint64_t gap = nearby; totalSize(rows) <= budget; gap *= 4) {
@@ -172,7 +182,7 @@ std::optional<std::vector<Range>> spansFor(const MemoryUse &memory) {
         spans.push_back(row);
     rows = std::move(spans);
     if (rows.size() <= mostSpans && totalSize(rows) <= budget) {
-      rows.insert(rows.end(), memory.roots.begin(), memory.roots.end());
+      rows.insert(rows.end(), roots.begin(), roots.end());
       return coalesce(std::move(rows));
     }
   }

@@ -27,6 +27,8 @@ struct MemoryUse : Writes {
   std::vector<Range> placed() const;
   /// Around all writes, coalesced.
   std::vector<Range> written() const;
+  /// Those of `rows`, in the same order.
+  std::vector<Range> rowRanges() const;
   bool writes(Range range) const {
     return overlapsAny(modified, range) || overlapsAny(overwritten, range);
   }
@@ -46,13 +48,18 @@ enum class Placement : std::uint8_t {
 };
 
 /// Only the device's own table, which is what a loop has unless it
-/// `keepsOffHost`, can keep rows, or take back what a loop has done.
+/// `keepsOffHost`, can keep rows, or take back what a loop has done. A device
+/// that can reach any host memory finds rows in place.
 Placement choosePlacement(const abi::Loop &loop, const DeviceInfo &device,
                           bool keepsOffHost);
 
 /// The spans of a resident loop's device copies. Rows that lie near each other
 /// share one. Nothing if they are too scattered for that.
-std::optional<std::vector<Range>> spansFor(const MemoryUse &memory);
+std::optional<std::vector<Range>> spansFor(std::vector<Range> rows,
+                                           const std::vector<Range> &roots);
+
+/// Whether its kernels find rows through pointers.
+bool hasRows(const abi::Loop &loop);
 
 /// Where a range starts in a device copy of the host store.
 std::uint64_t addressIn(const DeviceCopy &stored, Range range);
@@ -104,6 +111,8 @@ struct LaunchRecord {
   std::vector<DeviceCopy *> deviceCopies = {};
   /// Their table's, if the program is to upload what they lack.
   WriteLog *log = nullptr;
+  /// Likewise, if it keeps the table of rows.
+  ConstantTables *constants = nullptr;
   /// For the other placements.
   BackingStore backingStore = {};
 };

@@ -30,6 +30,8 @@ struct LoopState : std::enable_shared_from_this<LoopState> {
   /// Guarded by that device's lock. It has room for a helper that a time step
   /// calls on many sets of arrays.
   LaunchCache launches{64};
+  /// Likewise. What its last survey found.
+  std::vector<Row> rows;
 
   /// Call after each launch that was newly prepared.
   void noteRun();

@@ -91,13 +91,18 @@ bool pays(const abi::Loop &loop, const abi::U64 *values) {
 
 } // namespace
 
+bool isWorthThreads(const abi::Loop &loop, const abi::U64 *values) {
+  return loop.workValue == abi::none || values[loop.workValue] >= launchCost;
+}
+
 bool choosesDevice(const abi::Loop &loop, const abi::U64 *values) {
   const Offload mode = offloadMode();
   if (mode == Offload::Always || (mode == Offload::Auto && pays(loop, values)))
     return true;
   const Options &options = Options::get();
-  if (!options.summary && !options.threadInfo && !tornado_thread.holds)
-    tornado_small_work = mode == Offload::Never ? UINT64_MAX : launchCost;
+  if (!options.summary && !options.threadInfo && !options.verify &&
+      !tornado_thread.holds)
+    tornado_small_work = launchCost;
   if (loop.isFused)
     return false;
   if (options.threadInfo)

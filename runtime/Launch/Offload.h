@@ -12,6 +12,9 @@ namespace tornado {
 /// locked.
 bool choosesDevice(const abi::Loop &loop, const abi::U64 *values);
 
+/// Whether it has enough work to wake the host's other cores for.
+bool isWorthThreads(const abi::Loop &loop, const abi::U64 *values);
+
 } // namespace tornado
 
 #endif // TORNADO_RUNTIME_LAUNCH_OFFLOAD_H

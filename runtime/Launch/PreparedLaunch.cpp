@@ -34,7 +34,8 @@ PreparedLaunch::PreparedLaunch(const abi::Loop &loop, const abi::U64 *values,
   placed = record.memory.placed();
   writtenRanges = record.memory.written();
   if (record.placement == Placement::Resident) {
-    if (std::optional<std::vector<Range>> found = spansFor(record.memory))
+    if (std::optional<std::vector<Range>> found =
+            spansFor(record.memory.rowRanges(), record.memory.roots))
       spans = std::move(*found);
     else
       record.placement = Placement::Packed;
@@ -113,8 +114,8 @@ void PreparedLaunch::examineMappings() {
   }
   if (mappings.alias(changed,
                      footprint.omitsReads ? std::vector{allAddresses} : used))
-    throw Failure("it writes memory that it also uses through a second "
-                  "mapping of the same pages");
+    throw NotParallel("it writes memory that it also uses through a second "
+                      "mapping of the same pages");
   if (record.placement == Placement::Resident)
     sharedRanges = {mappings.sharedParts(writtenRanges),
                     mappings.aliasedParts(placed)};
@@ -169,7 +170,8 @@ void PreparedLaunch::noteUse(CopyTable &table) {
   for (DeviceCopy *deviceCopy : record.deviceCopies) {
     deviceCopy->lastUse = now;
     deviceCopy->lastFetch = {};
-    deviceCopy->fetches = deviceCopy->frees = 0;
+    deviceCopy->fetches = deviceCopy->frees = deviceCopy->columns = 0;
+    deviceCopy->columnCost = 0;
   }
   for (DeviceCopy *deviceCopy : written) {
     const RangeSet &watched = deviceCopy->watched;

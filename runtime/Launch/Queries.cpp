@@ -44,6 +44,8 @@ std::uint64_t Queries::operator()(abi::Query query, abi::U32 index) const {
     return sharing == Sharing::Exclusive;
   case abi::Query::Trapless:
     return !footprint.mayHaveTrapped;
+  case abi::Query::RowBits:
+    return footprint.rowBits;
   case abi::Query::ComputeUnits:
     return device.computeUnits;
   case abi::Query::LocalMemory:

@@ -15,9 +15,9 @@
 namespace tornado {
 
 /// No variant is right for the call and the device.
-class NoSchedule : public Failure {
+class NoSchedule : public NotParallel {
 public:
-  using Failure::Failure;
+  using NotParallel::NotParallel;
 };
 
 /// What a launch depends on besides its loop and values.

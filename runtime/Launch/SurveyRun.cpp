@@ -19,6 +19,22 @@ static LaunchArgument pass(Program &program, std::unique_ptr<Buffer> *buffer,
   return {true, static_cast<abi::U32>(program.resident.size() - 1), offset};
 }
 
+/// New rows that lie between known ones would take a copy each, so it is
+/// cheaper to send them all together.
+static void resendIfInterleaved(CopyTable &table,
+                                const std::vector<Range> &rows) {
+  constexpr std::uint64_t bytesPerCopy = 64 << 10, few = 8;
+  std::uint64_t lacking = 0, bytes = 0;
+  for (const Range row : rows) {
+    lacking += !table.find(row)->valid.contains(row);
+    bytes += row.size();
+  }
+  if (lacking > few && lacking * bytesPerCopy > bytes + 256 * rows.size())
+    for (const Range row : rows)
+      if (!table.find(row)->dirty.overlaps(row))
+        table.outdate(row);
+}
+
 SurveyRun::SurveyRun(const LoopCall &call, const abi::U64 *values,
                      const LaunchContext &context, bool isInPlace, bool doubts)
     : seen(call.loop.accesses.size), call(call), loop(call.loop),
@@ -50,19 +66,28 @@ void SurveyRun::admit(const std::vector<Range> &ranges) {
   std::vector<Range> wider = needs;
   for (abi::U32 index = 0; index < loop.accesses.size; ++index)
     if (const abi::Access &access = loop.accesses[index];
-        access.flags & abi::Steers)
+        access.flags & abi::Steers && access.root != abi::none)
       wider[access.root] = wider[access.root].hull(ranges[index]);
-  const std::vector<Range> all = coalesce(wider);
+  std::vector<Range> all = coalesce(wider);
   if (doubts)
     for (const Range range : subtract(all, coalesce(needs)))
       if (const DeviceCopy *known = table.find(range);
           !(known && known->alive.contains(range)) && !isReadable(range))
         throw UnreadableMemory();
   needs = std::move(wider);
-  if (isInPlace || all.empty())
+  if (isInPlace)
     return;
-  const std::vector<DeviceCopy *> deviceCopies = table.place(all);
+  const std::vector<Range> rowRanges = rows.ranges();
+  const std::optional<std::vector<Range>> spans = spansFor(rowRanges, all);
+  if (!spans)
+    throw Failure("its rows are too scattered");
+  const std::vector<DeviceCopy *> deviceCopies = table.place(*spans);
   residency::record(context.device, deviceCopies);
+  table.join(rowRanges);
+  arena = rowRanges.empty() ? nullptr : table.find(rowRanges[0])->slot();
+  resendIfInterleaved(table, rowRanges);
+  all.insert(all.end(), rowRanges.begin(), rowRanges.end());
+  all = coalesce(std::move(all));
   for (DeviceCopy *deviceCopy : deviceCopies)
     table.upload(*deviceCopy, all);
 }
@@ -120,6 +145,26 @@ LaunchArgument SurveyRun::passRoot(Program &program, abi::U32 root) {
   return argument;
 }
 
+LaunchArgument SurveyRun::passMissedRows(Program &program) {
+  const std::uint64_t size = (header.missedMask + 1) * sizeof(abi::MissedRow);
+  missed = missed && (*missed)->size >= size ? missed : allocate(size);
+  const LaunchArgument argument = pass(program, missed);
+  program.append({Opcode::Fill, {argument.buffer, 0, 0, size, 1}});
+  return argument;
+}
+
+void SurveyRun::readMissedRows() {
+  std::vector<abi::MissedRow> found(header.missedMask + 1);
+  Program program{.loop = &loop, .resident = {missed}};
+  program.append(
+      {Opcode::TransferDeviceToHostAlways,
+       {0, 0, hostAddress(found.data()), std::span(found).size_bytes(), true}});
+  program.seal();
+  Interpreter::of(context.device).run(program);
+  if (rows.add(found, doubts) > found.size() / 2)
+    header.missedMask = 4 * found.size() - 1;
+}
+
 LaunchArgument SurveyRun::resolve(Program &program,
                                   const abi::Argument &argument) {
   switch (argument.kind) {
@@ -139,6 +184,17 @@ LaunchArgument SurveyRun::resolve(Program &program,
     return pass(program, report);
   case abi::Parameter::Owners:
     return pass(program, owners);
+  case abi::Parameter::Rows:
+    return pass(program, arena);
+  case abi::Parameter::KnownRows: {
+    CopyTable &table = CopyTable::of(context.device);
+    std::vector<abi::U64> words = rows.tabulate(table);
+    header.knownMask =
+        std::span(words).size_bytes() / sizeof(abi::KnownRow) - 1;
+    return pass(program, table.constants.get(std::move(words)));
+  }
+  case abi::Parameter::MissedRows:
+    return passMissedRows(program);
   default:
     throw Error("a survey has an argument that only a loop's kernels take");
   }
@@ -194,7 +250,10 @@ std::uint64_t SurveyRun::run() {
   program.seal();
   Interpreter::of(context.device).run(program);
   summary::count(summary::Count::Surveys);
-  return readTallies(tallies);
+  const std::uint64_t finding = readTallies(tallies);
+  if (missed && finding == abi::Missed)
+    readMissedRows();
+  return finding;
 }
 
 } // namespace tornado

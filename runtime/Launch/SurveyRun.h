@@ -6,6 +6,7 @@
 #include "Abi/Formulas.h"
 #include "Footprint/Ownership.h"
 #include "Launch/Scheduler.h"
+#include "Launch/SurveyedRows.h"
 #include "Residency/Signals.h"
 
 #include <deque>
@@ -22,21 +23,24 @@ public:
   SurveyRun(const SurveyRun &) = delete;
   SurveyRun &operator=(const SurveyRun &) = delete;
 
-  /// Lets later runs load what lies in the ranges, which are by access.
+  /// Lets later runs load `rows`, and the ranges, which are by access.
   void admit(const std::vector<Range> &ranges);
   /// Makes later runs use an empty table of owners, for reads or for writes.
   void useOwners(const OwnerTable &table, const Footprint &footprint);
   void claim(bool reads);
 
-  /// Returns an abi::Finding, and widens `seen`.
+  /// Returns an abi::Finding, and widens `seen` and `rows`.
   std::uint64_t run();
 
-  abi::SurveyHeader header{};
+  abi::SurveyHeader header{.missedMask = 63};
   /// By access.
   std::vector<Range> seen;
+  SurveyedRows rows;
 
 private:
   std::unique_ptr<Buffer> *allocate(std::uint64_t size);
+  LaunchArgument passMissedRows(Program &program);
+  void readMissedRows();
   LaunchArgument passRoot(Program &program, abi::U32 root);
   LaunchArgument resolve(Program &program, const abi::Argument &argument);
   std::uint64_t readTallies(std::span<const abi::Tally> tallies);
@@ -56,7 +60,10 @@ private:
   std::vector<abi::SurveyedAccess> settings;
   std::vector<abi::U16> manners;
   std::deque<std::unique_ptr<Buffer>> scratch, tokens;
-  std::unique_ptr<Buffer> *report = nullptr, *owners = nullptr;
+  std::unique_ptr<Buffer> *report = nullptr, *owners = nullptr,
+                          *missed = nullptr;
+  /// That which holds the rows.
+  std::unique_ptr<Buffer> *arena = nullptr;
   std::map<abi::U32, std::unique_ptr<Buffer> *> temporaries;
 };
 

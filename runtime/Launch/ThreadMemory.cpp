@@ -21,14 +21,6 @@ static void vacate(CopyTable &table, const PreparedLaunch &launch) {
   });
 }
 
-static void joinRows(CopyTable &table, const LaunchRecord &record) {
-  std::vector<DeviceCopy *> holders;
-  for (const auto &[pointer, range] : record.memory.rows)
-    if (holders.empty() || !holders.back()->span.contains(range))
-      holders.push_back(table.find(range));
-  table.join(std::move(holders));
-}
-
 static void leaveSharedMappings(CopyTable &table,
                                 const PreparedLaunch &launch) try {
   for (const Range range : launch.sharedRanges.written)
@@ -38,6 +30,33 @@ static void leaveSharedMappings(CopyTable &table,
 } catch (const Failure &failure) {
   throw lostData(failure);
 }
+
+namespace {
+
+/// How many launches in a row have been steady.
+thread_local unsigned steadyLaunches = 0;
+
+/// Lets the queue hold a launch back, once the program is seen to repeat
+/// itself. A long kernel hides the cost of its launch, and is better started.
+class Repetition {
+public:
+  explicit Repetition(const PreparedLaunch &launch)
+      : queue(*Interpreter::of(launch.device).queue) {
+    constexpr unsigned enough = 32;
+    constexpr std::uint64_t shortWork = 1 << 26;
+    steadyLaunches = std::min(steadyLaunches + 1, enough);
+    queue.isRepeating =
+        steadyLaunches == enough && launch.call.work() < shortWork;
+  }
+  ~Repetition() { queue.isRepeating = false; }
+  Repetition(const Repetition &) = delete;
+  Repetition &operator=(const Repetition &) = delete;
+
+private:
+  Queue &queue;
+};
+
+} // namespace
 
 void ThreadMemory::turnTo(DeviceDriver &device) {
   residency::flush(/*keep=*/&device);
@@ -63,19 +82,22 @@ void ThreadMemory::runWhole(PreparedLaunch &launch, const abi::U64 *values,
   residency::noteLaunch(launch.device);
   try {
     if (isSteady(launch)) {
+      const Repetition repetition(launch);
       run();
       return launch.noteUse(table);
     }
   } catch (const LogOverflow &) {
     launch.epoch = 0;
   }
+  steadyLaunches = 0;
   LaunchRecord &record = launch.record;
   const std::uint64_t epoch = table.epoch;
   if (record.placement == Placement::Resident) {
     record.deviceCopies = table.place(launch.spans);
     residency::record(launch.device, record.deviceCopies);
-    joinRows(table, record);
+    table.join(record.memory.rowRanges());
     record.log = &table.log;
+    record.constants = &table.constants;
   } else {
     vacate(table, launch);
   }

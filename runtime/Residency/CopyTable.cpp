@@ -40,11 +40,20 @@ void DeviceCopy::appendUploads(Program &program, std::uint64_t number,
     if (!valid.contains(range))
       std::ranges::copy(valid.missing(range.intersect(span)),
                         std::back_inserter(lacking));
+  std::vector<Range> lone;
   for (const std::span<const Range> parts : groupForCopies(
            lacking, [&](Range gap) { return valid.overlaps(gap); })) {
     const Range hull = parts.front().hull(parts.back());
-    log.appendUploads(program, {number, offsetOf(hull.begin), hull}, parts);
+    if (parts.size() == 1)
+      lone.push_back(hull);
+    else
+      log.appendUploads(program, {number, offsetOf(hull.begin), hull}, parts);
   }
+  for (const Column column : takeColumns(lone))
+    log.appendUpload(program, number, offsetOf(column.begin), column);
+  for (const Range range : lone)
+    log.appendUpload(program, Opcode::TransferHostToDeviceOnce,
+                     {number, offsetOf(range.begin), range});
 }
 
 CopyTable &CopyTable::of(DeviceDriver &device) {
@@ -137,7 +146,11 @@ void CopyTable::upload(DeviceCopy &deviceCopy,
 
 /// The others in their arenas come too, or two loops would take turns at moving
 /// the rows that they share.
-void CopyTable::join(std::vector<DeviceCopy *> members) {
+void CopyTable::join(const std::vector<Range> &ranges) {
+  std::vector<DeviceCopy *> members;
+  for (const Range range : ranges)
+    if (members.empty() || !members.back()->span.contains(range))
+      members.push_back(find(range));
   auto sharesBuffer = [&](DeviceCopy *other) {
     return other->slot() == members.front()->slot();
   };
@@ -319,6 +332,8 @@ void CopyTable::erase(const DeviceCopy &deviceCopy) {
       (overlapping(deviceCopy.span).data() - deviceCopies.data());
   deallocate(**position);
   deviceCopies.erase(position);
+  if (deviceCopies.empty())
+    constants.clear();
   ++layoutEpoch;
   ++epoch;
 }
@@ -355,6 +370,51 @@ void CopyTable::forgetFreed(DeviceCopy &deviceCopy, Range range) {
     rescue(deviceCopy);
   ownLog.discard(deviceCopy.span);
   erase(deviceCopy);
+}
+
+/// Many columns of one array cost more than all of it, so that then moves. An
+/// unrolled loop has several for each of its accesses.
+bool CopyTable::touchColumn(const Column &whole, abi::Touch how) {
+  constexpr std::uint64_t freeColumns = 32, bytesPerCopy = 128 << 10,
+                          bytesPerRun = 512;
+  DeviceCopy *deviceCopy = find(whole.run(whole.count / 2));
+  if (!deviceCopy)
+    return false;
+  const Column column = whole.within(deviceCopy->span);
+  const bool reads = how == abi::Touch::Read;
+  if (!(reads ? deviceCopy->dirty : deviceCopy->valid).overlaps(column.hull()))
+    return false;
+  deviceCopy->columnCost += bytesPerCopy + column.count * bytesPerRun;
+  if (++deviceCopy->columns > freeColumns &&
+      deviceCopy->columnCost > deviceCopy->span.size())
+    return false;
+
+  std::vector<Range> dirty;
+  for (std::uint64_t number = 0; number < column.count; ++number)
+    std::ranges::copy(deviceCopy->dirty.within(column.run(number)),
+                      std::back_inserter(dirty));
+  if (!dirty.empty()) {
+    Program program{.resident = {deviceCopy->slot()}};
+    log.appendWriteBacks(program, 0, deviceCopy->offsetOf(column.begin), column,
+                         dirty);
+    program.seal();
+    run(program);
+  }
+  for (const Range part : dirty) {
+    log.noteWriteBack(part);
+    deviceCopy->dirty.remove(part);
+  }
+  for (std::uint64_t number = 0; !reads && number < column.count; ++number) {
+    deviceCopy->outdate(column.run(number));
+    noteChange(*deviceCopy, column.run(number));
+  }
+  ++epoch;
+  for (const Range rest : subtract(
+           {whole.hull()}, {{column.begin + column.width -
+                                 std::min(column.begin, column.stride),
+                             column.begin + column.count * column.stride}}))
+    touch(rest, how, rest);
+  return true;
 }
 
 Range CopyTable::touch(Range range, abi::Touch how, Range bounds) {

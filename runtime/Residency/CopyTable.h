@@ -6,6 +6,7 @@
 #define TORNADO_RUNTIME_RESIDENCY_COPYTABLE_H
 
 #include "Bytecode/WriteLog.h"
+#include "Residency/ConstantTables.h"
 
 #include <thread>
 
@@ -40,7 +41,8 @@ struct DeviceCopy {
   std::uint64_t lastUse = 0;
   /// How the host has been asking for parts of it since the last launch.
   Range lastFetch;
-  unsigned fetches = 0, frees = 0;
+  unsigned fetches = 0, frees = 0, columns = 0;
+  std::uint64_t columnCost = 0;
 
   std::unique_ptr<Buffer> *slot() { return arena ? arena.get() : &buffer; }
 
@@ -86,9 +88,10 @@ public:
   /// when memory runs short. Throws Failure when they do not fit even so.
   std::vector<DeviceCopy *> place(const std::vector<Range> &ranges);
 
-  /// Moves device copies into one buffer, since OpenCL has no pointers from one
-  /// to another. Throws Failure when there is no room.
-  void join(std::vector<DeviceCopy *> members);
+  /// Moves the device copies of some placed ranges into one buffer, since
+  /// OpenCL has no pointers from one to another. Throws Failure when there is
+  /// no room.
+  void join(const std::vector<Range> &ranges);
 
   /// Makes valid what a device copy spans of the coalesced ranges.
   void upload(DeviceCopy &deviceCopy, const std::vector<Range> &ranges);
@@ -106,6 +109,10 @@ public:
   /// around it for which the same call would now do nothing. Neighbours may
   /// move with it, but none outside `bounds`.
   Range touch(Range range, abi::Touch how, Range bounds = allAddresses);
+
+  /// Likewise to read or update a column, and moves nothing else. False if the
+  /// caller had better touch its hull.
+  bool touchColumn(const Column &whole, abi::Touch how);
 
   /// Writes back and frees the device copies that match, and says whether any
   /// did.
@@ -132,6 +139,8 @@ public:
   std::uint64_t limit = UINT64_MAX;
   DeviceDriver &device;
   WriteLog &log;
+  /// For the device's own table. They go with its last device copy.
+  ConstantTables constants{device, epoch};
 
 protected:
   /// Returns when the program has been interpreted.

@@ -1,6 +1,7 @@
 // What instrumented host code calls while its thread holds data: abi::Hooks.
 
 #include "Bytecode/Interpreter.h"
+#include "Drivers/Host/Threads.h"
 #include "Residency/BulkWrites.h"
 #include "Residency/ThreadState.h"
 #include "Summary/Summary.h"
@@ -123,6 +124,42 @@ abi::Gap touch(abi::U64 begin, abi::U64 end, Touch how,
   return range.empty() ? abi::Gap{0, 0} : touchRange(range, how, site);
 }
 
+abi::Gap touchRuns(abi::U64 begin, abi::U64 end, abi::U64 width,
+                   abi::U64 stride, Touch how, const char *site) noexcept {
+  constexpr std::uint64_t leastStride = 512, leastRuns = 4;
+  bool isDone = false;
+  if (tornado_thread.holds && !current->context && how <= Touch::Update &&
+      stride >= leastStride && stride <= INT32_MAX && width &&
+      width <= stride / 8 && begin < end &&
+      end - begin >= (leastRuns - 1) * stride + width &&
+      (end - begin - width) % stride == 0 &&
+      promisesFor(how).recall({begin, end}).empty() &&
+      current->spans.overlaps({begin, end}))
+    serve(site, [&] {
+      withTable([&](CopyTable &table) {
+        isDone = table.touchColumn(
+            {begin, width, stride, (end - begin - width) / stride + 1}, how);
+      });
+    });
+  return isDone ? abi::Gap{0, 0} : touch(begin, end, how, site);
+}
+
+/// Another process can reach only shared mappings. A signal handler may look at
+/// what the program has stored.
+void synchronize(abi::U32 stores, const char *site) noexcept {
+  if (!tornado_thread.holds)
+    return;
+  if (!current->isUnobserved)
+    serve(site, [] {
+      const HostStateGuard guard;
+      current->isUnobserved = !current->context && isOnlyProgramThread() &&
+                              !current->mappings.meets({current->spans.begin(),
+                                                        current->spans.end()});
+    });
+  if (!current->isUnobserved.value_or(false) || (stores && hasHandlers()))
+    release(abi::PrivateBlocks, site);
+}
+
 void prepare(const void *function, abi::U32 keep, const char *site) noexcept {
   if (tornado_thread.holds && !prefixOf(function))
     release(keep, site);
@@ -218,8 +255,8 @@ abi::U32 fill(abi::U64 to, abi::U64 size, abi::U64 pattern, abi::U32 width,
 
 } // namespace
 
-const abi::Hooks hooks{touch,     release,   prepare, wait,
-                       freeBlock, useStream, copy,    fill};
+const abi::Hooks hooks{touch,     release, prepare, wait,      freeBlock,
+                       useStream, copy,    fill,    touchRuns, synchronize};
 
 void touchForLoop(Range range) noexcept {
   touch(range.begin, range.end, Touch::UpdateForLoop, nullptr);

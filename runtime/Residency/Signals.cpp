@@ -54,6 +54,10 @@ bool isInterrupting() noexcept {
   return state.isInside || tornado_thread.holds > 1;
 }
 
+bool hasHandlers() noexcept {
+  return handled.load(std::memory_order_relaxed) != 0;
+}
+
 RuntimeScope::RuntimeScope() noexcept
     : defers(defer()), wasInside(setInside(true)) {}
 

@@ -18,6 +18,9 @@ bool isInterrupting() noexcept;
 /// The program has set that signal's action.
 void noteHandler(int number) noexcept;
 
+/// Whether it is known to handle any signal.
+bool hasHandlers() noexcept;
+
 /// Marks the thread as inside the runtime.
 class RuntimeScope {
 public:

@@ -190,6 +190,7 @@ void record(DeviceDriver &device, const std::vector<DeviceCopy *> &used) {
     current->spans.add(deviceCopy->span);
   tornado_thread.holds = true;
   current->plainStream = nullptr;
+  current->isUnobserved.reset();
   current->withdrawPromises();
   forgetSmallWork();
   watchForks();

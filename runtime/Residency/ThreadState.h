@@ -26,6 +26,8 @@ struct State {
   unsigned releases = 0;
   /// A FILE that leads only to a plain file.
   void *plainStream = nullptr;
+  /// Whether no other thread or process can reach what is held, if known.
+  std::optional<bool> isUnobserved;
 
   void withdrawPromises() {
     reads.withdraw();
@@ -36,6 +38,7 @@ struct State {
     messages.loseTrack();
     mappings = {};
     plainStream = nullptr;
+    isUnobserved.reset();
   }
 };
 

@@ -28,6 +28,12 @@ inline DataLost lostData(const std::exception &cause) {
       cause.what());
 }
 
+/// Its iterations may depend on each other, so one thread must run them.
+class NotParallel : public Failure {
+public:
+  using Failure::Failure;
+};
+
 /// The device has no room. Smaller pieces of the work may fit.
 class NoRoom : public Failure {
 public:

@@ -4,6 +4,7 @@
 
 #include <charconv>
 #include <cstdlib>
+#include <filesystem>
 #include <string_view>
 #include <utility>
 
@@ -58,6 +59,17 @@ void checkBackend(const Variable &variable, DeviceId id,
                            " back end, which TORNADO_BACKEND selects"));
 }
 
+/// It is absolute, since the program may change its working folder.
+std::string findCacheFolder(std::string_view given, std::string_view caches,
+                            std::string_view home) {
+  std::error_code error;
+  if (!given.empty())
+    return given == "off" ? "" : std::filesystem::absolute(given, error);
+  if (caches.starts_with('/'))
+    return concat(caches, "/tornado");
+  return home.starts_with('/') ? concat(home, "/.cache/tornado") : "";
+}
+
 /// A name may hold commas and equals signs, so an entry ends at a valid id.
 void parsePlacements(const Variable &list, Options &options) {
   std::string_view rest = list.text;
@@ -110,6 +122,10 @@ Options::parse(const std::function<const char *(const char *)> &lookup) {
     checkBackend(id, *options.device, options);
   }
   parsePlacements(variable("TORNADO_PLACEMENT"), options);
+  options.cacheFolder =
+      findCacheFolder(variable("TORNADO_CACHE").text,
+                      variable("XDG_CACHE_HOME").text, variable("HOME").text);
+  options.namesCache = !variable("TORNADO_CACHE").text.empty();
   options.concurrentDevices = variable("TORNADO_CONCURRENT_DEVICES").flag();
   options.profileFile = variable("TORNADO_PROFILE_FILE").text;
   options.traceFile = variable("TORNADO_TRACE_FILE").text;

@@ -34,6 +34,9 @@ struct [[gnu::visibility("default")]] Options {
   std::optional<ProfilerMode> profiler;
   std::string profileFile;
   std::string traceFile;
+  /// Where built kernels are kept. Empty if they are not.
+  std::string cacheFolder;
+  bool namesCache = false;
   FallbackPolicy fallback = FallbackPolicy::Warn;
   /// See offloadMode.
   std::optional<Offload> offload;

@@ -35,6 +35,13 @@ int main() try {
   refill<int>(filled, 0x01020304);
   refill<long>(filled, 0x0102030405060708);
 
+  // A column goes both ways in one copy.
+  addTo(filled, 1);
+  for (std::size_t row = 0; row < filled.size(); row += 512)
+    filled[row] -= 1;
+  addTo(filled, 0);
+  EXPECT(filled[512] == 0x05060708 && filled[514] == 0x05060709);
+
   int term = 0;
   TaskGraph graph("g");
   graph.transferToDevice(EveryExecution, numbers)

@@ -181,6 +181,7 @@ def run(
     process takes the seeds that are left."""
     environment = {
         **os.environ,
+        "TORNADO_CACHE": "off",
         "TORNADO_FALLBACK": "warn",
         "TORNADO_OFFLOAD": "always",
         **MODES[mode],

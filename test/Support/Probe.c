@@ -18,6 +18,7 @@
 //   PROBE_HIDE      fp64, atomics64 or denormals: the device denies having it.
 //   PROBE_REVERSE   Numbers work-groups and work-items from the other end, so
 //                   that a device that runs them in order runs them backwards.
+//   PROBE_SLOW_BUILD  Each build takes four seconds more.
 //   PROBE_CPU       Presents every device as a CPU, and nothing else.
 
 #define CL_TARGET_OPENCL_VERSION 300
@@ -233,6 +234,8 @@ static cl_program createReversed(cl_context context, cl_uint count,
 static cl_int buildProgram(cl_program program, cl_uint count,
                            const cl_device_id *devices, const char *options,
                            void (*done)(cl_program, void *), void *user) {
+  if (getenv("PROBE_SLOW_BUILD"))
+    sleep(4);
   if (mustFail("build"))
     return CL_BUILD_PROGRAM_FAILURE;
   return next.clBuildProgram(program, count, devices, options, done, user);

@@ -13,4 +13,4 @@ target_compile_options(TornadoUnitTests PRIVATE -O0
 target_link_libraries(TornadoUnitTests PRIVATE
   TornadoRuntimeObjects GTest::gtest_main)
 gtest_discover_tests(TornadoUnitTests DISCOVERY_MODE PRE_TEST
-  DISCOVERY_TIMEOUT 60)
+  DISCOVERY_TIMEOUT 60 PROPERTIES ENVIRONMENT TORNADO_CACHE=off)

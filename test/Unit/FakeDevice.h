@@ -59,9 +59,13 @@ public:
   }
   void leave() noexcept override { count("leave"); }
 
-  std::unique_ptr<Module> build(const char *) override {
+  std::unique_ptr<Module> build(const char *, bool) override {
     note("build");
     return std::make_unique<Program>(*this);
+  }
+
+  std::unique_ptr<Module> load(const std::string &) override {
+    throw Failure("it has no binaries");
   }
 
   std::unique_ptr<Buffer> allocate(std::uint64_t size) override {

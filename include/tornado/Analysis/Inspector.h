@@ -38,6 +38,9 @@ public:
   /// changing the program's data.
   bool canSurvey() const;
 
+  /// See abi::Loop::evenDimensions.
+  unsigned findEvenDimensions() const;
+
   /// The reads through a root share one of a survey's extents, and the writes
   /// another. For each access, that or abi::none.
   llvm::SmallVector<unsigned> numberExtents() const;
@@ -51,6 +54,7 @@ private:
   void needPlaceOf(mlir::Operation *op);
   void keep(mlir::Operation *op);
   bool canSurveyScans() const;
+  bool canSurveyRows() const;
 
   const AccessAnalysis &analysis;
   llvm::SmallVector<StoreOp> stores;

@@ -74,7 +74,8 @@ def Tornado_Query : Tornado_Enum<"Query", "what only the runtime knows", [
   I32EnumAttrCase<"Trapless", 7, "trapless">,
   I32EnumAttrCase<"ComputeUnits", 8, "compute_units">,
   I32EnumAttrCase<"LocalMemory", 9, "local_memory">,
-  I32EnumAttrCase<"MaxGroupSize", 10, "max_group_size">]>;
+  I32EnumAttrCase<"MaxGroupSize", 10, "max_group_size">,
+  I32EnumAttrCase<"RowBits", 11, "row_bits">]>;
 
 def Tornado_Service : Tornado_Enum<"Service", "argument from the runtime", [
   I32EnumAttrCase<"Groups", 0, "groups">,
@@ -83,7 +84,9 @@ def Tornado_Service : Tornado_Enum<"Service", "argument from the runtime", [
   I32EnumAttrCase<"Rows", 3, "rows">,
   I32EnumAttrCase<"RowTable", 4, "row_table">,
   I32EnumAttrCase<"Survey", 5, "survey">,
-  I32EnumAttrCase<"Owners", 6, "owners">]>;
+  I32EnumAttrCase<"Owners", 6, "owners">,
+  I32EnumAttrCase<"KnownRows", 7, "known_rows">,
+  I32EnumAttrCase<"MissedRows", 8, "missed_rows">]>;
 
 def Tornado_Owner : Tornado_Enum<"Owner", "who takes a tile", [
   I32EnumAttrCase<"Threads", 0, "threads">,

@@ -39,6 +39,9 @@ struct LoopSite {
   llvm::DebugLoc location;
   /// If there is one, the loop stays on the host when this is not zero.
   llvm::Value *inOrder = nullptr;
+  /// If there is one, it is a flag that has OpenMP's threads run the loop once
+  /// control has skipped it.
+  llvm::Value *wantsThreads = nullptr;
   /// One for each parameter of the nest's function.
   llvm::SmallVector<Input> inputs;
 };

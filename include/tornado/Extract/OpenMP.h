@@ -26,6 +26,23 @@ private:
   mlir::ScopedDiagnosticHandler handler;
 };
 
+/// An OpenMP loop's own code, kept for when its twin's stub declines. It waits
+/// outside its function, where it would make every variable look shared.
+class ThreadedLoop {
+public:
+  /// Takes the second successor's blocks out of a choice, if they are simple.
+  static std::optional<ThreadedLoop> setAside(llvm::BranchInst &choice);
+
+  /// Calls it where the twin's statement ends, under a flag, which it returns.
+  llvm::Value *connect() const;
+
+private:
+  llvm::Function *function = nullptr;
+  llvm::SmallVector<llvm::Value *> arguments;
+  llvm::BasicBlock *join = nullptr;
+  llvm::DebugLoc location;
+};
+
 /// The branches in a module between an OpenMP loop and its marked twin.
 class OpenMPChoices {
 public:
@@ -37,7 +54,10 @@ public:
   std::size_t size() const { return branches.size(); }
 
   /// Keeps the twins whose bits are set, and the other originals. Call it once.
-  void settle(const llvm::BitVector &keepsTwin);
+  void settle(const llvm::BitVector &keepsTwin, bool keepsThreads);
+
+  /// Gives a site its `wantsThreads`. It changes the host code.
+  void connectThreads(LoopSite &site) const;
 
   /// The twins that these nests hold.
   llvm::BitVector twinsIn(llvm::ArrayRef<ExtractedNest> nests) const;
@@ -56,6 +76,7 @@ private:
     llvm::WeakVH value;
   };
 
+  bool isPlainTwin(unsigned index) const;
   void findOwners(llvm::Function &function, unsigned firstBranch);
   void takeNotes(llvm::Function &function, unsigned firstBranch,
                  const llvm::DominatorTree &dominators,
@@ -66,6 +87,8 @@ private:
   /// For each, the header of the outermost marked loop that holds its twin.
   llvm::SmallVector<const llvm::BasicBlock *> owners;
   llvm::SmallVector<Note> notes;
+  /// By the header of the twin's loop.
+  llvm::DenseMap<const llvm::BasicBlock *, ThreadedLoop> threaded;
 };
 
 } // namespace tornado

@@ -47,8 +47,8 @@ inline bool hasLoopMark(const llvm::Instruction &branch) {
   return loopMarkOf(branch).has_value();
 }
 
-/// The text of the annotation, with value 0, that chooses between an OpenMP
-/// loop and its marked twin.
+/// The text of the annotation that chooses between an OpenMP loop and its
+/// marked twin. Its value is 0, or 1 if the twin is to run on the host too.
 inline constexpr llvm::StringLiteral openMPChoice = "tornado.offloads";
 
 /// What an annotation at the start of a twin says of its value.

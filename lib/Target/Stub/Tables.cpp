@@ -119,7 +119,8 @@ public:
         {"isTrusted", function->hasAttr(trustedAttrName) ? "true" : "false"},
         {"workValue", "0"},
         {"bodyLocation", describeBody()},
-        {"surveys", table("Launch", "surveys", surveyRows)}};
+        {"surveys", table("Launch", "surveys", surveyRows)},
+        {"evenDimensions", std::to_string(inspector.findEvenDimensions())}};
     text += "void *state;\nconst Loop loop = {\n";
     for (const auto &[field, value] : fields)
       text += formatv("    .{0} = {1},\n", field, value);

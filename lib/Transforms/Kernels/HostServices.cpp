@@ -4,6 +4,7 @@
 #include "Lowering.h"
 
 #include "tornado/Abi.h"
+#include "tornado/Analysis/Flow.h"
 
 #include <cstddef>
 
@@ -11,34 +12,58 @@ using namespace mlir;
 
 namespace tornado {
 
+/// `word` counts from the entry's start, and the table's first is its length.
+static Value rowField(Builder &builder, Value table, Value entry,
+                      std::int64_t word) {
+  return builder.load(builder.getI64Type(), table,
+                      builder.add(builder.mul(entry, 16), 8 * word));
+}
+
+static Value searchRows(Builder &builder, Value table, Value count,
+                        Value address) {
+  const Variable first(builder, builder.i64(0), "first");
+  const Variable length(builder, count, "length");
+  builder.repeat([&] {
+    const Value half = builder.udiv(length.get(builder), builder.i64(2));
+    const Value middle = builder.add(first.get(builder), half);
+    first.set(builder,
+              builder.select(
+                  builder.compare(arith::CmpIPredicate::ule,
+                                  rowField(builder, table, middle, 1), address),
+                  middle, first.get(builder)));
+    length.set(builder, builder.sub(length.get(builder), half));
+    return builder.compare(arith::CmpIPredicate::ugt, length.get(builder),
+                           builder.i64(1));
+  });
+  return rowField(builder, table, first.get(builder), 2);
+}
+
+/// Rows mostly lie in one or two stretches of memory, whose entries stay in
+/// registers.
 void lowerRows(KernelOp kernel) {
-  Value table, rows;
+  if (!holds<RowOp>(kernel))
+    return;
+  const Value table = Builder::hostOf(kernel).service(Service::RowTable),
+              rows = Builder::hostOf(kernel).service(Service::Rows);
+  Builder top = Builder::atStartOf(kernel);
+  const Value count = rowField(top, table, top.i64(0), 0),
+              lower = rowField(top, table, top.i64(0), 2),
+              border = rowField(top, table, top.i64(1), 1),
+              upper = rowField(top, table, top.i64(1), 2),
+              areMany = top.less(top.i64(2), count);
   kernel.walk([&](RowOp row) {
     Builder builder(row);
-    if (!table) {
-      table = Builder::hostOf(kernel).service(Service::RowTable);
-      rows = Builder::hostOf(kernel).service(Service::Rows);
-    }
-    auto field = [&](Value entry, std::int64_t offset) {
-      return builder.load(builder.getI64Type(), table,
-                          builder.add(builder.mul(entry, builder.i64(16)),
-                                      builder.i64(offset)));
-    };
-    const Variable first(builder, builder.i64(0), "first");
-    const Variable length(builder, field(builder.i64(0), 0), "length");
-    builder.repeat([&] {
-      const Value half = builder.udiv(length.get(builder), builder.i64(2));
-      const Value middle = builder.add(first.get(builder), half);
-      first.set(builder, builder.select(builder.compare(
-                                            arith::CmpIPredicate::ule,
-                                            field(middle, 8), row.getAddress()),
-                                        middle, first.get(builder)));
-      length.set(builder, builder.sub(length.get(builder), half));
-      return builder.compare(arith::CmpIPredicate::ugt, length.get(builder),
-                             builder.i64(1));
-    });
-    const Value offset = builder.apply(Operator::Add, row.getAddress(),
-                                       field(first.get(builder), 16));
+    const Value address = row.getAddress();
+    const Value near = builder.select(
+        builder.compare(arith::CmpIPredicate::ult, address, border), lower,
+        upper);
+    const Value shift = builder.ifElse(
+        areMany,
+        [&] {
+          return SmallVector<Value>{searchRows(builder, table, count, address)};
+        },
+        near)[0];
+    const Value offset = builder.apply(Operator::Add, address, shift);
     row.replaceAllUsesWith(builder.make<DisplaceOp>(rows, offset).getResult());
     row.erase();
   });

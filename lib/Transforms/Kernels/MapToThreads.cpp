@@ -154,7 +154,6 @@ struct MapToThreads : impl::MapToThreadsBase<MapToThreads> {
       kernel.walk(lowerTiles);
       lowerForalls(kernel);
       kernel.walk(lowerButterfly);
-      lowerRows(kernel);
       lowerLogging(kernel);
       for (const PublishOp publish :
            llvm::to_vector(kernel.getOps<PublishOp>()))

@@ -71,7 +71,9 @@ void makeFunction(KernelOp kernel, ArrayRef<Value> arguments, ModuleOp module) {
     builder.named(parameter, nameOf(value.getLoc()));
     if (isService(value, Service::Partials) ||
         isService(value, Service::Survey) ||
-        isService(value, Service::Owners) || value.getDefiningOp<TemporaryOp>())
+        isService(value, Service::Owners) ||
+        isService(value, Service::MissedRows) ||
+        value.getDefiningOp<TemporaryOp>())
       function.setArgAttr(parameter.getArgNumber(), internalAttrName,
                           builder.getUnitAttr());
     replaceAllUsesInRegionWith(

@@ -66,6 +66,23 @@ public:
     joinStores();
   }
 
+  /// Points that take a row from the same slot share it, and so its elements.
+  void shareRows(Block &block) {
+    std::map<void *, Value> rows;
+    for (Operation &op : llvm::make_early_inc_range(block)) {
+      if (isa<LoadOp>(op) && llvm::any_of(op.getUsers(), llvm::IsaPred<RowOp>))
+        add(loads, &op);
+      else if (mayWriteShared(op) || isa<StoreOp>(op))
+        joinLoads();
+    }
+    joinLoads();
+    for (RowOp row : block.getOps<RowOp>())
+      if (const auto [known, isNew] =
+              rows.try_emplace(row.getAddress().getAsOpaquePointer(), row);
+          !isNew)
+        row.replaceAllUsesWith(known->second);
+  }
+
 private:
   static bool mayWriteShared(Operation &op) {
     return op
@@ -251,6 +268,8 @@ struct Vectorize : impl::VectorizeBase<Vectorize> {
       if (!isForCpu(kernel) &&
           kernel->getParentOfType<VariantOp>().getName() != surveyName) {
         kernel.walk([&](Block *block) {
+          if (llvm::hasNItemsOrMore(block->getOps<RowOp>(), 2))
+            Vectorizer(kernel).shareRows(*block);
           if (llvm::hasNItemsOrMore(block->getOps<LoadOp>(), 2) ||
               llvm::hasNItemsOrMore(block->getOps<StoreOp>(), 2))
             Vectorizer(kernel).run(*block);
@@ -258,6 +277,7 @@ struct Vectorize : impl::VectorizeBase<Vectorize> {
         simplify(kernel);
         kernel.walk(carryVectors);
       }
+      lowerRows(kernel);
     });
   }
 };

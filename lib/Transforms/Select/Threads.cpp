@@ -87,7 +87,7 @@ void Selector::offerPlain() {
 bool Selector::isStreamed(const Access &access) const {
   return access.op->getParentOp() == nest && !access.update &&
          access.hasUnitStride(order[0]) && !access.linear->mayWrap &&
-         !access.buffer.getDefiningOp<RowOp>();
+         llvm::none_of(access.op->getUsers(), llvm::IsaPred<RowOp>);
 }
 
 /// The width of the vectors that are worthwhile, or 1.
@@ -135,10 +135,11 @@ int Selector::chooseStreams(SmallVectorImpl<const Access *> &streams) {
 
 /// A device's copy of an array is aligned as the host's is.
 void Selector::requireAligned(Offer &offer, ArrayRef<const Access *> accesses) {
-  const Linearizer &linearizer = analysis.linearizer;
+  Linearizer linearizer(nest);
   Formula misfit(host, host.i64(0));
   for (const Access *access : accesses) {
-    const LinearForm &form = access->linear->form;
+    // That of the access would have strides from one row to the next.
+    const LinearForm form = linearizer.linearize(access->offset)->form;
     const std::int64_t bytes = std::min<std::int64_t>(
         std::int64_t{access->width()} * offer.plan.layout.vector[0],
         vectorBytes);
@@ -147,6 +148,8 @@ void Selector::requireAligned(Offer &offer, ArrayRef<const Access *> accesses) {
                                                  access->width()));
     if (access->root())
       bits = bits + Formula(host, access->root().getAddress());
+    else if (access->buffer.getDefiningOp<RowOp>())
+      bits = bits | query(Query::RowBits);
     for (const auto &[counter, stride] : form.strides)
       if (std::cmp_not_equal(counter, order[0]))
         bits =

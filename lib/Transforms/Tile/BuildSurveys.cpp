@@ -8,6 +8,7 @@
 //     ==>   note index[f(i)]; if (f(i) is outside its window) leave
 //           note y[index[f(i)]]
 
+#include "SurveyRows.h"
 #include "Tiling.h"
 #include "tornado/Analysis/Inspector.h"
 #include "tornado/Transforms/Passes.h"
@@ -50,6 +51,10 @@ public:
     declareTallies();
     isClaiming = isSet(offsetof(abi::SurveyHeader, claims));
     loadWindows();
+    if (holds<RowOp>(copy))
+      rows.emplace(host, builder,
+                   word(builder, offsetof(abi::SurveyHeader, knownMask)),
+                   word(builder, offsetof(abi::SurveyHeader, missedMask)));
     const Value iterations = countOf(host, source, dimensions);
     if (holds<ScanOp>(copy))
       forRuns(iterations);
@@ -118,7 +123,17 @@ private:
   }
 
   bool mayMiss(const Access &access) const {
-    return inspector.keeps(access.op) && !analysis.isExact(access);
+    return access.root() && inspector.keeps(access.op) &&
+           !analysis.isExact(access);
+  }
+
+  bool canMiss() const { return rows || !windows.empty(); }
+
+  void miss(Builder &at) const {
+    find(at, abi::Missed);
+    if (isFinished)
+      isFinished->set(at, at.zero(isFinished->type));
+    at.make<LeaveOp>();
   }
 
   void loadWindows() {
@@ -137,7 +152,7 @@ private:
   }
 
   void forIterations(Value iterations) {
-    if (windows.empty())
+    if (!canMiss())
       return forTiles(iterations, [&](Value number) { inspect(number); });
     const Value finished = host.make<TemporaryOp>(iterations, "finished");
     const Value resumes = isSet(offsetof(abi::SurveyHeader, resumes));
@@ -226,6 +241,8 @@ private:
       if (canGoOnAfterMiss(loop))
         enclose(cast<scf::ForOp>(mapping.lookup(loop.getOperation())));
     });
+    if (rows)
+      rows->lower(scope, analysis, [&](Builder &at) { miss(at); });
     SmallVector<Operation *> reports;
     scope.walk([&](Operation *op) {
       if (isa<NoteOp, TrapOp>(op))
@@ -249,7 +266,7 @@ private:
   /// one run finds all of a row's indices.
   bool canGoOnAfterMiss(scf::ForOp loop) const {
     auto isNeeded = [&](Value value) { return inspector.needs(value); };
-    return !windows.empty() && inspector.keeps(loop) &&
+    return canMiss() && inspector.keeps(loop) &&
            llvm::none_of(loop.getRegionIterArgs(), isNeeded) &&
            llvm::none_of(loop.getResults(), isNeeded) &&
            !loop.walk([&](Operation *op) {
@@ -287,12 +304,7 @@ private:
     at.ifThen(at.compare(Predicate::uge,
                          at.fold<arith::SubIOp>(offset, window.first),
                          window.room),
-              [&] {
-                find(at, abi::Missed);
-                if (isFinished)
-                  isFinished->set(at, at.zero(isFinished->type));
-                at.make<LeaveOp>();
-              });
+              [&] { miss(at); });
   }
 
   void claim(Builder &at, NoteOp note, Value iteration) {
@@ -379,6 +391,7 @@ private:
   DenseMap<std::pair<Value, unsigned>, Window> windows;
   DenseSet<Operation *> needTotals;
   std::optional<Variable> isFinished;
+  std::optional<SurveyRows> rows;
   Value isClaiming, hasTotals, owners;
 };
 

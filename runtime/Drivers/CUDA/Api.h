@@ -17,6 +17,7 @@ using Function = struct OpaqueFunction *;
 using Graph = struct OpaqueGraph *;
 using GraphExec = struct OpaqueGraphExec *;
 using GraphNode = struct OpaqueGraphNode *;
+using Linker = struct OpaqueLinker *;
 using ModuleHandle = struct OpaqueModule *;
 using Stream = struct OpaqueStream *;
 
@@ -27,6 +28,21 @@ struct KernelNodeParameters {
   unsigned sharedBytes;
   void **arguments;
   void **extra;
+};
+
+struct Copy2D {
+  enum Memory : unsigned { Host = 1, Device = 2 };
+  struct Side {
+    std::size_t x = 0, y = 0;
+    Memory memory;
+    const void *host = nullptr;
+    Address device = 0;
+    void *array = nullptr;
+    std::size_t pitch;
+  };
+
+  Side from, to;
+  std::size_t width, height;
 };
 
 namespace attribute {
@@ -67,10 +83,16 @@ inline constexpr int bufferId = 7;
   X(cuInit, unsigned)                                                          \
   X(cuLaunchKernel, Function, unsigned, unsigned, unsigned, unsigned,          \
     unsigned, unsigned, unsigned, Stream, void **, void **)                    \
+  X(cuLinkAddData_v2, Linker, int, const void *, std::size_t, const char *,    \
+    unsigned, void *, void **)                                                 \
+  X(cuLinkComplete, Linker, void **, std::size_t *)                            \
+  X(cuLinkCreate_v2, unsigned, void *, void **, Linker *)                      \
+  X(cuLinkDestroy, Linker)                                                     \
   X(cuMemAlloc_v2, Address *, std::size_t)                                     \
   X(cuMemFree_v2, Address)                                                     \
   X(cuMemFreeHost, void *)                                                     \
   X(cuMemHostAlloc, void **, std::size_t, unsigned)                            \
+  X(cuMemcpy2DAsync_v2, const Copy2D *, Stream)                                \
   X(cuMemcpyDtoDAsync_v2, Address, Address, std::size_t, Stream)               \
   X(cuMemcpyDtoHAsync_v2, void *, Address, std::size_t, Stream)                \
   X(cuMemcpyHtoDAsync_v2, Address, const void *, std::size_t, Stream)          \

@@ -2,6 +2,8 @@
 #include "Drivers/Host/DriverCall.h"
 #include "Support/Failure.h"
 
+#include <cstring>
+
 namespace tornado {
 namespace cuda {
 namespace {
@@ -45,10 +47,11 @@ DeviceInfo queryInfo(int device) {
 }
 
 struct CudaModule : Module {
-  CudaModule(Context &context, const char *ptx)
+  /// The image is PTX, or a binary.
+  CudaModule(Context &context, const char *image)
       : module(std::make_shared<LoadedModule>(context, "loading the kernel",
                                               api().cuModuleUnload,
-                                              api().cuModuleLoadData, ptx)) {}
+                                              api().cuModuleLoadData, image)) {}
   ~CudaModule() override { module->isRetired = true; }
 
   std::unique_ptr<Kernel> kernel(const char *name) override {
@@ -68,6 +71,23 @@ struct CudaModule : Module {
   std::shared_ptr<LoadedModule> module;
 };
 
+std::string compile(Context &context, const char *ptx) {
+  constexpr const char *action = "loading the kernel";
+  constexpr int ptxInput = 1;
+  const Owned<Linker> linker(
+      context, action, api().cuLinkDestroy, [](Linker *made) {
+        return api().cuLinkCreate_v2(0, nullptr, nullptr, made);
+      });
+  check(api().cuLinkAddData_v2(linker.get(), ptxInput, ptx,
+                               std::strlen(ptx) + 1, "kernel", 0, nullptr,
+                               nullptr),
+        action);
+  void *binary = nullptr;
+  std::size_t size = 0;
+  check(api().cuLinkComplete(linker.get(), &binary, &size), action);
+  return {static_cast<const char *>(binary), size};
+}
+
 class CudaDevice : public DeviceDriver {
 public:
   CudaDevice(DeviceInfo info, int device)
@@ -76,8 +96,17 @@ public:
   bool enter() override { return context.enter(); }
   void leave() noexcept override { Context::leave(); }
 
-  std::unique_ptr<Module> build(const char *source) override {
-    return std::make_unique<CudaModule>(context, source);
+  std::unique_ptr<Module> build(const char *source, bool wantsBinary) override {
+    if (!wantsBinary)
+      return std::make_unique<CudaModule>(context, source);
+    std::string binary = compile(context, source);
+    std::unique_ptr<Module> module = load(binary);
+    module->binary = std::move(binary);
+    return module;
+  }
+
+  std::unique_ptr<Module> load(const std::string &binary) override {
+    return std::make_unique<CudaModule>(context, binary.c_str());
   }
 
   std::unique_ptr<Buffer> allocate(std::uint64_t size) override {

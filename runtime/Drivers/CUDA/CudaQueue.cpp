@@ -15,6 +15,16 @@ Address addressOf(const Buffer &buffer) {
   return static_cast<const CudaBuffer &>(buffer).memory.get();
 }
 
+Copy2D::Side onHost(const std::byte *bytes, Runs runs) {
+  return {.memory = Copy2D::Host, .host = bytes, .pitch = runs.width};
+}
+
+Copy2D::Side onDevice(const Buffer &buffer, Runs runs) {
+  return {.memory = Copy2D::Device,
+          .device = addressOf(buffer) + runs.offset,
+          .pitch = runs.stride};
+}
+
 struct OwnedStream : Owned<Stream> {
   static constexpr unsigned nonBlocking = 1;
 
@@ -81,6 +91,16 @@ public:
     check(api().cuStreamSynchronize(stream), "a copy from the device");
   }
 
+  void uploadRuns(const Buffer &to, Runs runs, const std::byte *from) override {
+    copy2D({onHost(from, runs), onDevice(to, runs), runs.width, runs.count},
+           "a copy to the device");
+  }
+
+  void downloadRuns(const Buffer &from, Runs runs, std::byte *to) override {
+    copy2D({onDevice(from, runs), onHost(to, runs), runs.width, runs.count},
+           "a copy from the device");
+  }
+
   void copy(const Buffer &to, std::uint64_t toOffset, const Buffer &from,
             std::uint64_t fromOffset, std::uint64_t size) override {
     check(api().cuMemcpyDtoDAsync_v2(addressOf(to) + toOffset,
@@ -114,7 +134,8 @@ public:
     // Once the launch is held, its failure would be a loss of data.
     if (arguments.size() > Command::maxWords)
       throw Failure("the loop uses more values than a kernel can take");
-    Command &command = replay ? replay->hold() : direct;
+    Replay *held = holder();
+    Command &command = held ? held->hold() : direct;
     const auto &own = static_cast<const CudaKernel &>(kernel);
     command.function = own.function;
     command.geometry = geometry;
@@ -122,11 +143,12 @@ public:
     for (const KernelArgument &argument : arguments)
       command.words.push_back(
           argument.bits + (argument.buffer ? addressOf(*argument.buffer) : 0));
-    if (replay) {
+    if (held) {
       command.module = own.module;
     } else if (own.wasLaunched.load(std::memory_order_relaxed)) {
-      command.send(stream);
+      command.send(flushed());
     } else {
+      flushed();
       const DriverCall call(DriverCall::Compiling);
       command.send(stream);
       own.wasLaunched = true;
@@ -157,17 +179,23 @@ public:
 
   void startReplay() override {
     if (!replay && api().hasGraphs)
-      replay.emplace(context, stream);
+      replay.emplace(context, flushed(), Replay::InRounds);
     if (replay)
       replay->rewind();
   }
 
   void stopReplay() noexcept override { replay.reset(); }
 
+  void sendRepeats() override {
+    if (repeats)
+      repeats->flush();
+  }
+
   /// The stream, with no launch held back from it.
   Stream flushed() {
     if (replay)
       replay->flush();
+    sendRepeats();
     return stream;
   }
 
@@ -192,6 +220,21 @@ private:
     Pool<Marker>::Loan started, stopped;
   };
 
+  void copy2D(const Copy2D &copy, const char *action) {
+    check(api().cuMemcpy2DAsync_v2(&copy, flushed()), action);
+    check(api().cuStreamSynchronize(stream), action);
+  }
+
+  /// What holds the next launch back, if anything does.
+  Replay *holder() {
+    if (replay)
+      return &*replay;
+    if (!isRepeating || !api().hasGraphs)
+      return nullptr;
+    return repeats ? &*repeats
+                   : &repeats.emplace(context, stream, Replay::Unasked);
+  }
+
   Pool<Marker>::Loan borrowMarker(bool isTimed) {
     return (isTimed ? timedMarkers : plainMarkers).borrow([&] {
       return std::make_unique<Marker>(context, isTimed);
@@ -203,7 +246,7 @@ private:
     if (replay)
       replay->hold() = {.event = marker->get()};
     else
-      marker->record(stream);
+      marker->record(flushed());
     return marker;
   }
 
@@ -226,7 +269,7 @@ private:
   std::optional<OwnedStream> idleStream;
   Pool<Marker> plainMarkers, timedMarkers;
   std::shared_ptr<Anchor> anchor;
-  std::optional<Replay> replay;
+  std::optional<Replay> replay, repeats;
   /// Reused, so that a launch allocates nothing.
   Command direct;
 };

@@ -10,9 +10,11 @@ namespace {
 /// The device works on one graph while the host collects the next. It waits for
 /// the first, so runs start short, and grow slowly enough for it to stay busy.
 constexpr std::size_t firstRun = 8, maxRun = 64;
+/// Most periods divide it, so that each run is like the last.
+constexpr std::size_t unaskedRun = 24;
 /// A shorter run is quicker launch by launch.
 constexpr std::size_t minRun = 3;
-constexpr std::size_t maxGraphs = 256;
+constexpr std::size_t maxGraphs = 256, maxUnaskedGraphs = 32;
 
 /// Valid until the next call on this thread.
 KernelNodeParameters parametersOf(Command &command) {
@@ -67,6 +69,10 @@ public:
                               &Command::function);
   }
 
+  bool is(std::span<const Command> run) const {
+    return std::ranges::equal(commands, run);
+  }
+
   bool hasRetiredKernel() const {
     return std::ranges::any_of(commands, [](const Command &command) {
       return command.module && command.module->isRetired;
@@ -97,8 +103,9 @@ private:
   std::optional<Owned<GraphExec>> executable;
 };
 
-Replay::Replay(Context &context, Stream stream)
-    : context(context), stream(stream), limit(firstRun) {}
+Replay::Replay(Context &context, Stream stream, Mode mode)
+    : context(context), stream(stream), mode(mode),
+      limit(mode == Unasked ? unaskedRun : firstRun) {}
 Replay::~Replay() = default;
 
 void Replay::rewind() {
@@ -112,7 +119,8 @@ void Replay::rewind() {
 Command &Replay::hold() {
   if (length >= limit) {
     flush();
-    limit = std::min(limit + limit / 4, maxRun);
+    if (mode == InRounds)
+      limit = std::min(limit + limit / 4, maxRun);
   }
   if (length == held.size())
     held.emplace_back();
@@ -138,10 +146,43 @@ Replay::KeptGraph &Replay::graphFor(std::span<Command> run) {
   return *graphs.back();
 }
 
+/// A graph costs as much to build as its launches do several times over.
+Replay::KeptGraph *Replay::graphIfRepeated(std::span<Command> run) {
+  auto found = std::ranges::find_if(
+      graphs, [&](const auto &graph) { return graph->is(run); });
+  if (found == graphs.end())
+    found = std::ranges::find_if(
+        graphs, [&](const auto &graph) { return graph->hasKernelsOf(run); });
+  if (found != graphs.end()) {
+    std::rotate(found, found + 1, graphs.end());
+    return graphs.back().get();
+  }
+  std::uint64_t hash = 0;
+  for (const Command &command : run)
+    hash = hash * 31 + hostAddress(command.function);
+  if (std::erase(seen, hash) == 0) {
+    if (seen.size() == maxUnaskedGraphs)
+      seen.erase(seen.begin());
+    seen.push_back(hash);
+    return nullptr;
+  }
+  std::erase_if(graphs,
+                [](const auto &graph) { return graph->hasRetiredKernel(); });
+  if (graphs.size() == maxUnaskedGraphs)
+    graphs.erase(graphs.begin());
+  try {
+    return graphs.emplace_back(std::make_unique<KeptGraph>(context, run)).get();
+  } catch (const NoRoom &) {
+    return nullptr;
+  }
+}
+
 void Replay::flush() try {
   const std::span<Command> run(held.data(), std::exchange(length, 0));
   if (run.size() >= minRun)
-    return graphFor(run).launch(run, stream);
+    if (KeptGraph *graph =
+            mode == Unasked ? graphIfRepeated(run) : &graphFor(run))
+      return graph->launch(run, stream);
   for (Command &command : run)
     command.send(stream);
 } catch (const Failure &failure) {

@@ -26,7 +26,14 @@ struct Command {
 
 class Replay {
 public:
-  Replay(Context &context, Stream stream);
+  enum Mode : bool {
+    /// The caller marks the start of each round of work.
+    InRounds,
+    /// A run gets a graph only when it comes a second time.
+    Unasked,
+  };
+
+  Replay(Context &context, Stream stream, Mode mode);
   ~Replay();
 
   /// The next command of the run, for the caller to fill in.
@@ -40,9 +47,13 @@ private:
   class KeptGraph;
 
   KeptGraph &graphFor(std::span<Command> run);
+  KeptGraph *graphIfRepeated(std::span<Command> run);
 
   Context &context;
   Stream stream;
+  const Mode mode;
+  /// Hashes of the kernels of recent runs that have no graph.
+  std::vector<std::uint64_t> seen;
   /// The first `length` are the run. The rest keep their storage.
   std::vector<Command> held;
   std::size_t length = 0;

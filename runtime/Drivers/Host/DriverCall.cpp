@@ -104,6 +104,8 @@ DriverCall::DriverCall(Kind kind) : kind(kind) {
     randomState.emplace();
   if (kind == Starting)
     helpers.emplace();
+  else
+    notice.emplace();
 }
 
 DriverCall::~DriverCall() {

@@ -5,6 +5,7 @@
 
 #include "Drivers/Host/Process.h"
 #include "Drivers/Host/RandomNumbers.h"
+#include "Drivers/Host/SlowNotice.h"
 #include "Drivers/Host/Threads.h"
 
 namespace tornado {
@@ -40,6 +41,7 @@ private:
   SignalStackGuard stack;
   std::optional<SpareRandomState> randomState;
   std::optional<HelperThreadScope> helpers;
+  std::optional<SlowNotice> notice;
 };
 
 } // namespace tornado

@@ -62,7 +62,8 @@ public:
     return std::make_unique<StoreQueue>();
   }
 
-  std::unique_ptr<Module> build(const char *) override { refuse(); }
+  std::unique_ptr<Module> build(const char *, bool) override { refuse(); }
+  std::unique_ptr<Module> load(const std::string &) override { refuse(); }
   std::unique_ptr<Staging> allocateStaging(std::uint64_t) override { refuse(); }
   std::unique_ptr<Buffer> share(Range, bool) override { refuse(); }
 };

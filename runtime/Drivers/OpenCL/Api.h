@@ -15,12 +15,15 @@
   X(clCreateCommandQueue)                                                      \
   X(clCreateContext)                                                           \
   X(clCreateKernel)                                                            \
+  X(clCreateProgramWithBinary)                                                 \
   X(clCreateProgramWithSource)                                                 \
   X(clEnqueueMapBuffer)                                                        \
   X(clEnqueueMarkerWithWaitList)                                               \
   X(clEnqueueNDRangeKernel)                                                    \
+  X(clEnqueueReadBufferRect)                                                   \
   X(clEnqueueReadBuffer)                                                       \
   X(clEnqueueUnmapMemObject)                                                   \
+  X(clEnqueueWriteBufferRect)                                                  \
   X(clEnqueueWriteBuffer)                                                      \
   X(clEnqueueCopyBuffer)                                                       \
   X(clEnqueueFillBuffer)                                                       \
@@ -33,6 +36,7 @@
   X(clGetKernelWorkGroupInfo)                                                  \
   X(clGetPlatformIDs)                                                          \
   X(clGetPlatformInfo)                                                         \
+  X(clGetProgramInfo)                                                          \
   X(clGetProgramBuildInfo)                                                     \
   X(clReleaseCommandQueue)                                                     \
   X(clReleaseContext)                                                          \

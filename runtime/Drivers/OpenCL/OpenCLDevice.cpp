@@ -78,8 +78,13 @@ DeviceInfo queryInfo(cl_platform_id platform, cl_device_id device) {
   info.name = queryText(api().clGetDeviceInfo, device, CL_DEVICE_NAME);
   info.version = queryText(api().clGetDeviceInfo, device, CL_DEVICE_VERSION);
   checkUsable(device, info);
+  // A layer may change what is built.
+  const char *layers = std::getenv("OPENCL_LAYERS");
+  info.compiler = queryText(api().clGetDeviceInfo, device, CL_DRIVER_VERSION) +
+                  (layers ? layers : "");
   info.platform =
       queryText(api().clGetPlatformInfo, platform, CL_PLATFORM_NAME);
+  info.prefersOwnCache = info.platform == pocl;
   const auto type = query<cl_device_type>(device, CL_DEVICE_TYPE);
   info.isGpu = type & CL_DEVICE_TYPE_GPU;
   info.isCpu = (type & CL_DEVICE_TYPE_CPU) && !info.isGpu;
@@ -119,6 +124,21 @@ std::string withKernelSuffix(std::string source, const std::string &suffix) {
        (at = source.find("__kernel void ", at)) != std::string::npos;)
     source.insert(at = source.find('(', at), suffix);
   return source;
+}
+
+/// Empty if the driver gives none.
+std::string binaryOf(cl_program program) {
+  std::size_t size = 0;
+  if (api().clGetProgramInfo(program, CL_PROGRAM_BINARY_SIZES, sizeof size,
+                             &size, nullptr) != CL_SUCCESS)
+    return {};
+  std::string binary(size, '\0');
+  char *place = binary.data();
+  return api().clGetProgramInfo(program, CL_PROGRAM_BINARIES, sizeof place,
+                                static_cast<void *>(&place),
+                                nullptr) == CL_SUCCESS
+             ? binary
+             : std::string();
 }
 
 struct OpenCLModule : Module {
@@ -165,35 +185,24 @@ public:
     return false;
   }
 
-  std::unique_ptr<Module> build(const char *source) override {
-    auto module = std::make_unique<OpenCLModule>();
-    module->device = device;
-    module->habits = habits;
-    // This simulator charges a kernel for the local arrays of all whose names
-    // extend its own.
-    std::string renamed;
-    if (info.platform == "Oclgrind") {
-      module->suffix = "_0";
-      renamed = withKernelSuffix(source, module->suffix);
-      source = renamed.c_str();
+  std::unique_ptr<Module> build(const char *source, bool wantsBinary) override {
+    const std::string renamed = withKernelSuffix(source, kernelSuffix());
+    source = renamed.c_str();
+    auto module =
+        finish(create("creating a program", api().clCreateProgramWithSource,
+                      context.get(), 1U, &source, nullptr));
+    if (wantsBinary) {
+      habits.checkCanLoadKernel();
+      module->binary = binaryOf(module->program.get());
     }
-    module->program =
-        create("creating a program", api().clCreateProgramWithSource,
-               context.get(), 1U, &source, nullptr);
-    std::string flags = "-cl-std=CL1.2 -w";
-    if (query<cl_device_fp_config>(device, CL_DEVICE_SINGLE_FP_CONFIG) &
-        CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT)
-      flags += " -cl-fp32-correctly-rounded-divide-sqrt";
-    // This simulator cannot run all that its own optimiser makes.
-    if (info.platform == "Oclgrind")
-      flags += " -cl-opt-disable";
-    const cl_int status = api().clBuildProgram(
-        module->program.get(), 1, &device, flags.c_str(), nullptr, nullptr);
-    if (status != CL_SUCCESS)
-      check(
-          status,
-          ("building the kernel" + firstError(module->program.get())).c_str());
     return module;
+  }
+
+  std::unique_ptr<Module> load(const std::string &binary) override {
+    const std::size_t size = binary.size();
+    const auto *bytes = reinterpret_cast<const unsigned char *>(binary.data());
+    return finish(create("creating a program", api().clCreateProgramWithBinary,
+                         context.get(), 1U, &device, &size, &bytes, nullptr));
   }
 
   std::unique_ptr<Buffer> allocate(std::uint64_t size) override {
@@ -224,6 +233,33 @@ public:
   }
 
 private:
+  /// This simulator charges a kernel for the local arrays of all whose names
+  /// extend its own.
+  std::string kernelSuffix() const {
+    return info.platform == "Oclgrind" ? "_0" : "";
+  }
+
+  std::unique_ptr<OpenCLModule> finish(Owned<cl_program> program) {
+    std::string flags = "-cl-std=CL1.2 -w";
+    if (query<cl_device_fp_config>(device, CL_DEVICE_SINGLE_FP_CONFIG) &
+        CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT)
+      flags += " -cl-fp32-correctly-rounded-divide-sqrt";
+    // This simulator cannot run all that its own optimiser makes.
+    if (info.platform == "Oclgrind")
+      flags += " -cl-opt-disable";
+    const cl_int status = api().clBuildProgram(program.get(), 1, &device,
+                                               flags.c_str(), nullptr, nullptr);
+    if (status != CL_SUCCESS)
+      check(status,
+            ("building the kernel" + firstError(program.get())).c_str());
+    auto module = std::make_unique<OpenCLModule>();
+    module->program = std::move(program);
+    module->device = device;
+    module->habits = habits;
+    module->suffix = kernelSuffix();
+    return module;
+  }
+
   Owned<cl_command_queue> createQueue() const {
     return create("creating a queue", api().clCreateCommandQueue, context.get(),
                   device,

@@ -98,6 +98,19 @@ public:
     std::memcpy(hostPointer(to.begin), detour.data(), to.size());
   }
 
+  void uploadRuns(const Buffer &to, Runs runs, const std::byte *from) override {
+    const Runs last = copyAllButLast(
+        "a copy to the device", api().clEnqueueWriteBufferRect, to, runs, from);
+    Queue::uploadRuns(to, last, from + (runs.count - 1) * runs.width);
+  }
+
+  void downloadRuns(const Buffer &from, Runs runs, std::byte *to) override {
+    const Runs last =
+        copyAllButLast("a copy from the device", api().clEnqueueReadBufferRect,
+                       from, runs, to);
+    Queue::downloadRuns(from, last, to + (runs.count - 1) * runs.width);
+  }
+
   void copy(const Buffer &to, std::uint64_t toOffset, const Buffer &from,
             std::uint64_t fromOffset, std::uint64_t size) override {
     watch(enqueue("a copy on the device", !habits.failsWaits,
@@ -170,6 +183,24 @@ public:
 
 private:
   static constexpr unsigned maxQueued = 1024;
+
+  /// A driver may take the buffer as rows of one stride each, and refuse a box
+  /// that crosses their ends, or whose last row is short. Returns the last run.
+  template <typename Command, typename Byte>
+  Runs copyAllButLast(const char *action, Command command, const Buffer &buffer,
+                      Runs runs, Byte *host) {
+    const std::uint64_t rows = runs.count - 1;
+    for (std::uint64_t done = 0; rows && done < runs.width;) {
+      const std::uint64_t start = runs.offset + done, x = start % runs.stride;
+      const Size3 origin{x, start / runs.stride, 0}, hostOrigin{done, 0, 0},
+          box{std::min(runs.width - done, runs.stride - x), rows, 1};
+      enqueue(action, false, command, handleOf(buffer), CL_TRUE, origin.data(),
+              hostOrigin.data(), box.data(), runs.stride, 0, runs.width, 0,
+              host);
+      done += box[0];
+    }
+    return {runs.offset + rows * runs.stride, runs.width, runs.stride, 1};
+  }
 
   static void setArguments(cl_kernel kernel,
                            std::span<const KernelArgument> arguments) {

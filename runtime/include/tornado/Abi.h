@@ -86,6 +86,7 @@ enum class Query : U8 {
   ComputeUnits, ///< of the device
   LocalMemory,  ///< the bytes that a work-group may have
   MaxGroupSize, ///< the most work-items along a group's first axis
+  RowBits,      ///< the bitwise or of all pointers to rows
 };
 
 enum class Relation : U8 {
@@ -229,10 +230,12 @@ enum class Parameter : U8 {
   Rows,      ///< the buffer that holds all rows
   /// Words of 8 bytes: a count, then pairs in order. A host pointer plus the
   /// second word of the last pair whose first is not above it is its offset in
-  /// Rows.
+  /// Rows. There are at least two pairs, and spare ones start with all ones.
   RowTable,
-  Survey, ///< see SurveyHeader
-  Owners, ///< see Owner
+  Survey,     ///< see SurveyHeader
+  Owners,     ///< see Owner
+  KnownRows,  ///< see KnownRow
+  MissedRows, ///< see MissedRow
 };
 
 struct Argument {
@@ -375,6 +378,27 @@ struct SurveyHeader {
   /// Use the table of owners. Each of its words stands for 2^pieceShift bytes.
   U64 claims;
   U64 pieceShift;
+  /// One less than the sizes of the tables of rows, which are powers of two.
+  U64 knownMask, missedMask;
+};
+
+/// A survey has two hash tables of rows, with linear probing. A key is the
+/// complement of a row's pointer, and 0 marks a free place. The search starts
+/// at the upper half of the key's product with this.
+inline constexpr U64 rowHashFactor = 0x9e3779b97f4a7c15;
+
+/// The device has the bytes from offset `first` to `end`, and the row starts
+/// at `place` in Parameter::Rows.
+struct KnownRow {
+  U64 key;
+  I64 first, end;
+  U64 place;
+};
+
+/// Some offsets that were wanted and not known, coded as those of a Tally. A
+/// row that finds no place is left to the next run.
+struct MissedRow {
+  U64 key, least, greatest;
 };
 
 /// The greatest of some unsigned numbers, of which threads spread their shares
@@ -464,6 +488,9 @@ struct Loop {
   const char *bodyLocation;
   /// For a GPU and for a CPU, or none.
   Table<Launch> surveys;
+  /// Bit d is set if dimension d only moves the inspector's offsets, in even
+  /// steps, so that its first and last iterations show the extents.
+  U32 evenDimensions;
 };
 
 /// Each stub leaves one in an ELF note of this name and of type
@@ -531,6 +558,13 @@ struct Hooks {
   /// caller. `fill` repeats the low `width` bytes of the pattern.
   U32 (*copy)(U64 to, U64 from, U64 size, const char *site);
   U32 (*fill)(U64 to, U64 size, U64 pattern, U32 width, const char *site);
+  /// As `touch`, for a loop that uses only `width` bytes in each `stride`, from
+  /// `begin` on and up to `end`. Its answer may leave those out.
+  Gap (*touchRuns)(U64 begin, U64 end, U64 width, U64 stride, Touch,
+                   const char *site);
+  /// Before a volatile or an atomic access: releases, if that may tell anybody
+  /// else to use the thread's data.
+  void (*synchronize)(U32 stores, const char *site);
 };
 
 struct Thread {
@@ -617,7 +651,12 @@ void tornado_note_store(const char *name, tornado::abi::U64 address,
 bool tornado_undo(const tornado::abi::Loop *loop) noexcept
     __asm__(TORNADO_SYMBOL(tornado_undo));
 
-/// The original loop has ended.
+/// Whether a loop whose stub has just declined may run on OpenMP's threads.
+bool tornado_takes_threads(const tornado::abi::Loop *loop) noexcept
+    __asm__(TORNADO_SYMBOL(tornado_takes_threads));
+
+/// The original loop has ended, or with null, OpenMP's threads. It need not say
+/// so unless `tornado_small_work` is zero.
 void tornado_compare(const tornado::abi::Loop *loop) noexcept
     __asm__(TORNADO_SYMBOL(tornado_compare));
 

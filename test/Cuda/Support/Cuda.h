@@ -37,6 +37,18 @@ struct KernelParameters {
   void **arguments, **extra;
 };
 
+struct Copy2D {
+  struct Side {
+    std::size_t x, y;
+    enum { Host = 1, Device = 2 } memory;
+    void *host;
+    Address device;
+    Handle array;
+    std::size_t pitch;
+  } from, to;
+  std::size_t width, height;
+};
+
 // NOLINTBEGIN(readability-identifier-naming)
 #pragma GCC visibility push(default)
 extern "C" {
@@ -72,6 +84,8 @@ Result cuMemcpyDtoHAsync_v2(void *to, Address from, std::size_t size,
 Result cuMemcpyDtoDAsync_v2(Address to, Address from, std::size_t size,
                             Handle stream);
 
+Result cuMemcpy2DAsync_v2(const Copy2D *copy, Handle stream);
+
 Result cuMemsetD8Async(Address to, unsigned char value, std::size_t count,
                        Handle stream);
 Result cuMemsetD16Async(Address to, unsigned short value, std::size_t count,
@@ -94,6 +108,13 @@ Result cuEventRecord(Handle event, Handle stream);
 Result cuEventSynchronize(Handle event);
 Result cuEventElapsedTime(float *milliseconds, Handle start, Handle end);
 
+Result cuLinkCreate_v2(unsigned options, void *names, void **values,
+                       Handle *linker);
+Result cuLinkAddData_v2(Handle linker, int kind, const void *data,
+                        std::size_t size, const char *name, unsigned options,
+                        void *names, void **values);
+Result cuLinkComplete(Handle linker, void **binary, std::size_t *size);
+Result cuLinkDestroy(Handle linker);
 Result cuModuleLoadData(Handle *module, const void *image);
 Result cuModuleUnload(Handle module);
 Result cuModuleGetFunction(Handle *function, Handle module, const char *name);

@@ -19,6 +19,25 @@ struct Module : Object {
   Footprint footprint;
 };
 
+/// The double's binary is the PTX, after this mark.
+constexpr std::string_view binaryMark = "\177ELF";
+
+struct Linker : Object {
+  std::string binary;
+};
+
+void checkCanCompile(const Ptx &ptx) {
+  require(ptx.target && !ptx.entries.empty(), "the image must be PTX");
+  for (const auto &[name, entry] : ptx.entries)
+    require(entry.sharedBytes <= maxStaticSharedBytes,
+            name + " may have 48 KiB of static shared memory");
+  const int device = currentContext()->device;
+  if (kindOf(device) == "no-compiler")
+    throw Refusal{JitCompilerNotFound};
+  if (ptx.target > architectureOf(device))
+    throw Refusal{NoBinaryForGpu};
+}
+
 struct Function : Object {
   Handle module = nullptr;
   std::string name;
@@ -86,19 +105,45 @@ void submitLaunch(Stream &stream, Work launch) {
   stream.submit(std::move(launch));
 }
 
+Result cuLinkCreate_v2(unsigned options, void *, void **, Handle *linker) {
+  return call(__func__, Needs::Context, [&] {
+    require(options == 0, "the double has no options");
+    *linker = add(std::make_shared<Linker>());
+  });
+}
+
+Result cuLinkAddData_v2(Handle linker, int kind, const void *data,
+                        std::size_t size, const char *, unsigned options,
+                        void *, void **) {
+  return call(__func__, Needs::Context, [&] {
+    const auto *text = static_cast<const char *>(data);
+    require(kind == 1 && options == 0 && size == std::strlen(text) + 1,
+            "the input must be PTX, with its zero byte");
+    checkCanCompile(Ptx(text));
+    find<Linker>(linker)->binary = std::string(binaryMark).append(text, size);
+  });
+}
+
+Result cuLinkComplete(Handle linker, void **binary, std::size_t *size) {
+  return call(__func__, Needs::Context, [&] {
+    std::string &made = find<Linker>(linker)->binary;
+    require(!made.empty(), "there must be an input");
+    *binary = made.data();
+    *size = made.size();
+  });
+}
+
+Result cuLinkDestroy(Handle linker) {
+  return undo(__func__, Needs::Context, [&] { destroy<Linker>(linker); });
+}
+
 Result cuModuleLoadData(Handle *module, const void *image) {
   return call(__func__, Needs::NoCapture, [&] {
     const auto *text = static_cast<const char *>(image);
+    if (std::string_view(text).starts_with(binaryMark))
+      text = findInProgram(text + binaryMark.size());
     Ptx ptx(text);
-    require(ptx.target && !ptx.entries.empty(), "the image must be PTX");
-    for (const auto &[name, entry] : ptx.entries)
-      require(entry.sharedBytes <= maxStaticSharedBytes,
-              name + " may have 48 KiB of static shared memory");
-    const int device = currentContext()->device;
-    if (kindOf(device) == "no-compiler")
-      throw Refusal{JitCompilerNotFound};
-    if (ptx.target > architectureOf(device))
-      throw Refusal{NoBinaryForGpu};
+    checkCanCompile(ptx);
     *module = add(std::make_shared<Module>(text, std::move(ptx)));
   });
 }

@@ -223,6 +223,27 @@ Result cuMemcpyDtoDAsync_v2(Address to, Address from, std::size_t size,
   });
 }
 
+Result cuMemcpy2DAsync_v2(const Copy2D *copy, Handle stream) {
+  return call(__func__, Needs::Context, [&] {
+    auto start = [&](const Copy2D::Side &side) {
+      require(!side.x && !side.y, "the double has no origins");
+      require(copy->width && copy->height && copy->width <= side.pitch &&
+                  side.pitch <= INT32_MAX,
+              "a row must not be empty, and must fit its pitch");
+      return side.memory == Copy2D::Side::Host
+                 ? static_cast<std::byte *>(side.host)
+                 : checkedRange(side.device,
+                                (copy->height - 1) * side.pitch + copy->width);
+    };
+    find<Stream>(stream)->submit(
+        [given = *copy, to = start(copy->to), from = start(copy->from)] {
+          for (std::size_t row = 0; row < given.height; ++row)
+            std::memcpy(to + row * given.to.pitch,
+                        from + row * given.from.pitch, given.width);
+        });
+  });
+}
+
 Result cuMemsetD8Async(Address to, unsigned char value, std::size_t count,
                        Handle stream) {
   return set(__func__, to, 0, value, count, 1, stream);

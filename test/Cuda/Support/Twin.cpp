@@ -4,6 +4,7 @@
 #include "tornado/Abi.h"
 
 #include <algorithm>
+#include <cstring>
 #include <span>
 
 #include <link.h>
@@ -100,6 +101,28 @@ const Pocl &pocl() {
 }
 
 } // namespace
+
+const char *findInProgram(const char *text) {
+  dl_iterate_phdr(
+      [](dl_phdr_info *object, std::size_t, void *given) {
+        auto &wanted = *static_cast<const char **>(given);
+        for (const auto &segment :
+             std::span(object->dlpi_phdr, object->dlpi_phnum))
+          if (const void *found =
+                  segment.p_type == PT_LOAD
+                      ? memmem(reinterpret_cast<const void *>(
+                                   object->dlpi_addr + segment.p_vaddr),
+                               segment.p_filesz, wanted,
+                               std::strlen(wanted) + 1)
+                      : nullptr) {
+            wanted = static_cast<const char *>(found);
+            return 1;
+          }
+        return 0;
+      },
+      static_cast<void *>(&text));
+  return text;
+}
 
 Twin::Twin(const void *ptx) {
   Search search{ptx};

@@ -17,6 +17,9 @@ struct Launch {
   std::vector<std::uint64_t> arguments;
 };
 
+/// Where a loaded object has the same text, or else the text itself.
+const char *findInProgram(const char *text);
+
 /// The double executes no PTX. A stub holds each kernel as OpenCL C too, with
 /// the same name, parameters and schedule, and PoCL runs that in its place.
 class Twin {

@@ -26,14 +26,17 @@ CLEANUPS = {
 
 def run(program: Path, gpu: str, **settings: str) -> subprocess.CompletedProcess[str]:
     settings |= {"TORNADO_BACKEND": "ptx", "TORNADO_FALLBACK": "warn"}
-    return subprocess.run(
-        [program],
-        env=os.environ | settings | {"CUDA_DOUBLE_GPUS": gpu},
-        capture_output=True,
-        text=True,
-        timeout=300,
-        check=False,
-    )
+    with tempfile.TemporaryDirectory() as cache:
+        return subprocess.run(
+            [program],
+            env=os.environ
+            | settings
+            | {"CUDA_DOUBLE_GPUS": gpu, "TORNADO_CACHE": cache},
+            capture_output=True,
+            text=True,
+            timeout=300,
+            check=False,
+        )
 
 
 def count_calls(program: Path, gpu: str, folder: Path) -> dict[str, int]:
