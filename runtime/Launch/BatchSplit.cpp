@@ -76,6 +76,8 @@ private:
   void checkKind() const {
     if (loop.hasScan)
       throw CannotSplit("it has a running total");
+    if (!launch.phases.empty())
+      throw CannotSplit("its iterations depend on one of them");
     if (launch.footprint.omitsReads)
       throw CannotSplit("its indices are data");
     if (loop.print)

@@ -1,6 +1,7 @@
 #include "Launch/PreparedLaunch.h"
 
 #include "Bytecode/DeviceLog.h"
+#include "Footprint/Phases.h"
 #include "Launch/Capabilities.h"
 #include "Launch/DeviceSurveyor.h"
 #include "Launch/Inspection.h"
@@ -28,7 +29,13 @@ PreparedLaunch::PreparedLaunch(const abi::Loop &loop, const abi::U64 *values,
     memory.surveyor = &surveyor;
   footprint = inspect(call, memory);
   summary::count(summary::Count::Replayed, footprint.replayed);
-  sharing = checkDependences(call, footprint);
+  try {
+    sharing = checkDependences(call, footprint);
+  } catch (const NotParallel &) {
+    phases = findPhases(call);
+    if (phases.size() < 2)
+      throw;
+  }
   record.memory = MemoryUse(call, footprint);
   record.logWords = loop.print ? firstLogWords : 0;
   placed = record.memory.placed();
@@ -42,8 +49,29 @@ PreparedLaunch::PreparedLaunch(const abi::Loop &loop, const abi::U64 *values,
   }
   if (footprint.dependsOnData)
     noteIndexLoads();
-  schedule(record, footprint, sharing, context,
-           roomForTemporaries(context, isInPlace ? 0 : totalSize(placed)));
+  scheduleAll(context,
+              roomForTemporaries(context, isInPlace ? 0 : totalSize(placed)));
+}
+
+void PreparedLaunch::scheduleAll(const LaunchContext &context,
+                                 std::uint64_t room) {
+  if (phases.empty())
+    return schedule(record, footprint, sharing, context, room);
+  std::vector<ScheduledKernel> kernels;
+  Temporaries temporaries;
+  for (const Box &box : phases) {
+    const LoopCall part(call, box);
+    const Footprint touched = findFootprint(part);
+    LaunchRecord phase{part, MemoryUse(part, touched)};
+    schedule(phase, touched, checkDependences(part, touched), context, room);
+    kernels.insert(kernels.end(), phase.kernels.begin(), phase.kernels.end());
+    for (const auto &[number, size] : phase.temporaries)
+      temporaries[number] = std::max(temporaries[number], size);
+  }
+  record.kernels = std::move(kernels);
+  record.temporaries = std::move(temporaries);
+  summary::remark(
+      "it ran in phases, around an iteration that others depend on");
 }
 
 void PreparedLaunch::noteIndexLoads() {
@@ -73,7 +101,9 @@ bool PreparedLaunch::shrinkTemporaries(const LaunchContext &context) try {
   const std::uint64_t bytes = totalSize(record.temporaries);
   if (bytes == 0)
     return false;
-  schedule(record, footprint, sharing, context, bytes - 1);
+  scheduleAll(context, bytes - 1);
+  if (totalSize(record.temporaries) >= bytes)
+    return false;
   program = {};
   epoch = 0;
   return true;

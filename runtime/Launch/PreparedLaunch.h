@@ -45,7 +45,9 @@ public:
   const std::vector<abi::U64> shape;
   const LoopCall call;
   Footprint footprint;
-  Sharing sharing;
+  Sharing sharing = Sharing::Exclusive;
+  /// See findPhases. Empty if its iterations are independent.
+  std::vector<Box> phases;
   LaunchRecord record;
   /// All that needs a place on the device, coalesced.
   std::vector<Range> placed;
@@ -72,6 +74,7 @@ public:
   bool hasExaminedMappings = false;
 
 private:
+  void scheduleAll(const LaunchContext &context, std::uint64_t room);
   void noteIndexLoads();
   void watchIndexLoads();
 

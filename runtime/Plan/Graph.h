@@ -4,6 +4,8 @@
 #include "Support/Range.h"
 #include "tornado/TaskGraph.h"
 
+#include <set>
+
 namespace tornado::detail {
 
 /// What a TaskGraph has been told.
@@ -19,6 +21,7 @@ struct Graph {
   std::string name;
   std::vector<std::pair<std::string, Task>> tasks = {};
   std::vector<Directive> directives = {};
+  std::set<std::string> taskIds = {};
 };
 
 inline Range rangeOf(Bytes bytes) {

@@ -135,18 +135,19 @@ void Plan::locateBuffers(bool isBetweenExecutions) {
 void Plan::renameBuffers(const std::vector<std::pair<Range, Range>> &moves,
                          bool isBetweenExecutions) {
   std::vector<NamedRanges::Buffer> buffers;
-  RangeSet uploaded, uploadedOnce;
+  std::vector<Range> uploaded, uploadedOnce;
   for (const PlanGraph &graph : graphs)
     for (std::size_t index = 0; index < graph.ranges.size(); ++index) {
       const Graph::Directive &directive = graph.source->directives[index];
       buffers.push_back({graph.ranges[index], directive.buffer.isWholeObject});
       if (directive.move != Graph::Move::ToDevice)
         continue;
-      uploaded.add(graph.ranges[index]);
+      uploaded.push_back(graph.ranges[index]);
       if (directive.mode == DataTransferMode::FirstExecution)
-        uploadedOnce.add(graph.ranges[index]);
+        uploadedOnce.push_back(graph.ranges[index]);
     }
-  memory.setUploads(std::move(uploaded), std::move(uploadedOnce));
+  memory.setUploads(RangeSet(std::move(uploaded)),
+                    RangeSet(std::move(uploadedOnce)));
   NamedRanges names(std::move(buffers));
   // Two buffers may have swapped places.
   if (names.buffers == memory.names().buffers)

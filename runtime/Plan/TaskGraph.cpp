@@ -23,17 +23,17 @@ TaskGraph &TaskGraph::addTask(const std::string &id, detail::Task task) {
   if (id.empty())
     throw Error(concat("a task of graph '", graph->name,
                        "' has the id ''; use one that is not empty"));
-  for (const auto &[taken, other] : graph->tasks)
-    if (taken == id)
-      throw Error(concat("graph '", graph->name, "' already has a task '", id,
-                         "'; use an id other than ",
-                         listOf(graph->tasks, [](const auto &entry) {
-                           return "'" + entry.first + "'";
-                         })));
+  if (graph->taskIds.contains(id))
+    throw Error(concat("graph '", graph->name, "' already has a task '", id,
+                       "'; use an id other than ",
+                       listOf(graph->tasks, [](const auto &entry) {
+                         return "'" + entry.first + "'";
+                       })));
   if (!task.run)
     throw Error(concat("task '", graph->name, ".", id,
                        "' is a null pointer; pass a function"));
   graph->tasks.emplace_back(id, std::move(task));
+  graph->taskIds.insert(id);
   return *this;
 }
 

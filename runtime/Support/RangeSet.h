@@ -30,6 +30,10 @@ public:
     std::size_t index = 0;
   };
 
+  RangeSet() = default;
+  explicit RangeSet(std::vector<Range> ranges)
+      : slots(coalesce(std::move(ranges))) {}
+
   /// Each says whether the set changed.
   bool add(Range range);
   bool remove(Range range);
