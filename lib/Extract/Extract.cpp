@@ -251,6 +251,8 @@ private:
   }
 
   void simplify(Function &function) {
+    if (fixArraySizes(function))
+      optimizer.run(function, gentleCleanup);
     if (expandWideDivisions(function))
       optimizer.run(function, gentleCleanup);
     settleAndClean(function);

@@ -113,6 +113,9 @@ void convertTraps(llvm::Function &function);
 /// Removes the instrumentation of sanitizers and coverage.
 void stripInstrumentation(llvm::Function &function);
 
+/// Makes ordinary arrays of the variable-length ones, if all sizes are known.
+bool fixArraySizes(llvm::Function &function);
+
 /// Names loaded pointers after the fields they come from.
 void nameLoadedPointers(llvm::Function &function);
 
