@@ -41,6 +41,8 @@ std::optional<ThreadedLoop> ThreadedLoop::setAside(BranchInst &choice) {
   loop.function = extractor.extractCodeRegion(CodeExtractorAnalysisCache(host));
   if (!loop.function)
     return std::nullopt;
+  // The block may lead into another loop, whose site will name it.
+  loop.join->splitBasicBlock(loop.join->begin());
   auto *call = cast<CallInst>(loop.function->user_back());
   append_range(loop.arguments, call->args());
   loop.location = call->getDebugLoc();

@@ -45,6 +45,12 @@ const Sample samples[] = {
     {{TransferHostToDevicePieces, {1, 16, 0xabc, 64, 0}},
      "TRANSFER_HOST_TO_DEVICE_PIECES buffer=1 offset=16 host=0xabc size=64 "
      "pieces=0"},
+    {{TransferHostToDeviceColumn, {1, 16, 0xabc, 64, 2}},
+     "TRANSFER_HOST_TO_DEVICE_COLUMN buffer=1 offset=16 host=0xabc size=64 "
+     "column=2"},
+    {{TransferDeviceToHostColumn, {1, 16, 0xabc, 64, 2}},
+     "TRANSFER_DEVICE_TO_HOST_COLUMN buffer=1 offset=16 host=0xabc size=64 "
+     "column=2"},
     {{ReadResults, {1, 8}}, "READ_RESULTS buffer=1 groups=8"},
     {{AddDependency, {2}}, "ADD_DEPENDENCY event=2"},
     {{RecordEvent, {1}}, "RECORD_EVENT event=1"},
