@@ -93,7 +93,10 @@ static void lowerTrap(TrapOp trap, SiteOp site, Value log) {
         builder.compare(arith::CmpIPredicate::ne, old, expected),
         builder.compare(arith::CmpIPredicate::ult, old, report));
   });
-  builder.make<LeaveOp>();
+  // Beside a running total, every point must reach the barriers. The only traps
+  // there are those of private arrays, after which it is safe to go on.
+  if (trap->getParentOfType<ScopeOp>())
+    builder.make<LeaveOp>();
   trap.erase();
 }
 
