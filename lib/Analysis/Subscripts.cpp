@@ -82,6 +82,12 @@ chooseConstantStride(const LinearForm &form) {
     if (sizes[last] / leastRow >= sizes[last + 1] && llvm::isInt<48>(sizes[0]))
       return common / leastRow >= sizes[last + 1] ? common : sizes[last];
   }
+  // A column that starts on the diagonal has strides of a row, and of a row and
+  // an element.
+  constexpr std::int64_t leastLongRow = 16;
+  if (!sizes.empty() && llvm::isInt<48>(sizes[0]) && sizes[0] != sizes.back() &&
+      sizes[0] - sizes.back() <= sizes.back() / leastLongRow)
+    return sizes.back();
   return std::nullopt;
 }
 
