@@ -1,7 +1,8 @@
 #include "Launch/DiskCache.h"
 
-#include <fstream>
 #include <gtest/gtest.h>
+
+#include <fstream>
 #include <unistd.h>
 
 namespace tornado {
