@@ -92,10 +92,12 @@ bool tornado_launch(const abi::Loop *loop, const abi::U64 *values,
     const summary::Charge charge(summary::Column::Host, loop);
     residency::flush();
   }
-  if (ran)
+  if (ran) {
     forThreads = nullptr;
-  else if (!loop->isFused)
+    residency::noteDriverUse();
+  } else if (!loop->isFused) {
     summary::runOnHost(loop);
+  }
   errno = savedErrno;
   return ran;
 }

@@ -202,6 +202,8 @@ void noteLaunch(DeviceDriver &device) {
   current->releases = 0;
 }
 
+void noteDriverUse() { thread_local const Farewell farewell; }
+
 void flush(const DeviceDriver *keep) noexcept {
   if (!tornado_thread.holds || (keep && current->device == keep))
     return;

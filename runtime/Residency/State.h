@@ -89,6 +89,10 @@ void record(DeviceDriver &device, const std::vector<DeviceCopy *> &used);
 /// Host code trusts no earlier answer of the hooks after a launch.
 void noteLaunch(DeviceDriver &device);
 
+/// Call after a launch. A driver may have thread-local objects, and the thread
+/// must be done with it before those are destroyed.
+void noteDriverUse();
+
 /// Whether loops have left results in the device copy that spans the range. No
 /// device may be locked.
 bool hasResultsNear(Range range);
