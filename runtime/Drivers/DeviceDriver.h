@@ -38,6 +38,8 @@ struct DeviceInfo {
   /// The driver keeps what it builds on disk, and a binary would take it
   /// several times as long as the build.
   bool prefersOwnCache = false;
+  /// Several threads may call the driver at once.
+  bool isThreadSafe = true;
   /// The driver ends a kernel that runs for more than a few seconds.
   bool hasWatchdog = false;
   /// The newest sm_NN whose PTX it runs.

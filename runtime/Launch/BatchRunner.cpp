@@ -187,8 +187,12 @@ private:
   std::vector<abi::U64> partials;
   BackingStore backingStore;
   std::vector<Share> shares;
-  Dispatcher dispatcher{{.threads = true,
-                         .streams = true,
+  const bool overlaps =
+      std::ranges::all_of(settings.contexts, [](const LaunchContext &context) {
+        return context.device.info.isThreadSafe;
+      });
+  Dispatcher dispatcher{{.threads = overlaps,
+                         .streams = overlaps,
                          .stagesEagerly = settings.stagesEagerly,
                          .idleBytes = 1 << 20}};
 };

@@ -85,6 +85,7 @@ DeviceInfo queryInfo(cl_platform_id platform, cl_device_id device) {
   info.platform =
       queryText(api().clGetPlatformInfo, platform, CL_PLATFORM_NAME);
   info.prefersOwnCache = info.platform == pocl;
+  info.isThreadSafe = info.platform != "Oclgrind";
   const auto type = query<cl_device_type>(device, CL_DEVICE_TYPE);
   info.isGpu = type & CL_DEVICE_TYPE_GPU;
   info.isCpu = (type & CL_DEVICE_TYPE_CPU) && !info.isGpu;
