@@ -2,6 +2,7 @@
 
 #include "tornado/Analysis/Reuse.h"
 #include "tornado/Analysis/Runs.h"
+#include "tornado/Analysis/Scans.h"
 
 using namespace mlir;
 
@@ -80,6 +81,21 @@ bool canReorder(const Reduction &reduction, scf::ForOp loop) {
                                 : inspectedAttrName);
 }
 
+/// A team goes through a scan in rounds, which the whole group must share.
+bool takeAsScans(SharedLoop &shared) {
+  scf::ForOp loop = shared.loop;
+  if (!isInvariant(countOf(loop), loop->getParentOfType<NestOp>()) ||
+      holds<AllocaOp, scf::WhileOp>(loop))
+    return false;
+  shared.isScan = true;
+  shared.reductions.clear();
+  for (const unsigned position : llvm::seq(loop.getNumResults()))
+    if (const std::optional<Scan> scan = matchScan(loop, position))
+      shared.reductions.push_back(
+          {Reduction::Kind::Simple, {position}, scan->kind});
+  return shared.reductions.size() == loop.getNumResults();
+}
+
 } // namespace
 
 std::optional<SharedLoop> findSharedLoop(scf::ForOp loop) {
@@ -87,7 +103,7 @@ std::optional<SharedLoop> findSharedLoop(scf::ForOp loop) {
     return std::nullopt;
   SmallVector<unsigned> others;
   SharedLoop shared{loop, sortCarried(loop, others)};
-  if (!others.empty() ||
+  if ((!others.empty() && !takeAsScans(shared)) ||
       !llvm::all_of(shared.reductions, [&](const Reduction &reduction) {
         return canReorder(reduction, loop);
       }))

@@ -67,6 +67,39 @@ template std::optional<Layout> tryFromAttribute(Attribute);
 template std::optional<Box> tryFromAttribute(Attribute);
 template std::optional<Plan> tryFromAttribute(Attribute);
 
+static int widthOf(Format format) {
+  switch (format) {
+  case Format::S8:
+  case Format::U8:
+    return 1;
+  case Format::F16:
+  case Format::BF16:
+    return 2;
+  case Format::TF32:
+  case Format::F32:
+    return 4;
+  case Format::F64:
+    return 8;
+  }
+  llvm_unreachable("covered switch");
+}
+
+/// Four threads share a chunk. Each takes a word of it, or two doubles.
+Packing::Packing(Format format)
+    : format(format), width(widthOf(format)),
+      chunk(format == Format::F32   ? 1
+            : format == Format::F64 ? 8
+                                    : 16 / width) {}
+
+Type Packing::typeIn(MLIRContext *context) const {
+  mlir::Builder builder(context);
+  if (format == Format::F16)
+    return builder.getF16Type();
+  if (width < 4)
+    return builder.getIntegerType(8 * width);
+  return width == 4 ? builder.getF32Type() : builder.getF64Type();
+}
+
 static LogicalResult verifyLayout(Operation *op, const Layout &layout) {
   for (const unsigned axis : {0, 1})
     if (layout.tile[axis] < 1 || layout.threads[axis] < 1 ||

@@ -74,10 +74,6 @@ public:
     std::string stubs = stubPrelude().str();
     for (const Launch &nest : launches) {
       const KernelTexts kernels = printKernels(nest.function);
-      if (options.emit == Stage::OpenCL)
-        compilation.emitted += kernels.openclForGpu + kernels.openclForCpu;
-      if (options.emit == Stage::Ptx)
-        compilation.emitted += kernels.ptx;
       stubs += printStub(nest.function, kernels);
     }
     if (options.emit == Stage::Stub)
@@ -243,21 +239,37 @@ private:
     });
   }
 
-  static ModuleOp kernelsOf(func::FuncOp function, bool forCpu) {
-    return function->getParentOfType<ModuleOp>().lookupSymbol<ModuleOp>(
-        kernelModuleName(function, forCpu));
+  Images printImages(ModuleOp kernels, bool forCpu) {
+    Images images;
+    if (options.opencl)
+      images.opencl = printOpenCL(kernels);
+    if (options.ptx && !forCpu)
+      for (const StringRef architecture :
+           architecturesFor(kernels, options.cudaArchitecture)) {
+        const OwningOpRef<ModuleOp> copy = kernels.clone();
+        images.ptx.push_back(compileToPtx(*copy, architecture).value_or(""));
+      }
+    if (options.emit == Stage::OpenCL)
+      compilation.emitted += images.opencl;
+    if (options.emit == Stage::Ptx)
+      compilation.emitted += llvm::join(images.ptx, "");
+    return images;
   }
 
   KernelTexts printKernels(func::FuncOp function) {
     KernelTexts texts;
-    if (options.opencl) {
-      texts.openclForGpu = printOpenCL(kernelsOf(function, /*forCpu=*/false));
-      texts.openclForCpu = printOpenCL(kernelsOf(function, /*forCpu=*/true));
-    }
-    if (options.ptx)
-      texts.ptx = compileToPtx(kernelsOf(function, /*forCpu=*/false),
-                               options.cudaArchitecture)
-                      .value_or("");
+    auto add = [&](const std::string &name, bool forCpu) {
+      if (!texts.contains(name))
+        texts[name] = printImages(
+            function->getParentOfType<ModuleOp>().lookupSymbol<ModuleOp>(name),
+            forCpu);
+    };
+    for (const bool forCpu : {false, true})
+      add(kernelModuleName(function, forCpu), forCpu);
+    function.walk([&](DispatchOp dispatch) {
+      add(dispatch->getAttrOfType<StringAttr>(moduleAttrName).str(),
+          /*forCpu=*/false);
+    });
     return texts;
   }
 

@@ -39,7 +39,7 @@ struct Cluster {
 };
 
 bool isScalar(Type *type) {
-  return type->isPointerTy() || type->isHalfTy() || type->isFloatTy() ||
+  return type->isPointerTy() || type->is16bitFPTy() || type->isFloatTy() ||
          type->isDoubleTy() ||
          (type->isIntegerTy() && type->getIntegerBitWidth() <= 64);
 }

@@ -147,7 +147,7 @@ std::optional<StringRef> libmNameOf(const CallBase &call) {
              .Default(name);
   const LibmFunction *function = findLibmFunction(name);
   if (!function || function->signature.size() != call.arg_size() + 1 ||
-      !(type->isHalfTy() || type->isFloatTy() || type->isDoubleTy()))
+      !(type->is16bitFPTy() || type->isFloatTy() || type->isDoubleTy()))
     return std::nullopt;
   return function->name;
 }

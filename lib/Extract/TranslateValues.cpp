@@ -1,5 +1,7 @@
 #include "ValueTranslator.h"
 
+#include "BFloat.h"
+
 #include "llvm/IR/IntrinsicInst.h"
 
 #include <cmath>
@@ -15,6 +17,8 @@ Type ValueTranslator::typeOf(llvm::Type *type) {
     return builder.getI64Type();
   if (type->isHalfTy())
     return builder.getF16Type();
+  if (type->isBFloatTy())
+    return builder.getI16Type();
   if (type->isFloatTy())
     return builder.getF32Type();
   if (type->isDoubleTy())
@@ -51,7 +55,10 @@ Value ValueTranslator::get(llvm::Value *source) {
     return builder.integer(type,
                            static_cast<std::int64_t>(integer->getZExtValue()));
   if (auto *real = dyn_cast<llvm::ConstantFP>(source))
-    return builder.constant(builder.getFloatAttr(type, real->getValue()));
+    return type.isInteger()
+               ? builder.constant(builder.getIntegerAttr(
+                     type, real->getValue().bitcastToAPInt()))
+               : builder.constant(builder.getFloatAttr(type, real->getValue()));
   if (isa<llvm::ConstantPointerNull>(source))
     return builder.i64(0);
   if (auto *expression = dyn_cast<llvm::ConstantExpr>(source)) {
@@ -95,6 +102,8 @@ Value ValueTranslator::resizeReal(Value value, Type type) {
 }
 
 Value ValueTranslator::getReal(llvm::Value *source) {
+  if (source->getType()->isBFloatTy())
+    return fromBFloat(builder, get(source));
   return source->getType()->isHalfTy()
              ? resizeReal(get(source), builder.getF32Type())
              : get(source);
@@ -191,7 +200,7 @@ Value ValueTranslator::convertCompare(llvm::CmpInst &compare) {
 Value ValueTranslator::convertCast(llvm::CastInst &cast) {
   llvm::Value *source = cast.getOperand(0);
   const Type type = typeOf(cast.getType());
-  const Type real = type.isF16() ? builder.getF64Type() : type;
+  const Type real = cast.getType()->is16bitFPTy() ? builder.getF64Type() : type;
   switch (cast.getOpcode()) {
   case Opcode::SExt:
     return builder.resize(getSigned(source), type, true);
@@ -238,7 +247,7 @@ Value ValueTranslator::convertIntrinsic(llvm::CallInst &call) {
   if (const std::optional<StringRef> name = libmNameOf(call)) {
     const auto arguments = llvm::map_to_vector(
         call.args(), [&](llvm::Value *value) { return getReal(value); });
-    const Value result = builder.make<LibmOp>(call.getType()->isHalfTy()
+    const Value result = builder.make<LibmOp>(call.getType()->is16bitFPTy()
                                                   ? builder.getF32Type()
                                                   : typeOf(call.getType()),
                                               *name, arguments);
@@ -310,6 +319,8 @@ Value ValueTranslator::convert(llvm::Instruction &instruction) {
     result = convertFloat(instruction);
   if (!result)
     return nullptr;
+  if (instruction.getType()->isBFloatTy() && !result.getType().isInteger())
+    return toBFloat(builder, result);
   return masked(resizeReal(result, typeOf(instruction.getType())),
                 instruction.getType());
 }

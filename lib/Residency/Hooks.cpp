@@ -200,20 +200,21 @@ void HookBuilder::noteHandler(Value *number) {
   CreateCall(hook, {number})->setDoesNotThrow();
 }
 
+static void noteBlock(IRBuilderBase &builder, StringRef symbol, Value *block,
+                      Value *size) {
+  const FunctionCallee hook =
+      builder.GetInsertBlock()->getModule()->getOrInsertFunction(
+          symbol, builder.getVoidTy(), builder.getPtrTy(),
+          builder.getInt64Ty());
+  builder.CreateCall(hook, {block, size})->setDoesNotThrow();
+}
+
 void HookBuilder::noteFree(Value *block, Value *size) {
-  CreateCall(GetInsertBlock()->getModule()->getOrInsertFunction(
-                 TORNADO_SYMBOL(tornado_note_free), getVoidTy(), getPtrTy(),
-                 getInt64Ty()),
-             {block, size})
-      ->setDoesNotThrow();
+  noteBlock(*this, TORNADO_SYMBOL(tornado_note_free), block, size);
 }
 
 void HookBuilder::notePrivate(Value *block, Value *size) {
-  CreateCall(GetInsertBlock()->getModule()->getOrInsertFunction(
-                 TORNADO_SYMBOL(tornado_note_private), getVoidTy(), getPtrTy(),
-                 getInt64Ty()),
-             {block, size})
-      ->setDoesNotThrow();
+  noteBlock(*this, TORNADO_SYMBOL(tornado_note_private), block, size);
 }
 
 void HookBuilder::message(CallBase &call, bool hasReturned) {

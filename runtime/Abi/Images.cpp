@@ -18,11 +18,20 @@ abi::Note codeOf(const abi::Loop &loop) {
 
 const abi::Image *findImage(const abi::Launch &launch, Format format,
                             abi::U32 ptxTarget) {
+  auto loads = [&](const abi::Image &image) {
+    switch (image.format) {
+    case Format::OpenCL:
+      return format == Format::OpenCL;
+    case Format::Ptx:
+      return format != Format::OpenCL && image.target <= ptxTarget;
+    case Format::ExactPtx:
+      return format == Format::ExactPtx && image.target == ptxTarget;
+    }
+    return false;
+  };
   const abi::Image *best = nullptr;
   for (const abi::Image &image : launch.images)
-    if (image.format == format &&
-        (format != Format::Ptx || image.target <= ptxTarget) &&
-        (!best || image.target > best->target))
+    if (loads(image) && (!best || image.target > best->target))
       best = &image;
   return best;
 }

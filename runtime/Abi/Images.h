@@ -19,8 +19,8 @@ void forEachLaunch(const abi::Loop &loop, Action action) {
 /// Which back ends it was built for. Of its PTX targets, the oldest counts.
 abi::Note codeOf(const abi::Loop &loop);
 
-/// Of that format; for PTX, the newest up to `ptxTarget`. Null if there is
-/// none.
+/// The newest that a device with this format and generation loads, or null. One
+/// that takes ExactPtx takes Ptx too.
 const abi::Image *findImage(const abi::Launch &launch,
                             abi::Image::Format format, abi::U32 ptxTarget);
 

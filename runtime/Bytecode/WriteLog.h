@@ -44,16 +44,6 @@ struct Extent {
   }
 };
 
-/// Cuts sorted ranges into runs that are worth one copy each, with their gaps.
-/// No run has a gap that `isNeeded` matches.
-std::vector<std::span<const Range>>
-groupForCopies(std::span<const Range> ranges,
-               const std::function<bool(Range)> &isNeeded);
-
-/// Takes out of sorted ranges those that repeat at equal distances, alone or in
-/// turns with a few others.
-std::vector<Column> takeColumns(std::vector<Range> &ranges);
-
 class WriteLog {
 public:
   /// Call before a launch's uploads, so that they take the baselines it needs.

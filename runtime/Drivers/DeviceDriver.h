@@ -44,6 +44,8 @@ struct DeviceInfo {
   bool hasWatchdog = false;
   /// The newest sm_NN whose PTX it runs.
   unsigned ptxTarget = 0;
+  /// Its driver knows the instructions that only this generation has.
+  bool loadsExactPtx = false;
   unsigned computeUnits = 1;
   std::uint64_t globalMemory = 0;
   std::uint64_t maxAllocation = 0;
@@ -81,7 +83,9 @@ public:
 class Module {
 public:
   virtual ~Module() = default;
-  virtual std::unique_ptr<Kernel> kernel(const char *name) = 0;
+  /// See abi::Launch::localBytes.
+  virtual std::unique_ptr<Kernel> kernel(const char *name,
+                                         unsigned localBytes) = 0;
 
   /// What DeviceDriver::load takes, if the build was asked for it and the
   /// driver has it.

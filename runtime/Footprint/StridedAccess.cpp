@@ -1,5 +1,7 @@
 #include "Footprint/StridedAccess.h"
 
+#include <array>
+#include <map>
 #include <numeric>
 #include <tuple>
 
@@ -193,6 +195,49 @@ bool areNested(const StridedAccess &first, const StridedAccess &second,
   return !dimensions.empty();
 }
 
+/// Makes inner loops with equal strides one loop, which both accesses have.
+/// They then touch at least what they did. Two walks down one column would
+/// otherwise have the search try every row.
+void shareInnerLoops(std::array<StridedAccess, 2> &patterns,
+                     abi::U32 dimensions) {
+  std::map<std::int64_t, std::array<std::int64_t, 2>> reaches;
+  for (const std::size_t side : {0, 1}) {
+    auto isInner = [&](const StridedAccess::Axis &axis) {
+      return axis.counter >= dimensions;
+    };
+    for (const StridedAccess::Axis &axis : patterns[side].axes)
+      if (isInner(axis) && axis.stride && axis.count > 1) {
+        patterns[side].base +=
+            std::min<std::int64_t>(axis.stride, 0) * (axis.count - 1);
+        reaches[std::abs(axis.stride)][side] += axis.count - 1;
+      }
+    std::erase_if(patterns[side].axes, isInner);
+  }
+  abi::U32 counter = dimensions;
+  for (const auto &[stride, reach] : reaches) {
+    for (const std::size_t side : {0, 1})
+      if (reach[side])
+        patterns[side].axes.push_back(
+            {counter, stride, std::ranges::max(reach) + 1});
+    ++counter;
+  }
+}
+
+Verdict search(const StridedAccess &first, const StridedAccess &second,
+               std::span<const std::int64_t> dimensions,
+               const CollisionSearch::Confirm &confirm) {
+  const Wide distance = Wide(second.base) - first.base;
+  return CollisionSearch(first, second, dimensions, confirm)
+      .run(distance - first.width + 1, distance + second.width - 1);
+}
+
+bool haveUnlikeInnerLoops(const StridedAccess &first,
+                          const StridedAccess &second, std::size_t dimensions) {
+  return std::ranges::any_of(first.axes, [&](const StridedAccess::Axis &axis) {
+    return axis.counter >= dimensions && axis != second.axis(axis.counter);
+  });
+}
+
 } // namespace
 
 std::optional<Range> StridedAccess::hull() const {
@@ -237,9 +282,16 @@ Verdict findCollision(
     const std::function<bool(const Point &, const Point &)> &confirm) {
   if (areNested(first, second, dimensions))
     return Verdict::No;
-  const Wide distance = Wide(second.base) - first.base;
-  return CollisionSearch(first, second, dimensions, confirm)
-      .run(distance - first.width + 1, distance + second.width - 1);
+  if (haveUnlikeInnerLoops(first, second, dimensions.size()) && first.hull() &&
+      second.hull()) {
+    std::array wider{first, second};
+    shareInnerLoops(wider, dimensions.size());
+    if (search(wider[0], wider[1], dimensions,
+               [](const Point &, const Point &) { return true; }) ==
+        Verdict::No)
+      return Verdict::No;
+  }
+  return search(first, second, dimensions, confirm);
 }
 
 } // namespace tornado

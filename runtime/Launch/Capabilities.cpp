@@ -13,7 +13,9 @@ using Format = abi::Image::Format;
 static constexpr std::uint64_t maxPrivateBytesOnGpu = 128 << 10;
 
 static Format formatOf(const DeviceInfo &device) {
-  return device.backend == Backend::OpenCL ? Format::OpenCL : Format::Ptx;
+  if (device.backend == Backend::OpenCL)
+    return Format::OpenCL;
+  return device.loadsExactPtx ? Format::ExactPtx : Format::Ptx;
 }
 
 void checkCapabilities(const abi::Loop &loop, const DeviceInfo &device) {
@@ -54,7 +56,7 @@ std::string describeMissingSource(const abi::Launch &launch,
                                   const DeviceInfo &device) {
   abi::U32 oldest = abi::none;
   for (const abi::Image &image : launch.images)
-    if (image.format == formatOf(device))
+    if ((image.format == Format::OpenCL) == (device.backend == Backend::OpenCL))
       oldest = std::min(oldest, image.target);
   if (oldest != abi::none)
     return concat("device ", device.id(), " cannot be used: it is ",

@@ -15,13 +15,12 @@ constexpr std::uint64_t maxReductionGroups = 1 << 20;
 
 /// Gives each axis in turn as much of a group's `items`, and of the `groups`,
 /// as it can use.
-Geometry coverExtent(const Size3 &extent, const DeviceInfo &device,
+Geometry coverExtent(const Size3 &extent, const Size3 &limits,
                      std::uint64_t items, std::uint64_t groups) {
   Geometry geometry;
   for (std::size_t axis = 0; axis < extent.size(); ++axis) {
-    const std::uint64_t size =
-        std::min({std::bit_ceil(extent[axis]), items,
-                  std::bit_floor(device.maxGroupShape[axis])});
+    const std::uint64_t size = std::min(
+        {std::bit_ceil(extent[axis]), items, std::bit_floor(limits[axis])});
     geometry.groupSize[axis] = size;
     geometry.groups[axis] = std::min({ceilDivide(extent[axis], size), groups,
                                       maxGroups[axis], UINT32_MAX / size});
@@ -110,7 +109,12 @@ Geometry fitGeometry(const abi::Launch &launch, const Kernel &kernel,
   Size3 extent;
   for (std::size_t axis = 0; axis < extent.size(); ++axis)
     extent[axis] = countOr(launch.itemFormulas[axis], 1);
-  return coverExtent(extent, device, items, groups);
+  Size3 limits = device.maxGroupShape;
+  for (const std::size_t axis : {0, 1})
+    if (launch.groupLimits[axis])
+      limits[axis] =
+          std::min<std::uint64_t>(limits[axis], launch.groupLimits[axis]);
+  return coverExtent(extent, limits, items, groups);
 }
 
 void checkGrid(const WorkerGrid &grid, const DeviceInfo &device) {

@@ -3,6 +3,7 @@
 #include "Abi/Fallback.h"
 #include "Drivers/Host/DriverCall.h"
 #include "Drivers/Sample.h"
+#include "Launch/Capabilities.h"
 #include "Launch/DiskCache.h"
 #include "Summary/Summary.h"
 #include "Support/Failure.h"
@@ -41,9 +42,10 @@ static std::unique_ptr<Module> loadOrBuild(DeviceDriver &device,
   return module;
 }
 
-const Kernel &KernelCache::get(DeviceDriver &device, const char *source,
-                               const char *name, const Observer &observer,
+const Kernel &KernelCache::get(DeviceDriver &device, const abi::Launch &launch,
+                               const Observer &observer,
                                const abi::Loop *loop) {
+  const char *source = sourceOf(launch, device.info), *name = launch.kernel;
   const std::scoped_lock lock(mutex);
   const auto [entry, isNew] = programs.try_emplace({&device, source});
   Built &built = entry->second;
@@ -74,7 +76,7 @@ const Kernel &KernelCache::get(DeviceDriver &device, const char *source,
   std::unique_ptr<Kernel> &kernel = built.kernels[name];
   if (!kernel) {
     const DriverCall call(DriverCall::Compiling);
-    kernel = built.module->kernel(name);
+    kernel = built.module->kernel(name, launch.localBytes);
   }
   return *kernel;
 }

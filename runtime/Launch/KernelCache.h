@@ -12,7 +12,8 @@ namespace tornado {
 class KernelCache {
 public:
   /// A failed build is not tried again: the same Failure is thrown each time.
-  const Kernel &get(DeviceDriver &device, const char *source, const char *name,
+  /// The device must be able to load one of the launch's images.
+  const Kernel &get(DeviceDriver &device, const abi::Launch &launch,
                     const Observer &observer = {},
                     const abi::Loop *loop = nullptr);
 

@@ -70,9 +70,13 @@ bool hasEarnedCopies(const abi::Loop &loop, const abi::U64 *values,
   return true;
 }
 
+/// It spares a small loop the cost of a LoopCall.
+std::uint64_t workOf(const abi::Loop &loop, const abi::U64 *values) {
+  return loop.workValue == abi::none ? largeWork : values[loop.workValue];
+}
+
 bool pays(const abi::Loop &loop, const abi::U64 *values) {
-  const std::uint64_t work =
-      loop.workValue == abi::none ? largeWork : values[loop.workValue];
+  const std::uint64_t work = workOf(loop, values);
   if (work < launchCost) {
     const bool follows = smallLaunches < maxSmallLaunches &&
                          anyAddress(loop, values, residency::hasResultsNear);
@@ -92,7 +96,7 @@ bool pays(const abi::Loop &loop, const abi::U64 *values) {
 } // namespace
 
 bool isWorthThreads(const abi::Loop &loop, const abi::U64 *values) {
-  return loop.workValue == abi::none || values[loop.workValue] >= launchCost;
+  return workOf(loop, values) >= launchCost;
 }
 
 bool choosesDevice(const abi::Loop &loop, const abi::U64 *values) {

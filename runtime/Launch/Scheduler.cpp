@@ -200,8 +200,7 @@ private:
   }
 
   const Kernel &build(const abi::Launch &launch) const {
-    return context.kernels.get(context.device, sourceOf(launch, device),
-                               launch.kernel, context.observer, &loop);
+    return context.kernels.get(context.device, launch, context.observer, &loop);
   }
 
   /// A stage with a kernel whose registers leave no room for its groups.
@@ -282,10 +281,13 @@ void schedule(LaunchRecord &record, const Footprint &footprint, Sharing sharing,
 
 void precompile(const abi::Loop &loop, const LaunchContext &context) {
   auto build = [&](const abi::Schedule &schedule) {
-    for (const abi::Launch &launch : schedule.launches)
-      if (const char *source = sourceOf(launch, context.device.info))
-        context.kernels.get(context.device, source, launch.kernel,
-                            context.observer, &loop);
+    const DeviceInfo &device = context.device.info;
+    if (std::ranges::all_of(schedule.launches, [&](const abi::Launch &launch) {
+          return sourceOf(launch, device) &&
+                 launch.localBytes <= device.localMemory;
+        }))
+      for (const abi::Launch &launch : schedule.launches)
+        context.kernels.get(context.device, launch, context.observer, &loop);
   };
   for (const abi::Variant &variant : loop.variants)
     for (const abi::Table<abi::Schedule> &stage : variant.stages)

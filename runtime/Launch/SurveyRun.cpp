@@ -226,8 +226,7 @@ std::uint64_t SurveyRun::run() {
   report = report ? report : allocate(image.size());
   const DeviceInfo &device = context.device.info;
   const Kernel &kernel =
-      context.kernels.get(context.device, sourceOf(launch, device),
-                          launch.kernel, context.observer, &loop);
+      context.kernels.get(context.device, launch, context.observer, &loop);
   Program program{.loop = &loop, .resident = {report}};
   KernelLaunch made{
       .kernel = &kernel,

@@ -2,6 +2,7 @@
 
 #include "Bytecode/Interpreter.h"
 #include "Memory/Layout.h"
+#include "Residency/CopyRuns.h"
 #include "Summary/Summary.h"
 #include "Support/Failure.h"
 
@@ -28,6 +29,16 @@ Range fetchWindow(DeviceCopy &deviceCopy, Range range) {
   deviceCopy.lastFetch = deviceCopy.span.intersect(
       {range.begin - std::min(range.begin, reach), range.end + reach});
   return deviceCopy.lastFetch;
+}
+
+/// Copies what is valid to the program's first buffer, where its offset is its
+/// address plus `bias`.
+void appendMove(Program &program, DeviceCopy &from, std::uint64_t bias) {
+  if (const Range valid = from.valid.hull(); !valid.empty())
+    program.append({Opcode::Copy,
+                    {0, valid.begin + bias, program.resident.size(),
+                     valid.size(), from.offsetOf(valid.begin)}});
+  program.resident.push_back(from.slot());
 }
 
 } // namespace
@@ -172,12 +183,7 @@ void CopyTable::join(const std::vector<Range> &ranges) {
   program.append({Opcode::Alloc, {0, size}});
   std::uint64_t start = 0;
   for (DeviceCopy *member : members) {
-    if (const Range valid = member->valid.hull(); !valid.empty())
-      program.append({Opcode::Copy,
-                      {0, start + (valid.begin - member->capacity.begin),
-                       program.resident.size(), valid.size(),
-                       member->offsetOf(valid.begin)}});
-    program.resident.push_back(member->slot());
+    appendMove(program, *member, start - member->capacity.begin);
     start += member->capacity.size();
   }
   program.seal();
@@ -207,9 +213,7 @@ std::vector<DeviceCopy *> CopyTable::place(const std::vector<Range> &ranges) {
   for (const Range range : ranges)
     cover(range, now);
   if (deviceCopies.size() > maxDeviceCopies) {
-    std::uint64_t oldest = now;
-    for (const auto &deviceCopy : deviceCopies)
-      oldest = std::min(oldest, deviceCopy->lastUse);
+    const std::uint64_t oldest = oldestUse(now);
     evict([&](const DeviceCopy &deviceCopy) {
       return deviceCopy.lastUse < oldest + (now - oldest + 7) / 8;
     });
@@ -284,12 +288,7 @@ CopyTable::merge(Range span, const std::vector<DeviceCopy *> &parts,
   Program program{.resident = {&deviceCopy->buffer}};
   program.append({Opcode::Alloc, {0, deviceCopy->capacity.size()}});
   for (DeviceCopy *part : parts) {
-    if (const Range range = part->valid.hull(); !range.empty())
-      program.append(
-          {Opcode::Copy,
-           {0, deviceCopy->offsetOf(range.begin), program.resident.size(),
-            range.size(), part->offsetOf(range.begin)}});
-    program.resident.push_back(part->slot());
+    appendMove(program, *part, deviceCopy->offsetOf(0));
     for (RangeSet DeviceCopy::*set :
          {&DeviceCopy::alive, &DeviceCopy::valid, &DeviceCopy::dirty})
       for (const Range range : part->*set)
@@ -349,10 +348,14 @@ bool CopyTable::evict(const std::function<bool(const DeviceCopy &)> &matches) {
   return deviceCopies.size() != before;
 }
 
-bool CopyTable::evictOldest(std::uint64_t now) {
-  std::uint64_t oldest = now;
+std::uint64_t CopyTable::oldestUse(std::uint64_t now) const {
   for (const auto &deviceCopy : deviceCopies)
-    oldest = std::min(oldest, deviceCopy->lastUse);
+    now = std::min(now, deviceCopy->lastUse);
+  return now;
+}
+
+bool CopyTable::evictOldest(std::uint64_t now) {
+  const std::uint64_t oldest = oldestUse(now);
   return oldest != now && evict([&](const DeviceCopy &deviceCopy) {
            return deviceCopy.lastUse == oldest;
          });

@@ -166,6 +166,7 @@ private:
   std::unique_ptr<DeviceCopy> merge(Range span,
                                     const std::vector<DeviceCopy *> &parts,
                                     std::uint64_t slack);
+  std::uint64_t oldestUse(std::uint64_t now) const;
   bool evictOldest(std::uint64_t now);
   /// An arena goes with its last member.
   void deallocate(DeviceCopy &deviceCopy);

@@ -1,4 +1,4 @@
-// RUN: %simulate tiled,staged,transposed,cpu_blocks
+// RUN: %simulate tiled,small_tiles,split_tiles,split_tiles_parts,staged,transposed,cpu_blocks
 
 #include "Inputs/Data.h"
 
@@ -70,6 +70,7 @@ int main() {
   transposeMany(33, 17, 17);
   multiply(17, 131, 19);
   multiply(129, 33, 9);
+  multiply(9, 10, 2070);
   shortestPaths(65, 61, 9);
   pairs(259, 67);
   pairs(65, 515);

@@ -24,8 +24,8 @@ TIMEOUT_SECONDS = 600
 OCLGRIND = {
     "OCL_ICD_VENDORS": "/usr/lib/oclgrind/liboclgrind-rt-icd.so",
     "OCLGRIND_DATA_RACES": "1",
-    # As much as an NVIDIA GPU has.
-    "OCLGRIND_LOCAL_MEM_SIZE": "49152",
+    # As much as NVIDIA's OpenCL has, unless the test asks for what PTX can have.
+    "OCLGRIND_LOCAL_MEM_SIZE": os.environ.get("OCLGRIND_LOCAL_MEM_SIZE", "49152"),
 }
 MODES = {
     "cpu": {},

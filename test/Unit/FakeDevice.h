@@ -112,7 +112,7 @@ private:
 
   struct Program : Module {
     explicit Program(const FakeDevice &device) : device(device) {}
-    std::unique_ptr<Kernel> kernel(const char *name) override {
+    std::unique_ptr<Kernel> kernel(const char *name, unsigned) override {
       auto made = std::make_unique<HostKernel>();
       made->name = name;
       made->body =

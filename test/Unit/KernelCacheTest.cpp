@@ -6,14 +6,16 @@
 namespace tornado {
 namespace {
 
-const char *const source = "two kernels", *const name = "first";
+constexpr abi::Image image{abi::Image::Format::OpenCL, 0, "two kernels"};
+constexpr abi::Launch one{.kernel = "first", .images = {&image, 1}},
+    other{.kernel = "second", .images = {&image, 1}};
 
 TEST(KernelCache, BuildsASourceOnceForAllItsKernels) {
   FakeDevice device;
   KernelCache cache;
-  const Kernel &first = cache.get(device, source, name);
-  EXPECT_EQ(cache.get(device, source, "second").name, "second");
-  EXPECT_EQ(&cache.get(device, source, name), &first);
+  const Kernel &first = cache.get(device, one);
+  EXPECT_EQ(cache.get(device, other).name, "second");
+  EXPECT_EQ(&cache.get(device, one), &first);
   EXPECT_EQ(device.calls["build"], 1);
 }
 
@@ -22,10 +24,10 @@ TEST(KernelCache, AFailedBuildIsFinalOnThatDeviceOnly) {
   KernelCache cache;
   broken.failNext("build");
   for (int attempt = 0; attempt < 2; ++attempt)
-    EXPECT_TRUE(throws<Failure>("build failed",
-                                [&] { cache.get(broken, source, name); }));
+    EXPECT_TRUE(
+        throws<Failure>("build failed", [&] { cache.get(broken, one); }));
   EXPECT_EQ(broken.calls["build"], 1);
-  EXPECT_EQ(cache.get(working, source, name).name, name);
+  EXPECT_EQ(cache.get(working, one).name, "first");
 }
 
 } // namespace

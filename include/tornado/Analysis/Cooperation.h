@@ -16,9 +16,12 @@ struct SharedLoop {
   /// Its unconditional loads and stores of adjacent elements, which may all be
   /// done at the start and the end of a run of iterations.
   llvm::SmallVector<mlir::Operation *> contiguous;
+  /// Its steps use the running values, which are all simple and in order here.
+  bool isScan = false;
 };
 
-/// Empty unless the loop's iterations are independent, apart from reductions.
+/// Empty unless the loop's iterations are independent, apart from reductions
+/// and, if its count is fixed, running totals.
 std::optional<SharedLoop> findSharedLoop(mlir::scf::ForOp loop);
 
 struct Cooperation {

@@ -15,6 +15,13 @@ using Pair = llvm::SmallVector<int, 2>;
 inline constexpr int gpuGroupSize = 256;
 /// The widest access.
 inline constexpr unsigned vectorBytes = 16;
+/// NVIDIA's compilers reject a whole module if one kernel declares more than
+/// 48 KiB of local memory. PTX can have more from its launch.
+inline constexpr unsigned mostDeclaredBytes = 48 << 10;
+
+/// The steps in a part of a split sum that runs in tiles, and in a piece of a
+/// balanced loop.
+inline constexpr std::int64_t splitLength = 1024;
 
 /// Which thread takes which points of a tile. Along each axis, the threads take
 /// `vector` adjacent points in turn, and then start again.
@@ -64,8 +71,23 @@ struct Box {
   }
 };
 
+/// The order of a packed operand: the steps come in chunks, and each chunk is
+/// stored for every row of a tile in turn. Tensor cores take their rows in an
+/// order of their own.
+struct Packing {
+  explicit Packing(Format format);
+
+  /// Of an element. A `__bf16` is held as its bits.
+  mlir::Type typeIn(mlir::MLIRContext *context) const;
+
+  Format format;
+  int width;
+  /// Its steps.
+  int chunk;
+};
+
 /// On an access: where a thread's vector starts, it is aligned to so many
-/// bytes.
+/// bytes. If that is negative it may be, and the kernel tests it.
 inline constexpr llvm::StringLiteral alignedAttrName = "tornado.aligned";
 
 /// On an update's load: a group collects the array in so many bytes of its own.
@@ -80,9 +102,15 @@ inline constexpr llvm::StringLiteral scalarAttrName = "tornado.scalar_because";
 /// The transformations of a nest, in the order in which they are applied.
 struct Plan {
   /// The reduction loop is split into as many parts as the last factor says. A
-  /// first kernel runs them, with the part as its axis number `split` - 1. The
-  /// rest of the plan is for the kernel that combines them.
+  /// first kernel runs them, with the part as its axis number `split` - 1, and
+  /// in the plan's tiles if those run in step. Teams then combine them.
   int split = 0;
+  /// Iterations whose inner loop is longer than the second factor are cut into
+  /// pieces, for which the third has room. Kernels of their own run those.
+  int balance = 0;
+  /// Unless -1, kernels of their own pack the two operands of a sum of products
+  /// in these formats, and tiles copy them.
+  Pair packs{-1, -1};
   /// So many adjacent iterations go through their reduction loop as one.
   int jam = 1;
   /// The nest's dimensions, from the one that adjacent threads take.
@@ -91,18 +119,27 @@ struct Plan {
   int owner = 0;
   Layout layout;
   int groupSize = 1;
+  /// See groupLimitsAttrName.
+  Pair groupLimits{0, 0};
+  /// A thread moves the records of its iterations as whole vectors.
+  int records = 0;
+  /// A scan takes one pass, in which each group waits for the sums of others.
+  int lookBack = 0;
   /// The first tile of a row starts so many iterations early.
   int skew = 0;
   /// 2^factor threads share the inner loops of each iteration: adjacent ones if
   /// this is 1, and ones as far apart as possible if it is 2.
   int cooperation = 0;
+  /// Unless 0, each of them takes at most so many vectors of a row, and keeps
+  /// them in registers from one inner loop to the next.
+  int keeps = 0;
   /// The points of a tile go through the reduction loops together.
   int inStep = 0;
   /// Unless 0, the innermost of them is cut into rounds of so many steps.
   int depth = 0;
   /// The steps that a point or a thread takes at once.
   int unroll = 1;
-  /// With 2, a round's boxes are fetched during the round before.
+  /// The rounds whose boxes have room at once. Later ones are fetched early.
   int stages = 1;
   /// Inner reduction loops may run on vectors.
   int vectorLoops = 0;
@@ -113,13 +150,19 @@ struct Plan {
 
   void forFields(auto &&visit) {
     visit("split", split);
+    visit("balance", balance);
+    visit("packs", packs);
     visit("jam", jam);
     visit("axes", axes);
     visit("owner", owner);
     layout.forFields(visit);
     visit("groupSize", groupSize);
+    visit("groupLimits", groupLimits);
+    visit("records", records);
+    visit("lookBack", lookBack);
     visit("skew", skew);
     visit("cooperation", cooperation);
+    visit("keeps", keeps);
     visit("inStep", inStep);
     visit("depth", depth);
     visit("unroll", unroll);

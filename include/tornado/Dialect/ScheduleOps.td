@@ -178,6 +178,72 @@ def Tornado_ButterflyOp : Tornado_BlockOp<"butterfly"> {
   }];
 }
 
+def Tornado_CopyOp : Tornado_Op<"copy"> {
+  let summary = "starts to copy 16 aligned bytes into the group's memory";
+  let description = [{
+    ```mlir
+    tornado.copy %packed[%from] to %ring[%to] : <local>
+    ```
+  }];
+  let arguments = (ins Arg<Tornado_GlobalBuffer, "", [MemRead]>:$source,
+                       I64:$from, Arg<Tornado_Buffer, "", [MemWrite]>:$target,
+                       I64:$to);
+  let assemblyFormat = [{
+    $source `[` $from `]` `to` $target `[` $to `]` attr-dict `:` type($target)
+  }];
+}
+
+def Tornado_CommitCopiesOp : Tornado_Op<"commit_copies"> {
+  let summary = "ends a batch of copies, which may be empty";
+  let assemblyFormat = "attr-dict";
+}
+
+def Tornado_AwaitCopiesOp : Tornado_Op<"await_copies"> {
+  let summary = "a barrier, after which all but the latest batches have arrived";
+  let description = [{
+    ```mlir
+    tornado.await_copies 2
+    ```
+  }];
+  let arguments = (ins I32Attr:$pending);
+  let assemblyFormat = "$pending attr-dict";
+}
+
+def Tornado_MmaOp : Tornado_BlockOp<"mma"> {
+  let summary = "adds the product of two boxes to the sums of a tile's points";
+  let description = [{
+    The boxes have `depth` steps, in the order of a tornado::Packing. The whole
+    group must take part. It may go on until the next `tornado.mma` has started,
+    or until `tornado.await_sums`. The region does the same with no tensor cores.
+
+    ```mlir
+    tornado.mma %sums += %ring[%columns] f16 by [%rows] f16 depth 64 layout {...} {
+      scf.for %k = ... { tornado.forall ... }
+    } : <private>, <local>
+    ```
+  }];
+  let arguments = (ins Tornado_Buffer:$sums, Tornado_Buffer:$boxes,
+                       I64:$columns, I64:$rows, Tornado_Format:$columnFormat,
+                       Tornado_Format:$rowFormat, I32Attr:$depth,
+                       DictionaryAttr:$layout);
+  let assemblyFormat = [{
+    $sums `+` `` `=` $boxes `[` $columns `]` $columnFormat `by` ` ` `[` $rows `]`
+    $rowFormat `depth` $depth `layout` $layout $region attr-dict
+    `:` type($sums) `,` type($boxes)
+  }];
+}
+
+def Tornado_AwaitSumsOp : Tornado_Op<"await_sums"> {
+  let summary = "waits for the last `tornado.mma`";
+  let description = [{
+    ```mlir
+    tornado.await_sums %sums : <private>
+    ```
+  }];
+  let arguments = (ins Tornado_Buffer:$sums);
+  let assemblyFormat = "$sums attr-dict `:` type($sums)";
+}
+
 def Tornado_PublishOp : Tornado_Op<"publish"> {
   let summary = "stores the group's contributions as a record of a buffer";
   let description = [{

@@ -105,6 +105,15 @@ inline constexpr llvm::StringLiteral unrollAttrName = "tornado.unroll";
 /// On a kernel: the size that every work-group has.
 inline constexpr llvm::StringLiteral groupSizeAttrName = "tornado.group_size";
 
+/// See the abi::Launch fields of these names. The first is on a kernel, the
+/// second on the memory that it is about, and later both are on the dispatch.
+inline constexpr llvm::StringLiteral groupLimitsAttrName =
+                                         "tornado.group_limits",
+                                     localBytesAttrName = "tornado.local_bytes";
+
+/// On a dispatch: the name of the module with its kernel.
+inline constexpr llvm::StringLiteral moduleAttrName = "tornado.module";
+
 /// The dialects that a nest or a kernel can hold.
 void registerDialects(mlir::DialectRegistry &registry);
 

@@ -75,7 +75,17 @@ def Tornado_Query : Tornado_Enum<"Query", "what only the runtime knows", [
   I32EnumAttrCase<"ComputeUnits", 8, "compute_units">,
   I32EnumAttrCase<"LocalMemory", 9, "local_memory">,
   I32EnumAttrCase<"MaxGroupSize", 10, "max_group_size">,
-  I32EnumAttrCase<"RowBits", 11, "row_bits">]>;
+  I32EnumAttrCase<"RowBits", 11, "row_bits">,
+  I32EnumAttrCase<"Generation", 12, "generation">]>;
+
+def Tornado_Format : Tornado_Enum<"Format", "type of a product's operand", [
+  I32EnumAttrCase<"S8", 0, "s8">,
+  I32EnumAttrCase<"U8", 1, "u8">,
+  I32EnumAttrCase<"F16", 2, "f16">,
+  I32EnumAttrCase<"BF16", 3, "bf16">,
+  I32EnumAttrCase<"TF32", 4, "tf32">,
+  I32EnumAttrCase<"F32", 5, "f32">,
+  I32EnumAttrCase<"F64", 6, "f64">]>;
 
 def Tornado_Service : Tornado_Enum<"Service", "argument from the runtime", [
   I32EnumAttrCase<"Groups", 0, "groups">,

@@ -5,6 +5,10 @@
 
 #include "tornado/Dialect/Tornado.h"
 
+#include "llvm/ADT/StringExtras.h"
+
+#include <map>
+
 namespace tornado {
 
 /// Prints a module of kernels as OpenCL C 1.2.
@@ -17,19 +21,25 @@ mlir::FailureOr<std::string> compileToPtx(mlir::ModuleOp kernels,
 
 bool isKnownCudaArchitecture(llvm::StringRef architecture);
 
-/// An empty text is a back end that was not asked for.
-struct KernelTexts {
-  std::string openclForGpu;
-  std::string openclForCpu;
-  std::string ptx;
+/// The architectures for which a module gets PTX, given the user's choice,
+/// which may be empty. There are none if that lacks the module's instructions.
+llvm::SmallVector<llvm::StringRef, 2> architecturesFor(mlir::ModuleOp kernels,
+                                                       llvm::StringRef chosen);
 
-  /// The NN of the PTX's sm_NN, or 0.
-  unsigned ptxTarget() const {
-    unsigned target = 0;
-    llvm::StringRef(ptx).split(".target sm_").second.consumeInteger(10, target);
-    return target;
-  }
+/// The code of a module, for the back ends that were asked for.
+struct Images {
+  std::string opencl;
+  /// From the oldest architecture.
+  llvm::SmallVector<std::string, 1> ptx;
 };
+
+/// By the names of the modules.
+using KernelTexts = std::map<std::string, Images>;
+
+/// What follows "sm_" in the name of some PTX's architecture.
+inline llvm::StringRef targetOf(llvm::StringRef ptx) {
+  return ptx.split(".target sm_").second.take_while(llvm::isAlnum);
+}
 
 /// What every file of stubs starts with.
 llvm::StringRef stubPrelude();

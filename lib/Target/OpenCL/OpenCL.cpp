@@ -2,6 +2,7 @@
 
 #include "../C/Printer.h"
 #include "Hazards.h"
+#include "Tensors.h"
 #include "tornado/Dialect/Builder.h"
 #include "tornado/Target/Targets.h"
 
@@ -515,6 +516,7 @@ private:
 
 std::string printOpenCL(ModuleOp kernels) {
   const OwningOpRef<ModuleOp> copy = kernels.clone();
+  opencl::expandTensorOperations(*copy);
   c::guardDivisions(*copy);
   convertOffsetsToIndices(*copy);
   opencl::avoidHazards(*copy);

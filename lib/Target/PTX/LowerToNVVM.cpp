@@ -18,7 +18,7 @@ using namespace mlir;
 namespace tornado::ptx {
 namespace {
 
-constexpr unsigned bufferAlignment = 16;
+constexpr unsigned bufferAlignment = 16, tensorAlignment = 128;
 
 unsigned addressSpace(Space space) {
   switch (space) {
@@ -65,9 +65,17 @@ LLVM::AtomicBinOp atomicKind(Operator kind) {
 class KernelOpLowering : public ConversionPattern {
 public:
   KernelOpLowering(const LLVMTypeConverter &types, ModuleOp kernels,
-                   MathLibrary library)
+                   MathLibrary library, Architecture architecture)
       : ConversionPattern(types, MatchAnyOpTypeTag(), 1, kernels.getContext()),
-        kernels(kernels), library(library) {}
+        kernels(kernels), library(library), architecture(architecture) {
+    kernels.walk([&](MmaOp mma) {
+      if (architecture.isExact && suitsWarpGroups(mma))
+        asynchronous = mma.getColumnFormat() <= Format::U8
+                           ? Type(IntegerType::get(getContext(), 32))
+                           : Float32Type::get(getContext());
+      sumBytes = mma.getSums().getDefiningOp<AllocaOp>().getSize();
+    });
+  }
 
   using ConversionPattern::matchAndRewrite;
   LogicalResult
@@ -76,6 +84,10 @@ public:
     if (!isa<TornadoDialect>(op->getDialect()))
       return failure();
     Builder builder(op->getLoc(), rewriter);
+    if (lowerTensorOperation(op, operands, builder)) {
+      rewriter.eraseOp(op);
+      return success();
+    }
     Operation *lowered = lower(op, operands, builder);
     if (!lowered)
       return failure();
@@ -85,6 +97,33 @@ public:
   }
 
 private:
+  bool lowerTensorOperation(Operation *op, ArrayRef<Value> operands,
+                            Builder &builder) const {
+    auto call = [&](StringRef name, ValueRange arguments) {
+      builder.make<LLVM::CallIntrinsicOp>(
+          builder.getStringAttr("llvm.nvvm." + name), arguments);
+    };
+    if (isa<CopyOp>(op)) {
+      const Value from = displace(builder, operands[0], operands[1]);
+      call("cp.async.cg.shared.global.16",
+           {displace(builder, operands[2], operands[3]), from});
+    } else if (isa<CommitCopiesOp>(op)) {
+      builder.make<NVVM::CpAsyncCommitGroupOp>();
+    } else if (auto await = dyn_cast<AwaitCopiesOp>(op)) {
+      builder.make<NVVM::CpAsyncWaitGroupOp>(await.getPending());
+      if (asynchronous)
+        call("fence.proxy.async.shared_cta", {});
+      builder.make<NVVM::Barrier0Op>();
+    } else if (auto mma = dyn_cast<MmaOp>(op)) {
+      lowerMma(builder, mma, operands, architecture);
+    } else if (!isa<AwaitSumsOp>(op)) {
+      return false;
+    } else if (asynchronous) {
+      awaitWarpGroup(builder, operands[0], asynchronous, sumBytes / 4);
+    }
+    return true;
+  }
+
   Operation *lower(Operation *op, ArrayRef<Value> operands,
                    Builder &builder) const {
     // Accesses end with a buffer and an offset.
@@ -174,9 +213,12 @@ private:
           bufferAlignment);
     Builder top = builder;
     top.setInsertionPointToStart(ModuleOp(kernels).getBody());
+    const bool isDynamic = alloca->hasAttr(localBytesAttrName);
     return builder.make<LLVM::AddressOfOp>(top.make<LLVM::GlobalOp>(
-        bytes, false, LLVM::Linkage::Internal,
-        "shared" + std::to_string(sharedArrays++), Attribute(), bufferAlignment,
+        isDynamic ? LLVM::LLVMArrayType::get(builder.getI8Type(), 0) : bytes,
+        false, isDynamic ? LLVM::Linkage::External : LLVM::Linkage::Internal,
+        "shared" + std::to_string(sharedArrays++), Attribute(),
+        isDynamic ? tensorAlignment : bufferAlignment,
         addressSpace(Space::Local)));
   }
 
@@ -254,6 +296,10 @@ private:
 
   ModuleOp kernels;
   MathLibrary library;
+  Architecture architecture;
+  /// The type of the sums, if the module's product runs beside its threads.
+  Type asynchronous;
+  unsigned sumBytes = 0;
   mutable unsigned sharedArrays = 0;
 };
 
@@ -364,10 +410,12 @@ void allowFusing(ModuleOp kernels) {
 
 } // namespace
 
-LogicalResult lowerToNVVM(ModuleOp kernels, MathLibrary library) {
+LogicalResult lowerToNVVM(ModuleOp kernels, MathLibrary library,
+                          Architecture architecture) {
   MLIRContext *context = kernels.getContext();
   context->loadDialect<cf::ControlFlowDialect, LLVM::LLVMDialect,
                        NVVM::NVVMDialect>();
+  kernels.walk([](MmaOp mma) { mma.getBody()->clear(); });
   allowFusing(kernels);
   for (auto kernel : kernels.getOps<func::FuncOp>())
     if (failed(flatten(kernel)))
@@ -378,7 +426,7 @@ LogicalResult lowerToNVVM(ModuleOp kernels, MathLibrary library) {
     return LLVM::LLVMPointerType::get(context, addressSpace(buffer.getSpace()));
   });
   RewritePatternSet patterns(context);
-  patterns.add<KernelOpLowering>(types, kernels, library);
+  patterns.add<KernelOpLowering>(types, kernels, library, architecture);
   arith::populateArithToLLVMConversionPatterns(types, patterns);
   cf::populateControlFlowToLLVMConversionPatterns(types, patterns);
   populateFuncToLLVMConversionPatterns(types, patterns);

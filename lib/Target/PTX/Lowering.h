@@ -1,7 +1,7 @@
 #ifndef TORNADO_LIB_TARGET_PTX_LOWERING_H
 #define TORNADO_LIB_TARGET_PTX_LOWERING_H
 
-#include "tornado/Dialect/Tornado.h"
+#include "tornado/Dialect/Builder.h"
 
 #include "llvm/IR/Function.h"
 
@@ -10,8 +10,26 @@ namespace tornado::ptx {
 /// Where maths functions come from. They name their functions differently.
 enum class MathLibrary : std::uint8_t { Libdevice, Libclc };
 
+/// The NN of "sm_NN", and whether a letter follows that.
+struct Architecture {
+  explicit Architecture(llvm::StringRef name);
+
+  unsigned generation = 0;
+  bool isExact = false;
+};
+
 /// Rewrites a module of kernels in the `llvm` and `nvvm` dialects.
-mlir::LogicalResult lowerToNVVM(mlir::ModuleOp kernels, MathLibrary library);
+mlir::LogicalResult lowerToNVVM(mlir::ModuleOp kernels, MathLibrary library,
+                                Architecture architecture);
+
+/// Whether Hopper can do it with groups of four warps.
+bool suitsWarpGroups(MmaOp mma);
+
+/// Emits a `tornado.mma` or the wait for one, given its lowered operands.
+void lowerMma(Builder &builder, MmaOp mma, mlir::ValueRange operands,
+              Architecture architecture);
+void awaitWarpGroup(Builder &builder, mlir::Value sums, mlir::Type type,
+                    unsigned count);
 
 /// These avoid faults of NVIDIA's assembler. They must follow LLVM's optimiser.
 void narrowHighWords(llvm::Function &function);

@@ -132,7 +132,10 @@ FailureOr<std::string> compileToPtx(mlir::ModuleOp kernels,
                                     StringRef architecture) {
   const auto [library, libraryPath] = findMathLibrary();
   const mlir::Location location = kernels.getLoc();
-  if (failed(ptx::lowerToNVVM(kernels, library)))
+  if (architecture.empty())
+    architecture = defaultArchitecture;
+  const ptx::Architecture target(architecture);
+  if (failed(ptx::lowerToNVVM(kernels, library, target)))
     return failure();
   mlir::MLIRContext &mlirContext = *kernels.getContext();
   mlir::registerBuiltinDialectTranslation(mlirContext);
@@ -146,14 +149,8 @@ FailureOr<std::string> compileToPtx(mlir::ModuleOp kernels,
 
   const TargetOptions options;
   const std::unique_ptr<TargetMachine> machine(nvptx().createTargetMachine(
-      Triple(tripleName),
-      architecture.empty() ? StringRef(defaultArchitecture) : architecture,
-      architecture.empty() ||
-              architecture.drop_front(3).take_while(isDigit).compare_numeric(
-                  "70") < 0
-          ? withShuffles
-          : "",
-      options, std::nullopt));
+      Triple(tripleName), architecture,
+      target.generation < 70 ? withShuffles : "", options, std::nullopt));
   module->setTargetTriple(machine->getTargetTriple());
   module->setDataLayout(machine->createDataLayout());
   if (findUnresolved(*module) &&

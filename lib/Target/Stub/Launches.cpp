@@ -91,8 +91,7 @@ std::string Launches::describeArgument(Value value) {
                           : argument("Scalar", size, values.indexOf(value));
 }
 
-std::string Launches::describe(DispatchOp dispatch, StringRef images,
-                               Definitions &definitions) {
+std::string Launches::describe(DispatchOp dispatch, Definitions &definitions) {
   Rows items(3, "none"), dimensions;
   for (auto [own, value] : llvm::zip(items, dispatch.getItems()))
     own = llvm::utostr(formulaOf(value));
@@ -101,50 +100,56 @@ std::string Launches::describe(DispatchOp dispatch, StringRef images,
   const Rows arguments =
       llvm::map_to_vector(dispatch.getArguments(),
                           [&](Value value) { return describeArgument(value); });
-  return initialiser(c::quote(dispatch.getKernel()), images,
-                     definitions.table("Argument", "arguments", arguments),
-                     spellFlags(dispatch.getFlags(),
-                                "Changes Contributes Combines FixedGroup"),
-                     dispatch.getGroupSize(),
-                     "{" + llvm::join(items, ", ") + "}",
-                     constantOf(dispatch.getMaxGroups()) == INT64_MAX
-                         ? "none"
-                         : llvm::utostr(formulaOf(dispatch.getMaxGroups())),
-                     "{" + llvm::join(dimensions, ", ") + "}");
+  const auto limits =
+      dispatch->getAttrOfType<DenseI32ArrayAttr>(groupLimitsAttrName);
+  const auto localBytes =
+      dispatch->getAttrOfType<IntegerAttr>(localBytesAttrName);
+  return initialiser(
+      c::quote(dispatch.getKernel()),
+      images[dispatch->getAttrOfType<StringAttr>(moduleAttrName)],
+      definitions.table("Argument", "arguments", arguments),
+      spellFlags(dispatch.getFlags(),
+                 "Changes Contributes Combines FixedGroup"),
+      dispatch.getGroupSize(), "{" + llvm::join(items, ", ") + "}",
+      constantOf(dispatch.getMaxGroups()) == INT64_MAX
+          ? "none"
+          : llvm::utostr(formulaOf(dispatch.getMaxGroups())),
+      "{" + llvm::join(dimensions, ", ") + "}",
+      limits ? initialiser(limits[0], limits[1]) : "{}",
+      localBytes ? localBytes.getInt() : 0);
 }
 
 /// Clang would evaluate an array one character at a time.
-static std::string embed(Definitions &definitions, const KernelTexts &kernels,
-                         bool forCpu) {
+static std::string embed(Definitions &definitions, const Images &code,
+                         unsigned &count) {
   Rows images;
-  auto add = [&](StringRef name, StringRef format, unsigned target,
-                 StringRef code) {
-    if (code.empty())
-      return;
+  auto add = [&](StringRef format, StringRef target, StringRef text) {
+    const std::string name = "code" + llvm::utostr(count++);
     definitions.text += ("constexpr const char *" + name + " = R\"kernel(" +
-                         code + ")kernel\";\n")
+                         text + ")kernel\";\n")
                             .str();
     images.push_back(initialiser("Image::Format::" + format, target, name));
   };
-  if (forCpu) {
-    add("openclForCpu", "OpenCL", 0, kernels.openclForCpu);
-  } else {
-    add("openclForGpu", "OpenCL", 0, kernels.openclForGpu);
-    add("ptx", "Ptx", kernels.ptxTarget(), kernels.ptx);
+  if (!code.opencl.empty())
+    add("OpenCL", "0", code.opencl);
+  for (const StringRef ptx : code.ptx) {
+    const StringRef target = targetOf(ptx),
+                    number = target.take_while(llvm::isDigit);
+    add(number == target ? "Ptx" : "ExactPtx", number, ptx);
   }
   return definitions.table("Image", "images", images);
 }
 
 std::pair<Rows, Rows> Launches::describeVariants(Definitions &definitions,
                                                  const KernelTexts &kernels) {
-  const std::array images{embed(definitions, kernels, /*forCpu=*/false),
-                          embed(definitions, kernels, /*forCpu=*/true)};
+  unsigned count = 0;
+  for (const auto &[module, code] : kernels)
+    images[module] = embed(definitions, code, count);
   Rows variants, surveys;
   for (VariantOp variant : nest->getBlock()->getOps<VariantOp>()) {
     if (variant.getName() == surveyName) {
       variant.walk([&](DispatchOp dispatch) {
-        surveys.push_back(
-            describe(dispatch, images[variant.getCpu()], definitions));
+        surveys.push_back(describe(dispatch, definitions));
       });
       continue;
     }
@@ -157,8 +162,7 @@ std::pair<Rows, Rows> Launches::describeVariants(Definitions &definitions,
       for (ScheduleOp schedule : stage.getOps<ScheduleOp>()) {
         Rows launches;
         for (const DispatchOp dispatch : schedule.getOps<DispatchOp>())
-          launches.push_back(
-              describe(dispatch, images[variant.getCpu()], definitions));
+          launches.push_back(describe(dispatch, definitions));
         schedules.push_back(initialiser(
             c::quote(schedule.getName()), c::quote(schedule.getDescription()),
             formulaOf(schedule.getCondition()), formulaOf(schedule.getCost()),

@@ -30,13 +30,14 @@ private:
   unsigned translate(mlir::Value value);
   bool isFormula(mlir::Value value);
   std::string describeArgument(mlir::Value value);
-  std::string describe(DispatchOp dispatch, llvm::StringRef images,
-                       Definitions &definitions);
+  std::string describe(DispatchOp dispatch, Definitions &definitions);
 
   NestOp nest;
   Values &values;
   RootNumber rootNumber;
   llvm::DenseMap<mlir::Value, unsigned> known, temporaries;
+  /// The table of each module's images.
+  llvm::StringMap<std::string> images;
 };
 
 } // namespace tornado::stub

@@ -360,13 +360,13 @@ unsigned watchesOf(func::FuncOp function) {
 }
 
 /// See abi::Note.
-std::string printNote(const KernelTexts &kernels) {
+std::string printNote(const Images &code) {
   return formatv(
       R"(asm(".pushsection .note.tornado,\"a\",%note; .balign 4; ")"
       R"(".long {0}, {1}, {2}; .asciz \"{3}\"; .long {4:d}, {5}; .popsection");)",
       sizeof abi::noteName, sizeof(abi::Note), TORNADO_ABI_VERSION,
-      StringRef(abi::noteName), !kernels.openclForGpu.empty(),
-      kernels.ptxTarget());
+      StringRef(abi::noteName), !code.opencl.empty(),
+      code.ptx.empty() ? "0" : targetOf(code.ptx[0]).take_while(llvm::isDigit));
 }
 
 /// Another thread may own a variable that this call's loop left alone.
@@ -440,7 +440,9 @@ std::string printStub(func::FuncOp function, const KernelTexts &kernels) {
                  "{{\nusing namespace tornado::abi;\n{2}{3}} // namespace "
                  "{1}\n} // namespace\n\n{4}{5}\n",
                  c::quote(describeLocation(function.getLoc())), space, helpers,
-                 tables, printer.takeText(), stub::printNote(kernels));
+                 tables, printer.takeText(),
+                 stub::printNote(
+                     kernels.at(kernelModuleName(function, /*forCpu=*/false))));
 }
 
 } // namespace tornado

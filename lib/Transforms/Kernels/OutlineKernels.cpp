@@ -102,32 +102,52 @@ void outline(KernelOp kernel, ModuleOp module) {
   if (llvm::any_of(arguments,
                    [](Value one) { return isService(one, Service::Partials); }))
     flags |= kernel.getCombines() ? abi::Combines : abi::Contributes;
-  Builder(kernel).make<DispatchOp>(
+  auto dispatch = Builder(kernel).make<DispatchOp>(
       kernel.getName(), kernel.getItems(), kernel.getMaxGroups(), arguments,
       kernel.getGroupSize(), kernel.getDimensions(), flags);
+  dispatch->setAttr(moduleAttrName, module.getSymNameAttr());
+  if (const Attribute limits = kernel->getAttr(groupLimitsAttrName))
+    dispatch->setAttr(groupLimitsAttrName, limits);
+  kernel.walk([&](AllocaOp memory) {
+    if (const Attribute bytes = memory->getAttr(localBytesAttrName))
+      dispatch->setAttr(localBytesAttrName, bytes);
+  });
   if (!module.lookupSymbol(kernel.getName()))
     makeFunction(kernel, arguments, module);
   kernel.erase();
 }
 
+ModuleOp makeModule(func::FuncOp function, StringRef name) {
+  auto module = Builder(function).make<ModuleOp>(name);
+  const bool isSteered = function->hasAttr(steeredAttrName);
+  if (function->hasAttr(unfusedAttrName) || isSteered)
+    mark(module, unfusedAttrName);
+  if (function->hasAttr(approximateAttrName) && !isSteered)
+    mark(module, approximateAttrName);
+  return module;
+}
+
+/// A schedule with instructions that older GPUs lack has a module to itself.
+void outlineAll(func::FuncOp function) {
+  const std::array common{
+      makeModule(function, kernelModuleName(function, /*forCpu=*/false)),
+      makeModule(function, kernelModuleName(function, /*forCpu=*/true))};
+  function.walk([&](ScheduleOp schedule) {
+    const ModuleOp shared = common[isForCpu(schedule)];
+    const ModuleOp own =
+        holds<CopyOp>(schedule)
+            ? makeModule(function, kernelNameOf(schedule) + ".gpu")
+            : shared;
+    for (KernelOp kernel : llvm::to_vector(schedule.getOps<KernelOp>()))
+      outline(kernel, kernel.getCombines() ? shared : own);
+  });
+}
+
 struct OutlineKernels : impl::OutlineKernelsBase<OutlineKernels> {
   void runOnOperation() override {
     for (auto function : llvm::to_vector(getOperation().getOps<func::FuncOp>()))
-      for (const bool forCpu : {false, true}) {
-        if (!nestOf(function))
-          continue;
-        auto module = Builder(function).make<ModuleOp>(
-            kernelModuleName(function, forCpu));
-        const bool isSteered = function->hasAttr(steeredAttrName);
-        if (function->hasAttr(unfusedAttrName) || isSteered)
-          mark(module, unfusedAttrName);
-        if (function->hasAttr(approximateAttrName) && !isSteered)
-          mark(module, approximateAttrName);
-        function.walk([&](KernelOp kernel) {
-          if (isForCpu(kernel) == forCpu)
-            outline(kernel, module);
-        });
-      }
+      if (nestOf(function))
+        outlineAll(function);
   }
 };
 

@@ -24,7 +24,9 @@ enum class Use : std::uint8_t { None, Reads, WritesAhead, Writes };
 Use useOf(Operation &op) {
   Use use = Use::None;
   op.walk([&](Operation *part) {
-    if (llvm::none_of(part->getOperandTypes(), [](Type type) {
+    // A ring of copies has its own barriers.
+    if (isa<CopyOp, MmaOp>(part) ||
+        llvm::none_of(part->getOperandTypes(), [](Type type) {
           auto buffer = dyn_cast<BufferType>(type);
           return buffer && buffer.getSpace() == Space::Local;
         }))

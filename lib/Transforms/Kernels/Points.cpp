@@ -101,14 +101,18 @@ private:
   /// A device keeps an array in registers only if every index is a constant. So
   /// a loop over points works on copies.
   void throughMemory(function_ref<void()> loop) {
-    llvm::MapVector<Value, std::pair<Type, bool>> arrays;
+    struct Use {
+      Type type;
+      bool isRead = false, isWritten = false;
+    };
+    llvm::MapVector<Value, Use> arrays;
     for (Operation *access : accessesIn(forall))
       if (layout.threadCount() > 1 && isRegisters(bufferOf(access)) &&
           backwardSlice(offsetOf(access), forall)
               .contains(body.getArgument(2))) {
-        auto &[type, isWritten] = arrays[bufferOf(access)];
-        type = elementOf(access);
-        isWritten |= isa<StoreOp>(access);
+        Use &use = arrays[bufferOf(access)];
+        use.type = elementOf(access);
+        (isa<StoreOp>(access) ? use.isWritten : use.isRead) = true;
       }
     auto copy = [&](Value from, Value to, Type type) {
       for (const std::int64_t element : llvm::seq(layout.elements())) {
@@ -120,13 +124,13 @@ private:
       spilled.map(array,
                   builder.allocate(array.getDefiningOp<AllocaOp>().getSize(),
                                    Space::Private, "elements"));
-      if (!use.second)
-        copy(array, spilled.lookup(array), use.first);
+      if (use.isRead)
+        copy(array, spilled.lookup(array), use.type);
     }
     loop();
     for (const auto &[array, use] : arrays)
-      if (use.second)
-        copy(spilled.lookup(array), array, use.first);
+      if (use.isWritten)
+        copy(spilled.lookup(array), array, use.type);
   }
 
   void runPoint(Value x, Value y, Value element) {

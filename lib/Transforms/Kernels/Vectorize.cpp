@@ -29,6 +29,19 @@ Space spaceOf(Operation *access) {
   return cast<BufferType>(bufferOf(access).getType()).getSpace();
 }
 
+void storeIfAligned(Builder &builder, ArrayRef<Value> elements, Value buffer,
+                    Value offset) {
+  const std::int64_t width = byteWidth(elements[0].getType());
+  builder.ifThen(
+      isAligned(builder, buffer, offset, width * std::ssize(elements)),
+      [&] { storeVector(builder, elements, buffer, offset); },
+      [&] {
+        for (const std::int64_t index : llvm::seq(std::ssize(elements)))
+          builder.store(elements[index], buffer,
+                        builder.add(offset, index * width));
+      });
+}
+
 /// Accesses of one buffer and type, in order, each with its constant.
 struct Cluster {
   Polynomial rest;
@@ -179,16 +192,20 @@ private:
         const std::int64_t width = byteWidth(elementOf(store));
         if (!bytes || elementOf(store).isInteger(1))
           continue;
+        const std::int64_t size = std::abs(bytes.getInt());
         SmallVector<Value> elements;
         for (const auto &[other, own] :
-             members.drop_front(index).take_front(bytes.getInt() / width))
+             members.drop_front(index).take_front(size / width))
           if (own == place + static_cast<std::int64_t>(elements.size()) * width)
             elements.push_back(other->getOperand(0));
-        if (std::cmp_not_equal(elements.size() * width, bytes.getInt()))
+        if (std::cmp_not_equal(elements.size() * width, size))
           continue;
         const auto parts = members.slice(index, elements.size());
         Builder builder(parts.back().first);
-        storeVector(builder, elements, bufferOf(store), offsetOf(store));
+        if (bytes.getInt() > 0)
+          storeVector(builder, elements, bufferOf(store), offsetOf(store));
+        else
+          storeIfAligned(builder, elements, bufferOf(store), offsetOf(store));
         for (const auto &part : parts)
           part.first->erase();
         index += parts.size() - 1;

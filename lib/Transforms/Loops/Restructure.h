@@ -44,6 +44,12 @@ bool distribute(mlir::scf::ForOp loop,
 ///   g(j)
 bool splitOffResults(mlir::scf::ForOp loop, DependenceAnalysis &analysis);
 
+/// Frees a product from a loop that must take its results in order.
+///
+///   for j: m = max(m, sum(i, j))
+///     ==>   for j: t[j] = sum(i, j); for j: m = max(m, t[j])
+bool separateProduct(mlir::scf::ForOp loop, DependenceAnalysis &analysis);
+
 /// Where the iterations share only what one of them writes.
 ///
 ///   for j: a[j] += a[k]   ==>   for j < k: ...; a[k] += a[k]; for j > k: ...

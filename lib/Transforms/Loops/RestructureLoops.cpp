@@ -121,7 +121,7 @@ void restructure(VariantOp normal) {
   const bool isSplit =
       split &&
       applyAll(split, {tightenLoop, unswitching, promoting(true),
-                       interchanging(true), splitPhases}) &&
+                       interchanging(true), separateProduct, splitPhases}) &&
       finish(split);
   const bool isNormal = finish(normal);
   if (split &&

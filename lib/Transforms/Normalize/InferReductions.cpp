@@ -200,6 +200,20 @@ bool markSpeculativeLoads(scf::ForOp loop, unsigned position) {
   return hasAny;
 }
 
+bool takesNan(scf::ForOp loop, const Reduction &reduction) {
+  return reduction.kind == Reduction::Kind::Best &&
+         reduction.preference.isUnsigned &&
+         !loop.getResult(reduction.positions.front()).getType().isInteger();
+}
+
+/// Those of a loop and of the loops around it, from the outermost.
+SmallVector<Value> countersOf(scf::ForOp loop) {
+  SmallVector<Value> counters;
+  for (; loop; loop = loop->getParentOfType<scf::ForOp>())
+    counters.insert(counters.begin(), loop.getInductionVar());
+  return counters;
+}
+
 /// A loop's carried value, and what it is before and after the whole nest.
 struct Ends {
   Value initial;
@@ -347,12 +361,17 @@ private:
           before, name, reduction.op,
           before.getIntegerAttr(type, APInt(type.getIntOrFloatBitWidth(),
                                             reduction.op == Operator::And)));
-    case Reduction::Kind::Best:
-      return buildBestAccumulator(
-          before, name, reduction.preference,
+    case Reduction::Kind::Best: {
+      const auto types =
           llvm::map_to_vector(reduction.positions, [&](unsigned position) {
             return loop.getResult(position).getType();
-          }));
+          });
+      return takesNan(loop, reduction)
+                 ? buildNanTakingAccumulator(before, name, reduction.preference,
+                                             types)
+                 : buildBestAccumulator(before, name, reduction.preference,
+                                        types, countersOf(loop).size());
+    }
     case Reduction::Kind::Last:
       return buildLastAccumulator(before, name, type,
                                   !assignsOneValue(loop, first));
@@ -378,18 +397,18 @@ private:
                                ? accumulateAssigned(loop, positions.front())
                                : nullptr;
     SmallVector<Value> share, initial;
-    if (reduction.kind == Reduction::Kind::Best ||
-        reduction.kind == Reduction::Kind::Last) {
-      share.push_back(flag(positions.back(), false));
-      initial.push_back(after.boolean(true));
-    }
-    if (reduction.kind == Reduction::Kind::Best) {
-      const bool takesNan =
-          reduction.preference.isUnsigned &&
-          !loop.getResult(positions.front()).getType().isInteger();
-      share.push_back(takesNan ? flag(positions.front(), true)
-                               : bottom.boolean(false));
-      initial.push_back(after.boolean(false));
+    if (takesNan(loop, reduction)) {
+      share = {flag(positions.back(), false), flag(positions.front(), true)};
+      initial = {after.boolean(true), after.boolean(false)};
+    } else if (reduction.kind == Reduction::Kind::Best) {
+      const Value isAssigned = flag(positions.back(), false);
+      for (const Value counter : countersOf(loop)) {
+        share.push_back(bottom.select(isAssigned, counter, bottom.i64(-1)));
+        initial.push_back(after.i64(-1));
+      }
+    } else if (reduction.kind == Reduction::Kind::Last) {
+      share = {flag(positions.back(), false)};
+      initial = {after.boolean(true)};
     }
     SmallVector<Value> identity = accumulator.buildIdentity(before);
     // A flag that is settled before the loop keeps every iteration from

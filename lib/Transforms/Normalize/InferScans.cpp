@@ -6,6 +6,7 @@
 //     ==>   for i: { p = scan a[i]; out[i] = s0 + p + a[i]; s += a[i] }
 
 #include "tornado/Analysis/Accesses.h"
+#include "tornado/Analysis/Scans.h"
 #include "tornado/Transforms/Passes.h"
 #include "tornado/Transforms/Utils/Accumulators.h"
 #include "tornado/Transforms/Utils/Evaluate.h"
@@ -18,54 +19,6 @@ namespace tornado {
 #include "tornado/Transforms/Passes.h.inc"
 
 namespace {
-
-struct Scan {
-  unsigned position;
-  Operator kind;
-  /// The values through which the total passes within an iteration.
-  ValueSet chain;
-  /// Its share is read after a store through another root.
-  bool needsDisjoint;
-};
-
-std::optional<Scan> matchScan(scf::ForOp loop, unsigned position) {
-  const Value carried = loop.getRegionIterArg(position);
-  const ValueSet sources =
-      backwardSlice(loop.getYieldedValues()[position], loop);
-  if (!sources.contains(carried) || carried.getType().isF16() ||
-      llvm::any_of(loop.getRegionIterArgs(), [&](Value other) {
-        return other != carried && sources.contains(other);
-      }))
-    return std::nullopt;
-  ValueSet chain = ForwardSlice(carried, loop).values;
-  chain.remove_if([&](Value value) { return !sources.contains(value); });
-  const auto kind =
-      chainOperator(carried, chain, carried.getType().getIntOrFloatBitWidth(),
-                    [&](OpOperand &use) {
-                      SmallVector<Value> next(mergedInto(use));
-                      if (next.empty())
-                        llvm::append_range(next, use.getOwner()->getResults());
-                      return llvm::none_of(next, [&](Value value) {
-                        return chain.contains(value);
-                      });
-                    });
-  if (!kind)
-    return std::nullopt;
-  // The share is worked out before any of the iteration's stores.
-  bool seesStore = false, followsStore = false;
-  for (const Value source : sources)
-    if (auto load = source.getDefiningOp<LoadOp>())
-      loop.walk([&](StoreOp store) {
-        const bool isApart = store.getBuffer() != load.getBuffer() &&
-                             store.getBuffer().getDefiningOp<RootOp>() &&
-                             load.getBuffer().getDefiningOp<RootOp>();
-        followsStore |= mayPrecede(store, load, loop);
-        seesStore |= !isApart && mayPrecede(store, load, loop);
-      });
-  return seesStore ? std::nullopt
-                   : std::optional(
-                         Scan{position, *kind, std::move(chain), followsStore});
-}
 
 /// All carried values that are no reductions, or none.
 SmallVector<Scan, 1> matchScans(scf::ForOp loop) {

@@ -135,20 +135,29 @@ Formula CostModel::inCooperation(const Cooperation &cooperation, unsigned x,
                }));
 }
 
-Formula CostModel::inTiles(TileAxes axes, const Layout &layout,
-                           const ReductionLoops &loops, unsigned work) const {
-  Formula tiles(host, host.i64(1)), steps = tiles;
+Formula CostModel::countTiles(TileAxes axes, const Layout &layout) const {
+  Formula tiles(host, host.i64(1));
   for (const unsigned dimension :
        llvm::seq<unsigned>(cast<NestOp>(analysis.scope).getCounts().size()))
     tiles =
         tiles * ceilDiv(count(dimension), dimension == axes.x   ? layout.tile[0]
                                           : dimension == axes.y ? layout.tile[1]
                                                                 : 1);
-  for (const scf::ForOp loop : loops.loops)
-    steps = steps * tripsOf(loop);
+  return tiles;
+}
+
+/// A multiprocessor needs a whole group of the usual size to keep busy.
+Formula CostModel::inTiles(Formula tiles, const Layout &layout, Formula steps,
+                           std::int64_t rate) const {
   const std::int64_t points = std::int64_t{layout.tile[0]} * layout.tile[1];
-  return ceilDiv(tiles, units()) * (steps * work + 8 * streamedByte) * points +
+  const Formula waves =
+      max(ceilDiv(tiles, units()), gpuGroupSize / layout.threadCount());
+  return waves * (steps * (rate * points / 100) + 8 * streamedByte * points) +
          launch;
+}
+
+Formula CostModel::toMove(Formula bytes) const {
+  return bytes * streamedByte / units() + launch;
 }
 
 /// A CPU runs the innermost loop around an access on vectors, if it can.

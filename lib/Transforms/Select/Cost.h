@@ -26,9 +26,12 @@ public:
   /// With each iteration's shared loops divided among so many threads.
   Formula inCooperation(const Cooperation &cooperation, unsigned x,
                         Formula members) const;
-  /// With so many operations for each point and step.
-  Formula inTiles(TileAxes axes, const Layout &layout,
-                  const ReductionLoops &loops, unsigned work) const;
+  Formula countTiles(TileAxes axes, const Layout &layout) const;
+  /// With so many hundredths of an operation for each point and step.
+  Formula inTiles(Formula tiles, const Layout &layout, Formula steps,
+                  std::int64_t rate) const;
+  /// For a kernel that only moves data.
+  Formula toMove(Formula bytes) const;
 
   Formula onCpu(unsigned x) const;
   Formula inCpuTiles(unsigned x) const;

@@ -4,6 +4,7 @@
 #include "Selector.h"
 
 #include "tornado/Analysis/Elements.h"
+#include "tornado/Transforms/Utils/Loops.h"
 
 using namespace mlir;
 
@@ -40,8 +41,13 @@ Formula Selector::membersFor(unsigned jam) {
   // Sizes are rounded down to a power of two, and these should be to the
   // nearest.
   auto share = [&](Formula steps) { return length * 3 / 2 / steps; };
+  // Beyond a warp, each round of a scan would wait at barriers.
+  if (llvm::any_of(cooperation->loops,
+                   [](const SharedLoop &one) { return one.isScan; }))
+    return min(min(max(toFill / 2, 32), share(8)), gpuGroupSize);
   const Formula wanted =
-      jam > 1 ? max(toFill / 2, 32) : max(max(share(64) * width, 32), toFill);
+      jam > 1 ? max(toFill / 2, 32)
+              : max(max(share(knob("TS", 64)) * width, 32), toFill);
   return min(min(wanted, share(width == 4 ? (toFill >= 5).choose(4, 8) : 8)),
              gpuGroupSize);
 }
@@ -51,7 +57,7 @@ static const SharedLoop *soleSum(const Cooperation &cooperation,
                                  const AccessAnalysis &analysis) {
   const std::optional<ReductionLoops> loops = findReductionLoops(analysis);
   const SharedLoop &first = cooperation.loops[0];
-  return loops && first.loop == loops->outer() &&
+  return loops && first.loop == loops->outer() && !first.isScan &&
                  first.loop == cooperation.main &&
                  first.loop->getParentOp() == analysis.scope &&
                  isInvariant(countOf(first.loop), analysis.scope)
@@ -81,8 +87,6 @@ void Selector::offerSplit() {
       cooperation->interleaves ? mostInterleaved : gpuGroupSize;
   made.plan.split = cooperation->interleaves ? 2 : 1;
   made.plan.owner = static_cast<int>(Owner::Groups);
-  made.plan.cooperation = 1;
-  made.plan.unroll = 4;
   made.factors = {levelsOf(parts / 4).get(host), parts.get(host)};
   made.localBytes += 8 * gpuGroupSize * sum->loop->getNumResults();
   made.needsDisjoint = true;
@@ -92,32 +96,76 @@ void Selector::offerSplit() {
       model.inCooperation(*cooperation, order[0], parts) + CostModel::launch;
 }
 
+Offer &Selector::offerTeams(StringRef name, const Twine &description, int jam) {
+  Offer &made = offer(name, description, nest);
+  const Formula members = membersFor(jam);
+  made.plan.jam = jam;
+  made.plan.owner = static_cast<int>(Owner::Groups);
+  made.plan.cooperation = cooperation->interleaves ? 2 : 1;
+  made.plan.unroll = jam > 1 ? 1 : 4;
+  made.plan.vectorLoops = !cooperation->interleaves && effort != Effort::Lean;
+  // Several rows need many registers for their loads, while too many groups
+  // with several passes push their rows out of the cache.
+  if (jam > 1 || cooperation->loops.size() > 1)
+    made.plan.occupancy = jam > 1 ? 4 : knob("TO", 4);
+  made.factors = {levelsOf(members).get(host)};
+  made.needsDisjoint = true;
+  for (const SharedLoop &one : cooperation->loops) {
+    made.localBytes += 16 * gpuGroupSize * jam * one.loop->getNumResults();
+    requireShort(made, one.loop);
+  }
+  made.isWorthwhile = members >= std::max(jam, 2);
+  made.cost = model.inCooperation(*cooperation, order[0], max(members, 1));
+  return made;
+}
+
+/// Whether pieces of a nest's first loop may run before all the rest.
+static bool mayRunAhead(const SharedLoop &shared,
+                        const AccessAnalysis &analysis) {
+  scf::ForOp loop = shared.loop;
+  if (loop->getParentOp() != analysis.scope || holds<ContributeOp>(loop) ||
+      holds<TrapOp, AllocaOp>(analysis.scope) ||
+      llvm::any_of(shared.reductions,
+                   [](const Reduction &reduction) {
+                     return reduction.kind != Reduction::Kind::Simple;
+                   }) ||
+      shared.reductions.size() != loop.getNumResults())
+    return false;
+  return llvm::none_of(
+      llvm::make_range(loop->getBlock()->begin(), loop->getIterator()),
+      [&](Operation &op) {
+        return hasEffect(&op) || holds<scf::ForOp, scf::WhileOp>(&op) ||
+               llvm::any_of(accessesIn(&op), [&](Operation *load) {
+                 return analysis.writes(bufferOf(load), loop);
+               });
+      });
+}
+
+/// Where data sets a loop's count, a few iterations may have most of the steps.
+void Selector::offerBalanced() {
+  const SharedLoop &first = cooperation->loops[0];
+  if (Domain domain(nest);
+      effort == Effort::Lean || groupSize != gpuGroupSize ||
+      hasBound(first.loop, domain) || isInvariant(countOf(first.loop), nest) ||
+      !mayRunAhead(first, analysis))
+    return;
+  Offer &made =
+      offerTeams("balanced", "several threads share each iteration's inner "
+                             "loops, and many groups share a long one");
+  const Formula usual = model.tripsOf(first.loop),
+                total = (usual + 1) * model.iterations(),
+                longest = min(max(usual * 8, 256), 16 * splitLength);
+  const Formula room =
+      min(total / longest + total / splitLength + 1024, maxShortCount);
+  made.plan.balance = 1;
+  made.factors.append({longest.get(host), room.get(host)});
+  made.isWorthwhile = total >= 1 << 20;
+}
+
 void Selector::offerCooperation() {
   if (!cooperation || sliding)
     return;
-  auto offerWith = [&](StringRef name, const Twine &text, int jam) -> Offer & {
-    Offer &made = offer(name, text, nest);
-    const Formula members = membersFor(jam);
-    made.plan.jam = jam;
-    made.plan.owner = static_cast<int>(Owner::Groups);
-    made.plan.cooperation = cooperation->interleaves ? 2 : 1;
-    made.plan.unroll = jam > 1 ? 1 : 4;
-    made.plan.vectorLoops = !cooperation->interleaves && effort != Effort::Lean;
-    // Several rows need many registers for their loads, while too many groups
-    // with several passes push their rows out of the cache.
-    if (jam > 1 || cooperation->loops.size() > 1)
-      made.plan.occupancy = 4;
-    made.factors = {levelsOf(members).get(host)};
-    made.needsDisjoint = true;
-    for (const SharedLoop &one : cooperation->loops) {
-      made.localBytes += 16 * gpuGroupSize * jam * one.loop->getNumResults();
-      requireShort(made, one.loop);
-    }
-    made.isWorthwhile = members >= std::max(jam, 2);
-    made.cost = model.inCooperation(*cooperation, order[0], max(members, 1));
-    return made;
-  };
-
+  offerBalanced();
   // As in the product of a matrix and a vector.
   const SharedLoop *sum = soleSum(*cooperation, analysis);
   if (sum && effort != Effort::Lean && !cooperation->interleaves &&
@@ -127,15 +175,15 @@ void Selector::offerCooperation() {
         return !analysis.variesWith(offsetOf(access), order[0]) &&
                !analysis.variesWith(bufferOf(access), order[0]);
       })) {
-    Offer &made = offerWith("team_rows",
-                            "several threads share the inner loops of " +
-                                Twine(jammedRows) +
-                                " iterations, which share their loads",
-                            jammedRows);
+    Offer &made = offerTeams("team_rows",
+                             "several threads share the inner loops of " +
+                                 Twine(jammedRows) +
+                                 " iterations, which share their loads",
+                             jammedRows);
     made.isWorthwhile = made.isWorthwhile & (model.count(order[0]) >= 16) &
                         (model.iterations() * 2 >= model.units() * jammedRows);
   }
-  offerWith("teams", "several threads share each iteration's inner loops", 1);
+  offerTeams("teams", "several threads share each iteration's inner loops");
 }
 
 } // namespace tornado

@@ -8,7 +8,6 @@ namespace tornado {
 
 /// For the trees of reductions. The least that OpenCL devices have is 32 KiB.
 static constexpr unsigned treeBudget = 16 << 10;
-static constexpr std::int64_t maxShortCount = 1 << 30;
 /// The cost of a schedule that is legal but not worthwhile, and that of a GPU's
 /// general variant.
 static constexpr std::int64_t notWorthwhile = std::int64_t{1} << 52,
@@ -91,24 +90,27 @@ bool Selector::emit(Builder &builder) {
   if (forCpu) {
     offerCpuTiles();
   } else {
+    offerPacked();
     offerHalo();
-    offerSharedOperands(/*hasBothSides=*/true);
+    offerProductTiles();
     offerSplit();
     offerCooperation();
-    offerSharedOperands(/*hasBothSides=*/false);
+    offerStaged();
     offerTransposed();
   }
   offerVectors();
   offerPlain();
-  std::erase_if(
-      offers, [](const Offer &one) { return one.localBytes > mostLocalBytes; });
+  // A driver may take a little of the local memory for itself.
+  std::erase_if(offers, [](const Offer &one) {
+    return one.localBytes > mostDeclaredBytes - 1024 && one.plan.packs[0] < 0;
+  });
   if (offers.empty())
     return false;
 
   const OpBuilder::InsertionGuard guard(builder);
   Block *stage = builder.createBlock(&builder.make<StageOp>().getRegion());
   const bool isDisjoint = nest->getParentOp()->hasAttr(disjointAttrName);
-  Formula least = notWorthwhile;
+  Formula least = notWorthwhile, leastRival = notWorthwhile;
   for (Offer &one : llvm::reverse(offers)) {
     if (one.needsDisjoint && !isDisjoint)
       one.isLegal = one.isLegal & (query(Query::Disjoint) >= 1);
@@ -118,6 +120,11 @@ bool Selector::emit(Builder &builder) {
       one.isLegal = one.isLegal & (query(Query::MaxGroupSize) >= groupSize);
     if (effort == Effort::General && !forCpu)
       one.cost = lastResort;
+    if (one.competes) {
+      one.isWorthwhile = one.isWorthwhile & (one.cost <= leastRival);
+      leastRival =
+          (one.isLegal & one.isWorthwhile).choose(one.cost, leastRival);
+    }
     const Formula cost = min(Formula(host, one.cost.get(host)), least);
     least = (one.isLegal & one.isWorthwhile).choose(cost, least);
 

@@ -4,6 +4,7 @@
 #define TORNADO_LIB_TRANSFORMS_SELECT_SELECTOR_H
 
 #include "Cost.h"
+#include "tornado/Analysis/Products.h"
 #include "tornado/Analysis/Summary.h"
 
 #include <deque>
@@ -34,6 +35,8 @@ struct Offer {
   unsigned localBytes = 0;
   bool needsDisjoint = false;
   bool takesGrid = false;
+  /// Among the schedules that have this, only the cheapest is worthwhile.
+  bool competes = false;
 };
 
 class Selector {
@@ -55,7 +58,6 @@ private:
   Formula query(Query query, mlir::Value base = nullptr) {
     return {host, host.query(query, 0, base)};
   }
-  /// Loops that threads run in step, or share, count in 32 bits.
   void requireShort(Offer &offer, mlir::scf::ForOp loop);
 
   // Tiles.cpp
@@ -63,14 +65,25 @@ private:
                    TileAxes axes, const Layout &layout);
   void promote(Offer &offer, mlir::Value value, const Box &box);
   void offerHalo();
-  void offerSharedOperands(bool hasBothSides);
+  void offerProductTiles();
+  void offerStaged();
+  Offer &offerInRounds(llvm::StringRef name, const llvm::Twine &description,
+                       const Layout &layout, int depth, int stages);
+  void markAdjacentStores(Offer &offer);
   void offerTransposed();
   void offerCpuTiles();
   unsigned carriedBytes() const;
 
+  // Products.cpp
+  void offerPacked();
+  void requireSpans(Offer &offer, const SumOfProducts &product);
+
   // Reductions.cpp
   void offerSplit();
   void offerCooperation();
+  Offer &offerTeams(llvm::StringRef name, const llvm::Twine &description,
+                    int jam = 1);
+  void offerBalanced();
   Formula membersFor(unsigned jam);
 
   // Threads.cpp
@@ -80,10 +93,12 @@ private:
   void offerVectors();
   void offerHistogram(llvm::ArrayRef<const Access *> streams, int width);
   void offerRows();
+  bool offerRecords();
   int chooseStreams(llvm::SmallVectorImpl<const Access *> &streams);
   bool isStreamed(const Access &access) const;
   bool isStencil() const;
   void requireAligned(Offer &offer, llvm::ArrayRef<const Access *> accesses);
+  Formula misfitOf(const Access &access, std::int64_t lead, std::int64_t bytes);
 
   NestOp nest, boxed;
   const Pair order;
@@ -107,9 +122,13 @@ private:
   std::deque<Offer> offers;
 };
 
-/// A device with less goes on to the next schedule. NVIDIA's compilers reject a
-/// whole module if one kernel declares more than 48 KiB.
-inline constexpr unsigned mostLocalBytes = 47 << 10;
+/// Loops that threads run in step, or share, count in 32 bits.
+inline constexpr std::int64_t maxShortCount = 1 << 30;
+
+inline int knob(const char *name, int usual) {
+  const char *text = getenv(name);
+  return text ? atoi(text) : usual;
+} // KNOB
 
 } // namespace tornado
 

@@ -3,6 +3,7 @@
 #include "Selector.h"
 
 #include "tornado/Analysis/Elements.h"
+#include "tornado/Analysis/Records.h"
 #include "tornado/Transforms/Utils/Vectors.h"
 
 using namespace mlir;
@@ -133,32 +134,78 @@ int Selector::chooseStreams(SmallVectorImpl<const Access *> &streams) {
                          "the body is large enough to be bound by arithmetic");
 }
 
-/// A device's copy of an array is aligned as the host's is.
-void Selector::requireAligned(Offer &offer, ArrayRef<const Access *> accesses) {
+/// Zero if the place `lead` bytes before an access is aligned to `bytes` at the
+/// start of every row. A device's copy of an array is aligned as the host's is.
+Formula Selector::misfitOf(const Access &access, std::int64_t lead,
+                           std::int64_t bytes) {
   Linearizer linearizer(nest);
+  // That of the access would have strides from one row to the next.
+  const LinearForm form = linearizer.linearize(access.offset)->form;
+  Formula bits(host, linearizer.materialize(host, form.base - lead));
+  if (access.root())
+    bits = bits + Formula(host, access.root().getAddress());
+  else if (access.buffer.getDefiningOp<RowOp>())
+    bits = bits | query(Query::RowBits);
+  for (const auto &[counter, stride] : form.strides)
+    if (std::cmp_not_equal(counter, order[0]))
+      bits =
+          bits | (model.count(counter) >= 2)
+                     .choose({host, linearizer.materialize(host, stride)}, 0);
+  return bits & (bytes - 1);
+}
+
+void Selector::requireAligned(Offer &offer, ArrayRef<const Access *> accesses) {
   Formula misfit(host, host.i64(0));
   for (const Access *access : accesses) {
-    // That of the access would have strides from one row to the next.
-    const LinearForm form = linearizer.linearize(access->offset)->form;
-    const std::int64_t bytes = std::min<std::int64_t>(
-        std::int64_t{access->width()} * offer.plan.layout.vector[0],
-        vectorBytes);
-    Formula bits(host, linearizer.materialize(
-                           host, form.base - std::int64_t{offer.plan.skew} *
-                                                 access->width()));
-    if (access->root())
-      bits = bits + Formula(host, access->root().getAddress());
-    else if (access->buffer.getDefiningOp<RowOp>())
-      bits = bits | query(Query::RowBits);
-    for (const auto &[counter, stride] : form.strides)
-      if (std::cmp_not_equal(counter, order[0]))
-        bits =
-            bits | (model.count(counter) >= 2)
-                       .choose({host, linearizer.materialize(host, stride)}, 0);
-    misfit = misfit | (bits & (bytes - 1));
+    const std::int64_t width = access->width(),
+                       bytes = std::min<std::int64_t>(
+                           width * offer.plan.layout.vector[0], vectorBytes);
+    misfit = misfit | misfitOf(*access, offer.plan.skew * width, bytes);
     mark(offer, access->op, alignedAttrName, host.getI64IntegerAttr(bytes));
   }
   offer.isLegal = offer.isLegal & equal(misfit, 0);
+}
+
+/// A thread takes as many iterations as make whole vectors of every array.
+bool Selector::offerRecords() {
+  constexpr std::int64_t maxBytes = 256;
+  if (forCpu || !isFree ||
+      holds<scf::ForOp, scf::WhileOp, TrapOp, AllocaOp>(nest))
+    return false;
+  const SmallVector<Records, 0> all = findRecords(analysis, order[0]);
+  std::int64_t bytes = 0, wanted = 1;
+  bool gains = false;
+  for (const Records &records : all) {
+    bytes += records.stride;
+    wanted = std::max(wanted, vectorBytes / records.alignment(1));
+    const std::int64_t width = records.fields[0].access->width();
+    gains |= records.stride > width &&
+             (records.stride <= 4 || records.end() - records.begin() > width);
+  }
+  if (!gains)
+    return false;
+  const int points =
+      static_cast<int>(llvm::bit_floor(static_cast<std::uint64_t>(std::min(
+          {wanted, maxBytes / bytes,
+           2 * std::int64_t{maxUnrolledOperations} / countOperations(nest)}))));
+  if (points == 0 || llvm::any_of(all, [&](const Records &records) {
+        return records.alignment(points) < 4;
+      }))
+    return false;
+  Offer &made = offerThreads(
+      "records",
+      Twine(points) +
+          " iterations to a thread, which moves their records as vectors",
+      points);
+  made.plan.records = 1;
+  made.needsDisjoint = true;
+  made.isWorthwhile = model.count(order[0]) >= 8 * points;
+  for (const Records &records : all)
+    made.isLegal = made.isLegal & equal(misfitOf(*records.fields[0].access,
+                                                 records.fields[0].offset,
+                                                 records.alignment(points)),
+                                        0);
+  return true;
 }
 
 static std::string describeVectors(int width) {
@@ -224,6 +271,9 @@ bool Selector::isStencil() const {
 void Selector::offerRows() {
   const Formula fills =
       model.iterations() >= model.units() * minRowsIterationsPerUnit;
+  // In three dimensions a group takes several planes, which meet in its cache.
+  const Pair limits =
+      order.size() > 2 ? Pair{knob("GX", 32), knob("GY", 1)} : Pair{0, 0};
   const Access *store =
       llvm::find_if(analysis.accesses, [&](const Access &access) {
         return access.mode != abi::Mode::Read && isStreamed(access);
@@ -246,15 +296,17 @@ void Selector::offerRows() {
               " iterations to a thread, with vector accesses in the interior",
           static_cast<int>(width), rowsPerThread);
       made.plan.skew = static_cast<int>(skew);
+      made.plan.groupLimits = limits;
       made.isWorthwhile = fills;
       requireAligned(made, aligned);
     }
   }
-  offerThreads("rows",
-               Twine(rowsPerThread) +
-                   " rows to a thread, which share their loads",
-               1, rowsPerThread)
-      .isWorthwhile = fills;
+  Offer &made = offerThreads("rows",
+                             Twine(rowsPerThread) +
+                                 " rows to a thread, which share their loads",
+                             1, rowsPerThread);
+  made.plan.groupLimits = limits;
+  made.isWorthwhile = fills;
 }
 
 void Selector::offerVectors() {
@@ -269,6 +321,8 @@ void Selector::offerVectors() {
     offerHistogram({}, 1);
   } else if (isStencil()) {
     offerRows();
+  } else if (offerRecords()) {
+    return;
   } else if (width > 1) {
     requireAligned(offerThreads("vector", describeVectors(width), width),
                    streams);

@@ -91,7 +91,12 @@ void Selector::offerHalo() {
     made.isLegal = made.isLegal & (boxedModel.tripsOf(loop) <= reach);
   made.isWorthwhile =
       made.isWorthwhile & (boxedModel.tripsOf(loops->inner()) >= 2);
-  made.cost = boxedModel.inTiles(sliding->axes, layout, *loops, 3);
+  Formula steps = 1;
+  for (const scf::ForOp loop : loops->loops)
+    steps = boxedModel.tripsOf(loop) * steps;
+  made.cost = boxedModel.inTiles(boxedModel.countTiles(sliding->axes, layout),
+                                 layout, steps, 300);
+  made.competes = true;
 }
 
 /// The padding spreads a column over the banks, and keeps vectors aligned.
@@ -107,68 +112,140 @@ static Box boxOf(const SharedOperands::Operand &operand, const Layout &layout,
           .contiguous = operand.runsAlongLoop};
 }
 
+static unsigned widestOf(const SharedOperands &shared) {
+  unsigned widest = 4;
+  for (const SharedOperands::Operand &operand : shared.operands)
+    widest = std::max(widest, byteWidth(operand.value.getType()));
+  return widest;
+}
+
+static unsigned bytesOfBoxes(const SharedOperands &shared, const Layout &layout,
+                             int depth) {
+  unsigned total = 0;
+  for (const SharedOperands::Operand &operand : shared.operands) {
+    const Box box = boxOf(operand, layout, depth, 4);
+    total += box.pitch * box.size[1] * byteWidth(operand.value.getType());
+  }
+  return total;
+}
+
 /// The sums take most of a thread's registers. A warp covers 8 by 4 threads, so
 /// that each of its loads from a box is one transaction.
 static std::pair<Layout, int> chooseProductTile(const SharedOperands &shared,
                                                 unsigned carried) {
-  unsigned widest = 4;
-  for (const SharedOperands::Operand &operand : shared.operands)
-    widest = std::max(widest, byteWidth(operand.value.getType()));
-  const int vector = static_cast<int>(vectorBytes / widest);
+  const int vector = static_cast<int>(vectorBytes / widestOf(shared));
   Layout layout{{carried <= 8 && shared.work <= 8 ? 128 : 64,
                  carried <= 4 && shared.work <= 4 ? 128 : 64},
                 {16, 16},
                 {vector, vector},
                 8};
   int depth = 8;
-  auto bytes = [&] {
-    unsigned total = 0;
-    for (const SharedOperands::Operand &operand : shared.operands) {
-      const Box box = boxOf(operand, layout, depth, 4);
-      total += 2 * box.pitch * box.size[1] * byteWidth(operand.value.getType());
-    }
-    return total;
+  auto fits = [&] {
+    return 2 * bytesOfBoxes(shared, layout, depth) <= tileBudget;
   };
   for (const unsigned axis : {1, 0})
-    if (bytes() > tileBudget)
+    if (!fits())
       layout.tile[axis] = 64;
-  if (bytes() > tileBudget)
+  if (!fits())
     depth /= 2;
   return {layout, depth};
 }
 
-void Selector::offerSharedOperands(bool hasBothSides) {
-  if (!shared || sliding || (shared->axes.y != noAxis) != hasBothSides ||
-      (hasBothSides ? carriedBytes() > 32 || shared->work > 64
-                    : effort == Effort::Lean ||
-                          (cooperation && !cooperation->interleaves)))
-    return;
-  const auto [layout, depth] =
-      hasBothSides ? chooseProductTile(*shared, carriedBytes())
-                   : std::pair(Layout{{gpuGroupSize, 1}, {gpuGroupSize, 1}},
-                               gpuGroupSize);
-  Offer &made =
-      hasBothSides
-          ? offerTile("tiled", " in local memory and registers", shared->axes,
-                      layout)
-          : offerTile("staged",
-                      ", with the data that they all read in local memory",
-                      shared->axes, layout);
+void Selector::markAdjacentStores(Offer &offer) {
+  for (const Access &access : boxedAnalysis.accesses)
+    if (isa<StoreOp>(access.op) && access.op->getParentOp() == boxed &&
+        access.hasUnitStride(order[0]) && !access.buffer.getDefiningOp<RowOp>())
+      mark(offer, access.op, alignedAttrName,
+           host.getI64IntegerAttr(-std::min<std::int64_t>(
+               vectorBytes,
+               std::int64_t{access.width()} * offer.plan.layout.vector[0])));
+}
+
+/// A thread with few points loads more for each operation.
+static std::int64_t rateOf(const SharedOperands &shared, const Layout &layout) {
+  const std::int64_t overhead = layout.elements() > 16 ? 40 : 130;
+  return (50 * std::int64_t{shared.work} + overhead) * widestOf(shared) / 4;
+}
+
+Offer &Selector::offerInRounds(StringRef name, const Twine &description,
+                               const Layout &layout, int depth, int stages) {
+  Offer &made = offerTile(name, description, shared->axes, layout);
+  made.plan.groupSize = layout.threadCount();
   made.plan.inStep = 1;
   made.plan.depth = depth;
-  made.plan.stages = 2;
+  made.plan.stages = stages;
   // With two groups, one computes while the other waits.
   if (const unsigned sums = layout.elements() * carriedBytes();
-      sums >= 128 && sums <= 256)
+      sums >= 128 && sums <= 256 && stages > 1)
     made.plan.occupancy = 2;
   for (const SharedOperands::Operand &operand : shared->operands)
     promote(made, operand.value, boxOf(operand, layout, depth, 4));
-  for (const scf::ForOp loop : loops->loops)
+  Formula steps = ceilDiv(boxedModel.tripsOf(loops->inner()), depth) * depth;
+  for (const scf::ForOp loop : loops->loops) {
     requireShort(made, loop);
-  made.isWorthwhile = made.isWorthwhile & (boxedModel.tripsOf(loops->inner()) >=
-                                           (hasBothSides ? 4 : 64));
-  made.cost =
-      boxedModel.inTiles(shared->axes, layout, *loops, shared->work + 1);
+    if (loop != loops->inner())
+      steps = steps * boxedModel.tripsOf(loop);
+  }
+  made.cost = boxedModel.inTiles(boxedModel.countTiles(shared->axes, layout),
+                                 layout, steps, rateOf(*shared, layout));
+  return made;
+}
+
+void Selector::offerStaged() {
+  if (!shared || sliding || shared->axes.y != noAxis ||
+      effort == Effort::Lean || (cooperation && !cooperation->interleaves))
+    return;
+  Offer &made = offerInRounds(
+      "staged", ", with the data that they all read in local memory",
+      {{gpuGroupSize, 1}, {gpuGroupSize, 1}}, gpuGroupSize, 2);
+  made.isWorthwhile =
+      made.isWorthwhile & (boxedModel.tripsOf(loops->inner()) >= 64);
+}
+
+/// A large tile, a small one, and the small one for parts of the sum.
+void Selector::offerProductTiles() {
+  if (!shared || sliding || shared->axes.y == noAxis || carriedBytes() > 32 ||
+      shared->work > 64)
+    return;
+  const Formula length = boxedModel.tripsOf(loops->inner());
+  auto offerWith = [&](StringRef name, const Twine &more, const Layout &layout,
+                       int depth, int stages) -> Offer & {
+    Offer &made = offerInRounds(name, " in local memory and registers" + more,
+                                layout, depth, stages);
+    made.isWorthwhile = made.isWorthwhile & (length >= 4);
+    made.competes = true;
+    return made;
+  };
+  const auto [large, depth] = chooseProductTile(*shared, carriedBytes());
+  markAdjacentStores(offerWith("tiled", "", large, depth, 2));
+
+  // A loop's results need groups of one size.
+  const Layout small{{32, 32}, {8, 8}, large.vector, 8};
+  const int smallDepth =
+      bytesOfBoxes(*shared, small, 16) <= 6 << 10 ? knob("SD", 16) : 8;
+  if (results.slots)
+    return;
+  markAdjacentStores(offerWith("small_tiles", "", small, smallDepth, 1));
+
+  const std::optional<SharedLoop> sum = findSharedLoop(loops->outer());
+  if (!sum || loops->loops.size() > 1 || shared->isMasked ||
+      effort == Effort::Lean ||
+      llvm::any_of(sum->reductions,
+                   [](const Reduction &reduction) {
+                     return reduction.kind != Reduction::Kind::Simple;
+                   }) ||
+      sum->isScan)
+    return;
+  Offer &made = offerWith("split_tiles", ", each for a part of the sums", small,
+                          smallDepth, 1);
+  const Formula parts = ceilDiv(length, splitLength);
+  made.plan.split = 3;
+  made.factors = {host.i64(5), parts.get(host)};
+  made.isWorthwhile = made.isWorthwhile & (parts >= 2);
+  made.cost = boxedModel.inTiles(
+                  boxedModel.countTiles(shared->axes, small) * parts, small,
+                  {host, host.i64(splitLength)}, rateOf(*shared, small)) +
+              boxedModel.toMove(boxedModel.iterations() * max(parts, 8) * 64);
 }
 
 void Selector::offerTransposed() {

@@ -1,6 +1,7 @@
 // Applies to each schedule's nest the transformations that its plan names. It
 // decides nothing, and knows no kind of loop.
 
+#include "Packed.h"
 #include "Promotion.h"
 #include "Transformations.h"
 #include "tornado/Analysis/Summary.h"
@@ -22,6 +23,8 @@ constexpr std::int64_t contributingGroupsPerUnit = 32;
 void runTile(Tile &tile) {
   if (tile.kernel.plan.inStep)
     return runInStep(tile);
+  if (tile.kernel.plan.records)
+    return runOnRecords(tile);
   Domain domain(tile.nest);
   const std::vector<Promotion> promotions = Promotion::findAll(tile, domain);
   for (const Promotion &promotion : promotions)
@@ -35,30 +38,60 @@ void runTile(Tile &tile) {
   });
 }
 
-void finish(Kernel &kernel, NestOp nest) {
-  resolveEdges(kernel.op, /*isInterior=*/false);
-  nest.erase();
-  simplify(kernel.op);
+/// Returns the plan for the kernel that combines the parts.
+Plan runParts(ScheduleOp schedule, const Plan &plan, NestOp nest) {
+  const NestOp parts = splitReduction(nest, schedule.getFactors().back(),
+                                      plan.inStep ? splitLength : 0);
+  Plan first =
+      plan.inStep ? plan : Plan{.axes = plan.axes, .groupSize = plan.groupSize};
+  first.axes.insert(first.axes.begin() + plan.split - 1,
+                    static_cast<int>(plan.axes.size()));
+  Kernel kernel(schedule, first, "_parts");
+  Tile::forEach(kernel, parts, nullptr, runTile);
+  finish(kernel, parts);
+  return {.axes = plan.axes,
+          .owner = static_cast<int>(Owner::Groups),
+          .groupSize = plan.inStep ? gpuGroupSize : plan.groupSize,
+          .cooperation = 1,
+          .unroll = 4};
 }
 
-void runParts(ScheduleOp schedule, const Plan &plan, NestOp nest) {
-  Plan parts{.axes = plan.axes, .groupSize = plan.groupSize};
-  parts.axes.insert(parts.axes.begin() + plan.split - 1,
-                    static_cast<int>(plan.axes.size()));
-  Kernel kernel(schedule, parts, "_parts");
-  Tile::forEach(kernel, nest, nullptr, runTile);
-  finish(kernel, nest);
+SmallVector<PackedOperand, 2> packOperands(ScheduleOp schedule,
+                                           const Plan &plan, NestOp nest,
+                                           const SumOfProducts &product) {
+  collapse(nest, product);
+  SmallVector<PackedOperand, 2> operands;
+  for (const unsigned side : {0, 1}) {
+    Kernel kernel(
+        schedule,
+        {.owner = static_cast<int>(Owner::Groups), .groupSize = gpuGroupSize},
+        side ? "_rows" : "_columns");
+    pack(kernel, nest, product,
+         operands.emplace_back(kernel.host, nest, product, plan, side));
+    simplify(kernel.op);
+  }
+  return operands;
 }
 
 void apply(ScheduleOp schedule, bool contributes) {
-  const Plan plan = fromAttribute<Plan>(schedule.getPlan());
+  Plan plan = fromAttribute<Plan>(schedule.getPlan());
   NestOp nest = *schedule.getOps<NestOp>().begin();
   const bool forCpu = schedule->getParentOfType<VariantOp>().getCpu();
   const Value factor =
       schedule.getFactors().empty() ? nullptr : schedule.getFactors()[0];
   if (plan.split)
-    runParts(schedule, plan,
-             splitReduction(nest, schedule.getFactors().back()));
+    plan = runParts(schedule, plan, nest);
+  if (plan.balance)
+    balance(schedule, nest, schedule.getFactors()[1], schedule.getFactors()[2]);
+  std::optional<SumOfProducts> product;
+  SmallVector<PackedOperand, 2> operands;
+  if (plan.packs[0] >= 0) {
+    product = findSumOfProducts(AccessAnalysis(nest), plan.axes);
+    if (!product)
+      return static_cast<void>(nest.emitOpError("has no operands to pack"));
+    operands = packOperands(schedule, plan, nest, *product);
+    plan.axes = {0, 1, 2};
+  }
   if (plan.jam > 1)
     unrollAndJam(nest, plan.axes[0], plan.jam);
   if (plan.vectorLoops && forCpu)
@@ -77,6 +110,10 @@ void apply(ScheduleOp schedule, bool contributes) {
       scanChunks(kernel, nest, factor, sums);
     else if (plan.cooperation)
       cooperate(kernel, nest, factor);
+    else if (product)
+      Tile::forEach(kernel, nest, nullptr, [&](Tile &tile) {
+        multiplyPacked(tile, *product, operands);
+      });
     else
       Tile::forEach(kernel, nest, factor, runTile);
   });
@@ -121,4 +158,18 @@ struct ApplySchedules : impl::ApplySchedulesBase<ApplySchedules> {
 };
 
 } // namespace
+
+void finish(Kernel &kernel, NestOp nest) {
+  resolveEdges(kernel.op, /*isInterior=*/false);
+  nest.erase();
+  simplify(kernel.op);
+}
+
+void runPlainly(ScheduleOp schedule, NestOp nest, Pair axes, StringRef suffix) {
+  Kernel kernel(schedule, {.axes = std::move(axes), .groupSize = gpuGroupSize},
+                suffix);
+  Tile::forEach(kernel, nest, nullptr, runTile);
+  finish(kernel, nest);
+}
+
 } // namespace tornado

@@ -74,7 +74,7 @@ private:
     if (const SharedLoop *shared = llvm::find_if(
             loops, [&](const SharedLoop &one) { return one.loop == &op; });
         shared != loops.end()) {
-      shareLoop(kernel, team, *shared, mapping);
+      (shared->isScan ? shareScans : shareLoop)(kernel, team, *shared, mapping);
     } else if (isHarmless(&op) || isa<AllocaOp>(op)) {
       builder.clone(op, mapping);
     } else if (hasEffect(&op)) {
@@ -119,7 +119,7 @@ private:
 
 } // namespace
 
-void cooperate(Kernel &kernel, NestOp nest, Value wideLevels) {
+void cooperate(Kernel &kernel, NestOp nest, Value wideLevels, Value used) {
   if (findSharedLoops(nest).empty())
     return static_cast<void>(
         nest.emitOpError("has no loop that threads can share"));
@@ -157,6 +157,12 @@ void cooperate(Kernel &kernel, NestOp nest, Value wideLevels) {
           Iteration(kernel, nest, team, indices).run(*nest.getBody());
         });
   });
+  if (!used)
+    return;
+  auto loop = cast<TilesOp>(builder.getInsertionBlock()->back());
+  Builder before(loop);
+  loop->setOperand(
+      0, before.ceilDiv(before.fold<arith::ShLIOp>(used, wideLevels), group));
 }
 
 } // namespace tornado

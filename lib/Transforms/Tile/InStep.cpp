@@ -186,34 +186,9 @@ private:
                         });
   }
 
-  /// The greatest or the least value of a form in the tile, at step 0.
-  Value atCorner(const LinearForm &form, bool isGreatest) {
-    Position corner{builder.i32(0), builder.i32(0)};
-    for (auto [axis, dimension] :
-         llvm::enumerate(ArrayRef(plan.axes).take_front(2)))
-      if ((form.stride(dimension) == 1) == isGreatest)
-        corner[axis] = builder.add(tile.extent[axis], -1);
-    IRMapping mapping = tile.at(corner);
-    extend(mapping, round.outer);
-    mapping.map(inner.getInductionVar(), builder.i64(0));
-    return domain.materialize(builder, form, mapping);
-  }
-
-  /// The steps that some point of the tile takes, or that all of them do.
   std::pair<Value, Value> findRange(bool ofSome) {
-    const unsigned step = domain.numberOf(inner.getInductionVar());
-    const Value zero = builder.i64(0), count = countOf(inner);
-    Value begin = zero, end = count;
-    for (const LinearForm &form : part.steps) {
-      const Value room = atCorner(form, ofSome);
-      if (form.stride(step) == 1)
-        begin = builder.min(builder.max(builder.sub(zero, room), begin), count);
-      else
-        end = builder.max(builder.min(builder.add(room, 1), end), zero);
-    }
-    for (const LinearForm &form : part.points)
-      end = builder.select(builder.less(atCorner(form, true), zero), zero, end);
-    return {builder.narrow(begin), builder.narrow(end)};
+    return tile.findSteps(domain, part, inner, countOf(inner), round.outer,
+                          ofSome);
   }
 
   void runRounds() {
@@ -229,8 +204,9 @@ private:
         wholeBegin == begin || constantOf(wholeBegin) == 0
             ? nullptr
             : roundsUpTo(builder.add(wholeBegin, plan.depth - 1));
-    const Value steadyEnd =
-        roundsUpTo(builder.min(wholeEnd, builder.sub(round.counts[0], depth)));
+    const Value steadyEnd = roundsUpTo(
+        builder.min(wholeEnd, builder.add(round.counts[0],
+                                          plan.stages > 1 ? -plan.depth : 0)));
     scf::ForOp rounds =
         builder.forRange(begin, end, depth, [&, end = end](Value first) {
           round.first = builder.named(first, "step");

@@ -4,11 +4,6 @@ using namespace mlir;
 
 namespace tornado {
 
-void extend(IRMapping &mapping, const IRMapping &more) {
-  for (const auto &[from, to] : more.getValueMap())
-    mapping.map(from, to);
-}
-
 Promotion::Promotion(Tile &tile, Domain &domain, Operation *op)
     : value(op->getResult(0)),
       box(fromAttribute<Box>(op->removeAttr(promoteAttrName))), tile(tile),

@@ -52,9 +52,6 @@ private:
   mlir::Value buffer;
 };
 
-/// Adds what another mapping has.
-void extend(mlir::IRMapping &mapping, const mlir::IRMapping &more);
-
 } // namespace tornado
 
 #endif // TORNADO_LIB_TRANSFORMS_TILE_PROMOTION_H

@@ -1,12 +1,11 @@
 // Rewrites of a nest around its one reduction loop.
 
+#include "Steps.h"
 #include "Transformations.h"
 
 #include "tornado/Analysis/Reuse.h"
 #include "tornado/Transforms/Utils/Cleanup.h"
 #include "tornado/Transforms/Utils/Evaluate.h"
-
-#include "mlir/Transforms/RegionUtils.h"
 
 using namespace mlir;
 
@@ -15,59 +14,47 @@ namespace tornado {
 /// Loads in flight for each thread.
 static constexpr int unrolledSteps = 8;
 
-static scf::ForOp loopOf(NestOp nest) {
-  return *nest.getOps<scf::ForOp>().begin();
+/// Adjacent parts take adjacent steps, so the threads' loads adjoin whichever
+/// of the two is contiguous.
+static scf::ForOp sumInterleaved(Builder &builder, scf::ForOp loop,
+                                 const IRMapping &mapping, Value part,
+                                 Value parts) {
+  const Value count = builder.ceilDiv(builder.sub(countOf(loop), part), parts);
+  scf::ForOp own = makeLoop(
+      builder, loop, count, identitiesOf(builder, loop),
+      [&](Value turn, ValueRange running) {
+        return cloneStep(builder, loop, mapping,
+                         builder.add(part, builder.mul(turn, parts)), running);
+      });
+  if (loop.getOps<scf::ForOp>().empty())
+    own->setAttr(unrollAttrName, builder.getI32IntegerAttr(unrolledSteps));
+  return own;
 }
 
-/// Maps all that a loop's body takes from the rest of the nest.
-static void evaluateCaptures(Builder &builder, scf::ForOp loop,
-                             IRMapping &mapping) {
-  ValueSet needed;
-  getUsedValuesDefinedAbove(loop->getRegions(), needed);
-  for (const Value value : needed)
-    evaluate(builder, value, mapping, loop->getParentOp());
+/// All parts have one count, so that a tile can run them in step.
+static scf::ForOp sumStretch(Builder &builder, scf::ForOp loop,
+                             const IRMapping &mapping, Value part,
+                             std::int64_t length) {
+  const Value count = Builder::hostOf(loop).i64(length);
+  return makeLoop(
+      builder, loop, count, identitiesOf(builder, loop),
+      [&](Value turn, ValueRange running) {
+        const Value step = builder.add(builder.mul(part, count), turn);
+        return builder.ifElse(
+            builder.less(step, countOf(loop)),
+            [&] { return cloneStep(builder, loop, mapping, step, running); },
+            running);
+      });
 }
 
-static SmallVector<Value> cloneStep(Builder &builder, scf::ForOp loop,
-                                    IRMapping mapping, Value step,
-                                    ValueRange running) {
-  mapping.map(loop.getInductionVar(), step);
-  mapping.map(loop.getRegionIterArgs(), running);
-  for (Operation &op : loop.getBody()->without_terminator())
-    builder.clone(op, mapping);
-  return llvm::map_to_vector(loop.getYieldedValues(), [&](Value next) {
-    return mapping.lookupOrDefault(next);
-  });
-}
-
-/// A loop like `like`, from zero.
-static scf::ForOp
-makeLoop(Builder &builder, scf::ForOp like, Value count, ValueRange initial,
-         function_ref<SmallVector<Value>(Value, ValueRange)> step) {
-  const Value zero = builder.i64(0);
-  auto loop = builder.make<scf::ForOp>(zero, count, builder.i64(1), initial);
-  loop->setDiscardableAttrs(like->getDiscardableAttrDictionary());
-  const OpBuilder::InsertionGuard guard(builder);
-  builder.setInsertionPointToStart(loop.getBody());
-  builder.make<scf::YieldOp>(
-      step(loop.getInductionVar(), loop.getRegionIterArgs()));
-  return loop;
-}
-
-// Adjacent parts take adjacent steps, so the threads' loads adjoin whichever of
-// the two is contiguous.
-//
 //   nest i: { for k: s += f(i, k); use(s) }
 //     ==>   nest i, p: { t = 0; for k = p by parts: t += f(i, k); sums[i][p] =
 //     t }
 //           nest i: { for p: s += sums[i][p]; use(s) }
-NestOp splitReduction(NestOp nest, Value parts) {
+NestOp splitReduction(NestOp nest, Value parts, std::int64_t length) {
   scf::ForOp loop = loopOf(nest);
   Builder host = Builder::hostOf(nest), builder(nest);
-  SmallVector<unsigned> others;
-  SmallVector<Operator> kinds(loop.getNumResults());
-  for (const Reduction &reduction : sortCarried(loop, others))
-    kinds[reduction.positions[0]] = reduction.op;
+  const SmallVector<Operator> kinds = operatorsOf(loop);
   SmallVector<Value> counts(nest.getCounts()), sums;
   counts.push_back(parts);
   Value total = host.i64(1);
@@ -78,9 +65,7 @@ NestOp splitReduction(NestOp nest, Value parts) {
         host.make<TemporaryOp>(host.mul(total, byteWidth(type)), "sums"),
         "sums"));
   auto offsetOf = [&](ValueRange counters, Value part, Type type) {
-    Value flat = builder.i64(0);
-    for (auto [counter, count] : llvm::zip(counters, nest.getCounts()))
-      flat = builder.add(builder.mul(flat, count), counter);
+    const Value flat = numberOf(builder, nest, counters);
     return builder.mul(builder.add(builder.mul(flat, parts), part),
                        byteWidth(type));
   };
@@ -93,20 +78,9 @@ NestOp splitReduction(NestOp nest, Value parts) {
         IRMapping mapping;
         mapping.map(nest.getBody()->getArguments(), counters.drop_back());
         evaluateCaptures(builder, loop, mapping);
-        SmallVector<Value> identities;
-        for (auto [kind, type] : llvm::zip(kinds, loop.getResultTypes()))
-          identities.push_back(builder.constant(identityOf(kind, type)));
-        scf::ForOp own = makeLoop(
-            builder, loop,
-            builder.ceilDiv(builder.sub(countOf(loop), part), parts),
-            identities, [&](Value turn, ValueRange running) {
-              return cloneStep(builder, loop, mapping,
-                               builder.add(part, builder.mul(turn, parts)),
-                               running);
-            });
-        if (loop.getOps<scf::ForOp>().empty())
-          own->setAttr(unrollAttrName,
-                       builder.getI32IntegerAttr(unrolledSteps));
+        scf::ForOp own =
+            length ? sumStretch(builder, loop, mapping, part, length)
+                   : sumInterleaved(builder, loop, mapping, part, parts);
         for (auto [result, array] : llvm::zip(own.getResults(), sums))
           builder.store(result, array,
                         offsetOf(counters.drop_back(), part, result.getType()));

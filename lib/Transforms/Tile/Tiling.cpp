@@ -19,6 +19,9 @@ Kernel::Kernel(ScheduleOp schedule, const Plan &plan, StringRef suffix)
       plan.groupSize, ArrayRef<int>{-1, -1}, plan.getOwner() == Owner::Groups);
   if (plan.occupancy)
     op->setAttr(occupancyAttrName, builder.getI32IntegerAttr(plan.occupancy));
+  if (plan.groupLimits != Pair{0, 0})
+    op->setAttr(groupLimitsAttrName,
+                builder.getDenseI32ArrayAttr(plan.groupLimits));
   builder.createBlock(&op.getRegion());
 }
 
@@ -68,6 +71,11 @@ Value Kernel::allocateRegisters(Type type, const Layout &layout,
 
 Value Kernel::offsetOfElement(Value element, Type type) {
   return builder.mul(builder.widen(element), byteWidth(type));
+}
+
+void extend(IRMapping &mapping, const IRMapping &more) {
+  for (const auto &[from, to] : more.getValueMap())
+    mapping.map(from, to);
 }
 
 void decode(Builder &builder, NestOp nest, Value flat, ArrayRef<int> dimensions,
@@ -196,15 +204,47 @@ Tile::underGuardsOf(Operation *op, const IRMapping &mapping,
       otherwise);
 }
 
+std::pair<Value, Value> Tile::findSteps(Domain &domain, const TileDomain &part,
+                                        scf::ForOp loop, Value count,
+                                        const IRMapping &outer,
+                                        bool ofSome) const {
+  const Value zero = builder.i64(0);
+  // The greatest or the least value of a form in the tile, at step 0.
+  auto atCorner = [&](const LinearForm &form, bool isGreatest) {
+    Position corner{builder.i32(0), builder.i32(0)};
+    for (auto [axis, dimension] :
+         llvm::enumerate(ArrayRef(kernel.plan.axes).take_front(2)))
+      if ((form.stride(dimension) == 1) == isGreatest)
+        corner[axis] = builder.add(extent[axis], -1);
+    IRMapping mapping = at(corner);
+    extend(mapping, outer);
+    mapping.map(loop.getInductionVar(), zero);
+    return domain.materialize(builder, form, mapping);
+  };
+  const unsigned step = domain.numberOf(loop.getInductionVar());
+  Value begin = zero, end = count;
+  for (const LinearForm &form : part.steps) {
+    const Value room = atCorner(form, ofSome);
+    if (form.stride(step) == 1)
+      begin = builder.min(builder.max(builder.sub(zero, room), begin), count);
+    else
+      end = builder.max(builder.min(builder.add(room, 1), end), zero);
+  }
+  for (const LinearForm &form : part.points)
+    end = builder.select(builder.less(atCorner(form, true), zero), zero, end);
+  return {builder.narrow(begin), builder.narrow(end)};
+}
+
 void Tile::runPoints(
     function_ref<void(const IRMapping &, Position, Value)> patch,
-    unsigned replaced) const {
+    unsigned replaced, bool isRare) const {
   const Layout &layout = kernel.plan.layout;
   const unsigned size =
       (countOperations(nest) - replaced) * (holds<LibmOp>(nest) ? 4 : 1);
   Order order = Order::Interleaved;
-  if (kernel.plan.getOwner() == Owner::Groups &&
-      (kernel.forCpu || size * layout.elements() > maxUnrolledOperations))
+  if (isRare ||
+      (kernel.plan.getOwner() == Owner::Groups &&
+       (kernel.forCpu || size * layout.elements() > maxUnrolledOperations)))
     order = Order::Looped;
   // Each point has its own branch in any case.
   else if (kernel.plan.getOwner() == Owner::Groups &&

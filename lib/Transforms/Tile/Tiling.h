@@ -4,7 +4,7 @@
 #ifndef TORNADO_LIB_TRANSFORMS_TILE_TILING_H
 #define TORNADO_LIB_TRANSFORMS_TILE_TILING_H
 
-#include "tornado/Analysis/Domain.h"
+#include "tornado/Analysis/Reuse.h"
 #include "tornado/Dialect/Plan.h"
 
 #include <array>
@@ -40,6 +40,9 @@ public:
   Builder builder, host;
 };
 
+/// Adds what another mapping has.
+void extend(mlir::IRMapping &mapping, const mlir::IRMapping &more);
+
 /// Sets the indices of `dimensions`, the fastest first, from a flat one.
 void decode(Builder &builder, NestOp nest, mlir::Value flat,
             llvm::ArrayRef<int> dimensions,
@@ -69,11 +72,18 @@ public:
       mlir::ValueRange otherwise) const;
 
   /// Runs the nest's body at each point. `patch` may then replace the copies of
-  /// what has been computed elsewhere, which has so many operations.
+  /// what has been computed elsewhere, which has so many operations. Code that
+  /// is rare is kept small.
   void runPoints(llvm::function_ref<void(const mlir::IRMapping &, Position,
                                          mlir::Value element)>
                      patch,
-                 unsigned replaced = 0) const;
+                 unsigned replaced = 0, bool isRare = false) const;
+
+  /// The steps below `count` that some point takes, or that all of them do, as
+  /// i32 values. `outer` has the counters of the loops around `loop`.
+  std::pair<mlir::Value, mlir::Value>
+  findSteps(Domain &domain, const TileDomain &part, mlir::scf::ForOp loop,
+            mlir::Value count, const mlir::IRMapping &outer, bool ofSome) const;
 
   Kernel &kernel;
   Builder &builder;

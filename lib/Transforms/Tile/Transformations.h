@@ -11,8 +11,15 @@ namespace tornado {
 // On nests.
 
 /// Returns a nest that sums parts of the reduction loop into temporaries, with
-/// the part as its last dimension. The loop itself then adds those up.
-NestOp splitReduction(NestOp nest, mlir::Value parts);
+/// the part as its last dimension. The loop itself then adds those up. A part
+/// has `length` adjacent steps, or with 0, steps that lie `parts` apart.
+NestOp splitReduction(NestOp nest, mlir::Value parts, std::int64_t length);
+
+/// Adds kernels that run, in pieces, the first inner loop of each iteration in
+/// which that has over `longest` steps. The nest then leaves those loops out,
+/// unless there were more than `room` pieces.
+void balance(ScheduleOp schedule, NestOp nest, mlir::Value longest,
+             mlir::Value room);
 
 /// So many adjacent iterations along `x` become one, and share a reduction
 /// loop.
@@ -47,8 +54,14 @@ void pipeline(Kernel &kernel, mlir::scf::ForOp rounds);
 void peel(mlir::scf::ForOp rounds, mlir::Value begin, mlir::Value end);
 void resolveEdges(mlir::Operation *scope, bool isInterior);
 
-/// 2^levels threads run each iteration, and share its inner loops.
-void cooperate(Kernel &kernel, NestOp nest, mlir::Value levels);
+/// A thread loads and stores the records of all its points as vectors, and
+/// works on copies.
+void runOnRecords(Tile &tile);
+
+/// 2^levels threads run each iteration, and share its inner loops. Unless
+/// `used` is null, the iterations from that one on do nothing.
+void cooperate(Kernel &kernel, NestOp nest, mlir::Value levels,
+               mlir::Value used = nullptr);
 
 /// The threads that share a loop. These are i32 values.
 struct Team {
@@ -63,6 +76,16 @@ struct Team {
 /// loop's to them. The whole group must take part.
 void shareLoop(Kernel &kernel, const Team &team, const SharedLoop &shared,
                mlir::IRMapping &mapping);
+
+/// The same for a loop with running totals.
+void shareScans(Kernel &kernel, const Team &team, const SharedLoop &shared,
+                mlir::IRMapping &mapping);
+
+/// Drops what a nest's kernel has no more use for, and the nest.
+void finish(Kernel &kernel, NestOp nest);
+/// Gives each iteration of a nest to a thread, in a kernel of its own.
+void runPlainly(ScheduleOp schedule, NestOp nest, Pair axes,
+                llvm::StringRef suffix);
 
 /// Each group takes `chunk` iterations. One kernel sums them into a temporary,
 /// which it returns. The other starts from the sums before its own.

@@ -135,7 +135,7 @@ void splitIntoLanes(const SharedLoop &spread, const Run &run) {
 void vectorizeSums(NestOp nest) {
   nest.walk([&](scf::ForOp loop) {
     const std::optional<SharedLoop> shared = findSharedLoop(loop);
-    if (!shared)
+    if (!shared || shared->isScan)
       return;
     if (const Run run = findRun(*shared, runLength);
         isInvariant(countOf(loop), nest) && needsLanes(*shared, run))

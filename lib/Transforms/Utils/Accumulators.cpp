@@ -126,18 +126,49 @@ Value beats(Builder &builder, Preference preference, Value candidate,
       candidate, incumbent);
 }
 
-AccumulatorOp buildBestAccumulator(Builder &builder, StringRef name,
-                                   Preference preference, TypeRange types) {
-  SmallVector<Attribute> identity{builder.getBoolAttr(false),
-                                  builder.getBoolAttr(false),
-                                  weakestKey(preference, types.front())};
+static AccumulatorOp buildBest(Builder &builder, StringRef name,
+                               Preference preference, TypeRange types,
+                               SmallVector<Attribute> identity, bool ordered,
+                               Combine combine) {
+  identity.push_back(weakestKey(preference, types.front()));
   for (const Type type : types.drop_front())
     identity.push_back(builder.getZeroAttr(type));
   const std::string kind = std::string(types.size() > 1 ? "arg" : "") +
                            (preference.greater ? "max" : "min");
-  // Even a lone float is ordered: -0.0 and +0.0 tie.
-  return build(
-      builder, name, kind, identity, true, [&](ValueRange a, ValueRange b) {
+  return build(builder, name, kind, identity, ordered, combine);
+}
+
+AccumulatorOp buildBestAccumulator(Builder &builder, StringRef name,
+                                   Preference preference, TypeRange types,
+                                   unsigned depth) {
+  const SmallVector<Attribute> nowhere(depth, builder.getI64IntegerAttr(-1));
+  return buildBest(
+      builder, name, preference, types, nowhere, /*ordered=*/false,
+      [&](ValueRange a, ValueRange b) {
+        Value isLater = builder.less(a[depth - 1], b[depth - 1]);
+        for (const unsigned level : llvm::reverse(llvm::seq(depth - 1)))
+          isLater = builder.select(builder.equal(a[level], b[level]), isLater,
+                                   builder.less(a[level], b[level]));
+        const Value replaces = beats(builder, preference, b[depth], a[depth]),
+                    stays = builder.bitNot(
+                        beats(builder, preference, a[depth], b[depth]));
+        const Value wins =
+            builder.bitAnd(builder.less(builder.i64(-1), b[0]),
+                           builder.select(isLater, replaces, stays));
+        SmallVector<Value> state;
+        for (auto [first, second] : llvm::zip(a, b))
+          state.push_back(builder.select(wins, second, first));
+        return state;
+      });
+}
+
+AccumulatorOp buildNanTakingAccumulator(Builder &builder, StringRef name,
+                                        Preference preference,
+                                        TypeRange types) {
+  const SmallVector<Attribute> flags(2, builder.getBoolAttr(false));
+  return buildBest(
+      builder, name, preference, types, flags, /*ordered=*/true,
+      [&](ValueRange a, ValueRange b) {
         const Value wins = builder.bitAnd(
             b[0], builder.bitOr(b[1], beats(builder, preference, b[2], a[2])));
         SmallVector<Value> state{builder.bitOr(a[0], b[0]),

@@ -16,6 +16,18 @@ void inlineBody(Builder &builder, scf::ForOp loop, Value counter) {
   loop.erase();
 }
 
+SmallVector<Value> cloneStep(Builder &builder, scf::ForOp loop,
+                             IRMapping mapping, Value step,
+                             ValueRange running) {
+  mapping.map(loop.getInductionVar(), step);
+  mapping.map(loop.getRegionIterArgs(), running);
+  for (Operation &op : loop.getBody()->without_terminator())
+    builder.clone(op, mapping);
+  return llvm::map_to_vector(loop.getYieldedValues(), [&](Value next) {
+    return mapping.lookupOrDefault(next);
+  });
+}
+
 void rebuildOffsets(Domain &domain) {
   for (Operation *access : accessesIn(domain.scope))
     if (const std::optional<LinearForm> form =
@@ -261,12 +273,17 @@ void widenToBox(scf::ForOp loop, Operation *scope) {
 }
 
 Expansion::Expansion(scf::ForOp loop, Value bytes, StringRef name,
-                     Domain &domain) {
+                     Domain &domain, bool isTurned) {
   Builder host = Builder::hostOf(loop);
-  for (; loop; loop = loop->getParentOfType<scf::ForOp>()) {
-    counters.insert(counters.begin(), loop.getInductionVar());
+  SmallVector<scf::ForOp> loops;
+  for (; loop; loop = loop->getParentOfType<scf::ForOp>())
+    loops.push_back(loop);
+  if (isTurned)
+    std::swap(loops[0], loops[1]);
+  for (scf::ForOp one : loops) {
+    counters.insert(counters.begin(), one.getInductionVar());
     strides.insert(strides.begin(), bytes);
-    const Value bound = boundOf(loop, domain);
+    const Value bound = boundOf(one, domain);
     bytes = host.mul(bytes, host.max(bound, host.i64(0)));
   }
   buffer = host.named(host.make<TemporaryOp>(bytes, name), name);

@@ -8,6 +8,12 @@ using namespace mlir;
 
 namespace tornado {
 
+Value isAligned(Builder &builder, Value buffer, Value offset,
+                std::int64_t bytes) {
+  const Value address = builder.add(builder.make<AddressOp>(buffer), offset);
+  return builder.equal(builder.urem(address, bytes), builder.i64(0));
+}
+
 SmallVector<Value> loadVector(Builder &builder, Type type, Value buffer,
                               Value offset, unsigned count) {
   const unsigned width = byteWidth(type),

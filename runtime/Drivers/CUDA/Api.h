@@ -55,7 +55,9 @@ inline constexpr int kernelExecTimeout = 17;
 inline constexpr int computeMode = 20;
 inline constexpr int computeCapabilityMajor = 75;
 inline constexpr int computeCapabilityMinor = 76;
+inline constexpr int maxSharedMemoryOnRequest = 97;
 inline constexpr int functionMaxThreadsPerBlock = 0;
+inline constexpr int functionMaxDynamicSharedBytes = 8;
 /// Of a pointer.
 inline constexpr int bufferId = 7;
 } // namespace attribute
@@ -79,6 +81,7 @@ inline constexpr int bufferId = 7;
   X(cuEventRecord, EventHandle, Stream)                                        \
   X(cuEventSynchronize, EventHandle)                                           \
   X(cuFuncGetAttribute, int *, int, Function)                                  \
+  X(cuFuncSetAttribute, Function, int, int)                                    \
   X(cuGetErrorName, Result, const char **)                                     \
   X(cuInit, unsigned)                                                          \
   X(cuLaunchKernel, Function, unsigned, unsigned, unsigned, unsigned,          \

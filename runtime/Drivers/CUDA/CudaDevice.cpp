@@ -32,12 +32,14 @@ DeviceInfo queryInfo(int device) {
   info.ptxTarget = 10 * query(attribute::computeCapabilityMajor) +
                    query(attribute::computeCapabilityMinor);
   info.version = concat("sm_", info.ptxTarget);
+  info.loadsExactPtx = driver >= 12000;
   info.hasWatchdog = query(attribute::kernelExecTimeout);
   info.isGpu = true;
   info.computeUnits = query(attribute::multiprocessorCount);
   check(api().cuDeviceTotalMem_v2(&info.globalMemory, device), "a query");
   info.maxAllocation = info.globalMemory;
-  info.localMemory = query(attribute::maxSharedMemoryPerBlock);
+  info.localMemory = std::max(query(attribute::maxSharedMemoryPerBlock),
+                              query(attribute::maxSharedMemoryOnRequest));
   info.maxGroupSize = query(attribute::maxThreadsPerBlock);
   for (int axis = 0; axis < 3; ++axis)
     info.maxGroupShape[axis] = query(attribute::maxBlockDimX + axis);
@@ -54,12 +56,19 @@ struct CudaModule : Module {
                                               api().cuModuleLoadData, image)) {}
   ~CudaModule() override { module->isRetired = true; }
 
-  std::unique_ptr<Kernel> kernel(const char *name) override {
+  std::unique_ptr<Kernel> kernel(const char *name,
+                                 unsigned localBytes) override {
     auto kernel = std::make_unique<CudaKernel>();
     kernel->name = name;
     kernel->module = module;
     check(api().cuModuleGetFunction(&kernel->function, module->get(), name),
           "loading the kernel");
+    kernel->sharedBytes = localBytes;
+    if (localBytes)
+      check(api().cuFuncSetAttribute(kernel->function,
+                                     attribute::functionMaxDynamicSharedBytes,
+                                     static_cast<int>(localBytes)),
+            "loading the kernel");
     int limit = 0;
     check(api().cuFuncGetAttribute(
               &limit, attribute::functionMaxThreadsPerBlock, kernel->function),

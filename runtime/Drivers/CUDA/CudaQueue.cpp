@@ -139,6 +139,7 @@ public:
     const auto &own = static_cast<const CudaKernel &>(kernel);
     command.function = own.function;
     command.geometry = geometry;
+    command.sharedBytes = own.sharedBytes;
     command.words.clear();
     for (const KernelArgument &argument : arguments)
       command.words.push_back(

@@ -19,6 +19,7 @@ struct CudaBuffer : Buffer {
 struct CudaKernel : Kernel {
   std::shared_ptr<const LoadedModule> module;
   Function function = nullptr;
+  unsigned sharedBytes = 0;
   mutable std::atomic<bool> wasLaunched = false;
 };
 

@@ -24,6 +24,7 @@ KernelNodeParameters parametersOf(Command &command) {
                           [](std::uint64_t &word) { return &word; })
        .out = nullptr;
   KernelNodeParameters parameters{.function = command.function,
+                                  .sharedBytes = command.sharedBytes,
                                   .arguments = pointers.data()};
   std::ranges::copy(command.geometry.groups, parameters.grid);
   std::ranges::copy(command.geometry.groupSize, parameters.block);
@@ -37,7 +38,7 @@ void Command::send(Stream stream) {
     return check(api().cuEventRecord(event, stream), "recording an event");
   const auto &[groups, size] = geometry;
   check(api().cuLaunchKernel(function, groups[0], groups[1], groups[2], size[0],
-                             size[1], size[2], 0, stream,
+                             size[1], size[2], sharedBytes, stream,
                              parametersOf(*this).arguments, nullptr),
         "the launch");
 }

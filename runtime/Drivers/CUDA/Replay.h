@@ -15,6 +15,7 @@ struct Command {
 
   Function function = nullptr;
   Geometry geometry = {};
+  unsigned sharedBytes = 0;
   std::vector<std::uint64_t> words = {};
   EventHandle event = nullptr;
   /// Keeps `function` loaded, and its address from being reused, while held.

@@ -143,7 +143,7 @@ std::string binaryOf(cl_program program) {
 }
 
 struct OpenCLModule : Module {
-  std::unique_ptr<Kernel> kernel(const char *name) override {
+  std::unique_ptr<Kernel> kernel(const char *name, unsigned) override {
     // A plan may launch it from another thread, while this one waits.
     habits.checkCanLoadKernel();
     auto kernel = std::make_unique<OpenCLKernel>();

@@ -87,6 +87,7 @@ enum class Query : U8 {
   LocalMemory,  ///< the bytes that a work-group may have
   MaxGroupSize, ///< the most work-items along a group's first axis
   RowBits,      ///< the bitwise or of all pointers to rows
+  Generation,   ///< the NN of a PTX device's sm_NN, and 0 for any other device
 };
 
 enum class Relation : U8 {
@@ -248,7 +249,8 @@ struct Argument {
 
 /// The code of some kernels, for the devices that can load it.
 struct Image {
-  enum class Format : U8 { OpenCL, Ptx };
+  /// ExactPtx is for one generation, and no later one can load it.
+  enum class Format : U8 { OpenCL, Ptx, ExactPtx };
   Format format;
   /// For PTX: the NN of its sm_NN. The newest that a device can load is used.
   U32 target;
@@ -282,6 +284,10 @@ struct Launch {
   /// The loop's dimensions that lie on the first two axes, or `none`. The last
   /// axis in use takes the others. A user's grid is laid out by them.
   U32 dimensions[2];
+  /// Unless 0, the most items that a group should have along those two axes.
+  U32 groupLimits[2];
+  /// Local memory that PTX does not declare, and that the launch must ask for.
+  U32 localBytes;
 };
 
 /// One way to run a stage.

@@ -119,6 +119,7 @@ Result cuModuleLoadData(Handle *module, const void *image);
 Result cuModuleUnload(Handle module);
 Result cuModuleGetFunction(Handle *function, Handle module, const char *name);
 Result cuFuncGetAttribute(int *value, int attribute, Handle function);
+Result cuFuncSetAttribute(Handle function, int attribute, int value);
 Result cuLaunchKernel(Handle function, unsigned gridX, unsigned gridY,
                       unsigned gridZ, unsigned blockX, unsigned blockY,
                       unsigned blockZ, unsigned sharedBytes, Handle stream,

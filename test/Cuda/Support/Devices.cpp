@@ -74,6 +74,8 @@ int attributeOf(int device, int attribute) {
     return 64;
   case 8: // Shared memory per block.
     return 48 << 10;
+  case 97: // The same, for a kernel that asks.
+    return maxSharedBytes;
   case 16: // Multiprocessors.
     return 2;
   case 17:

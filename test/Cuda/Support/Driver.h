@@ -28,6 +28,9 @@
 
 namespace cu {
 
+/// For a block whose kernel asks.
+inline constexpr int maxSharedBytes = 227 << 10;
+
 /// Ends the program unless the rule `holds`.
 void require(bool holds, const std::string &rule);
 

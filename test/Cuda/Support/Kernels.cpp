@@ -41,6 +41,8 @@ void checkCanCompile(const Ptx &ptx) {
 struct Function : Object {
   Handle module = nullptr;
   std::string name;
+  /// The dynamic shared memory that it has asked for.
+  std::size_t requestedBytes = 0;
 
   const Ptx::Entry &entry() const {
     return findAnywhere<Module>(module)->ptx.entries.at(name);
@@ -60,8 +62,12 @@ void checkGeometry(const KernelParameters &given, const Ptx::Entry &entry) {
   }
   require(threads <= entry.maxThreads,
           "the block must be within the kernel's limit");
-  require(entry.sharedBytes + given.sharedBytes <= maxStaticSharedBytes,
-          "a block may have 48 KiB of shared memory");
+  require(
+      entry.sharedBytes + given.sharedBytes <= maxStaticSharedBytes ||
+          given.sharedBytes <= find<Function>(given.function)->requestedBytes,
+      "a block may have 48 KiB of shared memory, unless its kernel has asked");
+  require(given.sharedBytes || !entry.hasDynamicShared,
+          "a kernel that names dynamic shared memory must get some");
 }
 
 /// The API has no count, but the runtime ends its list with a null.
@@ -176,6 +182,16 @@ Result cuFuncGetAttribute(int *value, int attribute, Handle function) {
   return call(__func__, Needs::Context, [&] {
     require(attribute == 0, "the double has only the limit on threads");
     *value = static_cast<int>(find<Function>(function)->entry().maxThreads);
+  });
+}
+
+Result cuFuncSetAttribute(Handle function, int attribute, int value) {
+  return call(__func__, Needs::Context, [&] {
+    require(attribute == 8, "the double sets only the limit on shared memory");
+    const auto own = find<Function>(function);
+    require(own->entry().sharedBytes + value <= maxSharedBytes,
+            "the GPU must have that much shared memory");
+    own->requestedBytes = value;
   });
 }
 

@@ -25,7 +25,7 @@ static unsigned bytesOf(const std::string &type) {
 Ptx::Ptx(const char *text) {
   // A shared variable counts for each kernel that names it.
   std::map<std::string, std::size_t> sharedSizes;
-  std::set<std::string> counted;
+  std::set<std::string> counted, dynamic;
   Entry *entry = nullptr;
   bool isInHeader = false;
   std::istringstream lines(text);
@@ -43,6 +43,8 @@ Ptx::Ptx(const char *text) {
       // .shared .align 16 .b8 name[count];
       sharedSizes[words[4]] =
           bytesOf(words[3]) * (words.size() > 5 ? std::stoul(words[5]) : 1);
+    } else if (words[0] == ".extern" && words[1] == ".shared") {
+      dynamic.insert(words[5]);
     } else if (words[0] == "{") {
       isInHeader = false;
     } else if (line == "}") {
@@ -55,9 +57,11 @@ Ptx::Ptx(const char *text) {
       for (std::size_t axis = 1; axis < words.size(); ++axis)
         entry->maxThreads *= std::stoul(words[axis]);
     } else if (entry) {
-      for (const std::string &word : words)
+      for (const std::string &word : words) {
+        entry->hasDynamicShared |= dynamic.contains(word);
         if (sharedSizes.contains(word) && counted.insert(word).second)
           entry->sharedBytes += sharedSizes[word];
+      }
     }
   }
 }

@@ -18,6 +18,7 @@ struct Ptx {
     std::vector<Parameter> parameters;
     unsigned maxThreads = 1024;
     std::size_t sharedBytes = 0;
+    bool hasDynamicShared = false;
   };
 
   explicit Ptx(const char *text);

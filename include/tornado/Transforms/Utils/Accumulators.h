@@ -25,11 +25,18 @@ AccumulatorOp buildComplexProductAccumulator(Builder &builder,
 AccumulatorOp buildLastAccumulator(Builder &builder, llvm::StringRef name,
                                    mlir::Type type, bool ordered);
 
-/// Its state is whether a candidate was taken, whether one of those was a NaN
-/// that displaced all before it, the key, and the key's companions.
+/// Its state is the iteration that found the best candidate, as `depth`
+/// counters or as many times -1, then the key and its companions. The iteration
+/// settles ties, even those of -0.0 and +0.0, so shares may come in any order.
 AccumulatorOp buildBestAccumulator(Builder &builder, llvm::StringRef name,
-                                   Preference preference,
-                                   mlir::TypeRange types);
+                                   Preference preference, mlir::TypeRange types,
+                                   unsigned depth);
+
+/// For a comparison that any NaN wins. Its state is whether a candidate was
+/// taken, whether one of those was a NaN, the key, and the key's companions.
+AccumulatorOp buildNanTakingAccumulator(Builder &builder, llvm::StringRef name,
+                                        Preference preference,
+                                        mlir::TypeRange types);
 
 /// The accumulator's result, combined after the state that came before it.
 llvm::SmallVector<mlir::Value> buildFinalState(Builder &builder,

@@ -11,6 +11,11 @@ namespace tornado {
 /// and erases the loop. Nothing may use its results.
 void inlineBody(Builder &builder, mlir::scf::ForOp loop, mlir::Value counter);
 
+/// Copies one step of a loop, and returns the running values that it leaves.
+llvm::SmallVector<mlir::Value>
+cloneStep(Builder &builder, mlir::scf::ForOp loop, mlir::IRMapping mapping,
+          mlir::Value step, mlir::ValueRange running);
+
 /// Writes each linear offset as a sum over the counters that it really has.
 void rebuildOffsets(Domain &domain);
 
@@ -45,17 +50,18 @@ bool unswitch(mlir::scf::ForOp loop);
 void widenToBox(mlir::scf::ForOp loop, mlir::Operation *scope);
 
 /// Device memory with so many bytes for each iteration of a loop and of all the
-/// loops around it, which must have bounds.
+/// loops around it, which must have bounds. With `isTurned`, those of the next
+/// loop out are the ones that adjoin.
 struct Expansion {
   Expansion(mlir::scf::ForOp loop, mlir::Value bytes, llvm::StringRef name,
-            Domain &domain);
+            Domain &domain, bool isTurned = false);
 
   /// Where an iteration's bytes start.
   mlir::Value offset(Builder &builder,
                      const mlir::IRMapping &mapping = {}) const;
 
   mlir::Value buffer;
-  /// From the outermost loop.
+  /// From the slowest.
   llvm::SmallVector<mlir::Value> counters, strides;
 };
 

@@ -7,6 +7,10 @@
 
 namespace tornado {
 
+/// Whether a place in global memory is a multiple of so many bytes.
+mlir::Value isAligned(Builder &builder, mlir::Value buffer, mlir::Value offset,
+                      std::int64_t bytes);
+
 llvm::SmallVector<mlir::Value> loadVector(Builder &builder, mlir::Type type,
                                           mlir::Value buffer,
                                           mlir::Value offset, unsigned count);

@@ -1,0 +1,39 @@
+#include "Tensors.h"
+
+#include "tornado/Dialect/Builder.h"
+
+using namespace mlir;
+
+namespace tornado::opencl {
+
+/// All of a block's loads come before its first store, and so wait together.
+static void expandCopies(Block *block) {
+  const auto copies = llvm::to_vector(block->getOps<CopyOp>());
+  SmallVector<Value> loaded;
+  for (CopyOp copy : copies) {
+    Builder builder(copy);
+    loaded.push_back(builder.load(VectorType::get(4, builder.getI32Type()),
+                                  copy.getSource(), copy.getFrom()));
+  }
+  for (auto [copy, value] : llvm::zip(copies, loaded))
+    Builder(copies.back())
+        .store(value, copy->getOperand(2), copy->getOperand(3));
+  for (CopyOp copy : copies)
+    copy.erase();
+}
+
+void expandTensorOperations(ModuleOp kernels) {
+  kernels.walk(expandCopies);
+  kernels.walk([](Operation *op) {
+    if (auto mma = dyn_cast<MmaOp>(op))
+      op->getBlock()->getOperations().splice(op->getIterator(),
+                                             mma.getBody()->getOperations());
+    else if (isa<AwaitCopiesOp>(op))
+      Builder(op).make<BarrierOp>();
+    else if (!isa<CommitCopiesOp, AwaitSumsOp>(op))
+      return;
+    op->erase();
+  });
+}
+
+} // namespace tornado::opencl

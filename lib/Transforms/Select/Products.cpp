@@ -1,0 +1,141 @@
+// A sum of products is packed if tensor cores can then take it, or if it has
+// more loops, dimensions or guards than a tile can follow by itself.
+
+#include "Selector.h"
+
+using namespace mlir;
+
+namespace tornado {
+namespace {
+
+struct Shape {
+  Layout layout;
+  int depth, stages;
+  /// Hundredths of an operation for each product.
+  std::int64_t rate;
+};
+
+/// The sums take half of a thread's registers.
+Shape shapeFor(Format format, const SumOfProducts &product, bool mayBeSmall) {
+  const int width = Packing(format).width;
+  if (format == Format::F64)
+    return {{{knob("DX", 128), knob("DY", 128)},
+             {knob("DTX", 8), knob("DTY", 32)},
+             {2, 1},
+             4},
+            knob("DD", 16),
+            knob("DS", 3),
+            115};
+  if (format != Format::F32)
+    return {{{knob("HX", 256), 128}, {4, 64}, {4, 1}, 4},
+            knob("HD", 128) / width,
+            knob("HS", 4),
+            4 * width};
+  // A side with a single dimension, such as a layer's channels, is often short.
+  Layout layout{{128, 128}, {16, 16}, {4, 4}, 8};
+  for (const unsigned side : {0, 1})
+    if (mayBeSmall && product.dimensions[side].size() == 1 &&
+        product.dimensions[1 - side].size() > 1) {
+      layout.tile[side] /= 2;
+      layout.threads[side] /= 2;
+    }
+  return {layout, knob("FD", layout.threadCount() < gpuGroupSize ? 16 : 8),
+          knob("FS", layout.threadCount() < gpuGroupSize ? 3 : 4), 120};
+}
+
+std::string describe(Format format, const Layout &layout) {
+  std::string text = "tiles of " + std::to_string(layout.tile[0]) + " x " +
+                     std::to_string(layout.tile[1]) + " from packed operands";
+  if (format != Format::F32)
+    text += ", on tensor cores in " + stringifyFormat(format).str();
+  return text;
+}
+
+} // namespace
+
+/// A packer sends a stray load to the start of its array's span.
+void Selector::requireSpans(Offer &offer, const SumOfProducts &product) {
+  for (LoadOp load : product.guarded) {
+    const Value buffer = load.getBuffer();
+    const std::int64_t width = byteWidth(load.getType());
+    if (auto temporary = buffer.getDefiningOp<TemporaryOp>()) {
+      offer.isLegal =
+          offer.isLegal & (Formula(host, temporary.getBytes()) >= width);
+      continue;
+    }
+    const Formula start =
+        query(Query::LeastOffset, buffer) +
+        Formula(host, buffer.getDefiningOp<RootOp>().getAddress());
+    offer.isLegal = offer.isLegal & (query(Query::SpanBytes, buffer) >= width) &
+                    equal(start & (width - 1), 0);
+  }
+}
+
+void Selector::offerPacked() {
+  const std::optional<SumOfProducts> product =
+      loops ? findSumOfProducts(boxedAnalysis, order) : std::nullopt;
+  if (!product)
+    return;
+  const bool isApproximate =
+      nest->getParentOfType<func::FuncOp>()->hasAttr(approximateAttrName);
+  const Format wide = isApproximate ? Format::TF32 : Format::F32;
+  const std::optional<std::array<Format, 2>> narrow = product->findFormats();
+  if (!narrow && product->type().isInteger())
+    return;
+  const std::array<Format, 2> formats = narrow.value_or(std::array{wide, wide});
+  const bool hasTensorCores = formats[0] != Format::F32;
+  const bool isPlain = shared && shared->axes.y != noAxis && !sliding &&
+                       product->loops.size() == 1 && !knob("FP", 0);
+  if (!hasTensorCores && isPlain)
+    return;
+
+  const auto [layout, depth, stages, rate] =
+      shapeFor(formats[0], *product, !results.slots);
+  Offer &made = offer(hasTensorCores ? "tensor" : "packed",
+                      describe(formats[0], layout), boxed);
+  made.needsDisjoint = made.competes = true;
+  made.plan.packs = {static_cast<int>(formats[0]),
+                     static_cast<int>(formats[1])};
+  made.plan.owner = static_cast<int>(Owner::Groups);
+  made.plan.layout = layout;
+  made.plan.groupSize = layout.threadCount();
+  made.plan.depth = depth;
+  made.plan.stages = stages;
+  made.plan.occupancy =
+      knob("OCC", hasTensorCores ? 1 : 512 / layout.threadCount());
+  const int width = Packing(formats[0]).width;
+  made.localBytes += stages * depth * width * (layout.tile[0] + layout.tile[1]);
+  if (product->dimensions[0].size() == 1)
+    markAdjacentStores(made);
+  requireSpans(made, *product);
+
+  // Each size is held below the limit first, so that no product overflows.
+  auto multiply = [&](Formula &total, Formula count) {
+    total = min(total * min(count, maxShortCount), maxShortCount);
+    made.isLegal = made.isLegal & (count >= 1) & (total < maxShortCount);
+  };
+  auto totalOf = [&](ArrayRef<int> dimensions) {
+    Formula total(host, host.i64(1));
+    for (const int dimension : dimensions)
+      multiply(total, boxedModel.count(dimension));
+    return total;
+  };
+  const Formula columns = totalOf(product->dimensions[0]),
+                rows = totalOf(product->dimensions[1]),
+                batch = totalOf(product->batch);
+  Formula steps(host, host.i64(std::ssize(product->terms)));
+  for (const scf::ForOp loop : product->loops)
+    multiply(steps, boxedModel.tripsOf(loop));
+  const Formula across = ceilDiv(columns, layout.tile[0]),
+                down = ceilDiv(rows, layout.tile[1]),
+                padded = ceilDiv(steps, depth) * depth;
+  const Formula packed = (across * layout.tile[0] + down * layout.tile[1]) *
+                         batch * padded * width;
+  made.cost = boxedModel.inTiles(across * down * batch, layout, padded, rate) +
+              boxedModel.toMove(packed * 2) + CostModel::launch;
+  made.isWorthwhile = (columns >= 16) & (rows >= 16) & (steps >= 16);
+  if (hasTensorCores)
+    made.isWorthwhile = made.isWorthwhile & (query(Query::Generation) >= 80);
+}
+
+} // namespace tornado

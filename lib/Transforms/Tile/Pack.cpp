@@ -1,0 +1,388 @@
+// Packs an operand. A packer does not know which points will use an element, so
+// it computes all, and keeps a guarded load within the bytes that the launch
+// has for its array. What it gets there by mistake is masked or never used.
+
+#include "Packed.h"
+
+#include "tornado/Transforms/Utils/Evaluate.h"
+#include "tornado/Transforms/Utils/Vectors.h"
+
+using namespace mlir;
+
+namespace tornado {
+
+/// A flat index as i64 counters, the fastest first. It has 32 bits.
+static SmallVector<Value> split(Builder &builder, Value flat,
+                                ArrayRef<Value> counts) {
+  if (counts.size() == 1)
+    return {builder.widen(flat)};
+  flat = builder.narrow(flat);
+  SmallVector<Value> counters;
+  for (const Value count : counts.drop_back()) {
+    counters.push_back(
+        builder.widen(builder.urem(flat, builder.narrow(count))));
+    flat = builder.udiv(flat, builder.narrow(count));
+  }
+  counters.push_back(builder.widen(flat));
+  return counters;
+}
+
+void collapse(NestOp nest, const SumOfProducts &product) {
+  Builder host = Builder::hostOf(nest), top = Builder::atStartOf(nest);
+  Block &body = *nest.getBody();
+  const unsigned old = body.getNumArguments();
+  SmallVector<Value> totals;
+  for (const Pair &dimensions :
+       {product.dimensions[0], product.dimensions[1], product.batch}) {
+    totals.push_back(countOf(host, nest, dimensions));
+    const Value flat = body.addArgument(top.getI64Type(), nest.getLoc());
+    if (dimensions.empty())
+      continue;
+    const auto counts = llvm::map_to_vector(
+        dimensions, [&](int dimension) { return nest.getCounts()[dimension]; });
+    for (auto [dimension, counter] :
+         llvm::zip(dimensions, split(top, flat, counts)))
+      body.getArgument(dimension).replaceAllUsesWith(counter);
+  }
+  body.eraseArguments(0, old);
+  nest->setOperands(totals);
+  nest->removeAttr(originAttrName);
+}
+
+PackedOperand::PackedOperand(Builder &host, NestOp nest,
+                             const SumOfProducts &product, const Plan &plan,
+                             unsigned side)
+    : side(side), layout(plan.layout),
+      packing(static_cast<Format>(plan.packs[side])), steps(host.i64(1)),
+      tiles(host.ceilDiv(nest.getCounts()[side], layout.tile[side])) {
+  for (const scf::ForOp loop : product.loops)
+    steps = host.mul(steps, countOf(loop));
+  paddedSteps = host.mul(host.ceilDiv(steps, plan.depth), plan.depth);
+  panelBytes = host.mul(paddedSteps, std::ssize(product.terms) *
+                                         layout.tile[side] * packing.width);
+  const Value panels = host.mul(tiles, nest.getCounts()[2]);
+  buffer = host.named(
+      host.make<TemporaryOp>(host.mul(panels, panelBytes), "packed"), "packed");
+}
+
+/// A block of a tensor core has two elements of each of 4 threads across, or of
+/// 8 threads down.
+static Value placeAmongBlocks(Builder &builder, const Layout &layout,
+                              unsigned axis, Value row) {
+  const int vector = layout.vector[axis], threads = layout.threads[axis],
+            lanes = axis ? 8 : 4;
+  const Value turn = builder.udiv(row, vector),
+              thread = builder.urem(turn, threads);
+  const Value element =
+      builder.add(builder.mul(builder.udiv(turn, threads), vector),
+                  builder.urem(row, vector));
+  const Value block =
+      builder.add(builder.mul(builder.udiv(element, 2), threads / lanes),
+                  builder.udiv(thread, lanes));
+  const Value own = builder.mul(builder.urem(thread, lanes), axis ? 1 : 2),
+              half = builder.mul(builder.urem(element, 2), axis ? 8 : 1);
+  return builder.add(builder.mul(block, 2 * lanes), builder.add(own, half));
+}
+
+Value PackedOperand::offsetOf(Builder &builder, Value row, Value step) const {
+  const std::int64_t chunk = packing.chunk, bytes = chunk * packing.width;
+  if (chunk > 1)
+    row = placeAmongBlocks(builder, layout, side, row);
+  const Value inRow = builder.add(
+      builder.mul(builder.widen(row), bytes),
+      builder.mul(builder.widen(builder.urem(step, chunk)), packing.width));
+  return builder.add(inRow,
+                     builder.mul(builder.widen(builder.udiv(step, chunk)),
+                                 bytes * layout.tile[side]));
+}
+
+namespace {
+
+/// A thread stores so many pieces of 16 bytes, for the same rows.
+constexpr int piecesPerThread = 4;
+/// Rows of bytes are often aligned to no more.
+constexpr unsigned loadBytes = 8;
+
+class Packer {
+public:
+  Packer(Kernel &kernel, NestOp nest, const SumOfProducts &product,
+         const PackedOperand &operand)
+      : kernel(kernel), builder(kernel.builder), host(kernel.host), nest(nest),
+        product(product), operand(operand), side(operand.side),
+        type(operand.packing.typeIn(nest.getContext())),
+        lanes(static_cast<int>(vectorBytes) / operand.packing.width),
+        pieceSteps(operand.packing.chunk > 1 ? lanes : 1),
+        pieceRows(lanes / pieceSteps) {
+    for (const scf::ForOp loop : llvm::reverse(product.loops)) {
+      counters.push_back(scf::ForOp(loop).getInductionVar());
+      counts.push_back(countOf(loop));
+    }
+  }
+
+  /// Adjacent threads read adjacent data, and store whole sectors.
+  void run() {
+    const int chunkPieces = operand.packing.chunk / pieceSteps;
+    const bool stepsLead = product.runsAlongLoop[side] || chunkPieces > 1;
+    const int stepThreads =
+        std::max(product.runsAlongLoop[side] ? 8 : 4, 4 * pieceRows);
+    const int rowThreads = gpuGroupSize / stepThreads,
+              band = rowThreads * pieceRows, stride = stepThreads * pieceSteps,
+              height = operand.layout.tile[side];
+    const Value stretches =
+                    host.ceilDiv(operand.paddedSteps, stride * piecesPerThread),
+                bands = host.mul(operand.tiles, height / band);
+    const Pair threads = stepsLead ? Pair{stepThreads, rowThreads}
+                                   : Pair{rowThreads, stepThreads};
+    kernel.forTiles(
+        host.mul(host.mul(stretches, bands), nest.getCounts()[2]), nullptr,
+        [&](ValueRange group) {
+          const SmallVector<Value> own =
+              split(builder, group[0], {stretches, bands, nest.getCounts()[2]});
+          kernel.forall(
+              Order::Interleaved, {threads, threads}, {},
+              [&](Position thread, Value) {
+                const Value first =
+                    builder.add(builder.mul(builder.narrow(own[0]),
+                                            stride * piecesPerThread),
+                                builder.mul(thread[!stepsLead], pieceSteps));
+                packRows(own[2],
+                         builder.add(builder.mul(own[1], band),
+                                     builder.widen(builder.mul(
+                                         thread[stepsLead], pieceRows))),
+                         first, stride);
+              });
+        });
+  }
+
+private:
+  using Term = SumOfProducts::Term;
+
+  void packRows(Value batch, Value row, Value first, int stride) {
+    const int height = operand.layout.tile[side];
+    const Value last = builder.add(nest.getCounts()[side], -1);
+    SmallVector<IRMapping, 0> rows(pieceRows);
+    for (const int index : llvm::seq(pieceRows)) {
+      rows[index].map(nest.getBody()->getArgument(side),
+                      builder.min(builder.add(row, index), last));
+      rows[index].map(nest.getBody()->getArgument(2), batch);
+      decodeCounters(rows[index]);
+    }
+    const Value panel =
+        builder.mul(builder.add(builder.mul(batch, operand.tiles),
+                                builder.udiv(row, height)),
+                    operand.panelBytes);
+    const Value inTile = builder.narrow(builder.urem(row, height)),
+                padded = builder.narrow(operand.paddedSteps);
+    builder.forUnrolled(
+        first,
+        builder.min(builder.add(first, stride * piecesPerThread), padded),
+        builder.i32(stride), 1, [&](Value step) {
+          Value inPanel = step;
+          for (const Term &term : product.terms) {
+            packPiece(
+                term, rows, step,
+                builder.add(panel, operand.offsetOf(builder, inTile, inPanel)));
+            inPanel = builder.add(inPanel, padded);
+          }
+        });
+  }
+
+  /// The divisions that undo the collapse are the same for all steps.
+  void decodeCounters(IRMapping &mapping) {
+    for (Operation &op : *nest.getBody())
+      if (isa<arith::TruncIOp, arith::DivUIOp, arith::RemUIOp>(op) &&
+          llvm::all_of(op.getOperands(), [&](Value one) {
+            return mapping.contains(one) || isInvariant(one, nest);
+          }))
+        builder.clone(op, mapping);
+  }
+
+  /// Two zeros of opposite sign have a product that changes no sum.
+  Value padding() {
+    if (side == 0 || operand.packing.width == 1)
+      return builder.zero(type);
+    const unsigned bits = type.getIntOrFloatBitWidth();
+    return builder.fromBits(
+        builder.constant(builder.getIntegerAttr(builder.getIntegerType(bits),
+                                                APInt::getSignMask(bits))),
+        type);
+  }
+
+  void packPiece(const Term &term, ArrayRef<IRMapping> rows, Value first,
+                 Value offset) {
+    const Value steps = builder.narrow(operand.steps);
+    auto singly = [&] {
+      SmallVector<Value> elements;
+      for (const int index : llvm::seq(pieceSteps)) {
+        const Value step = builder.add(first, index);
+        const SmallVector<Value> own =
+            split(builder, builder.min(step, builder.add(steps, -1)), counts);
+        for (IRMapping mapping : rows) {
+          mapping.map(counters, own);
+          elements.push_back(builder.select(builder.less(step, steps),
+                                            compute(term, mapping), padding()));
+        }
+      }
+      storeVector(builder, elements, operand.buffer, offset);
+    };
+    const ValueSet slice = backwardSlice(term.sides[side].factors, nest);
+    const auto loads =
+        llvm::filter_to_vector(product.contiguous, [&](LoadOp load) {
+          return slice.contains(load) && byteWidth(load.getType()) < 4;
+        });
+    if (pieceSteps == 1 || loads.empty())
+      return singly();
+    IRMapping start = rows[0];
+    start.map(
+        counters,
+        split(builder, builder.min(first, builder.add(steps, -1)), counts));
+    Value isWhole = builder.bitAnd(
+        builder.less(first, steps),
+        builder.less(builder.add(start.lookup(counters[0]), pieceSteps - 1),
+                     counts[0]));
+    SmallVector<Value> offsets;
+    for (LoadOp load : loads) {
+      offsets.push_back(speculate(load.getOffset(), start));
+      isWhole = builder.bitAnd(
+          isAligned(builder, load.getBuffer(), offsets.back(), bytesOf(load)),
+          isWhole);
+      if (llvm::is_contained(product.guarded, load))
+        isWhole = builder.bitAnd(
+            isInSpan(builder, load, offsets.back(), pieceSteps), isWhole);
+    }
+    builder.ifThen(
+        isWhole,
+        [&] {
+          storeVector(builder, computeRun(term, start, loads, offsets),
+                      operand.buffer, offset);
+        },
+        singly);
+  }
+
+  unsigned bytesOf(LoadOp load) const {
+    return std::min(loadBytes, pieceSteps * byteWidth(load.getType()));
+  }
+
+  SmallVector<Value> computeRun(const Term &term, const IRMapping &start,
+                                ArrayRef<LoadOp> loads,
+                                ArrayRef<Value> offsets) {
+    SmallVector<IRMapping, 0> steps(pieceSteps, start);
+    for (auto [constLoad, offset] : llvm::zip(loads, offsets)) {
+      LoadOp load = constLoad;
+      const int width = static_cast<int>(byteWidth(load.getType())),
+                count = static_cast<int>(bytesOf(load)) / width;
+      for (int first = 0; first < pieceSteps; first += count)
+        for (auto [index, element] : llvm::enumerate(
+                 loadVector(builder, load.getType(), load.getBuffer(),
+                            builder.add(offset, first * width), count)))
+          steps[first + index].map(load.getResult(), element);
+    }
+    return llvm::map_to_vector(llvm::seq(pieceSteps), [&](int index) {
+      steps[index].map(counters[0],
+                       builder.add(start.lookup(counters[0]), index));
+      return compute(term, steps[index]);
+    });
+  }
+
+  /// The first offset and the size of what the launch has of a load's array.
+  std::pair<Value, Value> spanOf(LoadOp load) {
+    const Value buffer = load.getBuffer();
+    if (auto temporary = buffer.getDefiningOp<TemporaryOp>())
+      return {host.i64(0), temporary.getBytes()};
+    auto &[least, bytes] = spans[buffer];
+    if (!least) {
+      least = host.query(Query::LeastOffset, 0, buffer);
+      bytes = host.query(Query::SpanBytes, 0, buffer);
+    }
+    return {least, bytes};
+  }
+
+  Value isInSpan(Builder &at, LoadOp load, Value offset, int count) {
+    const auto [least, bytes] = spanOf(load);
+    const Value room = at.max(
+        at.add(bytes, 1 - std::int64_t{count} * byteWidth(load.getType())),
+        at.i64(0));
+    return at.compare(Builder::Predicate::ult,
+                      at.fold<arith::SubIOp>(offset, least), room);
+  }
+
+  /// Computes a value whether or not the branches around it are taken.
+  Value speculate(Value value, IRMapping mapping) {
+    const Value result = evaluate(builder, value, mapping, nest);
+    for (LoadOp load : product.guarded)
+      if (Operation *copy = mapping.lookupOrNull(load.getOperation())) {
+        Builder at(copy);
+        const Value offset = copy->getOperand(1), least = spanOf(load).first;
+        copy->setOperand(
+            1, at.select(isInSpan(at, load, offset, 1), offset, least));
+      }
+    return result;
+  }
+
+  Value compute(const Term &term, const IRMapping &mapping) {
+    Value value;
+    for (const Value factor : term.sides[side].factors) {
+      const Value own = speculate(factor, mapping);
+      value = value ? builder.apply(Operator::MulFloat, value, own) : own;
+    }
+    if (term.isNegated && side == 1)
+      value = builder.make<arith::NegFOp>(value);
+    value = convert(value);
+    for (const auto [condition, holds] : term.sides[side].guards) {
+      const Value own = speculate(condition, mapping);
+      value =
+          builder.select(holds ? own : builder.bitNot(own), value, padding());
+    }
+    return value;
+  }
+
+  Value convert(Value value) {
+    switch (operand.packing.format) {
+    case Format::S8:
+    case Format::U8:
+      return builder.resize(value, type, true);
+    case Format::F16:
+      return builder.make<arith::TruncFOp>(type, value);
+    case Format::BF16:
+      return builder.resize(
+          builder.fold<arith::ShRUIOp>(builder.toBits(value), builder.i32(16)),
+          type, false);
+    case Format::TF32: {
+      // A tensor core would only cut the last 13 bits off.
+      const Value rounded =
+          builder.bitAnd(builder.apply(Operator::Add, builder.toBits(value),
+                                       builder.i32(1 << 12)),
+                         builder.i32(-(1 << 13)));
+      return builder.select(
+          builder.make<arith::CmpFOp>(arith::CmpFPredicate::UNO, value, value),
+          value, builder.fromBits(rounded, type));
+    }
+    case Format::F32:
+    case Format::F64:
+      return value;
+    }
+    llvm_unreachable("covered switch");
+  }
+
+  Kernel &kernel;
+  Builder &builder, &host;
+  NestOp nest;
+  const SumOfProducts &product;
+  const PackedOperand &operand;
+  const unsigned side;
+  const Type type;
+  /// The elements of a piece, which lie along the steps or along the rows.
+  const int lanes, pieceSteps, pieceRows;
+  /// Of the reduction loops, from the innermost.
+  SmallVector<Value> counters, counts;
+  DenseMap<Value, std::pair<Value, Value>> spans;
+};
+
+} // namespace
+
+void pack(Kernel &kernel, NestOp nest, const SumOfProducts &product,
+          const PackedOperand &operand) {
+  Packer(kernel, nest, product, operand).run();
+}
+
+} // namespace tornado

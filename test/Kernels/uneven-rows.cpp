@@ -1,0 +1,57 @@
+// RUN: env TORNADO_VARIANT=0 %check %s --modes oclgrind \
+// RUN:   --kernels balanced,balanced_reset,balanced_claims,balanced_pieces,balanced_totals
+// RUN: env TORNADO_VARIANT=0 %check %s --modes discrete,reversed -- -DOVERFLOW
+
+#include "Inputs/Data.h"
+
+/// Each row but a few has under 5 elements.
+static int *startsOf(int rows, int longest) {
+  int *start = numbers<int>(rows + 1, 0, 4);
+  start[3] = longest;
+  start[rows / 2] = 1024;
+  start[rows] = 1025;
+  start[0] = 0;
+  for (int row = 0; row < rows; ++row)
+    start[row + 1] += start[row];
+  return start;
+}
+
+[[gnu::noinline]] static void gather(int rows) {
+  const int *start = startsOf(rows, 2500),
+            *column = numbers<int>(start[rows], 0, rows - 1);
+  const float *x = numbers<float>(rows, 1, 9);
+  float *y = numbers<float>(rows, 1, 9);
+  long all = 0;
+  [[tornado::parallel]] for (int r = 0; r < rows; ++r) {
+    float sum = y[r];
+    int least = rows;
+    for (int e = start[r]; e < start[r + 1]; ++e) {
+      sum += x[column[e]];
+      least = smaller(least, column[e]);
+    }
+    y[r] = sum;
+    all += least;
+  }
+  print("gathered", y, rows);
+  printf("%ld\n", all);
+}
+
+/// The rows overlap, so they have far more steps than their array suggests.
+[[gnu::noinline]] static void sumSuffixes(int rows, int length) {
+  const int *first = numbers<int>(rows, 0, 9), *x = numbers<int>(length, -9, 9);
+  int *y = numbers<int>(rows, 1, 9);
+  [[tornado::parallel]] for (int r = 0; r < rows; ++r) {
+    int sum = 0;
+    for (int e = first[r]; e < length; ++e)
+      sum += x[e] ^ r;
+    y[r] = sum;
+  }
+  print("suffixes", y, rows);
+}
+
+int main() {
+  gather(150);
+#ifdef OVERFLOW
+  sumSuffixes(700, 3000);
+#endif
+}
