@@ -45,15 +45,16 @@ function(tornado_add_peer target)
 endfunction()
 
 set(TORNADO_BENCH_CPU native CACHE STRING
-  "The -march of the machine on which tornado-bench's OpenMP peer will run")
+  "The -march of the machine on which the OpenMP peers will run")
 if(TORNADO_OPENMP_LIBRARY AND CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
   tornado_add_peer(TornadoBenchOpenMP)
   # A loop that is marked but stays scalar is a warning, and so an error.
+  set(openMpFlags
+    -O3 -march=${TORNADO_BENCH_CPU} -fopenmp -fveclib=libmvec -fno-math-errno)
   tornado_add_sources_built_by(TornadoBenchOpenMP
     COMPILER ${TORNADO_CLANG} --driver-mode=g++
     SOURCES Peers/OpenMP.cpp
-    FLAGS -O3 -march=${TORNADO_BENCH_CPU} -fopenmp -fveclib=libmvec
-      -fno-math-errno)
+    FLAGS ${openMpFlags})
   target_link_libraries(TornadoBenchOpenMP PRIVATE
     ${TORNADO_OPENMP_LIBRARY} mvec)
 else()

@@ -1,7 +1,12 @@
 // Each loop's data. They share one file, because they are slow to compile.
 
 #include "Trial.h"
+
+#ifdef _OPENMP
+#include "openmp.h"
+#else
 #include "loops.h"
+#endif
 
 namespace everyday {
 namespace {

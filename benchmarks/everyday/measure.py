@@ -75,6 +75,17 @@ def print_table(labels: dict[str, str], theirs: Times, ours: dict[str, Times]) -
     row("**Geometric mean**", "", "", *(f"| **{mean}**" for mean in means))
 
 
+def add_side_option(parser: argparse.ArgumentParser, default: int) -> None:
+    def side(text: str) -> int:
+        if int(text) not in range(64, 8193, 8):
+            raise argparse.ArgumentTypeError("it must be a multiple of 8 from 64 to 8192")
+        return int(text)
+
+    parser.add_argument(
+        "--side", type=side, default=default, help="a multiple of 8 (default: %(default)s)"
+    )
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("program", type=Path, help="the path of tornado-everyday")
@@ -82,12 +93,8 @@ def main() -> None:
     parser.add_argument(
         "--backend", action="append", choices=BACKENDS, help="default: both"
     )
-    parser.add_argument(
-        "--side", type=int, default=4096, help="a multiple of 8 (default: %(default)s)"
-    )
+    add_side_option(parser, default=4096)
     options = parser.parse_intermixed_args()
-    if options.side not in range(64, 8193, 8):
-        parser.error("--side must be a multiple of 8 from 64 to 8192")
     if not options.program.is_file():
         parser.error(f"there is no program '{options.program}'")
     try:

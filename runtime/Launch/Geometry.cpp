@@ -80,7 +80,7 @@ unsigned axisOf(const abi::Launch &launch, abi::U32 dimension) {
 
 Geometry fitGeometry(const abi::Launch &launch, const Kernel &kernel,
                      const LoopCall &call, Formulas &formulas,
-                     const DeviceInfo &device, const WorkerGrid *grid) {
+                     const DeviceInfo &device, const WorkerGrid *grid, std::uint64_t mostItems) {
   auto countOr = [&](abi::U32 formula, std::int64_t absent) -> std::uint64_t {
     return std::max<std::int64_t>(formulas.valueOr(formula, absent), 1);
   };
@@ -114,7 +114,7 @@ Geometry fitGeometry(const abi::Launch &launch, const Kernel &kernel,
     if (launch.groupLimits[axis])
       limits[axis] =
           std::min<std::uint64_t>(limits[axis], launch.groupLimits[axis]);
-  return coverExtent(extent, limits, items, groups);
+  return coverExtent(extent, limits, std::min(items, mostItems), groups);
 }
 
 void checkGrid(const WorkerGrid &grid, const DeviceInfo &device) {

@@ -12,7 +12,7 @@
 namespace tornado {
 
 /// The release decides the options of a build.
-static std::string keyOf(const DeviceInfo &device, const char *source) {
+std::string cacheKeyOf(const DeviceInfo &device, std::string_view source) {
   return concat("Tornado ", TORNADO_RELEASE, " ", TORNADO_ABI_VERSION, "\n",
                 device.platform, "\n", device.name, "\n", device.version, "\n",
                 device.compiler, "\n", source);
@@ -32,7 +32,7 @@ static std::unique_ptr<Module> loadOrBuild(DeviceDriver &device,
       (device.info.prefersOwnCache && !options.namesCache))
     return device.build(source, /*wantsBinary=*/false);
   const DiskCache cache(options.cacheFolder);
-  const std::string key = keyOf(device.info, source);
+  const std::string key = cacheKeyOf(device.info, source);
   if (const std::optional<std::string> binary = cache.load(key))
     if (std::unique_ptr<Module> module = tryLoading(device, *binary))
       return module;

@@ -8,6 +8,9 @@
 
 namespace tornado {
 
+/// For what the disk keeps about some code on a device.
+std::string cacheKeyOf(const DeviceInfo &device, std::string_view source);
+
 /// The kernels of one loop, built when first needed.
 class KernelCache {
 public:

@@ -4,6 +4,8 @@
 #include "Drivers/Host/FloatingPoint.h"
 #include "Launch/Geometry.h"
 #include "Launch/LoopState.h"
+#include "Launch/Tuner.h"
+#include "Residency/State.h"
 #include "Summary/Summary.h"
 #include "Support/Options.h"
 
@@ -149,14 +151,18 @@ DeviceDriver *launch(LaunchMemory &memory, LaunchCache &cache,
     return device;
   }
 
-  if (LoopCall(loop, values).iterations == 0)
+  const LoopCall call(loop, values);
+  if (call.iterations == 0)
     return nullptr;
   const HostStateGuard guard;
   checkProcess(&loop);
   device = device ? device : &defaultDeviceFor(loop);
   memory.turnTo(*device);
-  auto fresh = std::make_unique<PreparedLaunch>(
-      loop, values, memory.contextOn(*device, loop), rules.keepsOffHost);
+  LaunchContext context = memory.contextOn(*device, loop);
+  if (Options::get().tune && !residency::context())
+    tune(call, values, context);
+  context.preference = state.winners.find(device->info, call).value_or(Preference());
+  auto fresh = std::make_unique<PreparedLaunch>(loop, values, context, rules.keepsOffHost);
   if (rules.grid)
     warnUnlessFollowed(*rules.grid, *fresh);
   // Batches find their own footprints each time, so keeping those gains little.

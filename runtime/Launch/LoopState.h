@@ -3,6 +3,7 @@
 
 #include "Drivers/Host/Process.h"
 #include "Launch/LaunchCache.h"
+#include "Launch/Winners.h"
 #include "Support/Failure.h"
 
 namespace tornado {
@@ -18,6 +19,7 @@ struct LoopState : std::enable_shared_from_this<LoopState> {
   static void freeUnloaded();
 
   KernelCache kernels;
+  Winners winners;
   /// Of a fallback, of a plan's option that it cannot follow, and by --verify.
   std::atomic<bool> warned = false, warnedOfPlan = false, warnedOfTrial = false;
   std::atomic<bool> hasRun = false;

@@ -79,8 +79,11 @@ private:
       Candidate candidate;
       for (const abi::Table<abi::Schedule> &stage : variant.stages)
         candidate.push_back(findLegal(stage));
-      if (std::ranges::none_of(candidate, &Schedules::empty))
-        candidates.push_back(std::move(candidate));
+      if (std::ranges::any_of(candidate, &Schedules::empty))
+        continue;
+      if (std::cmp_equal(&variant - loop.variants.begin(), context.preference.variant))
+        preferred = &variant;
+      candidates.push_back(std::move(candidate));
     }
     if (!hasAny)
       throw NoSchedule(concat("the program has no kernel for ", device.name));
@@ -140,12 +143,28 @@ private:
             *std::ranges::min_element(stage, {}, costOf));
         cost += costOf(choice.schedules.back());
       }
+      if (applyPreference(choice))
+        return choice;
       if (index == 0 || cost < least) {
         best = std::move(choice);
         least = cost;
       }
     }
     return best;
+  }
+
+  /// False if the choice is of another variant.
+  bool applyPreference(Choice &choice) const {
+    if (!preferred || std::ranges::none_of(preferred->stages[0], [&](const abi::Schedule &one) {
+          return &one == choice.schedules[0];
+        }))
+      return false;
+    const std::vector<abi::U32> &numbers = context.preference.schedules;
+    for (std::size_t stage = 0; stage < std::min(numbers.size(), choice.schedules.size()); ++stage)
+      for (const abi::Schedule *legal : candidates[choice.candidate][stage])
+        if (std::cmp_equal(legal - preferred->stages[stage].begin(), numbers[stage]))
+          choice.schedules[stage] = legal;
+    return true;
   }
 
   /// Every legal schedule is in one of the choices that are numbered.
@@ -217,7 +236,7 @@ private:
     const Kernel &kernel = build(launch);
     ScheduledKernel made{&schedule, &launch, &kernel,
                          fitGeometry(launch, kernel, record.call, formulas,
-                                     device, context.grid)};
+                                     device, context.grid, context.preference.groupSize)};
     for (const abi::Argument &argument : launch.arguments)
       made.formulaValues.push_back(argument.kind == abi::Parameter::Formula
                                        ? formulas[argument.index]
@@ -257,6 +276,7 @@ private:
   const std::uint64_t room;
   Formulas formulas;
   std::vector<Candidate> candidates;
+  const abi::Variant *preferred = nullptr;
   const char *failedAssumption = nullptr;
   /// Why a schedule whose condition holds was last passed over.
   std::exception_ptr obstacle;

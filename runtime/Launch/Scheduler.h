@@ -20,6 +20,16 @@ public:
   using NotParallel::NotParallel;
 };
 
+/// What to take in place of the cheapest, wherever it is legal. The numbers are
+/// places in a loop's tables.
+struct Preference {
+  abi::U32 variant = abi::none;
+  /// For each stage. Those that are missing or `none` are left to the costs.
+  std::vector<abi::U32> schedules = {};
+  /// The most items in a group, for the kernels that take any number.
+  std::uint64_t groupSize = UINT64_MAX;
+};
+
 /// What a launch depends on besides its loop and values.
 struct LaunchContext {
   DeviceDriver &device;
@@ -30,6 +40,7 @@ struct LaunchContext {
   std::uint64_t memoryLimit = UINT64_MAX;
   /// See Options::variant.
   std::optional<unsigned> forcedVariant = std::nullopt;
+  Preference preference = {};
 };
 
 /// What the temporaries of one launch may take, beside `held` bytes of data.

@@ -157,6 +157,7 @@ Options::parse(const std::function<const char *(const char *)> &lookup) {
   options.printKernel = variable("TORNADO_PRINT_KERNEL").flag();
   options.threadInfo = variable("TORNADO_THREAD_INFO").flag();
   options.summary = variable("TORNADO_SUMMARY").flag();
+  options.tune = variable("TORNADO_TUNE").flag();
   if (const Variable forced = variable("TORNADO_VARIANT"); !forced.text.empty())
     options.variant = forced.number<unsigned>("a whole number, from 0");
   options.verify = variable("TORNADO_VERIFY").flag();

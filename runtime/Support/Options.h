@@ -44,6 +44,7 @@ struct [[gnu::visibility("default")]] Options {
   bool printKernel = false;
   bool threadInfo = false;
   bool summary = false;
+  bool tune = false;
   /// For tests: takes the place of the costs, and numbers the legal choices.
   std::optional<unsigned> variant;
   bool verify = false;

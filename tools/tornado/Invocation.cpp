@@ -35,6 +35,8 @@ constexpr Option options[] = {
      "Print each launch's geometry"},
     {"--summary", "", "TORNADO_SUMMARY", "1",
      "Say at exit where the time went, by source line"},
+    {"--tune", "", "TORNADO_TUNE", "1",
+     "Time each loop's schedules, and keep the fastest"},
     {"--offload", "MODE", "TORNADO_OFFLOAD", "a mode: auto, always or never",
      "Where loops run: auto, always or never"},
     {"--printBytecodes", "", "TORNADO_PRINT_BYTECODES", "1",

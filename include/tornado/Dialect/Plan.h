@@ -123,16 +123,14 @@ struct Plan {
   Pair groupLimits{0, 0};
   /// A thread moves the records of its iterations as whole vectors.
   int records = 0;
-  /// A scan takes one pass, in which each group waits for the sums of others.
+  /// Unless 0, a scan takes one pass, in which each group has so many tiles and
+  /// waits for the sums of others.
   int lookBack = 0;
   /// The first tile of a row starts so many iterations early.
   int skew = 0;
   /// 2^factor threads share the inner loops of each iteration: adjacent ones if
   /// this is 1, and ones as far apart as possible if it is 2.
   int cooperation = 0;
-  /// Unless 0, each of them takes at most so many vectors of a row, and keeps
-  /// them in registers from one inner loop to the next.
-  int keeps = 0;
   /// The points of a tile go through the reduction loops together.
   int inStep = 0;
   /// Unless 0, the innermost of them is cut into rounds of so many steps.
@@ -162,7 +160,6 @@ struct Plan {
     visit("lookBack", lookBack);
     visit("skew", skew);
     visit("cooperation", cooperation);
-    visit("keeps", keeps);
     visit("inStep", inStep);
     visit("depth", depth);
     visit("unroll", unroll);

@@ -343,7 +343,7 @@ private:
           "opaque(" + expressArithmetic(op).value_or(Expression()).text + ")"};
     }
     if (isa<arith::ArithDialect>(op->getDialect()) && op->getNumOperands() &&
-        isa<VectorType>(op->getOperand(0).getType()))
+        isa<VectorType>(op->getOperand(0).getType()) && !isa<arith::AddFOp, arith::SubFOp, arith::MulFOp, arith::DivFOp, arith::NegFOp>(op))
       return expressOnVectors(op);
     if (isReassociable(op))
       return expressReassociable(op);

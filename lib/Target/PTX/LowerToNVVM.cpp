@@ -141,7 +141,11 @@ private:
           return builder.make<LLVM::StoreOp>(operands[0], address(),
                                              byteWidth(operands[0].getType()));
         })
-        .Case([&](AtomicOp atomic) {
+        .Case([&](AtomicOp atomic) -> Operation * {
+          // Many threads that poll a word would take turns at updating it.
+          if (atomic.getKind() == Operator::Add && constantOf(atomic.getValue()) == 0)
+            return builder.make<LLVM::LoadOp>(atomic.getType(), address(),
+                                              byteWidth(atomic.getType()), /*isVolatile=*/true);
           return builder.make<LLVM::AtomicRMWOp>(atomicKind(atomic.getKind()),
                                                  address(), operands[0],
                                                  relaxed, "device");

@@ -88,6 +88,7 @@ void Selector::requireShort(Offer &offer, scf::ForOp loop) {
 
 bool Selector::emit(Builder &builder) {
   if (forCpu) {
+    offerHalo();
     offerCpuTiles();
   } else {
     offerPacked();

@@ -92,6 +92,7 @@ private:
   void offerPlain();
   void offerVectors();
   void offerHistogram(llvm::ArrayRef<const Access *> streams, int width);
+  void offerLookBack(llvm::ArrayRef<const Access *> streams, int width);
   void offerRows();
   bool offerRecords();
   int chooseStreams(llvm::SmallVectorImpl<const Access *> &streams);

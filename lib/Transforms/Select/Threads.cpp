@@ -62,7 +62,8 @@ void Selector::offerPlain() {
     Offer &plain = offerThreads("plain", describeShare(forCpu));
     plain.plan.vectorLoops = forCpu && isFree;
     nest.walk([&](scf::ForOp loop) {
-      if (plain.plan.vectorLoops && countOf(loop) && loop.getNumResults())
+      if (plain.plan.vectorLoops && countOf(loop) &&
+ (loop.getNumResults() || holds<LibmOp>(loop)))
         requireShort(plain, loop);
     });
     return;
@@ -309,12 +310,34 @@ void Selector::offerRows() {
   made.isWorthwhile = fills;
 }
 
+/// OpenCL does not say in which order groups start. Each group must have just one
+/// stretch, since an earlier group may need its place to run.
+void Selector::offerLookBack(ArrayRef<const Access *> streams, int width) {
+  constexpr std::int64_t maxGroups = 1 << 23;
+  const int rounds = knob("LB",16) / width;
+  const std::int64_t length = std::int64_t{groupSize} * width * rounds;
+  if (forCpu || groupSize != gpuGroupSize || !holds<ScanOp>(nest) ||
+      countOperations(nest) > 64 || holds<scf::ForOp, scf::WhileOp>(nest))
+    return;
+  Offer &made = offerThreads("look_back", "", width);
+  made.description = "one pass, in which each group waits for the sums of those before it";
+  made.plan.lookBack = std::max(rounds, 1);
+  made.plan.occupancy = knob("LO",0);
+  made.factors = {host.i64(std::int64_t{made.plan.layout.tile[0]} * made.plan.lookBack)};
+  made.needsDisjoint = true;
+  made.isLegal = model.iterations() <= maxGroups * length;
+  made.isWorthwhile = query(Query::Generation) >= 70;
+  if (width > 1)
+    requireAligned(made, streams);
+}
+
 void Selector::offerVectors() {
   if (effort == Effort::General ||
       (effort == Effort::Lean && histograms.empty()))
     return;
   SmallVector<const Access *> streams;
   const int width = chooseStreams(streams);
+  offerLookBack(streams, width);
   if (!histograms.empty()) {
     if (width > 1)
       offerHistogram(streams, width);

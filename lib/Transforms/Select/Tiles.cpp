@@ -50,11 +50,11 @@ void Selector::promote(Offer &offer, Value value, const Box &box) {
 /// A thread takes four steps for four adjacent points at once, which need only
 /// seven elements between them.
 void Selector::offerHalo() {
-  if (!sliding || carriedBytes() > 32 || countOperations(loops->inner()) > 128)
+  if (!sliding || (forCpu && nest != boxed) || carriedBytes() > 32 || countOperations(loops->inner()) > 128)
     return;
   const bool isLine = sliding->axes.y == noAxis,
              slidesDown = sliding->directionY;
-  const Layout layout = isLine ? Layout{{1024, 1}, {256, 1}, {4, 1}}
+  const Layout layout = forCpu ? Layout{{isLine ? 1024 : 128, isLine ? 1 : 16}} : isLine ? Layout{{1024, 1}, {256, 1}, {4, 1}}
                                : Layout{{64, 32}, {16, 16}, {4, 1}};
   unsigned element = 0;
   for (const Value value : sliding->values)
@@ -81,7 +81,7 @@ void Selector::offerHalo() {
       " with their halo in local memory, for windows of up to " + Twine(reach),
       sliding->axes, layout);
   made.plan.inStep = 1;
-  made.plan.unroll = 4;
+  made.plan.unroll = forCpu ? 8 : 4;
   for (const Value value : sliding->values)
     promote(made, value, boxFor(reach));
   for (const scf::ForOp loop : loops->loops)
@@ -94,7 +94,7 @@ void Selector::offerHalo() {
   Formula steps = 1;
   for (const scf::ForOp loop : loops->loops)
     steps = boxedModel.tripsOf(loop) * steps;
-  made.cost = boxedModel.inTiles(boxedModel.countTiles(sliding->axes, layout),
+  made.cost = forCpu ? model.inCpuTiles(order[0]) / 2 : boxedModel.inTiles(boxedModel.countTiles(sliding->axes, layout),
                                  layout, steps, 300);
   made.competes = true;
 }

@@ -97,7 +97,9 @@ void apply(ScheduleOp schedule, bool contributes) {
   if (plan.vectorLoops && forCpu)
     vectorizeSums(nest);
   Value sums;
-  if (holds<ScanOp>(nest)) {
+  if (plan.lookBack) {
+    sums = clearBoard(schedule, nest, factor);
+  } else if (holds<ScanOp>(nest)) {
     Kernel first(schedule, plan, "_sums");
     sums = sumChunks(first, nest, factor);
     simplify(first.op);
@@ -119,7 +121,7 @@ void apply(ScheduleOp schedule, bool contributes) {
   });
   if (contributes) {
     kernel.builder.make<PublishOp>(kernel.host.service(Service::Partials));
-    if (plan.getOwner() != Owner::Chunks)
+    if (plan.getOwner() != Owner::Chunks && !plan.lookBack)
       kernel.limitGroups(contributingGroupsPerUnit);
   }
   finish(kernel, nest);

@@ -1,6 +1,7 @@
 // Splits a scan over groups. Each has one stretch of the iterations, and goes
 // through it a tile at a time. No step depends on timing, so the bits are the
-// same on every run.
+// same on every run. A stretch starts from the sums of those before it, which
+// come from an earlier kernel, or from their groups as they run.
 
 #include "Transformations.h"
 
@@ -10,6 +11,14 @@ using namespace mlir;
 
 namespace tornado {
 namespace {
+
+/// Of one group's or block's sums.
+std::int64_t postedBytes(NestOp nest) {
+  std::int64_t bytes = 0;
+  for (ScanOp scan : nest.getOps<ScanOp>())
+    bytes += byteWidth(scan.getType()) > 4 ? 16 : 8;
+  return bytes;
+}
 
 class Stretch {
 public:
@@ -25,19 +34,41 @@ public:
   }
 
   void sum() {
-    forRounds(begin, end, layout, [&](Value first) {
-      const Value left =
-          builder.min(builder.sub(end, first), builder.i64(layout.tile[0]));
-      const SmallVector<Value> limits{builder.narrow(left), builder.i32(1)};
-      kernel.forall(Order::Interleaved, layout, limits,
-                    [&](Position place, Value) {
-                      const IRMapping mapping =
-                          runHead(builder.add(first, builder.widen(place[0])));
-                      for (ScanOp scan : scans)
-                        builder.make<ContributeOp>(
-                            scan.getAccumulator(),
-                            mapping.lookupOrDefault(scan.getShare()));
-                    });
+    forShares(layout, [&](ValueRange shares) {
+      for (auto [scan, share] : llvm::zip(scans, shares))
+        builder.make<ContributeOp>(scan.getAccumulator(), share);
+    });
+  }
+
+  /// Groups form blocks. Each posts its sum, and the last of a block the block's
+  /// too. None waits for more than the first steps of earlier groups, which a GPU
+  /// has started already. The stretch is then still in the cache.
+  void lookBack(Value board, Value groups) {
+    const int threads = layout.threads[0];
+    const SmallVector<Variable> own = declareTotals(), earlier = declareTotals();
+    Layout wide = layout;
+    wide.tile[0] *= kernel.plan.lookBack;
+    forShares(wide, [&](ValueRange shares) { add(own, shares); });
+    kernel.forall(Order::Interleaved, single(), {}, [&](Position place, Value) {
+      const Value thread = builder.widen(place[0]),
+                  block = builder.udiv(group, threads),
+                  inBlock = builder.urem(group, threads);
+      const Value isFirst = builder.equal(thread, builder.i64(0));
+      addUpGroup(own);
+      builder.ifThen(isFirst, [&] { post(own, board, group); });
+      builder.ifThen(builder.less(thread, inBlock), [&] {
+        add(earlier, await(board, builder.add(builder.mul(block, threads), thread)));
+      });
+      builder.ifThen(builder.equal(inBlock, builder.i64(threads - 1)), [&] {
+        const SmallVector<Variable> whole = declareTotals();
+        add(whole, valuesOf(earlier));
+        addUpGroup(whole);
+        add(whole, valuesOf(own));
+        builder.ifThen(isFirst, [&] { post(whole, board, builder.add(groups, block)); });
+      });
+      builder.forUnrolled(thread, block, builder.i64(threads), 1,
+                          [&](Value other) { add(earlier, await(board, builder.add(groups, other))); });
+      scanAll(valuesOf(earlier));
     });
   }
 
@@ -46,9 +77,7 @@ public:
   void startFrom(Value sums) {
     const Results results(nest->getParentOfType<func::FuncOp>());
     kernel.forall(Order::Interleaved, single(), {}, [&](Position place, Value) {
-      SmallVector<Variable> totals;
-      for (const Value identity : identities())
-        totals.emplace_back(builder, identity, "total");
+      const SmallVector<Variable> totals = declareTotals();
       builder.forRange(
           builder.widen(place[0]), group, builder.i64(layout.threads[0]),
           [&](Value other) {
@@ -67,8 +96,7 @@ public:
                             builder.fromBits(bits, scan.getType()))[0]);
             }
           });
-      scanAll(llvm::map_to_vector(
-          totals, [&](Variable total) { return total.get(builder); }));
+      scanAll(valuesOf(totals));
     });
   }
 
@@ -114,6 +142,84 @@ private:
     return llvm::map_to_vector(scans, [&](ScanOp scan) {
       return accumulatorOf(scan).buildIdentity(builder)[0];
     });
+  }
+
+  SmallVector<Variable> declareTotals() {
+    return llvm::map_to_vector(identities(), [&](Value identity) {
+      return Variable(builder, identity, "total");
+    });
+  }
+
+  SmallVector<Value> valuesOf(ArrayRef<Variable> totals) {
+    return llvm::map_to_vector(totals, [&](Variable total) { return total.get(builder); });
+  }
+
+  void add(ArrayRef<Variable> totals, ValueRange shares) {
+    for (auto [scan, total, share] : llvm::zip(scans, totals, shares)) {
+      const Value old = total.get(builder);
+      total.set(builder, accumulatorOf(scan).buildCombine(builder, old, share)[0]);
+    }
+  }
+
+  void forShares(const Layout &round, function_ref<void(ValueRange)> action) {
+    forRounds(begin, end, round, [&](Value first) {
+      const Value left = builder.min(builder.sub(end, first), builder.i64(round.tile[0]));
+      const SmallVector<Value> limits{builder.narrow(left), builder.i32(1)};
+      kernel.forall(Order::Interleaved, round, limits, [&](Position place, Value) {
+        action(sharesIn(runHead(builder.add(first, builder.widen(place[0])))));
+      });
+    });
+  }
+
+  void addUpGroup(ArrayRef<Variable> totals) {
+    SmallVector<Type> types =
+        llvm::map_to_vector(totals, [](Variable total) { return total.type; });
+    types.push_back(builder.getI1Type());
+    auto butterfly = builder.make<ButterflyOp>(
+        builder.i32(0), builder.i32(llvm::Log2_32(layout.threads[0])),
+        llvm::map_to_vector(totals, [](Variable total) { return total.buffer; }));
+    builder.fill(butterfly.getRegion(), types,
+                 [&](ValueRange others) { add(totals, others.drop_back()); });
+  }
+
+  /// A posted word has 32 bits of a sum and a mark, so it needs no fence.
+  void forWords(Value record,
+                function_ref<void(std::size_t scan, Value shift, Value offset)> action) {
+    Value offset = builder.mul(record, postedBytes(nest));
+    for (auto [number, scan] : llvm::enumerate(scans))
+      for (unsigned shift = 0; shift < 8 * byteWidth(scan.getType()); shift += 32) {
+        action(number, builder.i64(shift), offset);
+        offset = builder.add(offset, sizeof(abi::U64));
+      }
+  }
+
+  void post(ArrayRef<Variable> totals, Value board, Value record) {
+    forWords(record, [&](std::size_t scan, Value shift, Value offset) {
+      const Value bits = builder.resize(builder.toBits(totals[scan].get(builder)),
+                                        builder.getI64Type(), false);
+      const Value half = builder.bitAnd(builder.fold<arith::ShRUIOp>(bits, shift),
+                                        builder.i64(UINT32_MAX));
+      builder.make<AtomicOp>(Operator::Add, builder.bitOr(half, builder.i64(INT64_MIN)),
+                             board, offset);
+    });
+  }
+
+  SmallVector<Value> await(Value board, Value record) {
+    SmallVector<Value> sums(scans.size(), builder.i64(0));
+    forWords(record, [&](std::size_t scan, Value shift, Value offset) {
+      const Variable word(builder, builder.getI64Type(), "posted");
+      builder.repeat([&] {
+        const Value zero = builder.i64(0),
+                    found = builder.make<AtomicOp>(Operator::Add, zero, board, offset);
+        word.set(builder, found);
+        return builder.equal(found, zero);
+      });
+      const Value half = builder.bitAnd(word.get(builder), builder.i64(UINT32_MAX));
+      sums[scan] = builder.bitOr(builder.fold<arith::ShLIOp>(half, shift), sums[scan]);
+    });
+    for (auto [sum, scan] : llvm::zip(sums, scans))
+      sum = builder.fromBits(sum, scan.getType());
+    return sums;
   }
 
   SmallVector<Value> sharesIn(const IRMapping &mapping) {
@@ -185,9 +291,25 @@ Value sumChunks(Kernel &kernel, NestOp nest, Value chunk) {
   return sums;
 }
 
+Value clearBoard(ScheduleOp schedule, NestOp nest, Value chunk) {
+  Builder host = Builder::hostOf(nest), builder(nest);
+  const Value groups = host.ceilDiv(nest.getCounts()[0], chunk);
+  const Value bytes = host.mul(host.add(groups, host.ceilDiv(groups, gpuGroupSize)), postedBytes(nest));
+  const Value board = host.named(host.make<TemporaryOp>(bytes, "board"), "board");
+  auto clearing = builder.make<NestOp>(host.udiv(bytes, sizeof(abi::U64)));
+  builder.fill(clearing.getRegion(), builder.getI64Type(), [&](ValueRange word) {
+    builder.store(builder.i64(0), board, builder.mul(word[0], sizeof(abi::U64)));
+  });
+  runPlainly(schedule, clearing, {0}, "_reset");
+  return board;
+}
+
 void scanChunks(Kernel &kernel, NestOp nest, Value chunk, Value sums) {
   Stretch::forEach(kernel, nest, chunk, [&](Stretch &stretch) {
-    stretch.startFrom(sums);
+    if (kernel.plan.lookBack)
+      stretch.lookBack(sums, kernel.host.ceilDiv(nest.getCounts()[0], chunk));
+    else
+      stretch.startFrom(sums);
     stretch.scan();
   });
 }

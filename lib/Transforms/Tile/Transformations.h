@@ -90,6 +90,8 @@ void runPlainly(ScheduleOp schedule, NestOp nest, Pair axes,
 /// Each group takes `chunk` iterations. One kernel sums them into a temporary,
 /// which it returns. The other starts from the sums before its own.
 mlir::Value sumChunks(Kernel &kernel, NestOp nest, mlir::Value chunk);
+/// With look-back, the first kernel only clears that.
+mlir::Value clearBoard(ScheduleOp schedule, NestOp nest, mlir::Value chunk);
 void scanChunks(Kernel &kernel, NestOp nest, mlir::Value chunk,
                 mlir::Value sums);
 

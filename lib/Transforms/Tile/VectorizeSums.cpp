@@ -1,6 +1,6 @@
-// Lets a CPU run the sums of inner loops on vectors. Its compiler does that by
-// itself once it may reassociate, unless the data is packed or in halves. Then
-// each step of a run gets a running value of its own.
+// Lets a CPU run inner loops on vectors. Its compiler does that by itself once it
+// may reassociate, unless there is packed data, a maths function or a maximum of
+// floats. Then each step of a run gets a running value of its own.
 //
 //   for k: s += f(k)   ==>   for k by 16: { s0 += f(k); ... s15 += f(k + 15) }
 
@@ -15,62 +15,116 @@ namespace {
 
 constexpr unsigned runLength = 16;
 
-bool needsLanes(const SharedLoop &spread, const Run &run) {
-  return !spread.reductions.empty() && !hasEffect(spread.loop) &&
-         !holds<LibmOp, scf::WhileOp>(spread.loop) &&
-         scf::ForOp(spread.loop).getOps<scf::ForOp>().empty() &&
-         countOperations(spread.loop) <= 128 &&
-         llvm::all_of(spread.reductions,
-                      [](const Reduction &reduction) {
-                        return reduction.kind == Reduction::Kind::Simple;
-                      }) &&
-         (!run.dividends.empty() ||
-          llvm::any_of(run.contiguous, [](const Run::Contiguous &contiguous) {
-            return elementOf(contiguous.access).isF16();
-          }));
+bool isBest(const Reduction &reduction) {
+  return reduction.kind == Reduction::Kind::Best;
 }
 
-/// Does on vectors the arithmetic that unpacks a run's contiguous loads.
-void unpackOnVectors(Builder &builder, scf::ForOp loop, const Run &run,
-                     RunEmitter::Lanes &lanes) {
-  auto gather = [&](Value value) -> Value {
+bool needsLanes(const SharedLoop &spread, const Run &run) {
+  scf::ForOp loop = spread.loop;
+  const bool hasBest = llvm::any_of(spread.reductions, isBest);
+  const bool mayStore =
+      !hasBest && loop->getParentOfType<ScheduleOp>()->hasAttr(disjointAttrName);
+  if ((hasEffect(loop) && !mayStore) || countOperations(loop) > 128 ||
+      llvm::any_of(*loop.getBody(), [](Operation &op) {
+        return holds<scf::ForOp, scf::WhileOp, TrapOp, AllocaOp, ContributeOp>(&op) ||
+               llvm::any_of(accessesIn(&op), [](Operation *access) {
+                 return access->hasAttr(updateAttrName);
+               });
+      }) ||
+      llvm::any_of(spread.reductions, [&](const Reduction &reduction) {
+        return isBest(reduction) &&
+               (reduction.positions.size() > 1 ||
+                loop.getResult(reduction.positions[0]).getType().isInteger());
+      }))
+    return false;
+  const bool isPacked =
+      !run.dividends.empty() ||
+      llvm::any_of(run.contiguous, [](const Run::Contiguous &contiguous) {
+        return elementOf(contiguous.access).isF16();
+      });
+  return hasBest || llvm::any_of(loop.getOps<LibmOp>(), hasVectorForm) ||
+         (isPacked && !spread.reductions.empty() && !hasEffect(loop));
+}
+
+/// Does each operation of a loop for a whole run, on vectors where it can.
+class LaneRunner {
+public:
+  LaneRunner(Builder &builder, scf::ForOp loop, const Run &run, RunEmitter::Lanes &lanes)
+      : builder(builder), loop(loop), run(run), lanes(lanes) {}
+
+  void runBody() {
+    for (Operation &op : loop.getBody()->without_terminator()) {
+      if (isa<LoadOp>(op) && run.isContiguous(&op))
+        vectors.map(op.getResult(0), gather(op.getResult(0)));
+      else if (gains(op))
+        runOnVectors(op);
+      else
+        for (IRMapping &lane : lanes)
+          if (op.getNumResults() == 0 || !lane.contains(op.getResult(0)))
+            builder.clone(op, lane);
+    }
+  }
+
+private:
+  Value gather(Value value) {
     return builder.make<vector::FromElementsOp>(
         VectorType::get(run.lanes, value.getType()),
         llvm::map_to_vector(lanes, [&](const IRMapping &lane) {
           return lane.lookupOrDefault(value);
         }));
-  };
-  IRMapping vectors;
-  for (const Run::Contiguous &contiguous : run.contiguous)
-    vectors.map(contiguous.access->getResult(0),
-                gather(contiguous.access->getResult(0)));
-  for (Operation &op : *loop.getBody()) {
+  }
+
+  bool gains(Operation &op) const {
     auto isVector = [&](Value value) { return vectors.contains(value); };
-    if (!isa<arith::ExtFOp, arith::ExtSIOp, arith::ExtUIOp, arith::TruncIOp,
-             arith::SIToFPOp, arith::UIToFPOp, arith::AddIOp, arith::SubIOp,
-             arith::MulIOp, arith::AndIOp, arith::OrIOp, arith::XOrIOp,
-             arith::ShLIOp, arith::ShRSIOp, arith::ShRUIOp>(op) ||
-        llvm::none_of(op.getOperands(), isVector) ||
-        !llvm::all_of(op.getOperands(), [&](Value operand) {
-          return isVector(operand) || isInvariant(operand, loop) ||
-                 llvm::is_contained(run.shared, operand.getDefiningOp());
-        }))
-      continue;
-    const Value result = op.getResult(0);
-    if (result.getType().isInteger(1) || result.getType().isF16())
-      continue;
+    if (op.getNumResults() != 1 || llvm::is_contained(run.shared, &op) || op.hasAttr(roundedAttrName) ||
+        op.getResult(0).getType().isInteger(1) || op.getResult(0).getType().isF16())
+      return false;
+    if (auto libm = dyn_cast<LibmOp>(op))
+      return hasVectorForm(libm);
+    if (llvm::none_of(op.getOperands(), isVector))
+      return false;
+    return isa<arith::AddFOp, arith::SubFOp, arith::MulFOp, arith::DivFOp, arith::NegFOp>(op) ||
+           (isa<arith::ExtFOp, arith::ExtSIOp, arith::ExtUIOp, arith::TruncIOp,
+                arith::SIToFPOp, arith::UIToFPOp, arith::AddIOp, arith::SubIOp,
+                arith::MulIOp, arith::AndIOp, arith::OrIOp, arith::XOrIOp,
+                arith::ShLIOp, arith::ShRSIOp, arith::ShRUIOp>(op) &&
+            llvm::all_of(op.getOperands(), [&](Value operand) {
+              return isVector(operand) || isInvariant(operand, loop) ||
+                     llvm::is_contained(run.shared, operand.getDefiningOp());
+            }));
+  }
+
+  void runOnVectors(Operation &op) {
     const auto operands = llvm::map_to_vector(op.getOperands(), [&](Value one) {
-      return isVector(one) ? vectors.lookup(one) : gather(one);
+      return vectors.contains(one) ? vectors.lookup(one) : gather(one);
     });
+    const Value result = op.getResult(0);
     Operation *wide = builder.clone(op);
     wide->setOperands(operands);
     wide->getResult(0).setType(VectorType::get(run.lanes, result.getType()));
     vectors.map(result, wide->getResult(0));
     for (const std::int64_t index : llvm::seq(run.lanes))
-      lanes[index].map(
-          result, builder.make<vector::ExtractOp>(wide->getResult(0), index)
-                      .getResult());
+      lanes[index].map(result,
+                       builder.make<vector::ExtractOp>(wide->getResult(0), index).getResult());
   }
+
+  Builder &builder;
+  scf::ForOp loop;
+  const Run &run;
+  RunEmitter::Lanes &lanes;
+  IRMapping vectors;
+};
+
+Value combine(Builder &builder, const Reduction &reduction, Value total, Value lane) {
+  if (!isBest(reduction)) {
+    const Value sum = builder.apply(reduction.op, total, lane);
+    allowReassociation(sum);
+    return sum;
+  }
+  using enum arith::CmpFPredicate;
+  return builder.select(
+      builder.make<arith::CmpFOp>(reduction.preference.greater ? OGT : OLT, lane, total),
+      lane, total);
 }
 
 void splitIntoLanes(const SharedLoop &spread, const Run &run) {
@@ -88,7 +142,8 @@ void splitIntoLanes(const SharedLoop &spread, const Run &run) {
   const SmallVector<Variable> total = declare();
   for (const Reduction &reduction : spread.reductions) {
     Value &value = values[reduction.positions[0]];
-    value = builder.constant(identityOf(reduction.op, value.getType()));
+    if (!isBest(reduction))
+      value = builder.constant(identityOf(reduction.op, value.getType()));
   }
   SmallVector<SmallVector<Variable>> states;
   while (states.size() < lanes)
@@ -110,23 +165,35 @@ void splitIntoLanes(const SharedLoop &spread, const Run &run) {
   runSingly(builder.i32(0), head);
   builder.forRange(head, tail, builder.i32(lanes), [&](Value first) {
     RunEmitter::Lanes steps = emitter.start(first);
-    unpackOnVectors(builder, loop, run, steps);
-    for (auto [lane, state] : llvm::zip(steps, states)) {
-      emitter.continueStep(lane, state);
+    for (auto [lane, state] : llvm::zip(steps, states))
+      for (auto [carried, variable] : llvm::zip(loop.getRegionIterArgs(), state))
+        lane.map(carried, variable.get(builder));
+    LaneRunner(builder, loop, run, steps).runBody();
+    for (auto [lane, state] : llvm::zip(steps, states))
       keep(lane, state);
-    }
   });
   runSingly(tail, count);
+  Value isTie = builder.boolean(false);
   for (const Reduction &reduction : spread.reductions) {
     const unsigned position = reduction.positions[0];
     Value result = total[position].get(builder);
-    for (const auto &state : states) {
-      result =
-          builder.apply(reduction.op, result, state[position].get(builder));
-      allowReassociation(result);
-    }
-    loop.getResult(position).replaceAllUsesWith(result);
+    for (const auto &state : states)
+      result = combine(builder, reduction, result, state[position].get(builder));
+    total[position].set(builder, result);
+    if (isBest(reduction))
+      isTie = builder.bitOr(builder.make<arith::CmpFOp>(arith::CmpFPredicate::OEQ, result,
+                                                        builder.zero(result.getType())),
+                            isTie);
   }
+  // Only the order tells which of two zeros is the best.
+  if (llvm::any_of(spread.reductions, isBest))
+    builder.ifThen(isTie, [&] {
+      for (auto [variable, initial] : llvm::zip(total, loop.getInitArgs()))
+        variable.set(builder, initial);
+      runSingly(builder.i32(0), count);
+    });
+  for (auto [result, variable] : llvm::zip(loop.getResults(), total))
+    result.replaceAllUsesWith(variable.get(builder));
   loop.erase();
 }
 
