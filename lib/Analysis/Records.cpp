@@ -3,6 +3,8 @@
 #include "tornado/Analysis/Elements.h"
 #include "tornado/Dialect/Plan.h"
 
+#include "llvm/ADT/BitVector.h"
+
 #include <numeric>
 
 using namespace mlir;
@@ -24,6 +26,18 @@ std::int64_t Records::end() const {
 
 std::int64_t Records::alignment(int points) const {
   return std::gcd(stride * points, std::int64_t{vectorBytes});
+}
+
+bool Records::suitsStaging() const {
+  llvm::BitVector touched(end() - begin());
+  bool isWritten = false;
+  for (const Field &field : fields) {
+    touched.set(field.offset - begin(),
+                field.offset - begin() + field.access->width());
+    isWritten |= isa<StoreOp>(field.access->op);
+  }
+  return isWritten && stride != vectorBytes && stride > 8 &&
+         end() - begin() == stride && touched.all();
 }
 
 SmallVector<Records, 0> findRecords(const AccessAnalysis &analysis,

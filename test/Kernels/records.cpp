@@ -1,4 +1,4 @@
-// RUN: %simulate records
+// RUN: %simulate records,staged_records
 // RUN: %check %s --modes discrete
 
 #include "Inputs/Data.h"
@@ -50,7 +50,25 @@ struct Grain {
   print("side", side, rows * n);
 }
 
+/// Every byte of each record is read or written, and one array is only written.
+[[gnu::noinline]] static void spin(int n) {
+  int *points = numbers<int>(3 * n, -99, 99);
+  short *marks = numbers<short>(10 * n, 0, 9);
+  const int *turns = numbers<int>(2 * n, -9, 9);
+  [[tornado::parallel]] for (int i = 0; i < n; ++i) {
+    const int x = points[3 * i], y = points[3 * i + 1];
+    points[3 * i] = y * turns[2 * i];
+    points[3 * i + 1] = points[3 * i + 2] - x;
+    short *own = marks + 10 * i;
+    own[0] = own[9] = x, own[1] = own[8] = y, own[2] = own[7] = i;
+    own[3] = own[6] = x + y, own[4] = own[5] = x - y;
+  }
+  print("points", points, 3 * n);
+  print("marks", marks, 10 * n);
+}
+
 int main() {
+  spin(16 * 1024 + 5);
   advance(67, 0);
   advance(67, 1);
   sharpen(263);

@@ -1,4 +1,9 @@
 // RUN: %simulate sums,vector_sums,cpu_sums
+// Only PTX takes one pass unless that is forced.
+// RUN: env TORNADO_VARIANT=0 %check %s --modes oclgrind --kernels look_back,look_back_reset
+// PoCL's optimiser gets its barrier in a branch wrong.
+// RUN: env TORNADO_VARIANT=0 POCL_WORK_GROUP_METHOD=loops POCL_EXTRA_BUILD_FLAGS=-cl-opt-disable \
+// RUN:   %check %s --modes discrete -- -DLONG
 
 #include "Inputs/Data.h"
 
@@ -39,7 +44,24 @@
   printf("%d\n", count);
 }
 
+/// A group posts such a sum as two words.
+[[gnu::noinline]] static void wideTotals(int n) {
+  const int *a = numbers<int>(n, -99999, 999);
+  long *out = numbers<long>(n, 1, 9), total = 0;
+  [[tornado::parallel]] for (int i = 0; i < n; ++i) {
+    out[i] = total;
+    total += a[i] * 65537L;
+  }
+  print("wide totals", out, n);
+}
+
 int main() {
+#ifdef LONG
+  // More than two blocks of groups.
+  totals(2'200'003, 0);
+  wideTotals(2'200'003);
+#endif
+  wideTotals(4101);
   totals(9221, 0);
   totals(2309, 1);
   totals(3, 0);

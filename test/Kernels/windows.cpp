@@ -1,4 +1,4 @@
-// RUN: %simulate window
+// RUN: %simulate window,cpu_window
 
 #include "Inputs/Data.h"
 

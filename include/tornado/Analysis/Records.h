@@ -28,6 +28,10 @@ struct Records {
   std::int64_t end() const;
   /// That of `form` at a thread's first point, if it takes so many.
   std::int64_t alignment(int points) const;
+  /// Whether it is written, is no vector or part of one, and has no byte that
+  /// the nest leaves alone. A warp's own stores would each fill part of a
+  /// sector.
+  bool suitsStaging() const;
 };
 
 llvm::SmallVector<Records, 0> findRecords(const AccessAnalysis &analysis,

@@ -72,6 +72,27 @@ constexpr llvm::StringLiteral halfToFloat = R"(float half_to_float(short h) {
 #endif
 })";
 
+/// PoCL's own takes eight times as long. The polynomial interpolates
+/// (1 + 2a) exp(a^2) erfc(a) at Chebyshev's nodes, and the result is within 6
+/// ulp.
+constexpr const char *vectorErfc = R"({0} erfc_{0}({0} x) {{
+  const {0} a = fabs(x) > 10.2f ? 10.2f : fabs(x), s = a * a;
+  const {0} q = (a - 2) / (a + 2), e = exp(-s);
+  {0} p = 2.299568532e-05f;
+  p = p * q - 3.702809790e-04f;
+  p = p * q - 1.250953711e-03f;
+  p = p * q + 1.280168058e-03f;
+  p = p * q + 8.638507089e-03f;
+  p = p * q - 8.047373481e-03f;
+  p = p * q - 5.420541611e-02f;
+  p = p * q + 1.640535936e-01f;
+  p = p * q - 1.660313243e-01f;
+  p = p * q - 9.276391570e-02f;
+  p = p * q + 1.276978391e+00f;
+  const {0} tail = p / (1 + 2 * a) * (1 + fma(-a, a, s)) * e;
+  return x < 0 ? 2 - tail : tail;
+})";
+
 /// The scalar type of all that a buffer's users access, or null if they differ.
 Type elementTypeOf(Value buffer) {
   Type common;
@@ -250,6 +271,11 @@ private:
   }
 
   Expression expressLibm(LibmOp op) {
+    if (auto lanes = dyn_cast<VectorType>(op.getType());
+        lanes && lanes.getElementType().isF32() && op.getFunction() == "erfc") {
+      declarations.insert(llvm::formatv(vectorErfc, typeName(lanes)));
+      return call("erfc_" + typeName(lanes), op.getArguments());
+    }
     const bool isNative =
         kernels->hasAttr(approximateAttrName) && op.getType().isF32() &&
         llvm::is_contained({"cos", "exp", "exp2", "exp10", "log", "log2",
@@ -343,7 +369,9 @@ private:
           "opaque(" + expressArithmetic(op).value_or(Expression()).text + ")"};
     }
     if (isa<arith::ArithDialect>(op->getDialect()) && op->getNumOperands() &&
-        isa<VectorType>(op->getOperand(0).getType()) && !isa<arith::AddFOp, arith::SubFOp, arith::MulFOp, arith::DivFOp, arith::NegFOp>(op))
+        isa<VectorType>(op->getOperand(0).getType()) &&
+        !isa<arith::AddFOp, arith::SubFOp, arith::MulFOp, arith::DivFOp,
+             arith::NegFOp>(op))
       return expressOnVectors(op);
     if (isReassociable(op))
       return expressReassociable(op);

@@ -233,6 +233,7 @@ LogicalResult addNormal(const Summary &source) {
   if (failed(expandScratchRows(copy.variant)))
     return failure();
   restoreRaggedLoop(copy.variant);
+  assumeCountsGiven(copy.variant);
   rebuildArithmetic(copy.variant);
   const bool updatesRows = releaseRowUpdates(copy.variant);
   if (!source.nest->getParentOp()->hasAttr(trustedAttrName) &&

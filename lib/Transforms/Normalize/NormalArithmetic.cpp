@@ -35,6 +35,25 @@ void restoreRaggedLoop(VariantOp variant) {
   tidy(variant);
 }
 
+void assumeCountsGiven(VariantOp variant) {
+  variant.walk([&](scf::ForOp loop) {
+    for (const Value value : backwardSlice(loop.getUpperBound(), variant)) {
+      auto choice = value.getDefiningOp<arith::SelectOp>();
+      auto test = choice ? choice.getCondition().getDefiningOp<arith::CmpIOp>()
+                         : nullptr;
+      if (!test || !variant->isAncestor(choice) ||
+          !isInvariant(test, variant) ||
+          test.getPredicate() != arith::CmpIPredicate::eq ||
+          !test.getRhs().getType().isInteger(64) ||
+          constantOf(test.getRhs()) != -1)
+        continue;
+      Builder host(variant);
+      assume(variant, host.bitNot(test), "the length of a view is not npos");
+      choice.replaceAllUsesWith(choice.getFalseValue());
+    }
+  });
+}
+
 /// The comparisons of counters that decide a branch.
 static llvm::SetVector<Operation *> testsIn(VariantOp variant) {
   ValueSet conditions;

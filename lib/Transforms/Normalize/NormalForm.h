@@ -15,6 +15,10 @@ mlir::LogicalResult expandScratchRows(VariantOp variant);
 /// nest has.
 void restoreRaggedLoop(VariantOp variant);
 
+/// A view of `count` elements, as from `subspan` or `substr`, has the rest of
+/// its parent if that is the largest size. Assumes that it is not.
+void assumeCountsGiven(VariantOp variant);
+
 /// Writes counts, offsets and tests as 64-bit sums of counters, whatever types
 /// and pointers the source has.
 void rebuildArithmetic(VariantOp variant);

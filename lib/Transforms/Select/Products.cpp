@@ -1,5 +1,5 @@
-// A sum of products is packed if tensor cores can then take it, or if it has
-// more loops, dimensions or guards than a tile can follow by itself.
+// Packing lets tensor cores take a sum of products. It also spares a tile the
+// work of following the sum's loops, dimensions and guards.
 
 #include "Selector.h"
 
@@ -19,13 +19,7 @@ struct Shape {
 Shape shapeFor(Format format, const SumOfProducts &product, bool mayBeSmall) {
   const int width = Packing(format).width;
   if (format == Format::F64)
-    return {{{knob("DX", 128), knob("DY", 128)},
-             {knob("DTX", 8), knob("DTY", 32)},
-             {2, 1},
-             4},
-            knob("DD", 16),
-            knob("DS", 3),
-            115};
+    return {{{128, 64}, {8, 16}, {2, 1}, 4}, 16, 4, 105};
   if (format != Format::F32)
     return {{{knob("HX", 256), 128}, {4, 64}, {4, 1}, 4},
             knob("HD", 128) / width,
@@ -39,8 +33,7 @@ Shape shapeFor(Format format, const SumOfProducts &product, bool mayBeSmall) {
       layout.tile[side] /= 2;
       layout.threads[side] /= 2;
     }
-  return {layout, knob("FD", layout.threadCount() < gpuGroupSize ? 16 : 8),
-          knob("FS", layout.threadCount() < gpuGroupSize ? 3 : 4), 120};
+  return {layout, 16, 3, 120};
 }
 
 std::string describe(Format format, const Layout &layout) {
@@ -80,19 +73,16 @@ void Selector::offerPacked() {
       nest->getParentOfType<func::FuncOp>()->hasAttr(approximateAttrName);
   const Format wide = isApproximate ? Format::TF32 : Format::F32;
   const std::optional<std::array<Format, 2>> narrow = product->findFormats();
-  if (!narrow && product->type().isInteger())
+  if (!forCpu && !narrow && product->type().isInteger())
     return;
-  const std::array<Format, 2> formats = narrow.value_or(std::array{wide, wide});
-  const bool hasTensorCores = formats[0] != Format::F32;
-  const bool isPlain = shared && shared->axes.y != noAxis && !sliding &&
-                       product->loops.size() == 1 && !knob("FP", 0);
-  if (!hasTensorCores && isPlain)
-    return;
-
+  std::array<Format, 2> formats = narrow.value_or(std::array{wide, wide});
+  if (forCpu)
+    formats.fill(product->type().isF64() ? Format::F64 : Format::F32);
+  const bool hasTensorCores = !forCpu && formats[0] != Format::F32;
   const auto [layout, depth, stages, rate] =
-      shapeFor(formats[0], *product, !results.slots);
+      forCpu ? Shape{{{64, 192}}, 4, 1, 0} : shapeFor(formats[0], *product, !results.slots);
   Offer &made = offer(hasTensorCores ? "tensor" : "packed",
-                      describe(formats[0], layout), boxed);
+                      describe(forCpu ? Format::F32 : formats[0], layout), boxed);
   made.needsDisjoint = made.competes = true;
   made.plan.packs = {static_cast<int>(formats[0]),
                      static_cast<int>(formats[1])};
@@ -101,12 +91,13 @@ void Selector::offerPacked() {
   made.plan.groupSize = layout.threadCount();
   made.plan.depth = depth;
   made.plan.stages = stages;
-  made.plan.occupancy =
-      knob("OCC", hasTensorCores ? 1 : 512 / layout.threadCount());
   const int width = Packing(formats[0]).width;
-  made.localBytes += stages * depth * width * (layout.tile[0] + layout.tile[1]);
-  if (product->dimensions[0].size() == 1)
-    markAdjacentStores(made);
+  if (!forCpu) {
+    made.plan.occupancy = knob("OCC", (hasTensorCores ? 256 : 512) / layout.threadCount());
+    made.localBytes += stages * depth * width * (layout.tile[0] + layout.tile[1]);
+    if (product->dimensions[0].size() == 1)
+      markAdjacentStores(made);
+  }
   requireSpans(made, *product);
 
   // Each size is held below the limit first, so that no product overflows.
@@ -131,8 +122,12 @@ void Selector::offerPacked() {
                 padded = ceilDiv(steps, depth) * depth;
   const Formula packed = (across * layout.tile[0] + down * layout.tile[1]) *
                          batch * padded * width;
-  made.cost = boxedModel.inTiles(across * down * batch, layout, padded, rate) +
-              boxedModel.toMove(packed * 2) + CostModel::launch;
+  const Formula tiles = across * down * batch;
+  if (forCpu)
+    made.cost = ceilDiv(tiles, model.units()) * layout.tile[0] * min(rows, layout.tile[1]) * (padded + 8) * width / 6 +
+                packed * 8 / model.units() + CostModel::launch / 4;
+  else
+    made.cost = boxedModel.inTiles(tiles, layout, padded, rate) + boxedModel.toMove(packed * 2) + CostModel::launch;
   made.isWorthwhile = (columns >= 16) & (rows >= 16) & (steps >= 16);
   if (hasTensorCores)
     made.isWorthwhile = made.isWorthwhile & (query(Query::Generation) >= 80);

@@ -82,7 +82,10 @@ void Selector::offerSplit() {
   const Formula length = model.tripsOf(sum->loop),
                 toFill = ceilDiv(model.units() * threadsPerUnit,
                                  max(model.iterations(), 1));
-  const Formula parts = max(min(min(toFill, length / 16), 1 << 16), 1);
+  const Formula parts = max(min(max(min(toFill, length / 16),
+                                    min(toFill * knob("SP", 4), length / 64)),
+                                1 << 16),
+                            1);
   const std::int64_t most =
       cooperation->interleaves ? mostInterleaved : gpuGroupSize;
   made.plan.split = cooperation->interleaves ? 2 : 1;
@@ -91,7 +94,7 @@ void Selector::offerSplit() {
   made.localBytes += 8 * gpuGroupSize * sum->loop->getNumResults();
   made.needsDisjoint = true;
   requireShort(made, sum->loop);
-  made.isWorthwhile = (parts >= 2 * most) & (length >= 128 * most);
+  made.isWorthwhile = (min(parts, toFill) >= 2 * most) & (length >= 128 * most);
   made.cost =
       model.inCooperation(*cooperation, order[0], parts) + CostModel::launch;
 }

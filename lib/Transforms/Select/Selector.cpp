@@ -87,12 +87,12 @@ void Selector::requireShort(Offer &offer, scf::ForOp loop) {
 }
 
 bool Selector::emit(Builder &builder) {
+  offerPacked();
+  offerHalo();
   if (forCpu) {
-    offerHalo();
+    offerCpuSplit();
     offerCpuTiles();
   } else {
-    offerPacked();
-    offerHalo();
     offerProductTiles();
     offerSplit();
     offerCooperation();

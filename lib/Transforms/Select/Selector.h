@@ -5,6 +5,7 @@
 
 #include "Cost.h"
 #include "tornado/Analysis/Products.h"
+#include "tornado/Analysis/Records.h"
 #include "tornado/Analysis/Summary.h"
 
 #include <deque>
@@ -71,6 +72,7 @@ private:
                        const Layout &layout, int depth, int stages);
   void markAdjacentStores(Offer &offer);
   void offerTransposed();
+  void offerCpuSplit();
   void offerCpuTiles();
   unsigned carriedBytes() const;
 
@@ -94,6 +96,7 @@ private:
   void offerHistogram(llvm::ArrayRef<const Access *> streams, int width);
   void offerLookBack(llvm::ArrayRef<const Access *> streams, int width);
   void offerRows();
+  bool offerStagedRecords(llvm::ArrayRef<Records> all);
   bool offerRecords();
   int chooseStreams(llvm::SmallVectorImpl<const Access *> &streams);
   bool isStreamed(const Access &access) const;

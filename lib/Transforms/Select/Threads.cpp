@@ -3,7 +3,6 @@
 #include "Selector.h"
 
 #include "tornado/Analysis/Elements.h"
-#include "tornado/Analysis/Records.h"
 #include "tornado/Transforms/Utils/Vectors.h"
 
 using namespace mlir;
@@ -63,7 +62,7 @@ void Selector::offerPlain() {
     plain.plan.vectorLoops = forCpu && isFree;
     nest.walk([&](scf::ForOp loop) {
       if (plain.plan.vectorLoops && countOf(loop) &&
- (loop.getNumResults() || holds<LibmOp>(loop)))
+          (loop.getNumResults() || holds<LibmOp>(loop)))
         requireShort(plain, loop);
     });
     return;
@@ -167,6 +166,36 @@ void Selector::requireAligned(Offer &offer, ArrayRef<const Access *> accesses) {
   offer.isLegal = offer.isLegal & equal(misfit, 0);
 }
 
+/// Four points to a thread make a whole number of vectors for each.
+bool Selector::offerStagedRecords(ArrayRef<Records> all) {
+  constexpr int points = 4;
+  const auto staged = llvm::filter_to_vector<0>(
+      all, [](const Records &one) { return one.suitsStaging(); });
+  std::int64_t bytes = 0;
+  for (const Records &records : staged)
+    bytes += records.stride * points * gpuGroupSize;
+  if (staged.empty() || bytes > 32 << 10 || groupSize != gpuGroupSize ||
+      results.slots ||
+      countOperations(nest) * points > 2 * maxUnrolledOperations ||
+      llvm::any_of(staged, [](const Records &one) { return one.stride % 4; }))
+    return false;
+  Offer &made = offerThreads("staged_records",
+                             "a group moves its records through local memory");
+  made.plan.layout = {{points * gpuGroupSize, 1}, {gpuGroupSize, 1}};
+  made.plan.owner = static_cast<int>(Owner::Groups);
+  made.plan.records = 1;
+  made.localBytes += bytes;
+  made.needsDisjoint = true;
+  made.isWorthwhile = model.count(order[0]) >= 16 * points * gpuGroupSize;
+  for (const Records &records : staged)
+    made.isLegal =
+        made.isLegal &
+        equal(misfitOf(*records.fields[0].access,
+                       records.fields[0].offset - records.begin(), vectorBytes),
+              0);
+  return true;
+}
+
 /// A thread takes as many iterations as make whole vectors of every array.
 bool Selector::offerRecords() {
   constexpr std::int64_t maxBytes = 256;
@@ -174,6 +203,8 @@ bool Selector::offerRecords() {
       holds<scf::ForOp, scf::WhileOp, TrapOp, AllocaOp>(nest))
     return false;
   const SmallVector<Records, 0> all = findRecords(analysis, order[0]);
+  if (offerStagedRecords(all))
+    return true;
   std::int64_t bytes = 0, wanted = 1;
   bool gains = false;
   for (const Records &records : all) {
@@ -273,8 +304,7 @@ void Selector::offerRows() {
   const Formula fills =
       model.iterations() >= model.units() * minRowsIterationsPerUnit;
   // In three dimensions a group takes several planes, which meet in its cache.
-  const Pair limits =
-      order.size() > 2 ? Pair{knob("GX", 32), knob("GY", 1)} : Pair{0, 0};
+  const Pair limits = order.size() > 2 ? Pair{32, 1} : Pair{0, 0};
   const Access *store =
       llvm::find_if(analysis.accesses, [&](const Access &access) {
         return access.mode != abi::Mode::Read && isStreamed(access);
@@ -310,20 +340,22 @@ void Selector::offerRows() {
   made.isWorthwhile = fills;
 }
 
-/// OpenCL does not say in which order groups start. Each group must have just one
-/// stretch, since an earlier group may need its place to run.
+/// OpenCL does not say in which order groups start. Each group must have just
+/// one stretch, since an earlier group may need its place to run.
 void Selector::offerLookBack(ArrayRef<const Access *> streams, int width) {
   constexpr std::int64_t maxGroups = 1 << 23;
-  const int rounds = knob("LB",16) / width;
+  const int rounds = knob("LB", 16) / width;
   const std::int64_t length = std::int64_t{groupSize} * width * rounds;
   if (forCpu || groupSize != gpuGroupSize || !holds<ScanOp>(nest) ||
       countOperations(nest) > 64 || holds<scf::ForOp, scf::WhileOp>(nest))
     return;
   Offer &made = offerThreads("look_back", "", width);
-  made.description = "one pass, in which each group waits for the sums of those before it";
+  made.description =
+      "one pass, in which each group waits for the sums of those before it";
   made.plan.lookBack = std::max(rounds, 1);
-  made.plan.occupancy = knob("LO",0);
-  made.factors = {host.i64(std::int64_t{made.plan.layout.tile[0]} * made.plan.lookBack)};
+  made.plan.occupancy = knob("LO", 0);
+  made.factors = {
+      host.i64(std::int64_t{made.plan.layout.tile[0]} * made.plan.lookBack)};
   made.needsDisjoint = true;
   made.isLegal = model.iterations() <= maxGroups * length;
   made.isWorthwhile = query(Query::Generation) >= 70;

@@ -15,6 +15,12 @@ static std::string describeTile(const Pair &tile) {
          (tile[1] > 1 ? " x " + std::to_string(tile[1]) : "");
 }
 
+static bool isSimple(const SharedLoop &sum) {
+  return !sum.isScan && llvm::all_of(sum.reductions, [](const Reduction &reduction) {
+    return reduction.kind == Reduction::Kind::Simple;
+  });
+}
+
 unsigned Selector::carriedBytes() const {
   unsigned bytes = 0;
   for (const Type type : loops->inner().getResultTypes())
@@ -50,12 +56,14 @@ void Selector::promote(Offer &offer, Value value, const Box &box) {
 /// A thread takes four steps for four adjacent points at once, which need only
 /// seven elements between them.
 void Selector::offerHalo() {
-  if (!sliding || (forCpu && nest != boxed) || carriedBytes() > 32 || countOperations(loops->inner()) > 128)
+  if (!sliding || (forCpu && nest != boxed) || carriedBytes() > 32 ||
+      countOperations(loops->inner()) > 128)
     return;
   const bool isLine = sliding->axes.y == noAxis,
              slidesDown = sliding->directionY;
-  const Layout layout = forCpu ? Layout{{isLine ? 1024 : 128, isLine ? 1 : 16}} : isLine ? Layout{{1024, 1}, {256, 1}, {4, 1}}
-                               : Layout{{64, 32}, {16, 16}, {4, 1}};
+  const Layout layout = forCpu ? Layout{{isLine ? 1024 : 128, isLine ? 1 : 16}}
+                        : isLine ? Layout{{1024, 1}, {256, 1}, {4, 1}}
+                                 : Layout{{64, 32}, {16, 16}, {4, 1}};
   unsigned element = 0;
   for (const Value value : sliding->values)
     element += byteWidth(value.getType());
@@ -94,8 +102,10 @@ void Selector::offerHalo() {
   Formula steps = 1;
   for (const scf::ForOp loop : loops->loops)
     steps = boxedModel.tripsOf(loop) * steps;
-  made.cost = forCpu ? model.inCpuTiles(order[0]) / 2 : boxedModel.inTiles(boxedModel.countTiles(sliding->axes, layout),
-                                 layout, steps, 300);
+  made.cost =
+      forCpu ? model.inCpuTiles(order[0]) / 2
+             : boxedModel.inTiles(boxedModel.countTiles(sliding->axes, layout),
+                                  layout, steps, 300);
   made.competes = true;
 }
 
@@ -221,20 +231,14 @@ void Selector::offerProductTiles() {
 
   // A loop's results need groups of one size.
   const Layout small{{32, 32}, {8, 8}, large.vector, 8};
-  const int smallDepth =
-      bytesOfBoxes(*shared, small, 16) <= 6 << 10 ? knob("SD", 16) : 8;
+  const int smallDepth = bytesOfBoxes(*shared, small, 16) <= 6 << 10 ? 16 : 8;
   if (results.slots)
     return;
   markAdjacentStores(offerWith("small_tiles", "", small, smallDepth, 1));
 
   const std::optional<SharedLoop> sum = findSharedLoop(loops->outer());
   if (!sum || loops->loops.size() > 1 || shared->isMasked ||
-      effort == Effort::Lean ||
-      llvm::any_of(sum->reductions,
-                   [](const Reduction &reduction) {
-                     return reduction.kind != Reduction::Kind::Simple;
-                   }) ||
-      sum->isScan)
+      effort == Effort::Lean || !isSimple(*sum))
     return;
   Offer &made = offerWith("split_tiles", ", each for a part of the sums", small,
                           smallDepth, 1);
@@ -269,6 +273,24 @@ void Selector::offerTransposed() {
              .pitch = side + 1,
              .contiguous = 1});
   made.cost = model.onThreads(order[0]) / 2;
+}
+
+/// Sums down columns read long runs of each row, and still keep all cores busy.
+void Selector::offerCpuSplit() {
+  const std::optional<SharedLoop> sum = loops ? findSharedLoop(loops->outer()) : std::nullopt;
+  if (!sum || nest != boxed || loops->outer()->getParentOp() != nest || loops->loops.size() > 1 || sliding ||
+      (shared && (shared->axes.y != noAxis || shared->isMasked)) || carriedBytes() > 16 ||
+      !cooperation || !cooperation->interleaves || !isSimple(*sum) || !isFree)
+    return;
+  Offer &made = offerTile("split_blocks", ", each for a part of the sums",
+                          {static_cast<unsigned>(order[0])}, {{1024, 1}});
+  const Formula parts = ceilDiv(model.tripsOf(sum->loop), cpuSplitLength);
+  made.plan.split = 2;
+  made.plan.inStep = 1;
+  made.factors = {ceilDiv(model.iterations(), model.units()).get(host), parts.get(host)};
+  requireShort(made, sum->loop);
+  made.isWorthwhile = made.isWorthwhile & (parts >= 4) & (model.iterations() <= model.units() * 4096);
+  made.cost = model.inCpuTiles(order[0]);
 }
 
 /// A tile's running values stay in the first-level cache, and the innermost
@@ -309,6 +331,7 @@ void Selector::offerCpuTiles() {
   made.isWorthwhile =
       made.isWorthwhile & (boxedModel.tripsOf(loops->inner()) >= 2);
   made.cost = model.inCpuTiles(order[0]);
+  made.competes = true;
 }
 
 } // namespace tornado

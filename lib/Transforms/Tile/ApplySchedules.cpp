@@ -1,6 +1,7 @@
 // Applies to each schedule's nest the transformations that its plan names. It
 // decides nothing, and knows no kind of loop.
 
+#include "../Select/Selector.h" // KNOB
 #include "Packed.h"
 #include "Promotion.h"
 #include "Transformations.h"
@@ -40,8 +41,10 @@ void runTile(Tile &tile) {
 
 /// Returns the plan for the kernel that combines the parts.
 Plan runParts(ScheduleOp schedule, const Plan &plan, NestOp nest) {
+  const bool forCpu = schedule->getParentOfType<VariantOp>().getCpu();
+  const std::int64_t length = forCpu ? cpuSplitLength : splitLength;
   const NestOp parts = splitReduction(nest, schedule.getFactors().back(),
-                                      plan.inStep ? splitLength : 0);
+                                      plan.inStep ? length : 0);
   Plan first =
       plan.inStep ? plan : Plan{.axes = plan.axes, .groupSize = plan.groupSize};
   first.axes.insert(first.axes.begin() + plan.split - 1,
@@ -49,6 +52,8 @@ Plan runParts(ScheduleOp schedule, const Plan &plan, NestOp nest) {
   Kernel kernel(schedule, first, "_parts");
   Tile::forEach(kernel, parts, nullptr, runTile);
   finish(kernel, parts);
+  if (forCpu)
+    return {.axes = plan.axes, .owner = static_cast<int>(Owner::Chunks), .vectorLoops = 1};
   return {.axes = plan.axes,
           .owner = static_cast<int>(Owner::Groups),
           .groupSize = plan.inStep ? gpuGroupSize : plan.groupSize,
@@ -64,7 +69,7 @@ SmallVector<PackedOperand, 2> packOperands(ScheduleOp schedule,
   for (const unsigned side : {0, 1}) {
     Kernel kernel(
         schedule,
-        {.owner = static_cast<int>(Owner::Groups), .groupSize = gpuGroupSize},
+        {.owner = static_cast<int>(Owner::Groups), .groupSize = plan.groupSize == 1 ? 1 : gpuGroupSize},
         side ? "_rows" : "_columns");
     pack(kernel, nest, product,
          operands.emplace_back(kernel.host, nest, product, plan, side));
@@ -122,7 +127,7 @@ void apply(ScheduleOp schedule, bool contributes) {
   if (contributes) {
     kernel.builder.make<PublishOp>(kernel.host.service(Service::Partials));
     if (plan.getOwner() != Owner::Chunks && !plan.lookBack)
-      kernel.limitGroups(contributingGroupsPerUnit);
+      kernel.limitGroups(knob("CG", contributingGroupsPerUnit));
   }
   finish(kernel, nest);
 }

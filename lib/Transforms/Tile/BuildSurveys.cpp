@@ -8,11 +8,13 @@
 //     ==>   note index[f(i)]; if (f(i) is outside its window) leave
 //           note y[index[f(i)]]
 
+#include "SurveyLoops.h"
 #include "SurveyRows.h"
 #include "Tiling.h"
 #include "tornado/Analysis/Inspector.h"
 #include "tornado/Transforms/Passes.h"
 #include "tornado/Transforms/Utils/Cleanup.h"
+#include "tornado/Transforms/Utils/Evaluate.h"
 
 #include <cstddef>
 #include <numeric>
@@ -237,10 +239,8 @@ private:
     auto scope = builder.make<ScopeOp>();
     Block &body = scope.getRegion().emplaceBlock();
     body.getOperations().splice(body.end(), copy.getBody()->getOperations());
-    source.walk([&](scf::ForOp loop) {
-      if (canGoOnAfterMiss(loop))
-        enclose(cast<scf::ForOp>(mapping.lookup(loop.getOperation())));
-    });
+    if (canMiss())
+      goOnAfterMisses(source, inspector, mapping);
     if (rows)
       rows->lower(scope, analysis, [&](Builder &at) { miss(at); });
     SmallVector<Operation *> reports;
@@ -262,49 +262,71 @@ private:
     }
   }
 
-  /// Its later steps, and the code after it, do not depend on any one step. So
-  /// one run finds all of a row's indices.
-  bool canGoOnAfterMiss(scf::ForOp loop) const {
-    auto isNeeded = [&](Value value) { return inspector.needs(value); };
-    return canMiss() && inspector.keeps(loop) &&
-           llvm::none_of(loop.getRegionIterArgs(), isNeeded) &&
-           llvm::none_of(loop.getResults(), isNeeded) &&
-           !loop.walk([&](Operation *op) {
-                  return isa<StoreOp, TrapOp>(op) && inspector.keeps(op)
-                             ? WalkResult::interrupt()
-                             : WalkResult::advance();
-                })
-                .wasInterrupted();
-  }
-
-  static void enclose(scf::ForOp loop) {
-    Block *steps = loop.getBody();
-    steps->getTerminator()->setOperands(loop.getRegionIterArgs());
-    auto scope = Builder(steps->getTerminator()).make<ScopeOp>();
-    Block &body = scope.getRegion().emplaceBlock();
-    body.getOperations().splice(body.end(), steps->getOperations(),
-                                steps->begin(), scope->getIterator());
-  }
-
   void lower(Builder &at, NoteOp note, Value iteration) {
     const unsigned number = note.getAccess();
     const Access &access = analysis.accesses[number];
     const Value offset = note.getOffset();
-    if (extents[number] != abi::none) {
-      const Value biased = at.apply(Operator::Xor, offset, at.i64(INT64_MIN));
-      raise(at, tallies[1 + 2 * extents[number]], at.bitNot(biased));
-      raise(at, tallies[2 + 2 * extents[number]],
-            at.apply(Operator::Add, biased, at.i64(access.width())));
-    }
+    if (extents[number] != abi::none && !(kernel.forCpu && noteIndex(at, note)))
+      widen(at, number, offset);
     if (inspector.claims(access))
       at.ifThen(isClaiming, [&] { claim(at, note, iteration); });
     if (!mayMiss(access))
       return;
     const Window window = windows.at({access.buffer, access.width()});
-    at.ifThen(at.compare(Predicate::uge,
-                         at.fold<arith::SubIOp>(offset, window.first),
-                         window.room),
-              [&] { miss(at); });
+    Value isOutside =
+        at.compare(Predicate::uge, at.fold<arith::SubIOp>(offset, window.first),
+                   window.room);
+    // A CPU that reads memory in place then has a version with no tests.
+    if (kernel.forCpu)
+      isOutside =
+          at.bitAnd(at.less(window.room, at.i64(INT64_MAX / 2)), isOutside);
+    at.ifThen(isOutside, [&] { miss(at); });
+  }
+
+  void widen(Builder &at, unsigned access, Value offset) const {
+    const Value biased = at.apply(Operator::Xor, offset, at.i64(INT64_MIN));
+    raise(at, tallies[1 + 2 * extents[access]], at.bitNot(biased));
+    raise(at, tallies[2 + 2 * extents[access]],
+          at.apply(Operator::Add, biased,
+                   at.i64(analysis.accesses[access].width())));
+  }
+
+  /// Where an offset grows evenly with a narrow index, a CPU follows the ends
+  /// of that, of which its vectors hold many more.
+  bool noteIndex(Builder &at, NoteOp note) {
+    Operation *op = note.getOffset().getDefiningOp();
+    while (isa_and_nonnull<arith::AddIOp, arith::MulIOp>(op) &&
+           std::abs(constantOf(op->getOperand(1)).value_or(INT32_MAX)) <
+               INT16_MAX)
+      op = op->getOperand(0).getDefiningOp();
+    if (!isa_and_nonnull<arith::ExtSIOp, arith::ExtUIOp>(op) ||
+        op->getOperand(0).getType().isInteger(1) || !kernel.op->isAncestor(op))
+      return false;
+    const Value index = op->getOperand(0);
+    const bool isSigned = isa<arith::ExtSIOp>(op);
+    Builder top = Builder::atStartOf(kernel.op);
+    SmallVector<Variable, 2> ends;
+    for (const Operator kind :
+         {isSigned ? Operator::MinSigned : Operator::MinUnsigned,
+          isSigned ? Operator::MaxSigned : Operator::MaxUnsigned}) {
+      const Variable end = ends.emplace_back(
+          top, top.constant(identityOf(kind, index.getType())), "end");
+      end.set(at, at.apply(kind, end.get(at), index));
+    }
+    Builder last = top;
+    last.setInsertionPointToEnd(kernel.op.getBody());
+    const Value least = ends[0].get(last), greatest = ends[1].get(last);
+    last.ifThen(last.compare(isSigned ? Predicate::sle : Predicate::ule, least,
+                             greatest),
+                [&] {
+                  for (const Value end : {least, greatest}) {
+                    IRMapping own;
+                    own.map(index, end);
+                    widen(last, note.getAccess(),
+                          evaluate(last, note.getOffset(), own, kernel.op));
+                  }
+                });
+    return true;
   }
 
   void claim(Builder &at, NoteOp note, Value iteration) {

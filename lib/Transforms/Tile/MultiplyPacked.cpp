@@ -24,8 +24,8 @@ public:
         plan(kernel.plan), product(product), operands(operands),
         type(product.type()), hasTensorCores(operands[0].packing.chunk > 1),
         sums(kernel.allocateRegisters(type, plan.layout, "sums")),
-        ring(kernel.allocateShared(plan.stages * stageBytes(), "ring")) {
-    if (plan.stages * stageBytes() > mostDeclaredBytes)
+        ring(kernel.forCpu ? nullptr : kernel.allocateShared(plan.stages * stageBytes(), "ring")) {
+    if (ring && plan.stages * stageBytes() > mostDeclaredBytes)
       ring.getDefiningOp()->setAttr(
           localBytesAttrName,
           builder.getI64IntegerAttr(plan.stages * stageBytes()));
@@ -45,7 +45,12 @@ public:
     forSums([&](Position, Value offset) {
       builder.store(builder.constant(identityOf(addition(), type)), sums,
                     offset);
-    });
+    }, kernel.forCpu ? Order::Looped : Order::Interleaved);
+    if (kernel.forCpu) {
+      const auto [begin, end] = findRounds();
+      multiplyOnCpu(tile, operands, panels, builder.mul(begin, plan.depth), builder.mul(end, plan.depth), sums, type);
+      return finish(/*mayRepeat=*/!type.isInteger() && product.isMasked());
+    }
     runRounds();
     if (type.isInteger() || !product.isMasked())
       return finish(/*mayRepeat=*/false);

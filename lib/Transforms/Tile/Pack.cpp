@@ -55,6 +55,8 @@ PackedOperand::PackedOperand(Builder &host, NestOp nest,
     : side(side), layout(plan.layout),
       packing(static_cast<Format>(plan.packs[side])), steps(host.i64(1)),
       tiles(host.ceilDiv(nest.getCounts()[side], layout.tile[side])) {
+  if (plan.groupSize == 1)
+    packing.chunk = 1;
   for (const scf::ForOp loop : product.loops)
     steps = host.mul(steps, countOf(loop));
   paddedSteps = host.mul(host.ceilDiv(steps, plan.depth), plan.depth);
@@ -109,7 +111,7 @@ public:
          const PackedOperand &operand)
       : kernel(kernel), builder(kernel.builder), host(kernel.host), nest(nest),
         product(product), operand(operand), side(operand.side),
-        type(operand.packing.typeIn(nest.getContext())),
+        type(kernel.forCpu ? product.type() : operand.packing.typeIn(nest.getContext())),
         lanes(static_cast<int>(vectorBytes) / operand.packing.width),
         pieceSteps(operand.packing.chunk > 1 ? lanes : 1),
         pieceRows(lanes / pieceSteps) {
@@ -139,7 +141,7 @@ public:
           const SmallVector<Value> own =
               split(builder, group[0], {stretches, bands, nest.getCounts()[2]});
           kernel.forall(
-              Order::Interleaved, {threads, threads}, {},
+              kernel.forCpu ? Order::Looped : Order::Interleaved, {threads, kernel.forCpu ? Pair{1, 1} : threads}, {},
               [&](Position thread, Value) {
                 const Value first =
                     builder.add(builder.mul(builder.narrow(own[0]),
@@ -199,7 +201,7 @@ private:
 
   /// Two zeros of opposite sign have a product that changes no sum.
   Value padding() {
-    if (side == 0 || operand.packing.width == 1)
+    if (side == 0 || product.type().isInteger())
       return builder.zero(type);
     const unsigned bits = type.getIntOrFloatBitWidth();
     return builder.fromBits(
@@ -320,13 +322,14 @@ private:
   }
 
   Value compute(const Term &term, const IRMapping &mapping) {
+    const bool isInteger = product.type().isInteger();
     Value value;
     for (const Value factor : term.sides[side].factors) {
       const Value own = speculate(factor, mapping);
-      value = value ? builder.apply(Operator::MulFloat, value, own) : own;
+      value = value ? builder.apply(isInteger ? Operator::Mul : Operator::MulFloat, value, own) : own;
     }
     if (term.isNegated && side == 1)
-      value = builder.make<arith::NegFOp>(value);
+      value = isInteger ? builder.fold<arith::SubIOp>(builder.i32(0), value) : builder.make<arith::NegFOp>(value).getResult();
     value = convert(value);
     for (const auto [condition, holds] : term.sides[side].guards) {
       const Value own = speculate(condition, mapping);

@@ -1,5 +1,6 @@
 // A thread copies the records of its points into registers with the widest
-// accesses that they allow, runs its iterations there, and copies them back.
+// accesses that they allow, runs its iterations there, and copies them back. Or
+// a group does the same with local memory.
 
 #include "Transformations.h"
 
@@ -101,6 +102,94 @@ private:
   Value copy, start;
 };
 
+/// A group's records of one array.
+class Stage {
+public:
+  Stage(Tile &tile, const Records &records)
+      : tile(tile), records(records),
+        bytes(records.stride * tile.kernel.plan.layout.tile[0]),
+        copy(tile.kernel.allocateShared(bytes, "records")) {
+    IRMapping first = tile.at({tile.builder.i32(0), tile.builder.i32(0)});
+    start =
+        tile.builder.add(tile.evaluate(records.fields[0].access->offset, first),
+                         records.begin() - records.fields[0].offset);
+  }
+
+  void move(bool isInwards) const {
+    if (isInwards &&
+        llvm::none_of(records.fields, [](const Records::Field &field) {
+          return isa<LoadOp>(field.access->op);
+        }))
+      return;
+    Builder &builder = tile.builder;
+    const int pieces = static_cast<int>(bytes / vectorBytes);
+    tile.kernel.forall(
+        Order::Interleaved, {{pieces, 1}, {tile.kernel.plan.groupSize, 1}}, {},
+        [&](Position piece, Value) {
+          const Value own = builder.mul(builder.widen(piece[0]), vectorBytes);
+          std::pair from(records.buffer, builder.add(start, own)),
+              to(copy, own);
+          if (!isInwards)
+            std::swap(from, to);
+          builder.store(builder.load(VectorType::get(4, builder.getI32Type()),
+                                     from.first, from.second),
+                        to.first, to.second);
+        });
+  }
+
+  void redirect(const IRMapping &mapping, Value position) const {
+    for (const Records::Field &field : records.fields) {
+      Operation *access = mapping.lookup(field.access->op);
+      Builder at(access);
+      access->setOperands(
+          access->getNumOperands() - 2, 2,
+          {copy, at.add(at.mul(at.widen(position), records.stride),
+                        field.offset - records.begin())});
+    }
+  }
+
+private:
+  Tile &tile;
+  const Records &records;
+  const std::int64_t bytes;
+  Value copy, start;
+};
+
+void runOnSpans(Tile &tile, ArrayRef<Records> all) {
+  Builder &builder = tile.builder;
+  const int points = tile.kernel.plan.layout.tile[0];
+  std::vector<Span> spans;
+  for (const Records &records : all)
+    spans.emplace_back(tile, records, points).load();
+  for (const int point : llvm::seq(points)) {
+    IRMapping mapping = tile.at({builder.i32(point), builder.i32(0)});
+    for (Operation &op : *tile.nest.getBody())
+      builder.clone(op, mapping);
+    for (Span &span : spans)
+      span.redirect(mapping, point);
+  }
+  for (Span &span : spans)
+    span.store();
+}
+
+void runOnStages(Tile &tile, ArrayRef<Records> all) {
+  std::vector<Stage> stages;
+  for (const Records &records : all)
+    if (records.suitsStaging())
+      stages.emplace_back(tile, records).move(/*isInwards=*/true);
+  tile.builder.make<BarrierOp>();
+  tile.kernel.forall(Order::Interleaved, tile.kernel.plan.layout, {},
+                     [&](Position position, Value) {
+                       IRMapping mapping = tile.at(position);
+                       for (Operation &op : *tile.nest.getBody())
+                         tile.builder.clone(op, mapping);
+                       for (const Stage &stage : stages)
+                         stage.redirect(mapping, position[0]);
+                     });
+  for (const Stage &stage : stages)
+    stage.move(/*isInwards=*/false);
+}
+
 } // namespace
 
 void runOnRecords(Tile &tile) {
@@ -112,18 +201,10 @@ void runOnRecords(Tile &tile) {
   builder.ifThen(
       builder.equal(tile.extent[0], builder.i32(points)),
       [&] {
-        std::vector<Span> spans;
-        for (const Records &records : all)
-          spans.emplace_back(tile, records, points).load();
-        for (const int point : llvm::seq(points)) {
-          IRMapping mapping = tile.at({builder.i32(point), builder.i32(0)});
-          for (Operation &op : *tile.nest.getBody())
-            builder.clone(op, mapping);
-          for (Span &span : spans)
-            span.redirect(mapping, point);
-        }
-        for (Span &span : spans)
-          span.store();
+        if (tile.kernel.plan.getOwner() == Owner::Groups)
+          runOnStages(tile, all);
+        else
+          runOnSpans(tile, all);
       },
       [&] {
         tile.runPoints([](const IRMapping &, Position, Value) {}, 0,

@@ -34,21 +34,20 @@ public:
   }
 
   void sum() {
-    forShares(layout, [&](ValueRange shares) {
+    forShares(layout, [&](ValueRange shares, Value) {
       for (auto [scan, share] : llvm::zip(scans, shares))
         builder.make<ContributeOp>(scan.getAccumulator(), share);
     });
   }
 
-  /// Groups form blocks. Each posts its sum, and the last of a block the block's
-  /// too. None waits for more than the first steps of earlier groups, which a GPU
-  /// has started already. The stretch is then still in the cache.
+  /// Groups form blocks. Each posts its sum, and the last of a block the
+  /// block's too. None waits for more than the first steps of earlier groups,
+  /// which a GPU has started already. The stretch is then still in the cache.
   void lookBack(Value board, Value groups) {
     const int threads = layout.threads[0];
-    const SmallVector<Variable> own = declareTotals(), earlier = declareTotals();
-    Layout wide = layout;
-    wide.tile[0] *= kernel.plan.lookBack;
-    forShares(wide, [&](ValueRange shares) { add(own, shares); });
+    const SmallVector<Variable> own = declareTotals(),
+                                earlier = declareTotals();
+    addUpShares(own);
     kernel.forall(Order::Interleaved, single(), {}, [&](Position place, Value) {
       const Value thread = builder.widen(place[0]),
                   block = builder.udiv(group, threads),
@@ -57,17 +56,22 @@ public:
       addUpGroup(own);
       builder.ifThen(isFirst, [&] { post(own, board, group); });
       builder.ifThen(builder.less(thread, inBlock), [&] {
-        add(earlier, await(board, builder.add(builder.mul(block, threads), thread)));
+        add(earlier,
+            await(board, builder.add(builder.mul(block, threads), thread)));
       });
-      builder.ifThen(builder.equal(inBlock, builder.i64(threads - 1)), [&] {
-        const SmallVector<Variable> whole = declareTotals();
-        add(whole, valuesOf(earlier));
-        addUpGroup(whole);
-        add(whole, valuesOf(own));
-        builder.ifThen(isFirst, [&] { post(whole, board, builder.add(groups, block)); });
-      });
-      builder.forUnrolled(thread, block, builder.i64(threads), 1,
-                          [&](Value other) { add(earlier, await(board, builder.add(groups, other))); });
+builder.ifThen(builder.equal(inBlock, builder.i64(threads - 1)), [&] {
+const SmallVector<Variable> whole = declareTotals();
+                            add(whole, valuesOf(earlier));
+                            addUpGroup(whole);
+                            add(whole, valuesOf(own));
+                            builder.ifThen(isFirst, [&] {
+                              post(whole, board, builder.add(groups, block));
+                            });
+                          });
+      builder.forUnrolled(
+          thread, block, builder.i64(threads), 1, [&](Value other) {
+            add(earlier, await(board, builder.add(groups, other)));
+          });
       scanAll(valuesOf(earlier));
     });
   }
@@ -151,23 +155,63 @@ private:
   }
 
   SmallVector<Value> valuesOf(ArrayRef<Variable> totals) {
-    return llvm::map_to_vector(totals, [&](Variable total) { return total.get(builder); });
+    return llvm::map_to_vector(
+        totals, [&](Variable total) { return total.get(builder); });
   }
 
   void add(ArrayRef<Variable> totals, ValueRange shares) {
     for (auto [scan, total, share] : llvm::zip(scans, totals, shares)) {
       const Value old = total.get(builder);
-      total.set(builder, accumulatorOf(scan).buildCombine(builder, old, share)[0]);
+      total.set(builder,
+                accumulatorOf(scan).buildCombine(builder, old, share)[0]);
     }
   }
 
-  void forShares(const Layout &round, function_ref<void(ValueRange)> action) {
+  void forShares(const Layout &round,
+                 function_ref<void(ValueRange, Value element)> action) {
     forRounds(begin, end, round, [&](Value first) {
-      const Value left = builder.min(builder.sub(end, first), builder.i64(round.tile[0]));
+      const Value left =
+          builder.min(builder.sub(end, first), builder.i64(round.tile[0]));
       const SmallVector<Value> limits{builder.narrow(left), builder.i32(1)};
-      kernel.forall(Order::Interleaved, round, limits, [&](Position place, Value) {
-        action(sharesIn(runHead(builder.add(first, builder.widen(place[0])))));
-      });
+      kernel.forall(Order::Interleaved, round, limits,
+                    [&](Position place, Value element) {
+                      action(sharesIn(runHead(
+                                 builder.add(first, builder.widen(place[0])))),
+                             element);
+                    });
+    });
+  }
+
+  /// A thread has all of its loads in flight at once.
+  void addUpShares(ArrayRef<Variable> totals) {
+    Layout wide = layout;
+    wide.tile[0] *= kernel.plan.lookBack;
+    const auto arrays = llvm::map_to_vector(totals, [&](Variable total) {
+      return kernel.allocateRegisters(total.type, wide, "shares");
+    });
+    auto loadAll = [&](Value element) {
+      SmallVector<Value> values;
+      for (auto [total, array] : llvm::zip(totals, arrays))
+        values.push_back(builder.load(
+            total.type, array, kernel.offsetOfElement(element, total.type)));
+      return values;
+    };
+    auto storeAll = [&](ValueRange values, Value element) {
+      for (auto [value, array] : llvm::zip(values, arrays))
+        builder.store(value, array,
+                      kernel.offsetOfElement(element, value.getType()));
+    };
+    kernel.forall(Order::Interleaved, wide, {}, [&](Position, Value element) {
+      storeAll(identities(), element);
+    });
+    forShares(wide, [&](ValueRange shares, Value element) {
+      SmallVector<Value> sums = loadAll(element);
+      for (auto [scan, sum, share] : llvm::zip(scans, sums, shares))
+        sum = accumulatorOf(scan).buildCombine(builder, sum, share)[0];
+      storeAll(sums, element);
+    });
+    kernel.forall(Order::Unrolled, wide, {}, [&](Position, Value element) {
+      add(totals, loadAll(element));
     });
   }
 
@@ -177,17 +221,20 @@ private:
     types.push_back(builder.getI1Type());
     auto butterfly = builder.make<ButterflyOp>(
         builder.i32(0), builder.i32(llvm::Log2_32(layout.threads[0])),
-        llvm::map_to_vector(totals, [](Variable total) { return total.buffer; }));
+        llvm::map_to_vector(totals,
+                            [](Variable total) { return total.buffer; }));
     builder.fill(butterfly.getRegion(), types,
                  [&](ValueRange others) { add(totals, others.drop_back()); });
   }
 
   /// A posted word has 32 bits of a sum and a mark, so it needs no fence.
-  void forWords(Value record,
-                function_ref<void(std::size_t scan, Value shift, Value offset)> action) {
+  void forWords(
+      Value record,
+      function_ref<void(std::size_t scan, Value shift, Value offset)> action) {
     Value offset = builder.mul(record, postedBytes(nest));
     for (auto [number, scan] : llvm::enumerate(scans))
-      for (unsigned shift = 0; shift < 8 * byteWidth(scan.getType()); shift += 32) {
+      for (unsigned shift = 0; shift < 8 * byteWidth(scan.getType());
+           shift += 32) {
         action(number, builder.i64(shift), offset);
         offset = builder.add(offset, sizeof(abi::U64));
       }
@@ -195,12 +242,14 @@ private:
 
   void post(ArrayRef<Variable> totals, Value board, Value record) {
     forWords(record, [&](std::size_t scan, Value shift, Value offset) {
-      const Value bits = builder.resize(builder.toBits(totals[scan].get(builder)),
-                                        builder.getI64Type(), false);
-      const Value half = builder.bitAnd(builder.fold<arith::ShRUIOp>(bits, shift),
-                                        builder.i64(UINT32_MAX));
-      builder.make<AtomicOp>(Operator::Add, builder.bitOr(half, builder.i64(INT64_MIN)),
-                             board, offset);
+      const Value bits =
+          builder.resize(builder.toBits(totals[scan].get(builder)),
+                         builder.getI64Type(), false);
+      const Value half = builder.bitAnd(
+          builder.fold<arith::ShRUIOp>(bits, shift), builder.i64(UINT32_MAX));
+      builder.make<AtomicOp>(Operator::Add,
+                             builder.bitOr(half, builder.i64(INT64_MIN)), board,
+                             offset);
     });
   }
 
@@ -210,12 +259,15 @@ private:
       const Variable word(builder, builder.getI64Type(), "posted");
       builder.repeat([&] {
         const Value zero = builder.i64(0),
-                    found = builder.make<AtomicOp>(Operator::Add, zero, board, offset);
+                    found = builder.make<AtomicOp>(Operator::Add, zero, board,
+                                                   offset);
         word.set(builder, found);
         return builder.equal(found, zero);
       });
-      const Value half = builder.bitAnd(word.get(builder), builder.i64(UINT32_MAX));
-      sums[scan] = builder.bitOr(builder.fold<arith::ShLIOp>(half, shift), sums[scan]);
+      const Value half =
+          builder.bitAnd(word.get(builder), builder.i64(UINT32_MAX));
+      sums[scan] =
+          builder.bitOr(builder.fold<arith::ShLIOp>(half, shift), sums[scan]);
     });
     for (auto [sum, scan] : llvm::zip(sums, scans))
       sum = builder.fromBits(sum, scan.getType());
@@ -294,12 +346,16 @@ Value sumChunks(Kernel &kernel, NestOp nest, Value chunk) {
 Value clearBoard(ScheduleOp schedule, NestOp nest, Value chunk) {
   Builder host = Builder::hostOf(nest), builder(nest);
   const Value groups = host.ceilDiv(nest.getCounts()[0], chunk);
-  const Value bytes = host.mul(host.add(groups, host.ceilDiv(groups, gpuGroupSize)), postedBytes(nest));
-  const Value board = host.named(host.make<TemporaryOp>(bytes, "board"), "board");
+  const Value bytes = host.mul(
+      host.add(groups, host.ceilDiv(groups, gpuGroupSize)), postedBytes(nest));
+  const Value board =
+      host.named(host.make<TemporaryOp>(bytes, "board"), "board");
   auto clearing = builder.make<NestOp>(host.udiv(bytes, sizeof(abi::U64)));
-  builder.fill(clearing.getRegion(), builder.getI64Type(), [&](ValueRange word) {
-    builder.store(builder.i64(0), board, builder.mul(word[0], sizeof(abi::U64)));
-  });
+  builder.fill(clearing.getRegion(), builder.getI64Type(),
+               [&](ValueRange word) {
+                 builder.store(builder.i64(0), board,
+                               builder.mul(word[0], sizeof(abi::U64)));
+               });
   runPlainly(schedule, clearing, {0}, "_reset");
   return board;
 }

@@ -145,20 +145,27 @@ AccumulatorOp buildBestAccumulator(Builder &builder, StringRef name,
   return buildBest(
       builder, name, preference, types, nowhere, /*ordered=*/false,
       [&](ValueRange a, ValueRange b) {
-        Value isLater = builder.less(a[depth - 1], b[depth - 1]);
-        for (const unsigned level : llvm::reverse(llvm::seq(depth - 1)))
-          isLater = builder.select(builder.equal(a[level], b[level]), isLater,
-                                   builder.less(a[level], b[level]));
         const Value replaces = beats(builder, preference, b[depth], a[depth]),
                     stays = builder.bitNot(
                         beats(builder, preference, a[depth], b[depth]));
-        const Value wins =
-            builder.bitAnd(builder.less(builder.i64(-1), b[0]),
-                           builder.select(isLater, replaces, stays));
-        SmallVector<Value> state;
-        for (auto [first, second] : llvm::zip(a, b))
-          state.push_back(builder.select(wins, second, first));
-        return state;
+        // Most candidates lose by their keys alone.
+        return builder.ifElse(
+            preference.orEqual ? builder.bitOr(replaces, stays) : stays,
+            [&] {
+              Value isLater = builder.less(a[depth - 1], b[depth - 1]);
+              for (const unsigned level : llvm::reverse(llvm::seq(depth - 1)))
+                isLater =
+                    builder.select(builder.equal(a[level], b[level]), isLater,
+                                   builder.less(a[level], b[level]));
+              const Value wins =
+                  builder.bitAnd(builder.less(builder.i64(-1), b[0]),
+                                 builder.select(isLater, replaces, stays));
+              SmallVector<Value> state;
+              for (auto [first, second] : llvm::zip(a, b))
+                state.push_back(builder.select(wins, second, first));
+              return state;
+            },
+            a);
       });
 }
 
