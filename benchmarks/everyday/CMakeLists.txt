@@ -3,7 +3,7 @@ tornado_target_defaults(TornadoEverydayHost)
 target_link_libraries(TornadoEverydayHost PUBLIC TornadoRuntime Threads::Threads)
 
 add_executable(tornado-everyday)
-tornado_add_annotated_sources(tornado-everyday Cases.cpp)
+tornado_add_annotated_sources(tornado-everyday Cases.cpp FieldCases.cpp)
 target_link_libraries(tornado-everyday PRIVATE TornadoEverydayHost)
 
 if(TARGET TornadoBenchOpenMP)
@@ -18,7 +18,7 @@ endif()
 
 # The same program with the attribute ignored, which tests compare it with.
 if(TORNADO_BUILD_TESTS)
-  add_executable(everyday-sequential Cases.cpp)
+  add_executable(everyday-sequential Cases.cpp FieldCases.cpp)
   tornado_target_defaults(everyday-sequential)
   target_compile_options(everyday-sequential PRIVATE -Wno-attributes -O1)
   target_link_libraries(everyday-sequential PRIVATE TornadoEverydayHost)

@@ -189,7 +189,7 @@ void runGram(Trial &trial) {
 
 } // namespace
 
-std::span<const Case> allCases() {
+std::span<const Case> usualCases() {
   static constexpr Case cases[] = {
       {"linearLayer", runLinearLayer},
       {"minPlus", runMinPlus},
@@ -217,5 +217,10 @@ std::span<const Case> allCases() {
       {"gram", runGram}};
   return cases;
 }
+
+#ifdef _OPENMP
+/// They have no such peers.
+std::span<const Case> fieldCases() { return {}; }
+#endif
 
 } // namespace everyday

@@ -17,7 +17,8 @@ their peers.
   measure   Check each loop's results against the samples in FOLDER, and print
             its time in ms on resident data: the best of three rounds.
   SIDE      What every size follows from: a multiple of 8 from 64 to 8192.
-  LOOP      The default is all 24. One that fails makes the exit status 1.
+  LOOP      One of loops.h or fields.h. The default is the 24 of loops.h. One
+            that fails makes the exit status 1.
 )";
 
 static int parseSide(const std::string &text) {
@@ -31,9 +32,10 @@ static int parseSide(const std::string &text) {
 }
 
 static std::vector<Case> casesNamed(std::span<const std::string> names) {
-  const std::span all = allCases();
+  std::vector<Case> all(usualCases().begin(), usualCases().end());
   if (names.empty())
-    return {all.begin(), all.end()};
+    return all;
+  all.insert(all.end(), fieldCases().begin(), fieldCases().end());
   std::vector<Case> chosen;
   for (const std::string &name : names) {
     const auto found = std::ranges::find(all, name, &Case::name);

@@ -87,7 +87,9 @@ struct Case {
   void (*run)(Trial &trial);
 };
 
-std::span<const Case> allCases();
+/// Those of loops.h, and those of fields.h.
+std::span<const Case> usualCases();
+std::span<const Case> fieldCases();
 
 } // namespace everyday
 

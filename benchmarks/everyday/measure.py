@@ -78,18 +78,26 @@ def print_table(labels: dict[str, str], theirs: Times, ours: dict[str, Times]) -
 def add_side_option(parser: argparse.ArgumentParser, default: int) -> None:
     def side(text: str) -> int:
         if int(text) not in range(64, 8193, 8):
-            raise argparse.ArgumentTypeError("it must be a multiple of 8 from 64 to 8192")
+            raise argparse.ArgumentTypeError(
+                "it must be a multiple of 8 from 64 to 8192"
+            )
         return int(text)
 
     parser.add_argument(
-        "--side", type=side, default=default, help="a multiple of 8 (default: %(default)s)"
+        "--side",
+        type=side,
+        default=default,
+        help="a multiple of 8 (default: %(default)s)",
     )
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("program", type=Path, help="the path of tornado-everyday")
-    parser.add_argument("loops", nargs="*", help="default: all 24")
+    parser.add_argument("loops", nargs="*", help="default: the 24 of loops.h")
+    parser.add_argument(
+        "--fields", action="store_true", help="take the loops from fields.h"
+    )
     parser.add_argument(
         "--backend", action="append", choices=BACKENDS, help="default: both"
     )
@@ -99,17 +107,20 @@ def main() -> None:
         parser.error(f"there is no program '{options.program}'")
     try:
         peers = importlib.import_module("peers")
+        table = importlib.import_module(
+            "field_peers" if options.fields else "peers"
+        ).PEERS
         gpu = peers.start()
     except (ImportError, AssertionError, RuntimeError) as error:
         parser.error(f"it needs PyTorch and an NVIDIA GPU: {error}")
-    loops = list(dict.fromkeys(options.loops or peers.PEERS))
-    if not set(loops) <= set(peers.PEERS):
-        parser.error(f"the loops are {', '.join(peers.PEERS)}")
+    loops = list(dict.fromkeys(options.loops or table))
+    if not set(loops) <= set(table):
+        parser.error(f"the loops are {', '.join(table)}")
 
     labels, theirs = {}, {}
     with tempfile.TemporaryDirectory() as folder:
         for loop in loops:
-            peer = peers.PEERS[loop](options.side)
+            peer = table[loop](options.side)
             labels[loop], theirs[loop] = peer.label, peer.milliseconds
             for number, sample in enumerate(peer.samples):
                 Path(folder, f"{loop}.{number}").write_bytes(sample.numpy().tobytes())

@@ -53,7 +53,8 @@ inline void minPlus(int *next, const int *d, int n) {
   }
 }
 
-inline void columnMeans(double *mean, const double *table, long rows, long cols) {
+inline void columnMeans(double *mean, const double *table, long rows,
+                        long cols) {
   std::fill_n(mean, cols, 0.0);
 #pragma omp parallel for reduction(+ : mean[ : cols])
   for (long r = 0; r < rows; ++r)
@@ -88,12 +89,15 @@ inline void laplaceOuter(double *out, const double *in, int n) {
 #pragma omp simd
       for (int x = 1; x < n - 1; ++x) {
         const long plane = long{n} * n, p = z * plane + long{y} * n + x;
-        out[p] = 0.4 * in[p] + 0.1 * (in[p - 1] + in[p + 1] + in[p - n] + in[p + n] +
-                                      in[p - plane] + in[p + plane]);
+        out[p] =
+            0.4 * in[p] + 0.1 * (in[p - 1] + in[p + 1] + in[p - n] + in[p + n] +
+                                 in[p - plane] + in[p + plane]);
       }
 }
 
-inline void heat3d(double *out, const double *in, int n) { laplaceOuter(out, in, n); }
+inline void heat3d(double *out, const double *in, int n) {
+  laplaceOuter(out, in, n);
+}
 
 inline void clusterSums(std::array<float, 64> &sum, std::array<int, 64> &count,
                         const Floats &x, const std::vector<int> &label) {
@@ -110,7 +114,9 @@ inline void clusterSums(std::array<float, 64> &sum, std::array<int, 64> &count,
 inline std::size_t loudest(const Floats &v) {
   constexpr std::size_t block = 1024;
   std::pair<float, long> best{-1, 0};
-#pragma omp declare reduction(louder : std::pair<float, long> : omp_out = std::max(omp_out, omp_in)) initializer(omp_priv = omp_orig)
+#pragma omp declare reduction(louder : std::pair<float, long> : omp_out =      \
+                                  std::max(omp_out, omp_in))                   \
+    initializer(omp_priv = omp_orig)
 #pragma omp parallel for reduction(louder : best)
   for (std::size_t first = 0; first < v.size(); first += block) {
     const std::size_t end = std::min(first + block, v.size());
@@ -133,7 +139,8 @@ void product(Sum *c, const In *a, const In *b, int n) {
       c[i * n + j] = dot<Sum>(a + i * n, b + j * n, n);
 }
 
-inline void batchedProduct(float *c, const float *a, const float *b, int count, int n) {
+inline void batchedProduct(float *c, const float *a, const float *b, int count,
+                           int n) {
 #pragma omp parallel for
   for (int row = 0; row < count * n; ++row) {
     std::fill_n(c + row * n, n, 0.0F);
@@ -162,8 +169,10 @@ inline void convLayer(float *out, const float *in, const float *w, int images,
           for (int u = y == 0; u < 3 - (y == side - 1); ++u)
             for (int v = 0; v < 3; ++v)
               addScaled(sums + (v == 0),
-                        in + ((m * channels + c) * side + y + u - 1) * side + (v == 2),
-                        w[((o * channels + c) * 3 + u) * 3 + v], side - (v != 1));
+                        in + ((m * channels + c) * side + y + u - 1) * side +
+                            (v == 2),
+                        w[((o * channels + c) * 3 + u) * 3 + v],
+                        side - (v != 1));
 #pragma omp simd
         for (int x = 0; x < side; ++x)
           sums[x] = std::fmax(sums[x], 0.0F);
@@ -178,7 +187,8 @@ inline void attention(float *out, float *score, const float *q, const float *k,
       float *row = score + (long{h} * length + t) * length,
             *mix = out + (h * length + t) * width, top = -1e30F, sum = 0;
       for (int s = 0; s <= t; ++s) {
-        row[s] = dot<float>(q + (h * length + t) * width, k + (h * length + s) * width, width) /
+        row[s] = dot<float>(q + (h * length + t) * width,
+                            k + (h * length + s) * width, width) /
                  std::sqrt(static_cast<float>(width));
         top = std::max(top, row[s]);
       }
@@ -206,10 +216,12 @@ inline void drift(std::span<Particle> all, float dt) {
   }
 }
 
-inline void toGrey(unsigned char *grey, const unsigned char *rgb, std::size_t n) {
+inline void toGrey(unsigned char *grey, const unsigned char *rgb,
+                   std::size_t n) {
 #pragma omp parallel for simd firstprivate(grey, rgb)
   for (std::size_t i = 0; i < n; ++i)
-    grey[i] = (77 * rgb[3 * i] + 150 * rgb[3 * i + 1] + 29 * rgb[3 * i + 2]) >> 8;
+    grey[i] =
+        (77 * rgb[3 * i] + 150 * rgb[3 * i + 1] + 29 * rgb[3 * i + 2]) >> 8;
 }
 
 inline void nearestCentre(int *label, const float *point, const float *centre,
@@ -256,10 +268,12 @@ inline void skewedRows(float *y, const int *start, const int *column,
   }
 }
 
-inline void nestedRows(std::vector<Floats> &out, const std::vector<Floats> &in) {
+inline void nestedRows(std::vector<Floats> &out,
+                       const std::vector<Floats> &in) {
 #pragma omp parallel for
   for (std::size_t y = 1; y < in.size() - 1; ++y) {
-    const float *above = in[y - 1].data(), *row = in[y].data(), *below = in[y + 1].data();
+    const float *above = in[y - 1].data(), *row = in[y].data(),
+                *below = in[y + 1].data();
     float *result = out[y].data();
 #pragma omp simd
     for (std::size_t x = 1; x < in[0].size() - 1; ++x)

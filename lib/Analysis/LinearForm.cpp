@@ -270,6 +270,10 @@ std::optional<LinearValue> Linearizer::decomposeBitwise(Operation *op,
       !llvm::isShiftedMask_64(constant, low, length) || low + length < 31 ||
       !value.form.dividedBy(std::int64_t{1} << low))
     return std::nullopt;
+  // LLVM takes the high bits off a negative constant under a mask.
+  if (const unsigned bits = low + length;
+      bits < 63 && value.form.base.constantTerm() >> (bits - 1) == 1)
+    value.form = value.form + -(std::int64_t{1} << bits);
   require(value, {value.form, low + length, false});
   return value;
 }

@@ -1,5 +1,7 @@
 #include "tornado/Dialect/Plan.h"
 
+#include "tornado/Dialect/Builder.h"
+
 #include <numeric>
 
 using namespace mlir;
@@ -107,6 +109,23 @@ static LogicalResult verifyLayout(Operation *op, const Layout &layout) {
         layout.elements(axis) % layout.vector[axis] != 0)
       return op->emitOpError("must give each thread whole vectors");
   return success();
+}
+
+SmallVector<std::pair<Value, Value>> CopyOp::buildPieces() {
+  Builder builder(*this);
+  const std::int64_t stride =
+      vectorBytes * (*this)
+                        ->getParentOfType<func::FuncOp>()
+                        ->getAttrOfType<IntegerAttr>(groupSizeAttrName)
+                        .getInt();
+  const Value own =
+      builder.mul(builder.make<GridOp>(GridQuery::LocalId, 0), vectorBytes);
+  SmallVector<std::pair<Value, Value>> pieces;
+  for (std::int64_t first = 0; std::cmp_less(first, getBytes());
+       first += stride)
+    pieces.emplace_back(builder.add(builder.add(getFrom(), own), first),
+                        builder.add(builder.add(getTo(), own), first));
+  return pieces;
 }
 
 LogicalResult ForallOp::verify() {

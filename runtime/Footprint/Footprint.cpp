@@ -92,6 +92,7 @@ private:
   static constexpr Wide leafIterations = 32;
   static constexpr int maxSplits = 512;
   /// So much of the loop's work costs the host no more than a survey's launch.
+  /// A long survey is worth more.
   static constexpr std::uint64_t sampleWork = 1 << 15;
 
   void checkContenders(const OwnerTable &table) {
@@ -130,7 +131,9 @@ private:
   /// Where the counters bound the addresses, a few iterations at either end
   /// mostly find the extents.
   bool sample(const Box &all) {
-    Wide budget = Wide(sampleWork) * call.iterations / (call.work() + 1);
+    const std::uint64_t work =
+        std::clamp(call.work() / 4096, sampleWork, 64 * sampleWork);
+    Wide budget = Wide(work) * call.iterations / (call.work() + 1);
     return budget >= 2 && !loop.hasScan &&
            (!hasIndexLoads() ||
             std::ranges::all_of(

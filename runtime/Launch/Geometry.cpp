@@ -80,7 +80,8 @@ unsigned axisOf(const abi::Launch &launch, abi::U32 dimension) {
 
 Geometry fitGeometry(const abi::Launch &launch, const Kernel &kernel,
                      const LoopCall &call, Formulas &formulas,
-                     const DeviceInfo &device, const WorkerGrid *grid, std::uint64_t mostItems) {
+                     const DeviceInfo &device, const WorkerGrid *grid,
+                     std::uint64_t mostItems) {
   auto countOr = [&](abi::U32 formula, std::int64_t absent) -> std::uint64_t {
     return std::max<std::int64_t>(formulas.valueOr(formula, absent), 1);
   };

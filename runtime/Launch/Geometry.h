@@ -25,7 +25,7 @@ inline bool followsGrid(const abi::Launch &launch) {
 Geometry fitGeometry(const abi::Launch &launch, const Kernel &kernel,
                      const LoopCall &call, Formulas &formulas,
                      const DeviceInfo &device, const WorkerGrid *grid,
- std::uint64_t mostItems = UINT64_MAX);
+                     std::uint64_t mostItems = UINT64_MAX);
 
 /// Throws Error if the device has no work-groups of that shape.
 void checkGrid(const WorkerGrid &grid, const DeviceInfo &device);

@@ -161,8 +161,10 @@ DeviceDriver *launch(LaunchMemory &memory, LaunchCache &cache,
   LaunchContext context = memory.contextOn(*device, loop);
   if (Options::get().tune && !residency::context())
     tune(call, values, context);
-  context.preference = state.winners.find(device->info, call).value_or(Preference());
-  auto fresh = std::make_unique<PreparedLaunch>(loop, values, context, rules.keepsOffHost);
+  context.preference =
+      state.winners.find(device->info, call).value_or(Preference());
+  auto fresh = std::make_unique<PreparedLaunch>(loop, values, context,
+                                                rules.keepsOffHost);
   if (rules.grid)
     warnUnlessFollowed(*rules.grid, *fresh);
   // Batches find their own footprints each time, so keeping those gains little.

@@ -14,13 +14,17 @@ static std::uint64_t estimateCount(const LoopCall &call,
   const Interval count = call.bounds[call.loop.countNodes[counter]];
   if (count.low >= 0 && count.high <= 1 << 30)
     return std::midpoint(count.high, count.low);
-  std::uint64_t elements = 0;
+  // An array of indices has an element for each step, unlike what it leads to.
+  std::uint64_t elements = 0, indices = 0;
   for (abi::U32 index = 0; index < call.loop.accesses.size; ++index)
     if (const abi::Access &access = call.loop.accesses[index];
-        access.flags & abi::Repeats)
-      elements = std::max(elements, footprint.accesses[index].range.size() /
-                                        access.width);
-  return elements / call.iterations;
+        access.flags & abi::Repeats) {
+      const AccessFootprint &found = footprint.accesses[index];
+      std::uint64_t &most =
+          access.flags & abi::Steers && !found.pattern ? indices : elements;
+      most = std::max(most, found.range.size() / access.width);
+    }
+  return (indices ? indices : elements) / call.iterations;
 }
 
 std::uint64_t Queries::operator()(abi::Query query, abi::U32 index) const {

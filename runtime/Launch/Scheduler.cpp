@@ -81,7 +81,8 @@ private:
         candidate.push_back(findLegal(stage));
       if (std::ranges::any_of(candidate, &Schedules::empty))
         continue;
-      if (std::cmp_equal(&variant - loop.variants.begin(), context.preference.variant))
+      if (std::cmp_equal(&variant - loop.variants.begin(),
+                         context.preference.variant))
         preferred = &variant;
       candidates.push_back(std::move(candidate));
     }
@@ -155,14 +156,17 @@ private:
 
   /// False if the choice is of another variant.
   bool applyPreference(Choice &choice) const {
-    if (!preferred || std::ranges::none_of(preferred->stages[0], [&](const abi::Schedule &one) {
-          return &one == choice.schedules[0];
-        }))
+    if (!preferred || std::ranges::none_of(preferred->stages[0],
+                                           [&](const abi::Schedule &one) {
+                                             return &one == choice.schedules[0];
+                                           }))
       return false;
     const std::vector<abi::U32> &numbers = context.preference.schedules;
-    for (std::size_t stage = 0; stage < std::min(numbers.size(), choice.schedules.size()); ++stage)
+    for (std::size_t stage = 0;
+         stage < std::min(numbers.size(), choice.schedules.size()); ++stage)
       for (const abi::Schedule *legal : candidates[choice.candidate][stage])
-        if (std::cmp_equal(legal - preferred->stages[stage].begin(), numbers[stage]))
+        if (std::cmp_equal(legal - preferred->stages[stage].begin(),
+                           numbers[stage]))
           choice.schedules[stage] = legal;
     return true;
   }
@@ -236,7 +240,8 @@ private:
     const Kernel &kernel = build(launch);
     ScheduledKernel made{&schedule, &launch, &kernel,
                          fitGeometry(launch, kernel, record.call, formulas,
-                                     device, context.grid, context.preference.groupSize)};
+                                     device, context.grid,
+                                     context.preference.groupSize)};
     for (const abi::Argument &argument : launch.arguments)
       made.formulaValues.push_back(argument.kind == abi::Parameter::Formula
                                        ? formulas[argument.index]

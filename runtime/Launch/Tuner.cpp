@@ -36,9 +36,11 @@ private:
 class Tuner {
 public:
   /// With no writes listed, nothing comes back from the device.
-  Tuner(const abi::Loop &loop, const abi::U64 *values, const LaunchContext &context)
+  Tuner(const abi::Loop &loop, const abi::U64 *values,
+        const LaunchContext &context)
       : values(values), context(context),
-        launch(loop, values, context, /*keepsOffHost=*/true), record(launch.record) {
+        launch(loop, values, context, /*keepsOffHost=*/true),
+        record(launch.record) {
     static_cast<Writes &>(record.memory) = {};
     record.memory.modified = {};
     if (record.placement == Placement::Resident)
@@ -69,10 +71,12 @@ public:
       next.groupSize = size;
       keepFaster(best, measure(next));
     }
-    LoopState::of(launch.call.loop).winners.add(context.device.info, launch.call, best.preference);
-    printDiagnostic(concat("tornado: --tune: ", describeLoop(launch.call.loop), " takes ",
-                           best.time.count(), " ms as ", best.name, "; untuned, ",
-                           usual.time.count(), " ms as ", usual.name, "\n"));
+    LoopState::of(launch.call.loop)
+        .winners.add(context.device.info, launch.call, best.preference);
+    printDiagnostic(concat("tornado: --tune: ", describeLoop(launch.call.loop),
+                           " takes ", best.time.count(), " ms as ", best.name,
+                           "; untuned, ", usual.time.count(), " ms as ",
+                           usual.name, "\n"));
   }
 
 private:
@@ -134,7 +138,8 @@ private:
 } // namespace
 
 /// The loop's own launch reports whatever is wrong with it.
-void tune(const LoopCall &call, const abi::U64 *values, const LaunchContext &context) try {
+void tune(const LoopCall &call, const abi::U64 *values,
+          const LaunchContext &context) try {
   const abi::Loop &loop = call.loop;
   if (loop.resultSlots || loop.print || loop.traps.size ||
       !LoopState::of(loop).winners.claimTuning(context.device.info, call))
@@ -143,8 +148,9 @@ void tune(const LoopCall &call, const abi::U64 *values, const LaunchContext &con
   Tuner(loop, values, context).run();
 } catch (const Failure &failure) {
   if (!call.loop.isFused)
-    printDiagnostic(concat("tornado: warning: --tune: ", describeLoop(call.loop),
-                           " cannot be timed: ", failure.what(), "\n"));
+    printDiagnostic(
+        concat("tornado: warning: --tune: ", describeLoop(call.loop),
+               " cannot be timed: ", failure.what(), "\n"));
 }
 
 } // namespace tornado

@@ -21,19 +21,22 @@ static std::string keyOf(const DeviceInfo &device, const abi::Loop &loop) {
   std::string code = "winners\n";
   std::set<const char *> seen;
   forEachLaunch(loop, [&](const abi::Launch &launch) {
-    if (const char *source = sourceOf(launch, device); source && seen.insert(source).second)
+    if (const char *source = sourceOf(launch, device);
+        source && seen.insert(source).second)
       code += source;
   });
   return cacheKeyOf(device, code);
 }
 
 /// A line has the sizes, the size of a group, the variant and its schedules.
-Winners::Table &Winners::tableOf(const DeviceInfo &device, const abi::Loop &loop) {
+Winners::Table &Winners::tableOf(const DeviceInfo &device,
+                                 const abi::Loop &loop) {
   const auto [entry, isNew] = tables.try_emplace(&device);
   const std::string &folder = Options::get().cacheFolder;
   if (!isNew || folder.empty())
     return entry->second;
-  std::istringstream lines(DiskCache(folder).load(keyOf(device, loop)).value_or(""));
+  std::istringstream lines(
+      DiskCache(folder).load(keyOf(device, loop)).value_or(""));
   for (std::string line, sizes; std::getline(lines, line);) {
     std::istringstream words(line);
     Preference winner;
@@ -46,14 +49,16 @@ Winners::Table &Winners::tableOf(const DeviceInfo &device, const abi::Loop &loop
   return entry->second;
 }
 
-std::optional<Preference> Winners::find(const DeviceInfo &device, const LoopCall &call) {
+std::optional<Preference> Winners::find(const DeviceInfo &device,
+                                        const LoopCall &call) {
   const std::scoped_lock lock(mutex);
   const Table &table = tableOf(device, call.loop);
   const auto found = table.empty() ? table.end() : table.find(sizesOf(call));
   return found == table.end() ? std::nullopt : std::optional(found->second);
 }
 
-void Winners::add(const DeviceInfo &device, const LoopCall &call, const Preference &winner) {
+void Winners::add(const DeviceInfo &device, const LoopCall &call,
+                  const Preference &winner) {
   const std::scoped_lock lock(mutex);
   Table &table = tableOf(device, call.loop);
   table[sizesOf(call)] = winner;

@@ -5,12 +5,14 @@
 
 namespace tornado {
 
-/// What --tune has found fastest for one loop, in this process or an earlier one.
-/// Calls share an entry if each of their counts has as many bits.
+/// What --tune has found fastest for one loop, in this process or an earlier
+/// one. Calls share an entry if each of their counts has as many bits.
 class Winners {
 public:
-  std::optional<Preference> find(const DeviceInfo &device, const LoopCall &call);
-  void add(const DeviceInfo &device, const LoopCall &call, const Preference &winner);
+  std::optional<Preference> find(const DeviceInfo &device,
+                                 const LoopCall &call);
+  void add(const DeviceInfo &device, const LoopCall &call,
+           const Preference &winner);
 
   /// True only the first time in a process that it is asked about such a call.
   bool claimTuning(const DeviceInfo &device, const LoopCall &call);

@@ -1,9 +1,11 @@
-// RUN: env TORNADO_VARIANT=0 %check %s --modes oclgrind --kernels packed,packed_columns,packed_rows -- -DSMALL
-// RUN: env TORNADO_VARIANT=0 %check %s --modes discrete,reversed
+// RUN: env TORNADO_VARIANT=0 %check %s --modes oclgrind,oclgrind-cpu \
+// RUN:   --kernels packed,packed_columns,packed_rows \
+// RUN:   --kernels cpu_packed,cpu_packed_columns,cpu_packed_rows -- -DSMALL
+// RUN: env TORNADO_VARIANT=0 %check %s --modes discrete,reversed,cpu
 
 #include "Inputs/Data.h"
 
-#include <math.h>
+#include <cmath>
 
 /// With a side of 1, most weights are never read.
 [[gnu::noinline]] static void convolve(int images, int inputs, int outputs,
@@ -27,7 +29,7 @@
                          w[((o * inputs + c) * 3 + u) * 3 + v];
               }
           out[((m * outputs + o) * side + y) * side + x] =
-              isfinite(sum) ? sum : -1e6F;
+              std::isfinite(sum) ? sum : -1e6F;
         }
   print("convolution", out, images * outputs * pixels);
 }
@@ -51,7 +53,7 @@
       c[i * m + j] = sum;
     }
   for (int at = 0; at < n * m; ++at)
-    c[at] += signbit(c[at]) ? -1 : 1;
+    c[at] += std::signbit(c[at]) ? -1 : 1;
   print("signs", c, n * m);
 }
 #endif

@@ -1,4 +1,5 @@
-// RUN: %check %s --modes oclgrind --kernels teams
+// RUN: %check %s --modes oclgrind --kernels teams \
+// RUN:   --kernels split_scans,split_scans_sums,split_scans_totals,split_scans_parts
 // RUN: %check %s --modes discrete,reversed,cpu
 
 #include "Inputs/Data.h"
@@ -35,7 +36,28 @@
   print("highs", highs, n * columns);
 }
 
+/// In place, with a total that only some steps change, and that decides a store.
+[[gnu::noinline]] static void fewLongRows(int rows, int n) {
+  int *a = numbers<int>(rows * n, -99, 99), *ends = numbers<int>(rows, 1, 9);
+  [[tornado::parallel]] for (int r = 0; r < rows; ++r) {
+    int sum = ends[r], high = -50;
+    for (int c = 0; c < n; ++c) {
+      const int own = a[r * n + c];
+      high = larger(high, own - 99 + c / 400);
+      if (own & 1)
+        sum += own;
+      if (sum & 2)
+        a[r * n + c] = sum + high;
+    }
+    ends[r] = sum - high;
+  }
+  print("long rows", a, rows * n);
+  print("their ends", ends, rows);
+}
+
 int main() {
+  fewLongRows(2, 33 * 1024);
+  alongRows(1, 33 * 1024 + 1);
   alongRows(5, 301);
   alongRows(1, 2500);
   alongRows(9, 16);

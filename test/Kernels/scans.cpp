@@ -55,7 +55,22 @@
   print("wide totals", out, n);
 }
 
+/// Several totals, in more stretches than a reduction would have groups.
+[[gnu::noinline]] static void partition(int n) {
+  const int *a = numbers<int>(n, 1, 99);
+  int *low = numbers<int>(n, 1, 9), *high = numbers<int>(n, 1, 9), lows = 0,
+      highs = 0;
+  [[tornado::parallel]] for (int i = 0; i < n; ++i)
+    if (a[i] < 30)
+      low[lows++] = i;
+    else
+      high[highs++] = i;
+  print("low", low, n);
+  print("high", high, n);
+}
+
 int main() {
+  partition(5001);
 #ifdef LONG
   // More than two blocks of groups.
   totals(2'200'003, 0);

@@ -1,4 +1,4 @@
-// RUN: %simulate split,split_parts
+// RUN: %simulate split,split_parts,cpu_split_blocks,cpu_split_blocks_parts
 
 #include "Inputs/Data.h"
 
@@ -32,4 +32,5 @@ int main() {
   volatile int zero = 0;
   longRows(1 + zero, 32771 + zero);
   longColumns(3 + zero, 4099 + zero);
+  longColumns(11 + zero, 515 + zero);
 }

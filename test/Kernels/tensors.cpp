@@ -1,5 +1,6 @@
 // Without tensor cores the schedule must be forced, and runs their scalar form.
-// RUN: env TORNADO_VARIANT=0 %check %s --modes discrete -- -rtlib=compiler-rt -unwindlib=libgcc
+// RUN: env TORNADO_VARIANT=0 POCL_WORK_GROUP_METHOD=loops POCL_EXTRA_BUILD_FLAGS=-cl-opt-disable \
+// RUN:   %check %s --modes discrete,cpu -- -rtlib=compiler-rt -unwindlib=libgcc
 // RUN: env TORNADO_VARIANT=0 OCLGRIND_LOCAL_MEM_SIZE=232448 %check %s --modes oclgrind \
 // RUN:   --kernels tensor,tensor_columns,tensor_rows -- -DSMALL
 

@@ -1,4 +1,5 @@
-// RUN: %simulate tiled,small_tiles,split_tiles,split_tiles_parts,staged,transposed,cpu_blocks
+// RUN: %simulate tiled,small_tiles,split_tiles,split_tiles_parts,staged,cpu_blocks \
+// RUN:   --kernels transposed,small_transposed
 
 #include "Inputs/Data.h"
 

@@ -49,7 +49,19 @@ static int *startsOf(int rows, int longest) {
   print("suffixes", y, rows);
 }
 
+/// The pieces update elements that other rows update too.
+[[gnu::noinline]] static void scatter(int rows) {
+  const int *start = startsOf(rows, 2500),
+            *column = numbers<int>(start[rows], 0, 6);
+  int *y = numbers<int>(7, 1, 9);
+  [[tornado::parallel]] for (int r = 0; r < rows; ++r)
+    for (int e = start[r]; e < start[r + 1]; ++e)
+      y[column[e]] += r + 1;
+  print("scattered", y, 7);
+}
+
 int main() {
+  scatter(150);
   gather(150);
 #ifdef OVERFLOW
   sumSuffixes(700, 3000);

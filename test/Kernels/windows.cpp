@@ -1,4 +1,4 @@
-// RUN: %simulate window,cpu_window
+// RUN: %simulate window,row_window,cpu_window
 
 #include "Inputs/Data.h"
 
@@ -63,7 +63,39 @@
   print("channels", c, n);
 }
 
+/// Only the tiles at the edges skip steps.
+[[gnu::noinline]] static void padded(int n, int m, int k) {
+  const int *a = numbers<int>(n * m, 1, 99), *w = numbers<int>(k * k, 1, 9);
+  int *c = numbers<int>(n * m, 1, 9);
+  [[tornado::parallel]] for (int y = 0; y < n; ++y)
+    for (int x = 0; x < m; ++x) {
+      int low = 999;
+      for (int u = 0; u < k; ++u)
+        for (int v = 0; v < k; ++v)
+          if (y - u >= 0 && x + v - 1 >= 0 && x + v - 1 < m)
+            low = smaller(low, a[(y - u) * m + x + v - 1] * w[u * k + v]);
+      c[y * m + x] = low;
+    }
+  print("padded", c, n * m);
+}
+
+[[gnu::noinline]] static void echoes(int rows, int n, int k) {
+  const int *a = numbers<int>(rows * n, 1, 99),
+            *w = numbers<int>(rows * k, 1, 9);
+  int *c = numbers<int>(rows * n, 1, 9);
+  [[tornado::parallel]] for (int r = 0; r < rows; ++r)
+    for (int t = 0; t < n; ++t) {
+      int sum = 0;
+      for (int v = 0; v < k && v <= t; ++v)
+        sum += a[r * n + t - v] * w[r * k + v];
+      c[r * n + t] = sum;
+    }
+  print("echoes", c, rows * n);
+}
+
 int main() {
+  echoes(2, 1031, 7);
+  padded(35, 259, 3);
   channels(261, 6);
   filter(1031, 7);
   filter(259, 18);

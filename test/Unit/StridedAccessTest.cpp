@@ -111,6 +111,14 @@ TEST(StridedAccess, DecidesHugeArraysWithinItsBudget) {
   EXPECT_EQ(findCollision(shortRows, shortRows, counts, anyPair), Verdict::Yes);
 }
 
+TEST(StridedAccess, TwoWalksDownOneColumnStayInIt) {
+  constexpr std::int64_t n = 100'000;
+  const Counts columns{n - 7};
+  const StridedAccess read{56, 8, {{0, 8, n - 7}, {1, 8 * n, n}}},
+      written{56, 8, {{0, 8, n - 7}, {2, 8 * n, n}}};
+  EXPECT_EQ(findCollision(read, written, columns, anyPair), Verdict::No);
+}
+
 TEST(StridedAccess, InterleavedFieldsNeverMeet) {
   const StridedAccess even{0, 4, {{0, 8, 1 << 30}}},
       odd{4, 4, {{0, 16, 1 << 30}}};

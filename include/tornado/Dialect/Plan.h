@@ -103,7 +103,9 @@ inline constexpr llvm::StringLiteral scalarAttrName = "tornado.scalar_because";
 struct Plan {
   /// The reduction loop is split into as many parts as the last factor says. A
   /// first kernel runs them, with the part as its axis number `split` - 1, and
-  /// in the plan's tiles if those run in step. Teams then combine them.
+  /// in the plan's tiles if those run in step. Teams then combine them. With
+  /// `cooperation`, the loop has running totals, and the factor has whole
+  /// parts.
   int split = 0;
   /// Iterations whose inner loop is longer than the second factor are cut into
   /// pieces, for which the third has room. Kernels of their own run those.
@@ -121,7 +123,8 @@ struct Plan {
   int groupSize = 1;
   /// See groupLimitsAttrName.
   Pair groupLimits{0, 0};
-  /// A thread moves the records of its iterations as whole vectors.
+  /// A thread moves the records of its iterations as whole vectors. A group
+  /// that owns the tile moves them through local memory.
   int records = 0;
   /// Unless 0, a scan takes one pass, in which each group has so many tiles and
   /// waits for the sums of others.

@@ -179,17 +179,26 @@ def Tornado_ButterflyOp : Tornado_BlockOp<"butterfly"> {
 }
 
 def Tornado_CopyOp : Tornado_Op<"copy"> {
-  let summary = "starts to copy 16 aligned bytes into the group's memory";
+  let summary = "the whole group starts to copy a block into its memory";
   let description = [{
+    The block is aligned to 16 bytes, and has a whole number of such pieces for
+    each thread.
+
     ```mlir
-    tornado.copy %packed[%from] to %ring[%to] : <local>
+    tornado.copy %packed[%from] to %ring[%to] bytes 8192 : <local>
     ```
   }];
   let arguments = (ins Arg<Tornado_GlobalBuffer, "", [MemRead]>:$source,
                        I64:$from, Arg<Tornado_Buffer, "", [MemWrite]>:$target,
-                       I64:$to);
+                       I64:$to, I64Attr:$bytes);
   let assemblyFormat = [{
-    $source `[` $from `]` `to` $target `[` $to `]` attr-dict `:` type($target)
+    $source `[` $from `]` `to` $target `[` $to `]` `bytes` $bytes attr-dict `:`
+    type($target)
+  }];
+  let extraClassDeclaration = [{
+    /// In a kernel's function: one thread's pieces, as pairs of offsets. They
+    /// are computed just before the operation.
+    llvm::SmallVector<std::pair<mlir::Value, mlir::Value>> buildPieces();
   }];
 }
 
@@ -199,8 +208,11 @@ def Tornado_CommitCopiesOp : Tornado_Op<"commit_copies"> {
 }
 
 def Tornado_AwaitCopiesOp : Tornado_Op<"await_copies"> {
-  let summary = "a barrier, after which all but the latest batches have arrived";
+  let summary = "a barrier, after which the batch before the latest has arrived";
   let description = [{
+    So many batches may be pending, up to 6. Each batch that is not empty must be
+    awaited in this way.
+
     ```mlir
     tornado.await_copies 2
     ```

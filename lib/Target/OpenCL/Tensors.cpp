@@ -9,15 +9,16 @@ namespace tornado::opencl {
 /// All of a block's loads come before its first store, and so wait together.
 static void expandCopies(Block *block) {
   const auto copies = llvm::to_vector(block->getOps<CopyOp>());
-  SmallVector<Value> loaded;
-  for (CopyOp copy : copies) {
-    Builder builder(copy);
-    loaded.push_back(builder.load(VectorType::get(4, builder.getI32Type()),
-                                  copy.getSource(), copy.getFrom()));
-  }
-  for (auto [copy, value] : llvm::zip(copies, loaded))
-    Builder(copies.back())
-        .store(value, copy->getOperand(2), copy->getOperand(3));
+  SmallVector<std::array<Value, 3>> stores;
+  for (CopyOp copy : copies)
+    for (const auto [from, to] : copy.buildPieces()) {
+      Builder builder(copy);
+      stores.push_back({builder.load(VectorType::get(4, builder.getI32Type()),
+                                     copy.getSource(), from),
+                        copy.getTarget(), to});
+    }
+  for (const auto &[value, target, to] : stores)
+    Builder(copies.back()).store(value, target, to);
   for (CopyOp copy : copies)
     copy.erase();
 }

@@ -18,7 +18,7 @@ using namespace mlir;
 namespace tornado::ptx {
 namespace {
 
-constexpr unsigned bufferAlignment = 16, tensorAlignment = 128;
+constexpr unsigned bufferAlignment = 16;
 
 unsigned addressSpace(Space space) {
   switch (space) {
@@ -111,8 +111,6 @@ private:
       builder.make<NVVM::CpAsyncCommitGroupOp>();
     } else if (auto await = dyn_cast<AwaitCopiesOp>(op)) {
       builder.make<NVVM::CpAsyncWaitGroupOp>(await.getPending());
-      if (asynchronous)
-        call("fence.proxy.async.shared_cta", {});
       builder.make<NVVM::Barrier0Op>();
     } else if (auto mma = dyn_cast<MmaOp>(op)) {
       lowerMma(builder, mma, operands, architecture);
@@ -143,9 +141,11 @@ private:
         })
         .Case([&](AtomicOp atomic) -> Operation * {
           // Many threads that poll a word would take turns at updating it.
-          if (atomic.getKind() == Operator::Add && constantOf(atomic.getValue()) == 0)
+          if (atomic.getKind() == Operator::Add &&
+              constantOf(atomic.getValue()) == 0)
             return builder.make<LLVM::LoadOp>(atomic.getType(), address(),
-                                              byteWidth(atomic.getType()), /*isVolatile=*/true);
+                                              byteWidth(atomic.getType()),
+                                              /*isVolatile=*/true);
           return builder.make<LLVM::AtomicRMWOp>(atomicKind(atomic.getKind()),
                                                  address(), operands[0],
                                                  relaxed, "device");
@@ -421,9 +421,19 @@ LogicalResult lowerToNVVM(ModuleOp kernels, MathLibrary library,
                        NVVM::NVVMDialect>();
   kernels.walk([](MmaOp mma) { mma.getBody()->clear(); });
   allowFusing(kernels);
-  for (auto kernel : kernels.getOps<func::FuncOp>())
+  for (auto kernel : kernels.getOps<func::FuncOp>()) {
+    // Products by single warps are slower with bulk copies.
+    const WalkResult byWarps = kernel.walk([](MmaOp mma) {
+      return suitsWarpGroups(mma) ? WalkResult::advance()
+                                  : WalkResult::interrupt();
+    });
+    if (architecture.isExact && !byWarps.wasInterrupted())
+      copyInBulk(kernel);
+    else
+      copyInPieces(kernel);
     if (failed(flatten(kernel)))
       return failure();
+  }
 
   LLVMTypeConverter types(context);
   types.addConversion([&](BufferType buffer) {

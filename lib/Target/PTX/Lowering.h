@@ -7,6 +7,8 @@
 
 namespace tornado::ptx {
 
+inline constexpr unsigned tensorAlignment = 128;
+
 /// Where maths functions come from. They name their functions differently.
 enum class MathLibrary : std::uint8_t { Libdevice, Libclc };
 
@@ -21,6 +23,11 @@ struct Architecture {
 /// Rewrites a module of kernels in the `llvm` and `nvvm` dialects.
 mlir::LogicalResult lowerToNVVM(mlir::ModuleOp kernels, MathLibrary library,
                                 Architecture architecture);
+
+/// Replaces each `tornado.copy` by one thread's copies of 16 bytes.
+void copyInPieces(mlir::func::FuncOp kernel);
+/// Replaces the copies, and the waits for them, by Hopper's instructions.
+void copyInBulk(mlir::func::FuncOp kernel);
 
 /// Whether Hopper can do it with groups of four warps.
 bool suitsWarpGroups(MmaOp mma);

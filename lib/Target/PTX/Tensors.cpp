@@ -308,23 +308,15 @@ void awaitWarpGroup(Builder &builder, Value sums, Type type, unsigned count) {
 
 SmallVector<StringRef, 2> architecturesFor(ModuleOp kernels, StringRef chosen) {
   bool copies = false;
-  StringRef onHopper;
   kernels.walk([&](CopyOp) { copies = true; });
-  kernels.walk([&](MmaOp mma) {
-    if (ptx::suitsWarpGroups(mma))
-      onHopper = "sm_90a";
-    else if (mma.getColumnFormat() == Format::F64)
-      onHopper = "sm_90";
-  });
   if (!copies)
     return {chosen};
   const unsigned generation = ptx::Architecture(chosen).generation;
   SmallVector<StringRef, 2> all;
-  if (chosen.empty() || (generation >= 80 && generation != 90) ||
-      (generation == 90 && onHopper.empty()))
+  if (chosen.empty() || (generation >= 80 && generation != 90))
     all.push_back(generation > 90 ? "sm_90" : "sm_80");
-  if (!onHopper.empty() && (chosen.empty() || generation == 90))
-    all.push_back(onHopper);
+  if (chosen.empty() || generation == 90)
+    all.push_back("sm_90a");
   return all;
 }
 

@@ -4,6 +4,7 @@
 #include "Lowering.h"
 
 #include "tornado/Abi.h"
+#include "tornado/Analysis/Elements.h"
 #include "tornado/Analysis/Flow.h"
 
 #include <cstddef>
@@ -19,8 +20,15 @@ static Value rowField(Builder &builder, Value table, Value entry,
                       builder.add(builder.mul(entry, 16), 8 * word));
 }
 
-static Value searchRows(Builder &builder, Value table, Value count,
-                        Value address) {
+namespace {
+/// An entry of the table: its first address, its size, and what to add.
+struct Stretch {
+  Variable begin, size, shift;
+};
+} // namespace
+
+static void searchRows(Builder &builder, Value table, Value count,
+                       Value address, const Stretch &found) {
   const Variable first(builder, builder.i64(0), "first");
   const Variable length(builder, count, "length");
   builder.repeat([&] {
@@ -35,11 +43,19 @@ static Value searchRows(Builder &builder, Value table, Value count,
     return builder.compare(arith::CmpIPredicate::ugt, length.get(builder),
                            builder.i64(1));
   });
-  return rowField(builder, table, first.get(builder), 2);
+  const Value entry = first.get(builder),
+              next = builder.min(builder.add(entry, 1), builder.add(count, -1));
+  const Value begin = rowField(builder, table, entry, 1),
+              end = builder.select(builder.equal(entry, next),
+                                   builder.i64(INT64_MAX),
+                                   rowField(builder, table, next, 1));
+  found.begin.set(builder, begin);
+  found.size.set(builder, builder.fold<arith::SubIOp>(end, begin));
+  found.shift.set(builder, rowField(builder, table, entry, 2));
 }
 
 /// Rows mostly lie in one or two stretches of memory, whose entries stay in
-/// registers.
+/// registers. With more, a row mostly lies where the one before it did.
 void lowerRows(KernelOp kernel) {
   if (!holds<RowOp>(kernel))
     return;
@@ -51,7 +67,13 @@ void lowerRows(KernelOp kernel) {
               border = rowField(top, table, top.i64(1), 1),
               upper = rowField(top, table, top.i64(1), 2),
               areMany = top.less(top.i64(2), count);
+  std::map<void *, Stretch> latest;
   kernel.walk([&](RowOp row) {
+    auto declare = [&] { return Variable(top, top.i64(0), "stretch"); };
+    void *const array = arrayOf(row).first.getAsOpaquePointer();
+    if (!latest.contains(array))
+      latest.emplace(array, Stretch{declare(), declare(), declare()});
+    const Stretch &known = latest.at(array);
     Builder builder(row);
     const Value address = row.getAddress();
     const Value near = builder.select(
@@ -60,7 +82,13 @@ void lowerRows(KernelOp kernel) {
     const Value shift = builder.ifElse(
         areMany,
         [&] {
-          return SmallVector<Value>{searchRows(builder, table, count, address)};
+          const Value ahead =
+              builder.fold<arith::SubIOp>(address, known.begin.get(builder));
+          builder.ifThen(
+              builder.compare(arith::CmpIPredicate::uge, ahead,
+                              known.size.get(builder)),
+              [&] { searchRows(builder, table, count, address, known); });
+          return SmallVector<Value>{known.shift.get(builder)};
         },
         near)[0];
     const Value offset = builder.apply(Operator::Add, address, shift);

@@ -66,6 +66,10 @@ bool fuse(mlir::scf::ForOp second, DependenceAnalysis &analysis);
 /// parallel.
 bool formNests(VariantOp variant, bool onlyAnnotated);
 
+/// Where a variant's one nest has two sums of products, adds a distributed
+/// variant with a nest for each.
+void separateSums(VariantOp normal);
+
 } // namespace tornado
 
 #endif // TORNADO_LIB_TRANSFORMS_LOOPS_RESTRUCTURE_H

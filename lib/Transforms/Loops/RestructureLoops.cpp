@@ -125,8 +125,11 @@ void restructure(VariantOp normal) {
       finish(split);
   const bool isNormal = finish(normal);
   if (split &&
-      (!isSplit || (isNormal && deepestOf(split) <= deepestOf(normal))))
+      (!isSplit || (isNormal && deepestOf(split) <= deepestOf(normal)))) {
     split.erase();
+    if (isNormal)
+      separateSums(normal);
+  }
   if (!isNormal)
     normal.erase();
 }

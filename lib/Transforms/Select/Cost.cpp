@@ -45,11 +45,19 @@ Formula CostModel::tripsOf(scf::ForOp loop) const {
 }
 
 /// Calls `action` with what one run of an operation's regions holds, without
-/// looking into inner loops.
+/// looking into inner loops, or at what only a NaN leads to.
 static void forParts(Operation *op, function_ref<void(Operation *)> action) {
   op->walk<WalkOrder::PreOrder>([&](Operation *part) {
     if (part == op)
       return WalkResult::advance();
+    auto branch = dyn_cast<scf::IfOp>(part);
+    if (auto test = branch
+                        ? branch.getCondition().getDefiningOp<arith::CmpFOp>()
+                        : nullptr;
+        test && test.getPredicate() == arith::CmpFPredicate::UNO &&
+        (!branch.elseBlock() ||
+         branch.elseBlock()->without_terminator().empty()))
+      return WalkResult::skip();
     action(part);
     return isa<scf::ForOp, scf::WhileOp>(part) ? WalkResult::skip()
                                                : WalkResult::advance();

@@ -21,10 +21,7 @@ Shape shapeFor(Format format, const SumOfProducts &product, bool mayBeSmall) {
   if (format == Format::F64)
     return {{{128, 64}, {8, 16}, {2, 1}, 4}, 16, 4, 105};
   if (format != Format::F32)
-    return {{{knob("HX", 256), 128}, {4, 64}, {4, 1}, 4},
-            knob("HD", 128) / width,
-            knob("HS", 4),
-            4 * width};
+    return {{{256, 128}, {4, 64}, {4, 1}, 4}, 128 / width, 4, 4 * width};
   // A side with a single dimension, such as a layer's channels, is often short.
   Layout layout{{128, 128}, {16, 16}, {4, 4}, 8};
   for (const unsigned side : {0, 1})
@@ -33,7 +30,7 @@ Shape shapeFor(Format format, const SumOfProducts &product, bool mayBeSmall) {
       layout.tile[side] /= 2;
       layout.threads[side] /= 2;
     }
-  return {layout, 16, 3, 120};
+  return {layout, layout.threadCount() < gpuGroupSize ? 16 : 32, 3, 120};
 }
 
 std::string describe(Format format, const Layout &layout) {
@@ -80,9 +77,11 @@ void Selector::offerPacked() {
     formats.fill(product->type().isF64() ? Format::F64 : Format::F32);
   const bool hasTensorCores = !forCpu && formats[0] != Format::F32;
   const auto [layout, depth, stages, rate] =
-      forCpu ? Shape{{{64, 192}}, 4, 1, 0} : shapeFor(formats[0], *product, !results.slots);
-  Offer &made = offer(hasTensorCores ? "tensor" : "packed",
-                      describe(forCpu ? Format::F32 : formats[0], layout), boxed);
+      forCpu ? Shape{{{64, 192}}, 4, 1, 0}
+             : shapeFor(formats[0], *product, !results.slots);
+  Offer &made =
+      offer(hasTensorCores ? "tensor" : "packed",
+            describe(forCpu ? Format::F32 : formats[0], layout), boxed);
   made.needsDisjoint = made.competes = true;
   made.plan.packs = {static_cast<int>(formats[0]),
                      static_cast<int>(formats[1])};
@@ -93,8 +92,10 @@ void Selector::offerPacked() {
   made.plan.stages = stages;
   const int width = Packing(formats[0]).width;
   if (!forCpu) {
-    made.plan.occupancy = knob("OCC", (hasTensorCores ? 256 : 512) / layout.threadCount());
-    made.localBytes += stages * depth * width * (layout.tile[0] + layout.tile[1]);
+    made.plan.occupancy = (hasTensorCores ? 256 : 512) / layout.threadCount();
+    // A driver may take a little for itself.
+    made.localBytes +=
+        stages * depth * width * (layout.tile[0] + layout.tile[1]) + 1024;
     if (product->dimensions[0].size() == 1)
       markAdjacentStores(made);
   }
@@ -124,10 +125,12 @@ void Selector::offerPacked() {
                          batch * padded * width;
   const Formula tiles = across * down * batch;
   if (forCpu)
-    made.cost = ceilDiv(tiles, model.units()) * layout.tile[0] * min(rows, layout.tile[1]) * (padded + 8) * width / 6 +
+    made.cost = ceilDiv(tiles, model.units()) * layout.tile[0] *
+                    min(rows, layout.tile[1]) * (padded + 8) * width / 6 +
                 packed * 8 / model.units() + CostModel::launch / 4;
   else
-    made.cost = boxedModel.inTiles(tiles, layout, padded, rate) + boxedModel.toMove(packed * 2) + CostModel::launch;
+    made.cost = boxedModel.inTiles(tiles, layout, padded, rate) +
+                boxedModel.toMove(packed * 2) + CostModel::launch;
   made.isWorthwhile = (columns >= 16) & (rows >= 16) & (steps >= 16);
   if (hasTensorCores)
     made.isWorthwhile = made.isWorthwhile & (query(Query::Generation) >= 80);

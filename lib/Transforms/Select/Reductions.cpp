@@ -46,8 +46,7 @@ Formula Selector::membersFor(unsigned jam) {
                    [](const SharedLoop &one) { return one.isScan; }))
     return min(min(max(toFill / 2, 32), share(8)), gpuGroupSize);
   const Formula wanted =
-      jam > 1 ? max(toFill / 2, 32)
-              : max(max(share(knob("TS", 64)) * width, 32), toFill);
+      jam > 1 ? max(toFill / 2, 32) : max(max(share(128) * width, 32), toFill);
   return min(min(wanted, share(width == 4 ? (toFill >= 5).choose(4, 8) : 8)),
              gpuGroupSize);
 }
@@ -82,10 +81,9 @@ void Selector::offerSplit() {
   const Formula length = model.tripsOf(sum->loop),
                 toFill = ceilDiv(model.units() * threadsPerUnit,
                                  max(model.iterations(), 1));
-  const Formula parts = max(min(max(min(toFill, length / 16),
-                                    min(toFill * knob("SP", 4), length / 64)),
-                                1 << 16),
-                            1);
+  const Formula parts = max(
+      min(max(min(toFill, length / 16), min(toFill * 2, length / 64)), 1 << 16),
+      1);
   const std::int64_t most =
       cooperation->interleaves ? mostInterleaved : gpuGroupSize;
   made.plan.split = cooperation->interleaves ? 2 : 1;
@@ -94,7 +92,9 @@ void Selector::offerSplit() {
   made.localBytes += 8 * gpuGroupSize * sum->loop->getNumResults();
   made.needsDisjoint = true;
   requireShort(made, sum->loop);
-  made.isWorthwhile = (min(parts, toFill) >= 2 * most) & (length >= 128 * most);
+  made.isWorthwhile =
+      (min(parts, toFill) >= (cooperation->interleaves ? most / 2 : 2 * most)) &
+      (length >= 128 * most);
   made.cost =
       model.inCooperation(*cooperation, order[0], parts) + CostModel::launch;
 }
@@ -110,7 +110,7 @@ Offer &Selector::offerTeams(StringRef name, const Twine &description, int jam) {
   // Several rows need many registers for their loads, while too many groups
   // with several passes push their rows out of the cache.
   if (jam > 1 || cooperation->loops.size() > 1)
-    made.plan.occupancy = jam > 1 ? 4 : knob("TO", 4);
+    made.plan.occupancy = 4;
   made.factors = {levelsOf(members).get(host)};
   made.needsDisjoint = true;
   for (const SharedLoop &one : cooperation->loops) {
@@ -165,9 +165,27 @@ void Selector::offerBalanced() {
   made.isWorthwhile = total >= 1 << 20;
 }
 
+/// Teams alone would leave most of the device idle.
+void Selector::offerSplitScans() {
+  const SharedLoop &first = cooperation->loops[0];
+  if (!first.isScan || cooperation->interleaves || effort == Effort::Lean ||
+      groupSize != gpuGroupSize || !mayRunAhead(first, analysis))
+    return;
+  Offer &made = offerTeams(
+      "split_scans", "each row's running totals are split over many groups");
+  const Formula length = model.tripsOf(first.loop),
+                parts = (length + -1) / splitLength;
+  made.plan.split = 1;
+  made.factors.push_back(parts.get(host));
+  made.isWorthwhile = (parts >= 32) & (model.iterations() <= model.units() * 2);
+  made.cost = model.inCooperation(*cooperation, order[0], parts * 32) * 2 +
+              3 * CostModel::launch;
+}
+
 void Selector::offerCooperation() {
   if (!cooperation || sliding)
     return;
+  offerSplitScans();
   offerBalanced();
   // As in the product of a matrix and a vector.
   const SharedLoop *sum = soleSum(*cooperation, analysis);

@@ -32,7 +32,10 @@ Pair orderDimensions(NestOp nest) {
         continue;
       const auto stride = access.linear->form.stride(dimension).constant();
       // A scattered store costs more than a scattered load.
-      const int weight = access.mode == abi::Mode::Read ? 2 : 3;
+      // One that serves a whole row of iterations costs little.
+      const bool servesRow = access.op->getParentOp() == nest &&
+                             access.linear->form.strides.size() < order.size();
+      const int weight = access.mode == abi::Mode::Read ? 2 - servesRow : 3;
       if (stride && *stride != 0 && std::abs(*stride) <= 4 * access.width() &&
           llvm::none_of(access.op->getUsers(), llvm::IsaPred<RowOp>))
         total += weight * (std::abs(*stride) == access.width() ? 2 : 1);

@@ -65,6 +65,7 @@ private:
   Offer &offerTile(llvm::StringRef name, const llvm::Twine &description,
                    TileAxes axes, const Layout &layout);
   void promote(Offer &offer, mlir::Value value, const Box &box);
+  void offerWindow(llvm::StringRef name, TileAxes axes);
   void offerHalo();
   void offerProductTiles();
   void offerStaged();
@@ -86,6 +87,7 @@ private:
   Offer &offerTeams(llvm::StringRef name, const llvm::Twine &description,
                     int jam = 1);
   void offerBalanced();
+  void offerSplitScans();
   Formula membersFor(unsigned jam);
 
   // Threads.cpp
@@ -128,11 +130,6 @@ private:
 
 /// Loops that threads run in step, or share, count in 32 bits.
 inline constexpr std::int64_t maxShortCount = 1 << 30;
-
-inline int knob(const char *name, int usual) {
-  const char *text = getenv(name);
-  return text ? atoi(text) : usual;
-} // KNOB
 
 } // namespace tornado
 

@@ -344,7 +344,7 @@ void Selector::offerRows() {
 /// one stretch, since an earlier group may need its place to run.
 void Selector::offerLookBack(ArrayRef<const Access *> streams, int width) {
   constexpr std::int64_t maxGroups = 1 << 23;
-  const int rounds = knob("LB", 16) / width;
+  const int rounds = 32 / width;
   const std::int64_t length = std::int64_t{groupSize} * width * rounds;
   if (forCpu || groupSize != gpuGroupSize || !holds<ScanOp>(nest) ||
       countOperations(nest) > 64 || holds<scf::ForOp, scf::WhileOp>(nest))
@@ -353,7 +353,7 @@ void Selector::offerLookBack(ArrayRef<const Access *> streams, int width) {
   made.description =
       "one pass, in which each group waits for the sums of those before it";
   made.plan.lookBack = std::max(rounds, 1);
-  made.plan.occupancy = knob("LO", 0);
+  made.plan.occupancy = 4;
   made.factors = {
       host.i64(std::int64_t{made.plan.layout.tile[0]} * made.plan.lookBack)};
   made.needsDisjoint = true;

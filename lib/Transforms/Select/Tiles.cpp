@@ -16,9 +16,10 @@ static std::string describeTile(const Pair &tile) {
 }
 
 static bool isSimple(const SharedLoop &sum) {
-  return !sum.isScan && llvm::all_of(sum.reductions, [](const Reduction &reduction) {
-    return reduction.kind == Reduction::Kind::Simple;
-  });
+  return !sum.isScan &&
+         llvm::all_of(sum.reductions, [](const Reduction &reduction) {
+           return reduction.kind == Reduction::Kind::Simple;
+         });
 }
 
 unsigned Selector::carriedBytes() const {
@@ -55,12 +56,8 @@ void Selector::promote(Offer &offer, Value value, const Box &box) {
 
 /// A thread takes four steps for four adjacent points at once, which need only
 /// seven elements between them.
-void Selector::offerHalo() {
-  if (!sliding || (forCpu && nest != boxed) || carriedBytes() > 32 ||
-      countOperations(loops->inner()) > 128)
-    return;
-  const bool isLine = sliding->axes.y == noAxis,
-             slidesDown = sliding->directionY;
+void Selector::offerWindow(StringRef name, TileAxes axes) {
+  const bool isLine = axes.y == noAxis, slidesDown = sliding->directionY;
   const Layout layout = forCpu ? Layout{{isLine ? 1024 : 128, isLine ? 1 : 16}}
                         : isLine ? Layout{{1024, 1}, {256, 1}, {4, 1}}
                                  : Layout{{64, 32}, {16, 16}, {4, 1}};
@@ -85,9 +82,9 @@ void Selector::offerHalo() {
     return;
 
   Offer &made = offerTile(
-      "window",
+      name,
       " with their halo in local memory, for windows of up to " + Twine(reach),
-      sliding->axes, layout);
+      axes, layout);
   made.plan.inStep = 1;
   made.plan.unroll = forCpu ? 8 : 4;
   for (const Value value : sliding->values)
@@ -102,11 +99,20 @@ void Selector::offerHalo() {
   Formula steps = 1;
   for (const scf::ForOp loop : loops->loops)
     steps = boxedModel.tripsOf(loop) * steps;
-  made.cost =
-      forCpu ? model.inCpuTiles(order[0]) / 2
-             : boxedModel.inTiles(boxedModel.countTiles(sliding->axes, layout),
-                                  layout, steps, 300);
+  made.cost = forCpu ? model.inCpuTiles(order[0]) / 2
+                     : boxedModel.inTiles(boxedModel.countTiles(axes, layout),
+                                          layout, steps, isLine ? 150 : 300);
   made.competes = true;
+}
+
+/// Where only rows slide, a tile of one long row has the least halo.
+void Selector::offerHalo() {
+  if (!sliding || (forCpu && nest != boxed) || carriedBytes() > 32 ||
+      countOperations(loops->inner()) > 128)
+    return;
+  if (!forCpu && sliding->axes.y != noAxis && !sliding->directionY)
+    offerWindow("row_window", {sliding->axes.x});
+  offerWindow("window", sliding->axes);
 }
 
 /// The padding spreads a column over the banks, and keeps vectors aligned.
@@ -260,36 +266,48 @@ void Selector::offerTransposed() {
   unsigned element = 0;
   for (const Value value : crossed->values)
     element += byteWidth(value.getType());
-  const int side = element <= 8 ? 64 : 32;
-  if (side * (side + 1) * element > tileBudget)
-    return;
-  Offer &made =
-      offerTile("transposed", " turned in local memory", crossed->axes,
-                {{side, side}, {side, gpuGroupSize / side}});
-  for (const Value value : crossed->values)
-    promote(made, value,
-            {.points = {0, 1},
-             .size = {side, side},
-             .pitch = side + 1,
-             .contiguous = 1});
-  made.cost = model.onThreads(order[0]) / 2;
+  auto offerWith = [&](StringRef name, int side) -> Offer & {
+    Offer &made = offerTile(name, " turned in local memory", crossed->axes,
+                            {{side, side}, {side, gpuGroupSize / side}});
+    for (const Value value : crossed->values)
+      promote(made, value,
+              {.points = {0, 1},
+               .size = {side, side},
+               .pitch = side + 1,
+               .contiguous = 1});
+    made.cost = model.onThreads(order[0]) / 2;
+    return made;
+  };
+  if (element <= 8) {
+    // A short side, such as an image's channels, would leave much of it empty.
+    Offer &large = offerWith("transposed", 64);
+    for (const unsigned axis : {crossed->axes.x, crossed->axes.y})
+      large.isWorthwhile = large.isWorthwhile & (model.count(axis) >= 33);
+  }
+  if (32 * 33 * element <= tileBudget)
+    offerWith("small_transposed", 32);
 }
 
 /// Sums down columns read long runs of each row, and still keep all cores busy.
 void Selector::offerCpuSplit() {
-  const std::optional<SharedLoop> sum = loops ? findSharedLoop(loops->outer()) : std::nullopt;
-  if (!sum || nest != boxed || loops->outer()->getParentOp() != nest || loops->loops.size() > 1 || sliding ||
-      (shared && (shared->axes.y != noAxis || shared->isMasked)) || carriedBytes() > 16 ||
-      !cooperation || !cooperation->interleaves || !isSimple(*sum) || !isFree)
+  const std::optional<SharedLoop> sum =
+      loops ? findSharedLoop(loops->outer()) : std::nullopt;
+  if (!sum || nest != boxed || loops->outer()->getParentOp() != nest ||
+      loops->loops.size() > 1 || sliding ||
+      (shared && (shared->axes.y != noAxis || shared->isMasked)) ||
+      carriedBytes() > 16 || !cooperation || !cooperation->interleaves ||
+      !isSimple(*sum) || !isFree)
     return;
   Offer &made = offerTile("split_blocks", ", each for a part of the sums",
                           {static_cast<unsigned>(order[0])}, {{1024, 1}});
   const Formula parts = ceilDiv(model.tripsOf(sum->loop), cpuSplitLength);
   made.plan.split = 2;
   made.plan.inStep = 1;
-  made.factors = {ceilDiv(model.iterations(), model.units()).get(host), parts.get(host)};
+  made.factors = {ceilDiv(model.iterations(), model.units()).get(host),
+                  parts.get(host)};
   requireShort(made, sum->loop);
-  made.isWorthwhile = made.isWorthwhile & (parts >= 4) & (model.iterations() <= model.units() * 4096);
+  made.isWorthwhile = made.isWorthwhile & (parts >= 4) &
+                      (model.iterations() <= model.units() * 4096);
   made.cost = model.inCpuTiles(order[0]);
 }
 

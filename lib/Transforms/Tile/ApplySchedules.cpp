@@ -1,7 +1,6 @@
 // Applies to each schedule's nest the transformations that its plan names. It
 // decides nothing, and knows no kind of loop.
 
-#include "../Select/Selector.h" // KNOB
 #include "Packed.h"
 #include "Promotion.h"
 #include "Transformations.h"
@@ -18,7 +17,7 @@ namespace tornado {
 namespace {
 
 /// Enough to fill a GPU several times over, and few enough for one group to
-/// combine their results quickly.
+/// combine their results quickly. With several, a thread's end costs more.
 constexpr std::int64_t contributingGroupsPerUnit = 32;
 
 void runTile(Tile &tile) {
@@ -53,7 +52,9 @@ Plan runParts(ScheduleOp schedule, const Plan &plan, NestOp nest) {
   Tile::forEach(kernel, parts, nullptr, runTile);
   finish(kernel, parts);
   if (forCpu)
-    return {.axes = plan.axes, .owner = static_cast<int>(Owner::Chunks), .vectorLoops = 1};
+    return {.axes = plan.axes,
+            .owner = static_cast<int>(Owner::Chunks),
+            .vectorLoops = 1};
   return {.axes = plan.axes,
           .owner = static_cast<int>(Owner::Groups),
           .groupSize = plan.inStep ? gpuGroupSize : plan.groupSize,
@@ -67,10 +68,10 @@ SmallVector<PackedOperand, 2> packOperands(ScheduleOp schedule,
   collapse(nest, product);
   SmallVector<PackedOperand, 2> operands;
   for (const unsigned side : {0, 1}) {
-    Kernel kernel(
-        schedule,
-        {.owner = static_cast<int>(Owner::Groups), .groupSize = plan.groupSize == 1 ? 1 : gpuGroupSize},
-        side ? "_rows" : "_columns");
+    Kernel kernel(schedule,
+                  {.owner = static_cast<int>(Owner::Groups),
+                   .groupSize = plan.groupSize == 1 ? 1 : gpuGroupSize},
+                  side ? "_rows" : "_columns");
     pack(kernel, nest, product,
          operands.emplace_back(kernel.host, nest, product, plan, side));
     simplify(kernel.op);
@@ -84,7 +85,10 @@ void apply(ScheduleOp schedule, bool contributes) {
   const bool forCpu = schedule->getParentOfType<VariantOp>().getCpu();
   const Value factor =
       schedule.getFactors().empty() ? nullptr : schedule.getFactors()[0];
-  if (plan.split)
+  if (plan.split && plan.cooperation)
+    splitRowScans(schedule, nest, findSharedLoops(nest).front(),
+                  schedule.getFactors().back());
+  else if (plan.split)
     plan = runParts(schedule, plan, nest);
   if (plan.balance)
     balance(schedule, nest, schedule.getFactors()[1], schedule.getFactors()[2]);
@@ -126,8 +130,12 @@ void apply(ScheduleOp schedule, bool contributes) {
   });
   if (contributes) {
     kernel.builder.make<PublishOp>(kernel.host.service(Service::Partials));
-    if (plan.getOwner() != Owner::Chunks && !plan.lookBack)
-      kernel.limitGroups(knob("CG", contributingGroupsPerUnit));
+    // A scan needs a group for each stretch.
+    if (plan.getOwner() != Owner::Chunks && !sums)
+      kernel.limitGroups(
+          Results(schedule->getParentOfType<func::FuncOp>()).slots > 2
+              ? contributingGroupsPerUnit / 4
+              : contributingGroupsPerUnit);
   }
   finish(kernel, nest);
 }

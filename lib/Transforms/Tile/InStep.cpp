@@ -12,6 +12,7 @@
 #include "Transformations.h"
 
 #include "mlir/Transforms/RegionUtils.h"
+#include "llvm/Support/SaveAndRestore.h"
 
 using namespace mlir;
 
@@ -35,6 +36,8 @@ public:
                .value_or(TileDomain());
     // Sliding loads are staged under their own guards.
     if (!plan.depth) {
+      if (!promotions.empty())
+        window = part;
       part.stepGuard = nullptr;
       part.steps.clear();
     }
@@ -174,8 +177,7 @@ private:
 
   void forOuterLoops(unsigned level) {
     if (level == 0)
-      return plan.depth ? runRounds()
-                        : (fillBoxes(0), runSteps(round.counts[0]));
+      return plan.depth ? runRounds() : runWindow();
     fillBoxes(static_cast<int>(level));
     builder.forUnrolled(builder.i32(0), round.counts[level], builder.i32(1), 1,
                         [&](Value step) {
@@ -184,6 +186,24 @@ private:
                                           builder.widen(step));
                           forOuterLoops(level - 1);
                         });
+  }
+
+  /// Away from the edges of the data, no step needs its guard.
+  void runWindow() {
+    fillBoxes(0);
+    auto runAll = [&] { runSteps(round.counts[0]); };
+    if (!window.stepGuard)
+      return runAll();
+    const auto [begin, end] = tile.findSteps(
+        domain, window, inner, countOf(inner), round.outer, /*ofSome=*/false);
+    builder.ifThen(
+        builder.equal(builder.sub(end, begin), round.counts[0]),
+        [&] {
+          const llvm::SaveAndRestore unguarded(
+              next, ValueRange(window.stepGuard.thenYield().getOperands()));
+          runAll();
+        },
+        runAll);
   }
 
   std::pair<Value, Value> findRange(bool ofSome) {
@@ -314,7 +334,7 @@ private:
   scf::ForOp inner;
   Domain domain;
   const std::vector<Promotion> promotions;
-  TileDomain part;
+  TileDomain part, window;
   Round round;
   /// What a step makes of the running values.
   ValueRange next;

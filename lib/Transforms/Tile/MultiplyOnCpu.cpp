@@ -1,5 +1,5 @@
-// A CPU keeps a block of sums in its vector registers, for as many steps as keep
-// the columns in its first-level cache.
+// A CPU keeps a block of sums in its vector registers, for as many steps as
+// keep the columns in its first-level cache.
 
 #include "Packed.h"
 
@@ -13,47 +13,65 @@ namespace tornado {
 static constexpr int blockRows = 6, blockBytes = 64;
 static constexpr int cachedBytes = 16 << 10;
 
-void multiplyOnCpu(Tile &tile, ArrayRef<PackedOperand> operands, ValueRange panels,
-                   Value begin, Value end, Value sums, Type type) {
+void multiplyOnCpu(Tile &tile, ArrayRef<PackedOperand> operands,
+                   ValueRange panels, Value begin, Value end, Value sums,
+                   Type type) {
   Builder &builder = tile.builder;
-  const int width = static_cast<int>(byteWidth(type)), lanes = blockBytes / width,
-            pitch = tile.kernel.plan.layout.tile[0], depth = cachedBytes / (pitch * width);
+  const int width = static_cast<int>(byteWidth(type)),
+            lanes = blockBytes / width, pitch = tile.kernel.plan.layout.tile[0],
+            depth = cachedBytes / (pitch * width);
   const Operator add = type.isInteger() ? Operator::Add : Operator::AddFloat,
-                 multiply = type.isInteger() ? Operator::Mul : Operator::MulFloat;
+                 multiply =
+                     type.isInteger() ? Operator::Mul : Operator::MulFloat;
   const auto vector = VectorType::get(lanes, type);
   auto spread = [&](Value value) -> Value {
-    return builder.make<vector::FromElementsOp>(vector, SmallVector<Value>(lanes, value));
+    return builder.make<vector::FromElementsOp>(
+        vector, SmallVector<Value>(lanes, value));
   };
-  auto read = [&](unsigned side, Type what, Value place, Value step, int ahead) {
-    const Value offset = builder.add(panels[side], operands[side].offsetOf(builder, place, step));
-    return builder.load(what, operands[side].buffer, builder.add(offset, ahead * width));
+  auto read = [&](unsigned side, Type what, Value place, Value step,
+                  int ahead) {
+    const Value offset = builder.add(
+        panels[side], operands[side].offsetOf(builder, place, step));
+    return builder.load(what, operands[side].buffer,
+                        builder.add(offset, ahead * width));
   };
   auto runBlock = [&](Value first, Value row, Value column) {
-    const SmallVector<Value> zeros(blockRows, spread(builder.constant(identityOf(add, type))));
-    auto steps = builder.make<scf::ForOp>(first, builder.min(builder.add(first, depth), end), builder.i32(1), zeros);
+    const SmallVector<Value> zeros(
+        blockRows, spread(builder.constant(identityOf(add, type))));
+    auto steps = builder.make<scf::ForOp>(
+        first, builder.min(builder.add(first, depth), end), builder.i32(1),
+        zeros);
     {
       const OpBuilder::InsertionGuard guard(builder);
       builder.setInsertionPointToStart(steps.getBody());
-      const Value step = steps.getInductionVar(), columns = read(0, vector, column, step, 0);
-      builder.make<scf::YieldOp>(llvm::map_to_vector(llvm::seq(blockRows), [&](int own) {
-        const Value term = builder.apply(multiply, spread(read(1, type, row, step, own)), columns);
-        return builder.apply(add, steps.getRegionIterArg(own), term);
-      }));
+      const Value step = steps.getInductionVar(),
+                  columns = read(0, vector, column, step, 0);
+      builder.make<scf::YieldOp>(
+          llvm::map_to_vector(llvm::seq(blockRows), [&](int own) {
+            const Value term = builder.apply(
+                multiply, spread(read(1, type, row, step, own)), columns);
+            return builder.apply(add, steps.getRegionIterArg(own), term);
+          }));
     }
-    const Value corner = builder.mul(builder.widen(builder.add(builder.mul(row, pitch), column)), width);
+    const Value corner = builder.mul(
+        builder.widen(builder.add(builder.mul(row, pitch), column)), width);
     for (const int own : llvm::seq(blockRows))
       for (const std::int64_t lane : llvm::seq(lanes)) {
         const Value offset = builder.add(corner, (own * pitch + lane) * width);
-        const Value part = builder.make<vector::ExtractOp>(steps.getResult(own), lane);
-        builder.store(builder.apply(add, builder.load(type, sums, offset), part), sums, offset);
+        const Value part =
+            builder.make<vector::ExtractOp>(steps.getResult(own), lane);
+        builder.store(
+            builder.apply(add, builder.load(type, sums, offset), part), sums,
+            offset);
       }
   };
   const Value zero = builder.i32(0);
   builder.forRange(begin, end, builder.i32(depth), [&](Value first) {
-    builder.forRange(zero, tile.extent[1], builder.i32(blockRows), [&](Value row) {
-      builder.forRange(zero, tile.extent[0], builder.i32(lanes),
-                       [&](Value column) { runBlock(first, row, column); });
-    });
+    builder.forRange(
+        zero, tile.extent[1], builder.i32(blockRows), [&](Value row) {
+          builder.forRange(zero, tile.extent[0], builder.i32(lanes),
+                           [&](Value column) { runBlock(first, row, column); });
+        });
   });
 }
 

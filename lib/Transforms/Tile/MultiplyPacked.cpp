@@ -24,8 +24,10 @@ public:
         plan(kernel.plan), product(product), operands(operands),
         type(product.type()), hasTensorCores(operands[0].packing.chunk > 1),
         sums(kernel.allocateRegisters(type, plan.layout, "sums")),
-        ring(kernel.forCpu ? nullptr : kernel.allocateShared(plan.stages * stageBytes(), "ring")) {
-    if (ring && plan.stages * stageBytes() > mostDeclaredBytes)
+        ring(kernel.forCpu
+                 ? nullptr
+                 : kernel.allocateShared(plan.stages * stageBytes(), "ring")) {
+    if (ring)
       ring.getDefiningOp()->setAttr(
           localBytesAttrName,
           builder.getI64IntegerAttr(plan.stages * stageBytes()));
@@ -42,13 +44,16 @@ public:
   }
 
   void run() {
-    forSums([&](Position, Value offset) {
-      builder.store(builder.constant(identityOf(addition(), type)), sums,
-                    offset);
-    }, kernel.forCpu ? Order::Looped : Order::Interleaved);
+    forSums(
+        [&](Position, Value offset) {
+          builder.store(builder.constant(identityOf(addition(), type)), sums,
+                        offset);
+        },
+        kernel.forCpu ? Order::Looped : Order::Interleaved);
     if (kernel.forCpu) {
       const auto [begin, end] = findRounds();
-      multiplyOnCpu(tile, operands, panels, builder.mul(begin, plan.depth), builder.mul(end, plan.depth), sums, type);
+      multiplyOnCpu(tile, operands, panels, builder.mul(begin, plan.depth),
+                    builder.mul(end, plan.depth), sums, type);
       return finish(/*mayRepeat=*/!type.isInteger() && product.isMasked());
     }
     runRounds();
@@ -114,15 +119,7 @@ private:
                         builder.add(panels[operand.side],
                                     builder.mul(builder.widen(round), bytes)),
                     to = placeOf(round, operand.side);
-        kernel.forall(
-            Order::Interleaved,
-            {{static_cast<int>(bytes / vectorBytes), 1}, {plan.groupSize, 1}},
-            {}, [&](Position piece, Value) {
-              const Value own =
-                  builder.mul(builder.widen(piece[0]), vectorBytes);
-              builder.make<CopyOp>(operand.buffer, builder.add(from, own), ring,
-                                   builder.add(to, own));
-            });
+        builder.make<CopyOp>(operand.buffer, from, ring, to, bytes);
       }
     });
     builder.make<CommitCopiesOp>();

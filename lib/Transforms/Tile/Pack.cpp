@@ -111,7 +111,8 @@ public:
          const PackedOperand &operand)
       : kernel(kernel), builder(kernel.builder), host(kernel.host), nest(nest),
         product(product), operand(operand), side(operand.side),
-        type(kernel.forCpu ? product.type() : operand.packing.typeIn(nest.getContext())),
+        type(kernel.forCpu ? product.type()
+                           : operand.packing.typeIn(nest.getContext())),
         lanes(static_cast<int>(vectorBytes) / operand.packing.width),
         pieceSteps(operand.packing.chunk > 1 ? lanes : 1),
         pieceRows(lanes / pieceSteps) {
@@ -141,7 +142,8 @@ public:
           const SmallVector<Value> own =
               split(builder, group[0], {stretches, bands, nest.getCounts()[2]});
           kernel.forall(
-              kernel.forCpu ? Order::Looped : Order::Interleaved, {threads, kernel.forCpu ? Pair{1, 1} : threads}, {},
+              kernel.forCpu ? Order::Looped : Order::Interleaved,
+              {threads, kernel.forCpu ? Pair{1, 1} : threads}, {},
               [&](Position thread, Value) {
                 const Value first =
                     builder.add(builder.mul(builder.narrow(own[0]),
@@ -326,10 +328,14 @@ private:
     Value value;
     for (const Value factor : term.sides[side].factors) {
       const Value own = speculate(factor, mapping);
-      value = value ? builder.apply(isInteger ? Operator::Mul : Operator::MulFloat, value, own) : own;
+      value =
+          value ? builder.apply(isInteger ? Operator::Mul : Operator::MulFloat,
+                                value, own)
+                : own;
     }
     if (term.isNegated && side == 1)
-      value = isInteger ? builder.fold<arith::SubIOp>(builder.i32(0), value) : builder.make<arith::NegFOp>(value).getResult();
+      value = isInteger ? builder.fold<arith::SubIOp>(builder.i32(0), value)
+                        : builder.make<arith::NegFOp>(value).getResult();
     value = convert(value);
     for (const auto [condition, holds] : term.sides[side].guards) {
       const Value own = speculate(condition, mapping);

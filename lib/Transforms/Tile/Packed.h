@@ -36,9 +36,11 @@ void collapse(NestOp nest, const SumOfProducts &product);
 void pack(Kernel &kernel, NestOp nest, const SumOfProducts &product,
           const PackedOperand &operand);
 
-/// Adds a range of steps to a tile's sums. `panels` are the tile's offsets in the operands.
-void multiplyOnCpu(Tile &tile, llvm::ArrayRef<PackedOperand> operands, mlir::ValueRange panels,
-   mlir::Value begin, mlir::Value end, mlir::Value sums, mlir::Type type);
+/// Adds a range of steps to a tile's sums. `panels` are the tile's offsets in
+/// the operands.
+void multiplyOnCpu(Tile &tile, llvm::ArrayRef<PackedOperand> operands,
+                   mlir::ValueRange panels, mlir::Value begin, mlir::Value end,
+                   mlir::Value sums, mlir::Type type);
 
 /// Runs a tile of the collapsed nest.
 void multiplyPacked(Tile &tile, const SumOfProducts &product,

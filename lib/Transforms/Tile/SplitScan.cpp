@@ -59,15 +59,14 @@ public:
         add(earlier,
             await(board, builder.add(builder.mul(block, threads), thread)));
       });
-builder.ifThen(builder.equal(inBlock, builder.i64(threads - 1)), [&] {
-const SmallVector<Variable> whole = declareTotals();
-                            add(whole, valuesOf(earlier));
-                            addUpGroup(whole);
-                            add(whole, valuesOf(own));
-                            builder.ifThen(isFirst, [&] {
-                              post(whole, board, builder.add(groups, block));
-                            });
-                          });
+      builder.ifThen(builder.equal(inBlock, builder.i64(threads - 1)), [&] {
+        const SmallVector<Variable> whole = declareTotals();
+        add(whole, valuesOf(earlier));
+        addUpGroup(whole);
+        add(whole, valuesOf(own));
+        builder.ifThen(isFirst,
+                       [&] { post(whole, board, builder.add(groups, block)); });
+      });
       builder.forUnrolled(
           thread, block, builder.i64(threads), 1, [&](Value other) {
             add(earlier, await(board, builder.add(groups, other)));

@@ -15,6 +15,11 @@ namespace tornado {
 /// has `length` adjacent steps, or with 0, steps that lie `parts` apart.
 NestOp splitReduction(NestOp nest, mlir::Value parts, std::int64_t length);
 
+/// Adds kernels that run so many whole parts of a loop with running totals. The
+/// nest then runs the steps after those.
+void splitRowScans(ScheduleOp schedule, NestOp nest, const SharedLoop &scan,
+                   mlir::Value parts);
+
 /// Adds kernels that run, in pieces, the first inner loop of each iteration in
 /// which that has over `longest` steps. The nest then leaves those loops out,
 /// unless there were more than `room` pieces.

@@ -1,6 +1,6 @@
-// Lets a CPU run inner loops on vectors. Its compiler does that by itself once it
-// may reassociate, unless there is packed data, a maths function or a maximum of
-// floats. Then each step of a run gets a running value of its own.
+// Lets a CPU run inner loops on vectors. Its compiler does that by itself once
+// it may reassociate, unless there is packed data, a maths function or a
+// maximum of floats. Then each step of a run gets a running value of its own.
 //
 //   for k: s += f(k)   ==>   for k by 16: { s0 += f(k); ... s15 += f(k + 15) }
 
@@ -23,14 +23,18 @@ bool needsLanes(const SharedLoop &spread, const Run &run) {
   scf::ForOp loop = spread.loop;
   const bool hasBest = llvm::any_of(spread.reductions, isBest);
   const bool mayStore =
-      !hasBest && loop->getParentOfType<ScheduleOp>()->hasAttr(disjointAttrName);
+      !hasBest &&
+      loop->getParentOfType<ScheduleOp>()->hasAttr(disjointAttrName);
   if ((hasEffect(loop) && !mayStore) || countOperations(loop) > 128 ||
-      llvm::any_of(*loop.getBody(), [](Operation &op) {
-        return holds<scf::ForOp, scf::WhileOp, TrapOp, AllocaOp, ContributeOp>(&op) ||
-               llvm::any_of(accessesIn(&op), [](Operation *access) {
-                 return access->hasAttr(updateAttrName);
-               });
-      }) ||
+      llvm::any_of(*loop.getBody(),
+                   [](Operation &op) {
+                     return holds<scf::ForOp, scf::WhileOp, TrapOp, AllocaOp,
+                                  ContributeOp>(&op) ||
+                            llvm::any_of(
+                                accessesIn(&op), [](Operation *access) {
+                                  return access->hasAttr(updateAttrName);
+                                });
+                   }) ||
       llvm::any_of(spread.reductions, [&](const Reduction &reduction) {
         return isBest(reduction) &&
                (reduction.positions.size() > 1 ||
@@ -49,7 +53,8 @@ bool needsLanes(const SharedLoop &spread, const Run &run) {
 /// Does each operation of a loop for a whole run, on vectors where it can.
 class LaneRunner {
 public:
-  LaneRunner(Builder &builder, scf::ForOp loop, const Run &run, RunEmitter::Lanes &lanes)
+  LaneRunner(Builder &builder, scf::ForOp loop, const Run &run,
+             RunEmitter::Lanes &lanes)
       : builder(builder), loop(loop), run(run), lanes(lanes) {}
 
   void runBody() {
@@ -76,14 +81,16 @@ private:
 
   bool gains(Operation &op) const {
     auto isVector = [&](Value value) { return vectors.contains(value); };
-    if (op.getNumResults() != 1 || llvm::is_contained(run.shared, &op) || op.hasAttr(roundedAttrName) ||
-        op.getResult(0).getType().isInteger(1) || op.getResult(0).getType().isF16())
+    if (op.getNumResults() != 1 || llvm::is_contained(run.shared, &op) ||
+        op.hasAttr(roundedAttrName) || op.getResult(0).getType().isInteger(1) ||
+        op.getResult(0).getType().isF16())
       return false;
     if (auto libm = dyn_cast<LibmOp>(op))
       return hasVectorForm(libm);
     if (llvm::none_of(op.getOperands(), isVector))
       return false;
-    return isa<arith::AddFOp, arith::SubFOp, arith::MulFOp, arith::DivFOp, arith::NegFOp>(op) ||
+    return isa<arith::AddFOp, arith::SubFOp, arith::MulFOp, arith::DivFOp,
+               arith::NegFOp>(op) ||
            (isa<arith::ExtFOp, arith::ExtSIOp, arith::ExtUIOp, arith::TruncIOp,
                 arith::SIToFPOp, arith::UIToFPOp, arith::AddIOp, arith::SubIOp,
                 arith::MulIOp, arith::AndIOp, arith::OrIOp, arith::XOrIOp,
@@ -104,8 +111,9 @@ private:
     wide->getResult(0).setType(VectorType::get(run.lanes, result.getType()));
     vectors.map(result, wide->getResult(0));
     for (const std::int64_t index : llvm::seq(run.lanes))
-      lanes[index].map(result,
-                       builder.make<vector::ExtractOp>(wide->getResult(0), index).getResult());
+      lanes[index].map(
+          result, builder.make<vector::ExtractOp>(wide->getResult(0), index)
+                      .getResult());
   }
 
   Builder &builder;
@@ -115,7 +123,8 @@ private:
   IRMapping vectors;
 };
 
-Value combine(Builder &builder, const Reduction &reduction, Value total, Value lane) {
+Value combine(Builder &builder, const Reduction &reduction, Value total,
+              Value lane) {
   if (!isBest(reduction)) {
     const Value sum = builder.apply(reduction.op, total, lane);
     allowReassociation(sum);
@@ -123,7 +132,8 @@ Value combine(Builder &builder, const Reduction &reduction, Value total, Value l
   }
   using enum arith::CmpFPredicate;
   return builder.select(
-      builder.make<arith::CmpFOp>(reduction.preference.greater ? OGT : OLT, lane, total),
+      builder.make<arith::CmpFOp>(reduction.preference.greater ? OGT : OLT,
+                                  lane, total),
       lane, total);
 }
 
@@ -166,7 +176,8 @@ void splitIntoLanes(const SharedLoop &spread, const Run &run) {
   builder.forRange(head, tail, builder.i32(lanes), [&](Value first) {
     RunEmitter::Lanes steps = emitter.start(first);
     for (auto [lane, state] : llvm::zip(steps, states))
-      for (auto [carried, variable] : llvm::zip(loop.getRegionIterArgs(), state))
+      for (auto [carried, variable] :
+           llvm::zip(loop.getRegionIterArgs(), state))
         lane.map(carried, variable.get(builder));
     LaneRunner(builder, loop, run, steps).runBody();
     for (auto [lane, state] : llvm::zip(steps, states))
@@ -178,12 +189,14 @@ void splitIntoLanes(const SharedLoop &spread, const Run &run) {
     const unsigned position = reduction.positions[0];
     Value result = total[position].get(builder);
     for (const auto &state : states)
-      result = combine(builder, reduction, result, state[position].get(builder));
+      result =
+          combine(builder, reduction, result, state[position].get(builder));
     total[position].set(builder, result);
     if (isBest(reduction))
-      isTie = builder.bitOr(builder.make<arith::CmpFOp>(arith::CmpFPredicate::OEQ, result,
-                                                        builder.zero(result.getType())),
-                            isTie);
+      isTie = builder.bitOr(
+          builder.make<arith::CmpFOp>(arith::CmpFPredicate::OEQ, result,
+                                      builder.zero(result.getType())),
+          isTie);
   }
   // Only the order tells which of two zeros is the best.
   if (llvm::any_of(spread.reductions, isBest))

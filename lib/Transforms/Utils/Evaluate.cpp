@@ -25,6 +25,7 @@ Value evaluate(Builder &builder, Value value, IRMapping &mapping,
 Value evaluateWithoutEffects(Builder &builder, Value value, IRMapping &mapping,
                              Operation *scope) {
   const ValueSet needed = backwardSlice(value, scope);
+  const auto earlier = mapping.getOperationMap();
   const Value result = evaluate(builder, value, mapping, scope);
   SmallVector<Operation *> spare;
   scope->walk<WalkOrder::PostOrder, ReverseIterator>([&](Operation *op) {
@@ -32,7 +33,8 @@ Value evaluateWithoutEffects(Builder &builder, Value value, IRMapping &mapping,
       return needed.contains(part) || isInvariant(part, scope);
     });
     if (Operation *copy = mapping.lookupOrNull(op);
-        copy && !isNeeded && !op->hasTrait<OpTrait::IsTerminator>())
+        copy && copy != earlier.lookup(op) && !isNeeded &&
+        !op->hasTrait<OpTrait::IsTerminator>())
       spare.push_back(copy);
   });
   for (Operation *op : spare) {

@@ -22,6 +22,8 @@ CLEANUPS = {
     "cuMemFreeHost",
     "cuStreamDestroy_v2",
 }
+# Its kernels are too slow to build for each fault. See dynamic-shared-memory.cpp.
+APART = {"cuFuncSetAttribute"}
 
 
 def run(program: Path, gpu: str, **settings: str) -> subprocess.CompletedProcess[str]:
@@ -70,7 +72,7 @@ def sweep(program: Path, every: bool, folder: Path) -> list[str]:
         for gpu in ("exclusive", "plain")
         for name, count in count_calls(program, gpu, folder).items()
     }
-    used = set(re.findall(r"X\((cu\w+)", TABLE.read_text())) - CLEANUPS
+    used = set(re.findall(r"X\((cu\w+)", TABLE.read_text())) - CLEANUPS - APART
     problems = [f"{name} is never called" for name in sorted(used - set(targets))]
     for name, (gpu, count) in targets.items():
         numbers = range(1, count + 1) if every else sorted({1, (count + 1) // 2})

@@ -1,0 +1,157 @@
+// Running totals along a few long rows. The nest itself keeps the last steps.
+//
+//   nest i: { for k: use(k, s += f(i, k)); rest(s) }
+//     ==>   nest i, p: sums[i][p] = the sum of f over part p
+//           nest i: for p: { before[i][p] = s; s += sums[i][p] }
+//           nest i, p: the steps of part p, from before[i][p]
+//           nest i: { the remaining steps, from the total; rest(s) }
+
+#include "Steps.h"
+#include "Transformations.h"
+
+#include "tornado/Transforms/Utils/Cleanup.h"
+#include "tornado/Transforms/Utils/Evaluate.h"
+
+using namespace mlir;
+
+namespace tornado {
+namespace {
+
+constexpr int warpLevels = 5, groupLevels = 8;
+
+class RowScanSplitter {
+public:
+  RowScanSplitter(ScheduleOp schedule, NestOp nest, const SharedLoop &scan,
+                  Value parts)
+      : schedule(schedule), nest(nest), loop(scan.loop), scan(scan),
+        host(Builder::hostOf(nest)), builder(nest), parts(parts),
+        pitch(host.add(parts, 1)) {
+    const Value rows =
+        countOf(host, nest, fromAttribute<Plan>(schedule.getPlan()).axes);
+    for (const Type type : loop.getResultTypes())
+      for (auto *arrays : {&sums, &before})
+        arrays->push_back(host.named(
+            host.make<TemporaryOp>(
+                host.mul(host.mul(rows, pitch), byteWidth(type)), "sums"),
+            "sums"));
+  }
+
+  void run() {
+    inTeams("_sums", /*hasParts=*/true, &RowScanSplitter::sumPart);
+    inTeams("_totals", /*hasParts=*/false, &RowScanSplitter::scanSums);
+    inTeams("_parts", /*hasParts=*/true, &RowScanSplitter::runPart);
+    builder.setInsertionPoint(loop);
+    const Value done = host.mul(parts, splitLength);
+    loop.replaceAllUsesWith(
+        runSteps({}, done, host.sub(countOf(loop), done),
+                 read(before, nest.getBody()->getArguments(), parts)));
+    loop.erase();
+    simplify(nest);
+  }
+
+private:
+  using Action = void (RowScanSplitter::*)(const IRMapping &, ValueRange row,
+                                           Value part);
+
+  void inTeams(StringRef suffix, bool hasParts, Action action) {
+    Plan plan = fromAttribute<Plan>(schedule.getPlan());
+    SmallVector<Value> counts(nest.getCounts());
+    if (hasParts) {
+      plan.axes.insert(plan.axes.begin(), static_cast<int>(counts.size()));
+      counts.push_back(parts);
+    }
+    builder.setInsertionPoint(nest);
+    auto made = builder.make<NestOp>(counts);
+    builder.fill(made.getRegion(), ValueRange(counts).getTypes(),
+                 [&](ValueRange counters) {
+                   const ValueRange row = counters.drop_back(hasParts);
+                   IRMapping mapping;
+                   mapping.map(nest.getBody()->getArguments(), row);
+                   evaluateCaptures(builder, loop, mapping);
+                   (this->*action)(mapping, row, counters.back());
+                 });
+    simplify(made);
+    Kernel kernel(schedule, plan, suffix);
+    cooperate(kernel, made, host.i64(hasParts ? warpLevels : groupLevels));
+    finish(kernel, made);
+  }
+
+  Value offsetOf(ValueRange row, Value part, Type type) {
+    return builder.mul(
+        builder.add(builder.mul(numberOf(builder, nest, row), pitch), part),
+        byteWidth(type));
+  }
+
+  SmallVector<Value> read(ValueRange arrays, ValueRange row, Value part) {
+    SmallVector<Value> values;
+    for (auto [array, type] : llvm::zip(arrays, loop.getResultTypes()))
+      values.push_back(builder.load(type, array, offsetOf(row, part, type)));
+    return values;
+  }
+
+  void write(ValueRange values, ValueRange arrays, ValueRange row, Value part) {
+    for (auto [value, array] : llvm::zip(values, arrays))
+      builder.store(value, array, offsetOf(row, part, value.getType()));
+  }
+
+  scf::ForOp runSteps(const IRMapping &mapping, Value first, Value count,
+                      ValueRange initial) {
+    return makeLoop(builder, loop, count, initial,
+                    [&](Value step, ValueRange running) {
+                      return cloneStep(builder, loop, mapping,
+                                       builder.add(first, step), running);
+                    });
+  }
+
+  void sumPart(const IRMapping &mapping, ValueRange row, Value part) {
+    SmallVector<Value> identities;
+    for (auto [reduction, type] :
+         llvm::zip(scan.reductions, loop.getResultTypes()))
+      identities.push_back(builder.constant(identityOf(reduction.op, type)));
+    scf::ForOp steps = runSteps(mapping, builder.mul(part, splitLength),
+                                host.i64(splitLength), identities);
+    steps.walk([](StoreOp store) { store.erase(); });
+    write(steps.getResults(), sums, row, part);
+  }
+
+  void scanSums(const IRMapping &mapping, ValueRange row, Value) {
+    IRMapping own = mapping;
+    const auto initial =
+        llvm::map_to_vector(loop.getInitArgs(), [&](Value value) {
+          return evaluate(builder, value, own, nest);
+        });
+    scf::ForOp totals = makeLoop(
+        builder, loop, parts, initial, [&](Value part, ValueRange running) {
+          SmallVector<Value> next = read(sums, row, part);
+          write(running, before, row, part);
+          for (auto [value, reduction, earlier] :
+               llvm::zip(next, scan.reductions, running))
+            value = builder.apply(reduction.op, earlier, value);
+          return next;
+        });
+    write(totals.getResults(), before, row, parts);
+  }
+
+  void runPart(const IRMapping &mapping, ValueRange row, Value part) {
+    const SmallVector<Value> initial = read(before, row, part);
+    runSteps(mapping, builder.mul(part, splitLength), host.i64(splitLength),
+             initial);
+  }
+
+  ScheduleOp schedule;
+  NestOp nest;
+  scf::ForOp loop;
+  const SharedLoop &scan;
+  Builder host, builder;
+  Value parts, pitch;
+  SmallVector<Value> sums, before;
+};
+
+} // namespace
+
+void splitRowScans(ScheduleOp schedule, NestOp nest, const SharedLoop &scan,
+                   Value parts) {
+  RowScanSplitter(schedule, nest, scan, parts).run();
+}
+
+} // namespace tornado
