@@ -60,7 +60,18 @@ static int *startsOf(int rows, int longest) {
   print("scattered", y, 7);
 }
 
-int main() {
+/// The pieces have no sums. Neither bound of the inner loop is fixed.
+[[gnu::noinline]] static void fillBand(long rows, long n, long reach) {
+  int *y = numbers<int>(rows * n, 1, 9);
+  [[tornado::parallel]] for (long r = rows - 1; r >= 0; --r)
+    for (long c = smaller(r * r + 4, n) - 1; c >= (r > reach ? r - reach : 0);
+         --c)
+      y[r * n + c] = r ^ c;
+  print("band", y, rows * n);
+}
+
+int main(int one, char **) {
+  fillBand(40 + one, 1500 + one, 2 + one);
   scatter(150);
   gather(150);
 #ifdef OVERFLOW

@@ -26,8 +26,11 @@ scf::ForOp makeLoop(Builder &builder, scf::ForOp like, Value count,
   loop->setDiscardableAttrs(like->getDiscardableAttrDictionary());
   const OpBuilder::InsertionGuard guard(builder);
   builder.setInsertionPointToStart(loop.getBody());
-  builder.make<scf::YieldOp>(
-      step(loop.getInductionVar(), loop.getRegionIterArgs()));
+  const SmallVector<Value> next =
+      step(loop.getInductionVar(), loop.getRegionIterArgs());
+  // A loop with no values has its terminator already.
+  if (!next.empty())
+    builder.make<scf::YieldOp>(next);
   return loop;
 }
 
