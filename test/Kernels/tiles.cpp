@@ -1,5 +1,5 @@
 // RUN: %simulate tiled,small_tiles,split_tiles,split_tiles_parts,staged,cpu_blocks \
-// RUN:   --kernels transposed,small_transposed
+// RUN:   --kernels transposed,small_transposed,finish
 
 #include "Inputs/Data.h"
 
@@ -67,7 +67,22 @@
   printf("%d\n", total);
 }
 
+/// Its schedule for tensor cores must leave the finishing kernel a whole group.
+[[gnu::noinline]] static void productWithTotal(int n) {
+  const double *a = numbers<double>(n * n, 1, 9);
+  double *c = numbers<double>(n * n, 1, 9), total = 0;
+  [[tornado::parallel]] for (int i = 0; i < n; ++i) [[tornado::parallel]]
+    for (int j = 0; j < n; ++j) {
+      double sum = 0;
+      for (int p = 0; p < n; ++p)
+        sum += a[i * n + p] * a[j * n + p];
+      total += c[i * n + j] = sum;
+    }
+  printf("%.0f\n", total);
+}
+
 int main() {
+  productWithTotal(19);
   transposeMany(33, 17, 17);
   multiply(17, 131, 19);
   multiply(129, 33, 9);

@@ -15,11 +15,13 @@ struct Shape {
   std::int64_t rate;
 };
 
-/// The sums take half of a thread's registers.
+/// The sums take half of a thread's registers. A loop with results may not have
+/// small groups, since one kernel finishes those of all its schedules.
 Shape shapeFor(Format format, const SumOfProducts &product, bool mayBeSmall) {
   const int width = Packing(format).width;
   if (format == Format::F64)
-    return {{{128, 64}, {8, 16}, {2, 1}, 4}, 16, 4, 105};
+    return mayBeSmall ? Shape{{{128, 64}, {8, 16}, {2, 1}, 4}, 16, 4, 105}
+                      : Shape{{{128, 128}, {8, 32}, {2, 1}, 4}, 16, 3, 115};
   if (format != Format::F32)
     return {{{256, 128}, {4, 64}, {4, 1}, 4}, 128 / width, 4, 4 * width};
   // A side with a single dimension, such as a layer's channels, is often short.
