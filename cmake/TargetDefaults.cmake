@@ -12,7 +12,7 @@ function(tornado_target_defaults target)
     $<$<AND:$<BOOL:${TORNADO_WERROR}>,$<CXX_COMPILER_ID:Clang>>:-Werror>)
   if(TORNADO_SANITIZE)
     target_compile_options(${target} PRIVATE
-      -g -fsanitize=${TORNADO_SANITIZE} -fno-sanitize-recover=all)
+      -g1 -fsanitize=${TORNADO_SANITIZE} -fno-sanitize-recover=all)
     target_link_options(${target} PUBLIC -fsanitize=${TORNADO_SANITIZE})
   endif()
 endfunction()

@@ -18,6 +18,13 @@ function(runtime_layer folder)
   set_target_properties(${target} PROPERTIES
     CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
   target_include_directories(${target} PUBLIC . include)
+  target_compile_options(${target} PRIVATE
+    "$<$<CXX_COMPILER_ID:Clang>:SHELL:-Xclang -fno-pch-timestamp>")
+  if(folder STREQUAL Support)
+    target_precompile_headers(${target} PRIVATE Pch.h)
+  else()
+    target_precompile_headers(${target} REUSE_FROM TornadoRuntimeSupport)
+  endif()
   list(TRANSFORM arg_USES PREPEND TornadoRuntime)
   target_link_libraries(${target} PUBLIC ${arg_USES})
   target_link_libraries(TornadoRuntimeObjects INTERFACE ${target})

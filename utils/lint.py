@@ -1,8 +1,8 @@
 """Runs clang-format, clang-tidy, ruff and mypy. Any finding is a failure.
 
 clang-tidy needs a finished build, for generated and precompiled headers. It is
-slow, so a file that passed is not checked again until the file, a project
-header that it includes, its flags or the checks change.
+slow, so a file that passed is not checked again until it or the checks change.
+A changed header is checked through one file that includes it.
 """
 
 import argparse
@@ -86,7 +86,6 @@ def inputs_of(unit: Unit, build: Path) -> list[Path]:
     folders = search_path(unit, build)
     pending = [unit.source]
     pending += [Path(flag) for flag in unit.flags if flag.endswith("cmake_pch.hxx")]
-    pending += [folder / ".clang-tidy" for folder in unit.source.parents]
     found: set[Path] = set()
     while pending:
         path = pending.pop()
@@ -103,11 +102,30 @@ def tidy_version() -> bytes:
     return subprocess.check_output([TIDY, "--version"]).splitlines()[0]
 
 
-def cache_key(unit: Unit, build: Path) -> str:
+@functools.cache
+def pass_mark(path: Path, build: Path) -> Path:
     """Leaves out the checkout's own path, so that checkouts share results."""
-    parts = [tidy_version(), os.fsencode(unit.source), *map(os.fsencode, unit.flags)]
-    parts += [path.read_bytes() for path in inputs_of(unit, build)]
-    return hashlib.sha256(b"\0".join(parts).replace(os.fsencode(ROOT), b"")).hexdigest()
+    name = path.relative_to(build if path.is_relative_to(build) else ROOT)
+    settings = [folder / ".clang-tidy" for folder in path.parents]
+    parts = [tidy_version(), os.fsencode(name), path.read_bytes()]
+    parts += [each.read_bytes() for each in settings if each.is_file()]
+    return CACHE / hashlib.sha256(b"\0".join(parts)).hexdigest()
+
+
+def units_to_check(units: list[Unit], build: Path) -> list[Unit]:
+    """The changed ones, and enough others to reach each changed header."""
+    chosen = []
+    reached: set[Path] = set()
+    for unit in sorted(units, key=lambda unit: pass_mark(unit.source, build).exists()):
+        new = {
+            path
+            for path in inputs_of(unit, build)
+            if path not in reached and not pass_mark(path, build).exists()
+        }
+        if new or not pass_mark(unit.source, build).exists():
+            chosen.append(unit)
+            reached |= new
+    return chosen
 
 
 def run(command: Sequence[str | Path], directory: Path = ROOT) -> bool:
@@ -127,20 +145,19 @@ def run(command: Sequence[str | Path], directory: Path = ROOT) -> bool:
 
 
 def tidy(unit: Unit, build: Path) -> bool:
-    passed_before = CACHE / cache_key(unit, build)
-    if passed_before.exists():
-        return True
     flags = [*unit.flags, "-Wno-unknown-attributes"]
     if not run([TIDY, "--quiet", unit.source, "--", *flags], unit.directory):
         return False
     CACHE.mkdir(parents=True, exist_ok=True)
-    passed_before.touch()
+    for path in inputs_of(unit, build):
+        pass_mark(path, build).touch()
     return True
 
 
 def tidy_all(sources: list[Path], build: Path, jobs: int) -> bool:
     built = built_units(build)
     units = [unit for source in sources if (unit := unit_for(source, built))]
+    units = units_to_check(units, build)
     with ThreadPoolExecutor(jobs) as pool:
         results = list(pool.map(lambda unit: tidy(unit, build), units))
     return all(results)

@@ -19,7 +19,8 @@ public:
 
   /// Whether these are the parts of the carried number times another.
   bool isMultiple(Value real, Value imaginary) {
-    if (!multiples.insert({real, imaginary}).second)
+    if ((isUndefined(real) && isUndefined(imaginary)) ||
+        !multiples.insert({real, imaginary}).second)
       return true;
     const bool holds = mergedFrom(real).empty()
                            ? isProduct(real, imaginary)

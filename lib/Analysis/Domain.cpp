@@ -77,9 +77,12 @@ Domain::Limits Domain::limitsOf(Value count) {
     return limits;
   }
   if (auto choice = dyn_cast_or_null<arith::SelectOp>(op);
-      choice && constantOf(choice.getFalseValue()) == 0) {
-    Limits limits = limitsOf(choice.getTrueValue());
-    const auto tests = constraintsOf({choice.getCondition(), true}, op);
+      choice && (constantOf(choice.getFalseValue()) == 0 ||
+                 constantOf(choice.getTrueValue()) == 0)) {
+    const bool runs = constantOf(choice.getFalseValue()) == 0;
+    Limits limits =
+        limitsOf(runs ? choice.getTrueValue() : choice.getFalseValue());
+    const auto tests = constraintsOf({choice.getCondition(), runs}, op);
     limits.areExact &=
         tests && llvm::all_of(*tests, [&](const LinearForm &test) {
           return llvm::is_contained(limits.forms, test + 1) ||

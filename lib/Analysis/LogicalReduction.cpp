@@ -118,24 +118,39 @@ bool isBoolean(Value value, DenseSet<Value> &assumed) {
   });
 }
 
+bool isFlag(Value carried, Value next, const ForwardSlice &slice) {
+  DenseSet<Value> assumed{carried};
+  // Propagation takes `1 | x` to be 1.
+  return carried.getType().isInteger() && isBoolean(next, assumed) &&
+         llvm::all_of(slice.operations, [&](Operation *op) {
+           return !isa<arith::OrIOp>(op) ||
+                  isBoolean(op->getResult(0), assumed);
+         });
+}
+
+/// What a flag becomes, if that is known from its being `start`.
+std::optional<std::uint64_t> outcome(Value carried, unsigned start, Value next,
+                                     const ForwardSlice &slice) {
+  const auto result = Propagation(carried, start, slice).constantAt(next);
+  return result ? std::optional(result->getZExtValue()) : std::nullopt;
+}
+
 } // namespace
 
 std::optional<Operator> matchLogical(Value carried, Value next,
                                      const ForwardSlice &slice) {
-  DenseSet<Value> assumed{carried};
-  if (!carried.getType().isInteger() || !isBoolean(next, assumed))
+  if (!isFlag(carried, next, slice))
     return std::nullopt;
-  // Propagation takes `1 | x` to be 1.
-  for (Operation *op : slice.operations)
-    if (isa<arith::OrIOp>(op) && !isBoolean(op->getResult(0), assumed))
-      return std::nullopt;
-  for (const unsigned absorbing : {0, 1}) {
-    const std::optional<APInt> result =
-        Propagation(carried, absorbing, slice).constantAt(next);
-    if (result && *result == absorbing)
+  for (const unsigned absorbing : {0, 1})
+    if (outcome(carried, absorbing, next, slice) == absorbing)
       return absorbing ? Operator::Or : Operator::And;
-  }
   return std::nullopt;
+}
+
+bool isToggled(Value carried, Value next, const ForwardSlice &slice) {
+  return isFlag(carried, next, slice) &&
+         outcome(carried, 0, next, slice) == 1 &&
+         outcome(carried, 1, next, slice) == 0;
 }
 
 } // namespace tornado

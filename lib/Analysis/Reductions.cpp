@@ -74,7 +74,8 @@ static std::optional<Reduction> classify(scf::ForOp loop,
     if (const auto op =
             matchLogical(carried, loop.getYieldedValues()[position], slice))
       return Reduction{Reduction::Kind::Logical, {position}, *op};
-    if (carried.getType().isInteger(8) && chain(1) == Operator::Xor)
+    if ((carried.getType().isInteger(8) && chain(1) == Operator::Xor) ||
+        isToggled(carried, loop.getYieldedValues()[position], slice))
       return Reduction{Reduction::Kind::Logical, {position}, Operator::Xor};
   }
   if (positions.size() == 2 && isComplexProduct(loop, positions)) {

@@ -32,6 +32,9 @@ std::optional<Scan> matchScan(scf::ForOp loop, unsigned position) {
   for (const Value source : sources)
     if (auto load = source.getDefiningOp<LoadOp>())
       loop.walk([&](StoreOp store) {
+        if (store.getBuffer().getDefiningOp<AllocaOp>() &&
+            load.getBuffer().getDefiningOp<RootOp>())
+          return;
         const bool isApart = store.getBuffer() != load.getBuffer() &&
                              store.getBuffer().getDefiningOp<RootOp>() &&
                              load.getBuffer().getDefiningOp<RootOp>();

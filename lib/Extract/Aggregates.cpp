@@ -89,9 +89,10 @@ public:
           merges.insert(merge);
         else if (loop.contains(cast<Instruction>(user)))
           addUse(*cast<Instruction>(user), 0);
-    isSplittable &=
-        fields.size() > 1 ||
-        (fields.size() == 1 && fields.begin()->second->isFloatingPointTy());
+    isSplittable &= fields.size() > 1 ||
+                    (fields.size() == 1 &&
+                     (fields.begin()->second->isFloatingPointTy() ||
+                      findMarker(*carried.getParent(), Marker::Parallel)));
     // Padding is carried as fields too.
     unsigned end = 0;
     auto padTo = [&](unsigned start) {

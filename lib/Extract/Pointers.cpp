@@ -169,10 +169,45 @@ private:
   DenseMap<std::tuple<Value *, Value *, unsigned>, Value *> shadows;
 };
 
+/// LLVM merges the loads that give a loop's variable its values into one in
+/// the header, which must stay a single block.
+///
+///   x = *phi(p, q)   ==>   x = phi(*p, *q)
+bool restoreCarriedLoads(const Loops &loops) {
+  bool changed = false;
+  for (const Loop *loop : loops.outer->getLoopsInPreorder()) {
+    BasicBlock *header = loop->getHeader();
+    if (!findMarker(*header, Marker::Counter))
+      continue;
+    for (Instruction &instruction : make_early_inc_range(*header)) {
+      if (instruction.mayWriteToMemory() && !markerOf(&instruction))
+        break;
+      auto *load = dyn_cast<LoadInst>(&instruction);
+      auto *pointer = load ? dyn_cast<PHINode>(load->getOperand(0)) : nullptr;
+      if (!pointer || pointer->getParent() != header ||
+          leavesOf(pointer, loops).size() < 2)
+        continue;
+      PHINode *loaded =
+          PHINode::Create(load->getType(), 2, load->getName(), header->begin());
+      for (auto [value, block] :
+           zip(pointer->incoming_values(), pointer->blocks())) {
+        Instruction *copy = load->clone();
+        copy->setOperand(0, value);
+        copy->insertBefore(block->getTerminator()->getIterator());
+        loaded->addIncoming(copy, block);
+      }
+      load->replaceAllUsesWith(loaded);
+      load->eraseFromParent();
+      changed = true;
+    }
+  }
+  return changed;
+}
+
 } // namespace
 
 bool splitPointerChoices(Loops &loops, bool final) {
-  return ChoiceSplitter(loops, final).run();
+  return restoreCarriedLoads(loops) || ChoiceSplitter(loops, final).run();
 }
 
 Value *findRoot(Value *pointer, const Loops &loops) {

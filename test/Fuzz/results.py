@@ -213,7 +213,9 @@ def _reduce(scope: Scope) -> Lines:
     lines = reduction.update(scope, target)
     if scope.dice.chance(0.3):
         lines = braced(f"if ({condition(scope)})", lines)
-        if scope.dice.chance(0.4):
+        # Two spellings of a float's extremum differ at NaN, and make no reduction.
+        is_one = not (reduction.type.is_float and reduction.operator in ("min", "max"))
+        if scope.dice.chance(0.4) and is_one:
             lines += braced("else", reduction.update(scope, target))
     return lines
 

@@ -61,6 +61,10 @@ std::optional<Preference> matchBest(mlir::scf::ForOp loop,
 std::optional<Operator> matchLogical(mlir::Value carried, mlir::Value next,
                                      const ForwardSlice &slice);
 
+/// Whether every iteration inverts a flag.
+bool isToggled(mlir::Value carried, mlir::Value next,
+               const ForwardSlice &slice);
+
 /// Whether an iteration multiplies the complex number whose parts are at these
 /// two positions by one that does not depend on it.
 bool isComplexProduct(mlir::scf::ForOp loop,

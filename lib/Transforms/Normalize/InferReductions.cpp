@@ -185,6 +185,20 @@ void factorComparisons(scf::IfOp branch) {
   }
 }
 
+/// LLVM's copies of blocks can lead one value through both sides of a branch,
+/// after which it would seem to depend on the condition.
+void bypassBranch(scf::IfOp branch) {
+  DenseMap<std::pair<Value, Value>, Value> firsts;
+  for (OpResult result : branch.getResults()) {
+    const Value a = branch.thenYield()->getOperand(result.getResultNumber()),
+                b = branch.elseYield()->getOperand(result.getResultNumber());
+    const Value first =
+        a == b ? a : firsts.insert({{a, b}, result}).first->second;
+    if (first != result)
+      result.replaceAllUsesWith(first);
+  }
+}
+
 /// An iteration that starts from the identity may take a branch that it skips
 /// in the sequential loop. Returns whether such a branch reads the host's
 /// memory.
@@ -471,6 +485,7 @@ struct InferReductions : impl::InferReductionsBase<InferReductions> {
     for (auto outermost :
          llvm::to_vector(getOperation().getOps<scf::ForOp>())) {
       outermost.walk(forwardPassedOn);
+      outermost.walk(bypassBranch);
       outermost.walk(factorComparisons);
       bool isValid = true;
       // Annotated loops that will run in order still promise independence.
