@@ -159,17 +159,13 @@ void runRowTotals(Trial &trial) {
 
 void runSkewedRows(Trial &trial) {
   const int rows = trial.square / 8;
-  Ints start(rows + 1);
-  for (int row = 0; row < rows; ++row)
-    start[row + 1] = start[row] + 4 + rows / (row + 1);
-  Ints column(start[rows]);
-  for (std::size_t at = 0; at < column.size(); ++at)
-    column[at] = (mix(at, 1) << 8 ^ mix(at, 2)) % rows;
+  const SkewedGraph graph(rows, 4, 1);
   const Floats x = noise<float>(rows, 3);
   Floats y(rows);
   trial.run(
       [&] {
-        skewedRows(y.data(), start.data(), column.data(), x.data(), rows);
+        skewedRows(y.data(), graph.start.data(), graph.column.data(), x.data(),
+                   rows);
       },
       y);
 }

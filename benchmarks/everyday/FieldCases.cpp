@@ -104,16 +104,12 @@ void runNormalMatrix(Trial &trial) {
 
 void runGatherNeighbours(Trial &trial) {
   const int nodes = trial.square / 32, width = 48;
-  std::vector<int> start(nodes + 1);
-  for (int node = 0; node < nodes; ++node)
-    start[node + 1] = start[node] + 2 + nodes / (8 * node + 8);
-  std::vector<int> neighbour(start[nodes]);
-  for (std::size_t at = 0; at < neighbour.size(); ++at)
-    neighbour[at] = (mix(at, 1) << 8 ^ mix(at, 2)) % nodes;
+  const SkewedGraph graph(nodes, 2, 8);
   const Floats state = noise<float>(nodes * width, 3);
   Floats next(state.size());
-  trial.run([&] { gatherNeighbours(next, state, start, neighbour, width); },
-            next);
+  trial.run(
+      [&] { gatherNeighbours(next, state, graph.start, graph.column, width); },
+      next);
 }
 
 void runBestMatch(Trial &trial) {

@@ -75,4 +75,12 @@ template void Trial::record(const unsigned char *, std::size_t);
 template void Trial::record(const int *, std::size_t);
 template void Trial::record(const std::size_t *, std::size_t);
 
+SkewedGraph::SkewedGraph(int rows, int least, int fall) : start(rows + 1) {
+  for (int row = 0; row < rows; ++row)
+    start[row + 1] = start[row] + least + rows / (fall * (row + 1));
+  column.resize(start[rows]);
+  for (std::size_t at = 0; at < column.size(); ++at)
+    column[at] = (mix(at, 1) << 8 ^ mix(at, 2)) % rows;
+}
+
 } // namespace everyday

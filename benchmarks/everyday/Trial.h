@@ -24,6 +24,14 @@ template <typename T>
 std::vector<T> noise(std::size_t count, unsigned salt, float scale = 1,
                      float shift = -0.5F);
 
+/// Compressed rows, of which a few hold most of the entries.
+struct SkewedGraph {
+  /// Row r has `least + rows / (fall * (r + 1))` entries.
+  SkewedGraph(int rows, int least, int fall);
+
+  std::vector<int> start, column;
+};
+
 /// One loop at one size.
 class Trial {
 public:

@@ -119,6 +119,8 @@ unsigned Inspector::flagsOf(const Access &access) const {
     writes = access.update->stores;
   else if (access.mode == abi::Mode::Write)
     writes.push_back(cast<StoreOp>(access.op));
+  if (llvm::any_of(writes, [&](StoreOp write) { return kept.contains(write); }))
+    flags |= abi::Replayed;
   for (StoreOp write : writes)
     if (!kept.contains(write) && llvm::any_of(steering, [&](LoadOp load) {
           return mayPrecede(write, load, analysis.scope);

@@ -78,9 +78,10 @@ static int widthOf(Format format) {
   case Format::BF16:
     return 2;
   case Format::TF32:
-  case Format::F32:
+  case Format::Plain32:
     return 4;
   case Format::F64:
+  case Format::Plain64:
     return 8;
   }
   llvm_unreachable("covered switch");
@@ -89,9 +90,9 @@ static int widthOf(Format format) {
 /// Four threads share a chunk. Each takes a word of it, or two doubles.
 Packing::Packing(Format format)
     : format(format), width(widthOf(format)),
-      chunk(format == Format::F32   ? 1
-            : format == Format::F64 ? 8
-                                    : 16 / width) {}
+      chunk(format >= Format::Plain32 ? 1
+            : format == Format::F64   ? 8
+                                      : 16 / width) {}
 
 Type Packing::typeIn(MLIRContext *context) const {
   mlir::Builder builder(context);

@@ -5,6 +5,8 @@
 
 #include "Footprint/StridedAccess.h"
 
+#include <future>
+
 namespace tornado {
 
 /// A loop with the values of one call.
@@ -110,6 +112,10 @@ struct HostMemory {
   void (*beforeStore)(Range) = [](Range) {};
   /// The whole of the object that an address lies in, if that is known.
   Range (*objectAt)(std::uint64_t) = [](std::uint64_t) { return Range{}; };
+  /// How many threads may inspect for so much work. If several, then threads
+  /// that hold nothing see current data.
+  unsigned (*threadsFor)(std::uint64_t work) = [](std::uint64_t) { return 1U; };
+  std::future<void> (*startThread)(std::function<void()>) = nullptr;
   /// Kernels can read any host address, so where only an inspector could find
   /// the extent of a read, none is needed.
   bool isReadInPlace = false;

@@ -1,6 +1,7 @@
 #include "Footprint/Inspector.h"
 
 #include <cstring>
+#include <deque>
 #include <limits>
 
 namespace tornado {
@@ -65,9 +66,54 @@ void Inspector::runOnce(const Box &box) {
   throw UnreadableMemory();
 }
 
+/// A trap, a running total or a store ties an iteration to those before it.
+void Inspector::runInParts(const Box &box) {
+  const abi::Loop &loop = call.loop;
+  Wide work = call.work() / call.iterations;
+  for (const Interval counter : box)
+    work *= counter.high - counter.low + 1;
+  const std::int64_t count = box[0].high - box[0].low + 1;
+  const bool isOrdered =
+      count == 1 || loop.hasScan || loop.traps.size || !rowIndices.empty() ||
+      std::ranges::any_of(loop.accesses, [](const abi::Access &access) {
+        return access.flags & abi::Replayed;
+      });
+  const std::int64_t threads =
+      isOrdered ? 1 : std::min<std::int64_t>(count, memory.threadsFor(work));
+  if (threads == 1)
+    return runOnce(box);
+
+  const HostMemory current;
+  std::deque<Inspector> parts;
+  std::vector<std::future<void>> runs;
+  for (std::int64_t index = 0; index < threads; ++index) {
+    Box own = box;
+    own[0].low = box[0].low + Wide(count) * index / threads;
+    own[0].high = box[0].low + Wide(count) * (index + 1) / threads - 1;
+    Inspector &part = parts.emplace_back(call, current);
+    part.doubts = doubts;
+    part.nudges = nudges;
+    runs.push_back(memory.startThread([&part, own] { part.runOnce(own); }));
+  }
+  for (std::future<void> &run : runs)
+    run.get();
+  for (const Inspector &part : parts)
+    absorb(part);
+}
+
+void Inspector::absorb(const Inspector &later) {
+  for (std::size_t access = 0; access < extremes.size(); ++access)
+    extremes[access] = {
+        std::min(extremes[access][0], later.extremes[access][0]),
+        std::max(extremes[access][1], later.extremes[access][1])};
+  rows.insert(rows.end(), later.rows.begin(), later.rows.end());
+  rowBits |= later.rowBits;
+  replayed += later.replayed;
+}
+
 void Inspector::runEnds(Box box, std::size_t dimension) {
   if (dimension == box.size())
-    return runOnce(box);
+    return runInParts(box);
   const Interval all = box[dimension];
   if (dimension >= 32 || !(call.loop.evenDimensions >> dimension & 1) ||
       all.high - all.low < 8)

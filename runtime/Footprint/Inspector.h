@@ -59,7 +59,9 @@ private:
 
   /// Only the ends of the even dimensions, from that one on.
   void runEnds(Box box, std::size_t dimension = 0);
+  void runInParts(const Box &box);
   void runOnce(const Box &box);
+  void absorb(const Inspector &later);
   void addRow(abi::U32 access, std::uint64_t slot, std::uint64_t pointer,
               std::int64_t first, std::int64_t last);
   void undoStores();

@@ -226,7 +226,8 @@ private:
         break;
     }
     table[0] = table.size() / 2;
-    table.resize(std::max<std::size_t>(table.size(), 5), UINT64_MAX);
+    table.resize(std::max<std::size_t>(table.size(), 1 + 2 * abi::nearRows),
+                 UINT64_MAX);
     if (record.constants) {
       program.resident.push_back(record.constants->get(std::move(table)));
       return program.bufferCount++;

@@ -5,6 +5,8 @@
 #include "Launch/SurveyRun.h"
 #include "Summary/Summary.h"
 
+#include <bit>
+
 namespace tornado {
 
 /// The host replays less work than this sooner than a survey returns.
@@ -29,6 +31,21 @@ bool DeviceSurveyor::isUseful() const {
          (call.work() >= leastWork || context.forcedVariant);
 }
 
+/// A long loop first surveys one stretch of iterations in many. Those find most
+/// of the extents, so that the rest mostly run just once.
+static std::uint64_t leftOutOfSample(const LoopCall &call,
+                                     const LaunchContext &context) {
+  constexpr std::uint64_t stretch = 256, sampleWork = 1 << 26;
+  const std::uint64_t share =
+      context.forcedVariant
+          ? 2
+          : std::min<std::uint64_t>(call.work() / sampleWork,
+                                    call.iterations / (16 * stretch));
+  return call.loop.hasScan || share == 0
+             ? 0
+             : (std::bit_floor(share) - 1) * stretch;
+}
+
 static void explain(const std::string &cause) {
   summary::remark("a survey gave way to the host: " + cause);
 }
@@ -39,6 +56,7 @@ DeviceSurveyor::findExtents(const std::vector<Range> &safe, bool doubts) try {
   std::vector<Row> &known = LoopState::of(call.loop).rows;
   survey.rows.recall(std::exchange(known, {}), CopyTable::of(context.device));
   survey.admit(safe);
+  survey.header.postponed = leftOutOfSample(call, context);
   std::uint64_t spent = 0;
   for (unsigned round = 0; round < maxRounds; ++round) {
     spent += survey.rows.size() * workPerRow;
@@ -49,6 +67,8 @@ DeviceSurveyor::findExtents(const std::vector<Range> &safe, bool doubts) try {
       throw Failure("an iteration would stop the program");
     if (finding == abi::Missed) {
       survey.admit(survey.seen);
+      survey.header.resumes = true;
+    } else if (std::exchange(survey.header.postponed, 0)) {
       survey.header.resumes = true;
     } else if (!call.loop.hasScan ||
                std::exchange(survey.header.hasTotals, true)) {

@@ -1,8 +1,31 @@
 #include "Launch/Inspection.h"
 
+#include "Drivers/Host/Threads.h"
 #include "Residency/State.h"
 
 namespace tornado {
+
+/// Other threads cannot ask for what they read, so all results come back first.
+static unsigned threadsFor(std::uint64_t work) {
+  constexpr std::uint64_t workPerThread = 1 << 21;
+  const unsigned threads = std::min<std::uint64_t>(
+      std::thread::hardware_concurrency(), work / workPerThread);
+  std::uint64_t held = 0;
+  if (tornado_thread.holds)
+    for (const Range span : residency::heldSpans())
+      held += span.size();
+  if (threads < 2 || held > work || residency::context() || isInterrupting())
+    return 1;
+  residency::touchExactly(allAddresses, abi::Touch::Read);
+  return threads;
+}
+
+/// Work that cannot get a thread is deferred, and runs on this one.
+static std::future<void> startThread(std::function<void()> work) {
+  const HelperThreadScope helpers;
+  return std::async(std::launch::async | std::launch::deferred,
+                    std::move(work));
+}
 
 const HostMemory threadHostMemory{
     residency::isAlive,
@@ -15,7 +38,9 @@ const HostMemory threadHostMemory{
     [](std::uint64_t address) {
       const residency::MemoryContext *context = residency::context();
       return context ? context->objectAt(address) : Range{};
-    }};
+    },
+    threadsFor,
+    startThread};
 
 Footprint inspect(const LoopCall &call, const HostMemory &memory) {
   const CallbackScope scope(CallbackScope::For::Inspector);

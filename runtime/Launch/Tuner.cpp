@@ -84,7 +84,23 @@ private:
     Preference preference;
     Time time = Time::max();
     std::string name = {};
+    /// Of its widest kernel.
+    std::uint64_t items = 0;
   };
+
+  static std::uint64_t itemsOf(const Geometry &geometry) {
+    std::uint64_t items = 1;
+    for (const std::size_t axis : {0, 1, 2})
+      items *= geometry.groups[axis] * geometry.groupSize[axis];
+    return items;
+  }
+
+  /// A few threads can take minutes over what keeps a whole GPU busy briefly.
+  bool isHopeless(const Outcome &outcome) const {
+    const DeviceInfo &device = context.device.info;
+    return !device.isCpu && outcome.items < 64 * device.computeUnits &&
+           outcome.items < best.items / 16 && best.time > Time(0.1);
+  }
 
   static void keepFaster(Outcome &incumbent, const Outcome &other) {
     if (other.time < incumbent.time / leastGain)
@@ -97,6 +113,10 @@ private:
     schedule(record, launch.footprint, launch.sharing, context,
              roomForTemporaries(context, totalSize(launch.placed)));
     Outcome outcome{preference};
+    for (const ScheduledKernel &kernel : record.kernels)
+      outcome.items = std::max(outcome.items, itemsOf(kernel.geometry));
+    if (isHopeless(outcome))
+      return outcome;
     Launches launches;
     const abi::Schedule *last = nullptr;
     for (const ScheduledKernel &kernel : record.kernels) {

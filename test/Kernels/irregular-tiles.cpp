@@ -1,12 +1,15 @@
-// RUN: %simulate small_tiles,cpu_blocks
-// RUN: tornado-cc -O2 -std=c++20 --opencl %s -o %t
-// RUN: %discrete TORNADO_THREAD_INFO=1 %t 2>&1 | FileCheck %s
+// RUN: %check %s --modes oclgrind-cpu --kernels cpu_blocks
+// RUN: env TORNADO_VARIANT=0 %check %s --modes oclgrind --kernels tiled
+// Each loop has both tiles. PoCL need not optimise them.
+// RUN: export POCL_WORK_GROUP_METHOD=loops POCL_EXTRA_BUILD_FLAGS=-cl-opt-disable
+// RUN: env TORNADO_VARIANT=1 %check %s --modes reversed
+// RUN: tornado-cc -O2 -std=c++20 --emit=opencl %s | FileCheck %s
 
 #include "Inputs/Data.h"
 
 #include <cassert>
 
-// CHECK: Task info: lowerHalf_{{.*}}_{{tiled|small_tiles}}
+// CHECK: void lowerHalf_{{.*}}_tiled(
 [[gnu::noinline]] static void lowerHalf(int n, int k) {
   const float *a = numbers<float>(n * k, 1, 9);
   float *c = numbers<float>(n * n, 1, 9);
@@ -17,7 +20,7 @@
   print("lower half", c, n * n);
 }
 
-// CHECK: Task info: upperTimes_{{.*}}_{{tiled|small_tiles}}
+// CHECK: void upperTimes_{{.*}}_tiled(
 [[gnu::noinline]] static void upperTimes(int n, int m) {
   const int *a = numbers<int>(n * n, 1, 9), *b = numbers<int>(n * m, 1, 9);
   int *c = numbers<int>(n * m, 1, 9);
@@ -31,7 +34,7 @@
   print("upper times", c, n * m);
 }
 
-// CHECK: Task info: bandTimes_{{.*}}_{{tiled|small_tiles}}
+// CHECK: void bandTimes_{{.*}}_tiled(
 [[gnu::noinline]] static void bandTimes(int n, int m, int reach) {
   const int *a = numbers<int>(n * n, 1, 9), *b = numbers<int>(n * m, 1, 9);
   int *c = numbers<int>(n * m, 1, 9);
@@ -46,7 +49,7 @@
   print("band times", c, n * m);
 }
 
-// CHECK: Task info: asserted_{{.*}}_{{tiled|small_tiles}}
+// CHECK: void asserted_{{.*}}_tiled(
 [[gnu::noinline]] static void asserted(int n, int m, int k, int size) {
   const int *a = numbers<int>(n * k, 1, 9), *b = numbers<int>(k * m, 1, 9);
   int *c = numbers<int>(n * m, 1, 9);
@@ -62,7 +65,7 @@
   print("asserted", c, n * m);
 }
 
-// CHECK: Task info: localArray_{{.*}}_{{tiled|small_tiles}}
+// CHECK: void localArray_{{.*}}_tiled(
 [[gnu::noinline]] static void localArray(int n, int m, int k) {
   const int *a = numbers<int>(n * k, 1, 9), *b = numbers<int>(k * m, 1, 9);
   int *c = numbers<int>(n * m, 1, 9);
@@ -85,7 +88,7 @@ static int **rowsOf(int *block, int n, int m) {
   return rows;
 }
 
-// CHECK: Task info: byRows_{{.*}}_{{tiled|small_tiles}}
+// CHECK: void byRows_{{.*}}_tiled(
 [[gnu::noinline]] static void byRows(int n, int m, int k) {
   int *block = numbers<int>(n * m, 1, 9), **c = rowsOf(block, n, m);
   int **a = rowsOf(numbers<int>(n * k, 1, 9), n, k);

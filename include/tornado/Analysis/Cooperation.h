@@ -18,6 +18,13 @@ struct SharedLoop {
   llvm::SmallVector<mlir::Operation *> contiguous;
   /// Its steps use the running values, which are all simple and in order here.
   bool isScan = false;
+
+  /// Whether each of its reductions is one operator, such as a sum.
+  bool isSimple() const {
+    return llvm::all_of(reductions, [](const Reduction &reduction) {
+      return reduction.kind == Reduction::Kind::Simple;
+    });
+  }
 };
 
 /// Empty unless the loop's iterations are independent, apart from reductions

@@ -84,8 +84,10 @@ def Tornado_Format : Tornado_Enum<"Format", "type of a product's operand", [
   I32EnumAttrCase<"F16", 2, "f16">,
   I32EnumAttrCase<"BF16", 3, "bf16">,
   I32EnumAttrCase<"TF32", 4, "tf32">,
-  I32EnumAttrCase<"F32", 5, "f32">,
-  I32EnumAttrCase<"F64", 6, "f64">]>;
+  I32EnumAttrCase<"F64", 5, "f64">,
+  // Numbers of the sum's own type, which no tensor core takes.
+  I32EnumAttrCase<"Plain32", 6, "plain32">,
+  I32EnumAttrCase<"Plain64", 7, "plain64">]>;
 
 def Tornado_Service : Tornado_Enum<"Service", "argument from the runtime", [
   I32EnumAttrCase<"Groups", 0, "groups">,

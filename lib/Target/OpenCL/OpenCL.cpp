@@ -73,8 +73,8 @@ constexpr llvm::StringLiteral halfToFloat = R"(float half_to_float(short h) {
 })";
 
 /// PoCL's own takes eight times as long. The polynomial interpolates
-/// (1 + 2a) exp(a^2) erfc(a) at Chebyshev's nodes, and the result is within 6
-/// ulp.
+/// (1 + 2a) exp(a^2) erfc(a) at Chebyshev's nodes, and the relative error is
+/// below 6 * 2^-23.
 constexpr const char *vectorErfc = R"({0} erfc_{0}({0} x) {{
   const {0} a = fabs(x) > 10.2f ? 10.2f : fabs(x), s = a * a;
   const {0} q = (a - 2) / (a + 2), e = exp(-s);
@@ -439,17 +439,23 @@ private:
   std::string floatAdder(Type type, StringRef space) {
     const std::string name =
         "atomic_add_" + typeName(type) + (space == "__local " ? "_local" : "");
-    declarations.insert(
-        llvm::formatv("void {0}(volatile {4}{1} *p, {1} x) {{\n"
-                      "  {2} seen = 0, old;\n"
-                      "  do {{\n"
-                      "    old = seen;\n"
-                      "    seen = {3}cmpxchg((volatile {4}{2} *)p, old, "
-                      "as_{2}(as_{1}(old) + x));\n"
-                      "  } while (seen != old);\n"
-                      "}",
-                      name, typeName(type), type.isF32() ? "int" : "long",
-                      atomicPrefix(type), space));
+    declarations.insert(llvm::formatv(
+        "void {0}(volatile {4}{1} *p, {1} x) {{\n"
+        "#ifdef __NV_CL_C_VERSION\n"
+        "  asm volatile(\"red.{5}.add.{6} [%0], %1;\" :: \"l\"((ulong)p), "
+        "\"{7}\"(x) : \"memory\");\n"
+        "#else\n"
+        "  {2} seen = 0, old;\n"
+        "  do {{\n"
+        "    old = seen;\n"
+        "    seen = {3}cmpxchg((volatile {4}{2} *)p, old, "
+        "as_{2}(as_{1}(old) + x));\n"
+        "  } while (seen != old);\n"
+        "#endif\n"
+        "}",
+        name, typeName(type), type.isF32() ? "int" : "long", atomicPrefix(type),
+        space, space == "__local " ? "shared" : "global",
+        type.isF32() ? "f32" : "f64", type.isF32() ? "f" : "d"));
     return name;
   }
 

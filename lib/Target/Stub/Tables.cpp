@@ -189,9 +189,10 @@ private:
         quoteName(access.name()),
         access.root() ? std::to_string(rootNumber(access.buffer)) : "none",
         access.width(), spell(access.mode),
-        spellFlags(flags, "Linear Inspected Steers Unreplayed "
-                          "AlwaysAtomic Repeats Appends Tolerant Isolated "
-                          "IsolatedIfAtomic Speculative Private Claims"),
+        spellFlags(flags,
+                   "Linear Inspected Steers Unreplayed "
+                   "AlwaysAtomic Repeats Appends Tolerant Isolated "
+                   "IsolatedIfAtomic Speculative Private Claims Replayed"),
         commutes, guard, offset, form, table("NoWrap", "noWraps", noWraps),
         std::to_string(variesWith) + "U", describeOrigin(access),
         elements[number], congruence.period, congruence.phase,

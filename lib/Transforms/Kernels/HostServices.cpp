@@ -7,6 +7,8 @@
 #include "tornado/Analysis/Elements.h"
 #include "tornado/Analysis/Flow.h"
 
+#include "mlir/IR/Dominance.h"
+
 #include <cstddef>
 
 using namespace mlir;
@@ -20,15 +22,9 @@ static Value rowField(Builder &builder, Value table, Value entry,
                       builder.add(builder.mul(entry, 16), 8 * word));
 }
 
-namespace {
-/// An entry of the table: its first address, its size, and what to add.
-struct Stretch {
-  Variable begin, size, shift;
-};
-} // namespace
-
-static void searchRows(Builder &builder, Value table, Value count,
-                       Value address, const Stretch &found) {
+/// What to add to a host address.
+static Value searchRows(Builder &builder, Value table, Value count,
+                        Value address) {
   const Variable first(builder, builder.i64(0), "first");
   const Variable length(builder, count, "length");
   builder.repeat([&] {
@@ -43,19 +39,20 @@ static void searchRows(Builder &builder, Value table, Value count,
     return builder.compare(arith::CmpIPredicate::ugt, length.get(builder),
                            builder.i64(1));
   });
-  const Value entry = first.get(builder),
-              next = builder.min(builder.add(entry, 1), builder.add(count, -1));
-  const Value begin = rowField(builder, table, entry, 1),
-              end = builder.select(builder.equal(entry, next),
-                                   builder.i64(INT64_MAX),
-                                   rowField(builder, table, next, 1));
-  found.begin.set(builder, begin);
-  found.size.set(builder, builder.fold<arith::SubIOp>(end, begin));
-  found.shift.set(builder, rowField(builder, table, entry, 2));
+  return rowField(builder, table, first.get(builder), 2);
 }
 
-/// Rows mostly lie in one or two stretches of memory, whose entries stay in
-/// registers. With more, a row mostly lies where the one before it did.
+/// The rows whose pointers are all there when the first is needed.
+static SmallVector<RowOp> rowsWith(RowOp first, const DominanceInfo &order) {
+  return llvm::filter_to_vector(
+      first->getBlock()->getOps<RowOp>(), [&](RowOp row) {
+        return !row.use_empty() &&
+               order.properlyDominates(row.getAddress(), first);
+      });
+}
+
+/// Rows mostly lie in a few stretches of memory, whose entries stay in
+/// registers. Several rows share one branch, so that their loads overlap.
 void lowerRows(KernelOp kernel) {
   if (!holds<RowOp>(kernel))
     return;
@@ -63,38 +60,40 @@ void lowerRows(KernelOp kernel) {
               rows = Builder::hostOf(kernel).service(Service::Rows);
   Builder top = Builder::atStartOf(kernel);
   const Value count = rowField(top, table, top.i64(0), 0),
-              lower = rowField(top, table, top.i64(0), 2),
-              border = rowField(top, table, top.i64(1), 1),
-              upper = rowField(top, table, top.i64(1), 2),
-              areMany = top.less(top.i64(2), count);
-  std::map<void *, Stretch> latest;
-  kernel.walk([&](RowOp row) {
-    auto declare = [&] { return Variable(top, top.i64(0), "stretch"); };
-    void *const array = arrayOf(row).first.getAsOpaquePointer();
-    if (!latest.contains(array))
-      latest.emplace(array, Stretch{declare(), declare(), declare()});
-    const Stretch &known = latest.at(array);
-    Builder builder(row);
-    const Value address = row.getAddress();
-    const Value near = builder.select(
-        builder.compare(arith::CmpIPredicate::ult, address, border), lower,
-        upper);
-    const Value shift = builder.ifElse(
+              areMany = top.less(top.i64(abi::nearRows), count);
+  SmallVector<std::pair<Value, Value>> near;
+  for (const std::int64_t entry : llvm::seq(abi::nearRows))
+    near.emplace_back(entry ? rowField(top, table, top.i64(entry), 1) : nullptr,
+                      rowField(top, table, top.i64(entry), 2));
+  SmallVector<RowOp> all;
+  kernel.walk([&](RowOp row) { all.push_back(row); });
+  for (RowOp first : all) {
+    if (first.use_empty())
+      continue;
+    SmallVector<RowOp> group = rowsWith(first, DominanceInfo());
+    Builder builder(first);
+    auto shifts = llvm::map_to_vector(group, [&](RowOp row) {
+      Value shift = near.front().second;
+      for (const auto &[border, own] : llvm::drop_begin(near))
+        shift = builder.select(builder.compare(arith::CmpIPredicate::ult,
+                                               row.getAddress(), border),
+                               shift, own);
+      return shift;
+    });
+    shifts = builder.ifElse(
         areMany,
         [&] {
-          const Value ahead =
-              builder.fold<arith::SubIOp>(address, known.begin.get(builder));
-          builder.ifThen(
-              builder.compare(arith::CmpIPredicate::uge, ahead,
-                              known.size.get(builder)),
-              [&] { searchRows(builder, table, count, address, known); });
-          return SmallVector<Value>{known.shift.get(builder)};
+          return llvm::map_to_vector(group, [&](RowOp row) {
+            return searchRows(builder, table, count, row.getAddress());
+          });
         },
-        near)[0];
-    const Value offset = builder.apply(Operator::Add, address, shift);
-    row.replaceAllUsesWith(builder.make<DisplaceOp>(rows, offset).getResult());
+        shifts);
+    for (auto [row, shift] : llvm::zip(group, shifts))
+      row.getResult().replaceAllUsesWith(builder.make<DisplaceOp>(
+          rows, builder.apply(Operator::Add, row.getAddress(), shift)));
+  }
+  for (RowOp row : all)
     row.erase();
-  });
 }
 
 /// Keeps the lowest report in the log, as the greatest complement.

@@ -84,15 +84,14 @@ private:
       end = builder.min(builder.add(begin, share), end);
       step = builder.i64(1);
     }
-    builder.forUnrolled(
-        begin, end, step, results.slots > 2 ? 1 : 8, [&](Value group) {
-          const Value record = builder.add(builder.named(group, "group"), 1);
-          combineAll([&](unsigned slot, Type type) {
-            return builder.fromBits(builder.load(builder.getI64Type(), records,
-                                                 slotOffset(record, slot)),
-                                    type);
-          });
-        });
+    builder.forRange(begin, end, step, [&](Value group) {
+      const Value record = builder.add(builder.named(group, "group"), 1);
+      combineAll([&](unsigned slot, Type type) {
+        return builder.fromBits(builder.load(builder.getI64Type(), records,
+                                             slotOffset(record, slot)),
+                                type);
+      });
+    });
   }
 
   void reduceGroup(Value item) {

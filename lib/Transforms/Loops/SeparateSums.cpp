@@ -43,26 +43,16 @@ static void dropRecoveries(scf::ForOp loop) {
 
 /// Replaces a loop by one with just one of its running values.
 static Value keepOnly(Builder &builder, scf::ForOp loop, unsigned position) {
-  auto own =
-      builder.make<scf::ForOp>(loop.getLowerBound(), loop.getUpperBound(),
-                               loop.getStep(), loop.getInitArgs()[position]);
-  own->setDiscardableAttrs(loop->getDiscardableAttrDictionary());
-  const OpBuilder::InsertionGuard guard(builder);
-  builder.setInsertionPointToStart(own.getBody());
-  SmallVector<Value> running(loop.getInitArgs());
-  running[position] = own.getRegionIterArg(0);
-  builder.make<scf::YieldOp>(
-      cloneStep(builder, loop, {}, own.getInductionVar(), running)[position]);
+  scf::ForOp own =
+      makeLoop(builder, loop, countOf(loop), loop.getInitArgs()[position],
+               [&](Value step, ValueRange sum) {
+                 SmallVector<Value> running(loop.getInitArgs());
+                 running[position] = sum[0];
+                 return SmallVector<Value>{
+                     cloneStep(builder, loop, {}, step, running)[position]};
+               });
   loop.erase();
   return own.getResult(0);
-}
-
-static Value offsetIn(Builder &builder, NestOp nest, ValueRange counters,
-                      Type type) {
-  Value flat = builder.i64(0);
-  for (auto [counter, count] : llvm::zip(counters, nest.getCounts()))
-    flat = builder.add(builder.mul(flat, count), counter);
-  return builder.mul(flat, byteWidth(type));
 }
 
 /// Adds a nest that stores one of the sums. Null unless that is one of
@@ -86,8 +76,9 @@ static Value storeSum(NestOp nest, scf::ForOp loop, unsigned position) {
         dropRecoveries(both);
         isApart = !backwardSlice(both.getYieldedValues()[position], both)
                        .contains(both.getRegionIterArg(1 - position));
-        builder.store(keepOnly(builder, both, position), sums,
-                      offsetIn(builder, nest, counters, type));
+        builder.store(
+            keepOnly(builder, both, position), sums,
+            builder.mul(numberOf(builder, nest, counters), byteWidth(type)));
       });
   if (!isApart)
     return nullptr;
@@ -136,7 +127,8 @@ void separateSums(VariantOp normal) {
   for (Value &sum : sums)
     sum = builder.load(
         type, sum,
-        offsetIn(builder, nest, nest.getBody()->getArguments(), type));
+        builder.mul(numberOf(builder, nest, nest.getBody()->getArguments()),
+                    byteWidth(type)));
   putUnderBranch(loop, builder.make<arith::CmpFOp>(arith::CmpFPredicate::UNO,
                                                    sums[0], sums[1]));
   cast<scf::IfOp>(loop->getParentOp()).elseYield()->setOperands(sums);

@@ -22,7 +22,7 @@ Shape shapeFor(Format format, const SumOfProducts &product, bool mayBeSmall) {
   if (format == Format::F64)
     return mayBeSmall ? Shape{{{128, 64}, {8, 16}, {2, 1}, 4}, 16, 4, 105}
                       : Shape{{{128, 128}, {8, 32}, {2, 1}, 4}, 16, 3, 115};
-  if (format != Format::F32)
+  if (format != Format::Plain32)
     return {{{256, 128}, {4, 64}, {4, 1}, 4}, 128 / width, 4, 4 * width};
   // A side with a single dimension, such as a layer's channels, is often short.
   Layout layout{{128, 128}, {16, 16}, {4, 4}, 8};
@@ -38,7 +38,7 @@ Shape shapeFor(Format format, const SumOfProducts &product, bool mayBeSmall) {
 std::string describe(Format format, const Layout &layout) {
   std::string text = "tiles of " + std::to_string(layout.tile[0]) + " x " +
                      std::to_string(layout.tile[1]) + " from packed operands";
-  if (format != Format::F32)
+  if (format < Format::Plain32)
     text += ", on tensor cores in " + stringifyFormat(format).str();
   return text;
 }
@@ -70,20 +70,19 @@ void Selector::offerPacked() {
     return;
   const bool isApproximate =
       nest->getParentOfType<func::FuncOp>()->hasAttr(approximateAttrName);
-  const Format wide = isApproximate ? Format::TF32 : Format::F32;
+  const Format wide = isApproximate ? Format::TF32 : Format::Plain32;
   const std::optional<std::array<Format, 2>> narrow = product->findFormats();
   if (!forCpu && !narrow && product->type().isInteger())
     return;
   std::array<Format, 2> formats = narrow.value_or(std::array{wide, wide});
   if (forCpu)
-    formats.fill(product->type().isF64() ? Format::F64 : Format::F32);
-  const bool hasTensorCores = !forCpu && formats[0] != Format::F32;
+    formats.fill(product->type().isF64() ? Format::Plain64 : Format::Plain32);
+  const bool hasTensorCores = formats[0] < Format::Plain32;
   const auto [layout, depth, stages, rate] =
       forCpu ? Shape{{{64, 192}}, 4, 1, 0}
              : shapeFor(formats[0], *product, !results.slots);
-  Offer &made =
-      offer(hasTensorCores ? "tensor" : "packed",
-            describe(forCpu ? Format::F32 : formats[0], layout), boxed);
+  Offer &made = offer(hasTensorCores ? "tensor" : "packed",
+                      describe(formats[0], layout), boxed);
   made.needsDisjoint = made.competes = true;
   made.plan.packs = {static_cast<int>(formats[0]),
                      static_cast<int>(formats[1])};

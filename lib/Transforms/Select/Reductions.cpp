@@ -47,8 +47,11 @@ Formula Selector::membersFor(unsigned jam) {
     return min(min(max(toFill / 2, 32), share(8)), gpuGroupSize);
   const Formula wanted =
       jam > 1 ? max(toFill / 2, 32) : max(max(share(128) * width, 32), toFill);
-  return min(min(wanted, share(width == 4 ? (toFill >= 5).choose(4, 8) : 8)),
-             gpuGroupSize);
+  // Every member of a team loads a row's bounds, where data sets those.
+  const bool isRagged = !isInvariant(countOf(cooperation->main), nest);
+  const Formula steps =
+      width == 4 ? (toFill >= 5).choose(4, isRagged ? 16 : 8) : 8;
+  return min(min(wanted, share(steps)), gpuGroupSize);
 }
 
 /// The one loop of a nest that only sums, if that may be reordered.
@@ -69,10 +72,7 @@ void Selector::offerSplit() {
       cooperation && !sliding && cooperation->loops.size() == 1
           ? soleSum(*cooperation, analysis)
           : nullptr;
-  if (!sum || (shared && shared->axes.y != noAxis) ||
-      llvm::any_of(sum->reductions, [](const Reduction &reduction) {
-        return reduction.kind != Reduction::Kind::Simple;
-      }))
+  if (!sum || (shared && shared->axes.y != noAxis) || !sum->isSimple())
     return;
   Offer &made = offer("split",
                       "each sum is split over many groups, and a second kernel "
@@ -127,11 +127,7 @@ static bool mayRunAhead(const SharedLoop &shared,
                         const AccessAnalysis &analysis) {
   scf::ForOp loop = shared.loop;
   if (loop->getParentOp() != analysis.scope || holds<ContributeOp>(loop) ||
-      holds<TrapOp, AllocaOp>(analysis.scope) ||
-      llvm::any_of(shared.reductions,
-                   [](const Reduction &reduction) {
-                     return reduction.kind != Reduction::Kind::Simple;
-                   }) ||
+      holds<TrapOp, AllocaOp>(analysis.scope) || !shared.isSimple() ||
       shared.reductions.size() != loop.getNumResults())
     return false;
   return llvm::none_of(

@@ -15,13 +15,6 @@ static std::string describeTile(const Pair &tile) {
          (tile[1] > 1 ? " x " + std::to_string(tile[1]) : "");
 }
 
-static bool isSimple(const SharedLoop &sum) {
-  return !sum.isScan &&
-         llvm::all_of(sum.reductions, [](const Reduction &reduction) {
-           return reduction.kind == Reduction::Kind::Simple;
-         });
-}
-
 unsigned Selector::carriedBytes() const {
   unsigned bytes = 0;
   for (const Type type : loops->inner().getResultTypes())
@@ -244,7 +237,7 @@ void Selector::offerProductTiles() {
 
   const std::optional<SharedLoop> sum = findSharedLoop(loops->outer());
   if (!sum || loops->loops.size() > 1 || shared->isMasked ||
-      effort == Effort::Lean || !isSimple(*sum))
+      effort == Effort::Lean || sum->isScan || !sum->isSimple())
     return;
   Offer &made = offerWith("split_tiles", ", each for a part of the sums", small,
                           smallDepth, 1);
@@ -276,6 +269,8 @@ void Selector::offerTransposed() {
                .pitch = side + 1,
                .contiguous = 1});
     made.cost = model.onThreads(order[0]) / 2;
+    // An assembler would otherwise save registers, and wait for each load.
+    made.plan.occupancy = 4;
     return made;
   };
   if (element <= 8) {
@@ -296,7 +291,7 @@ void Selector::offerCpuSplit() {
       loops->loops.size() > 1 || sliding ||
       (shared && (shared->axes.y != noAxis || shared->isMasked)) ||
       carriedBytes() > 16 || !cooperation || !cooperation->interleaves ||
-      !isSimple(*sum) || !isFree)
+      sum->isScan || !sum->isSimple() || !isFree)
     return;
   Offer &made = offerTile("split_blocks", ", each for a part of the sums",
                           {static_cast<unsigned>(order[0])}, {{1024, 1}});

@@ -158,6 +158,8 @@ private:
       return forTiles(iterations, [&](Value number) { inspect(number); });
     const Value finished = host.make<TemporaryOp>(iterations, "finished");
     const Value resumes = isSet(offsetof(abi::SurveyHeader, resumes));
+    const Value postponed =
+        word(builder, offsetof(abi::SurveyHeader, postponed));
     const Type byte = builder.getI8Type();
     forTiles(iterations, [&](Value number) {
       const Value flag = builder.ifElse(
@@ -167,9 +169,12 @@ private:
           },
           builder.zero(byte))[0];
       builder.ifThen(builder.equal(flag, builder.zero(byte)), [&] {
-        isFinished.emplace(builder, builder.integer(byte, 1), "is_finished");
+        const Value isDue =
+            builder.equal(builder.bitAnd(number, postponed), builder.i64(0));
+        isFinished.emplace(builder, builder.resize(isDue, byte, false),
+                           "is_finished");
         const Variable outcome = *isFinished;
-        inspect(number);
+        builder.ifThen(isDue, [&] { inspect(number); });
         builder.store(outcome.get(builder), finished, number);
       });
     });

@@ -62,7 +62,7 @@ public:
           Operation *copy = mapping.lookup(outer.getOperation());
           builder.setInsertionPoint(copy);
           copy->replaceAllUsesWith(
-              loadAll(running, outer.getResults(), element));
+              kernel.loadElements(running, outer.getResultTypes(), element));
           copy->erase();
         },
         countOperations(outer));
@@ -98,22 +98,6 @@ private:
     return llvm::any_of(ArrayRef(plan.axes).take_front(2), [&](int dimension) {
       return slice.contains(tile.nest.getBody()->getArgument(dimension));
     });
-  }
-
-  SmallVector<Value> loadAll(ValueRange arrays, ValueRange likes,
-                             Value element) {
-    SmallVector<Value> values;
-    for (auto [array, like] : llvm::zip(arrays, likes))
-      values.push_back(
-          builder.load(like.getType(), array,
-                       kernel.offsetOfElement(element, like.getType())));
-    return values;
-  }
-
-  void storeAll(ValueRange values, ValueRange arrays, Value element) {
-    for (auto [value, array] : llvm::zip(values, arrays))
-      builder.store(value, array,
-                    kernel.offsetOfElement(element, value.getType()));
   }
 
   /// On a GPU the points beyond the edge repeat the last, which spares a test.
@@ -152,10 +136,11 @@ private:
                     return tile.evaluate(value, mapping);
                   });
                 };
-                storeAll(size ? tile.underGuardsOf(outer, point, compute, zeros)
-                              : compute(point),
-                         to_vector(llvm::concat<Value>(running, keptArrays)),
-                         element);
+                kernel.storeElements(
+                    size ? tile.underGuardsOf(outer, point, compute, zeros)
+                         : compute(point),
+                    to_vector(llvm::concat<Value>(running, keptArrays)),
+                    element);
               });
     // A point beyond the edge has read what another will overwrite.
     const AccessAnalysis analysis(tile.nest);
@@ -305,8 +290,10 @@ private:
     forPoints(Order::Interleaved, [&](IRMapping point, Position position,
                                       Value element) {
       extend(point, round.outer);
-      point.map(kept, loadAll(keptArrays, kept, element));
-      SmallVector<Value> values = loadAll(running, inner.getResults(), element);
+      point.map(kept, kernel.loadElements(
+                          keptArrays, ValueRange(kept).getTypes(), element));
+      SmallVector<Value> values =
+          kernel.loadElements(running, inner.getResultTypes(), element);
       for (const int step : llvm::seq(count)) {
         steps[0] = builder.add(first, step);
         const bool mayBeBeyond = end && step > 0;
@@ -322,7 +309,7 @@ private:
                                                changed, value)
                               : changed;
       }
-      storeAll(values, running, element);
+      kernel.storeElements(values, running, element);
     });
   }
 

@@ -55,8 +55,6 @@ PackedOperand::PackedOperand(Builder &host, NestOp nest,
     : side(side), layout(plan.layout),
       packing(static_cast<Format>(plan.packs[side])), steps(host.i64(1)),
       tiles(host.ceilDiv(nest.getCounts()[side], layout.tile[side])) {
-  if (plan.groupSize == 1)
-    packing.chunk = 1;
   for (const scf::ForOp loop : product.loops)
     steps = host.mul(steps, countOf(loop));
   paddedSteps = host.mul(host.ceilDiv(steps, plan.depth), plan.depth);
@@ -366,7 +364,8 @@ private:
           builder.make<arith::CmpFOp>(arith::CmpFPredicate::UNO, value, value),
           value, builder.fromBits(rounded, type));
     }
-    case Format::F32:
+    case Format::Plain32:
+    case Format::Plain64:
     case Format::F64:
       return value;
     }

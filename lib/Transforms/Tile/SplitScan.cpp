@@ -188,29 +188,19 @@ private:
     const auto arrays = llvm::map_to_vector(totals, [&](Variable total) {
       return kernel.allocateRegisters(total.type, wide, "shares");
     });
-    auto loadAll = [&](Value element) {
-      SmallVector<Value> values;
-      for (auto [total, array] : llvm::zip(totals, arrays))
-        values.push_back(builder.load(
-            total.type, array, kernel.offsetOfElement(element, total.type)));
-      return values;
-    };
-    auto storeAll = [&](ValueRange values, Value element) {
-      for (auto [value, array] : llvm::zip(values, arrays))
-        builder.store(value, array,
-                      kernel.offsetOfElement(element, value.getType()));
-    };
+    const auto types =
+        llvm::map_to_vector(totals, [](Variable total) { return total.type; });
     kernel.forall(Order::Interleaved, wide, {}, [&](Position, Value element) {
-      storeAll(identities(), element);
+      kernel.storeElements(identities(), arrays, element);
     });
     forShares(wide, [&](ValueRange shares, Value element) {
-      SmallVector<Value> sums = loadAll(element);
+      SmallVector<Value> sums = kernel.loadElements(arrays, types, element);
       for (auto [scan, sum, share] : llvm::zip(scans, sums, shares))
         sum = accumulatorOf(scan).buildCombine(builder, sum, share)[0];
-      storeAll(sums, element);
+      kernel.storeElements(sums, arrays, element);
     });
     kernel.forall(Order::Unrolled, wide, {}, [&](Position, Value element) {
-      add(totals, loadAll(element));
+      add(totals, kernel.loadElements(arrays, types, element));
     });
   }
 

@@ -18,22 +18,6 @@ void evaluateCaptures(Builder &builder, scf::ForOp loop, IRMapping &mapping) {
     evaluate(builder, value, mapping, loop->getParentOp());
 }
 
-scf::ForOp makeLoop(Builder &builder, scf::ForOp like, Value count,
-                    ValueRange initial,
-                    function_ref<SmallVector<Value>(Value, ValueRange)> step) {
-  const Value zero = builder.i64(0);
-  auto loop = builder.make<scf::ForOp>(zero, count, builder.i64(1), initial);
-  loop->setDiscardableAttrs(like->getDiscardableAttrDictionary());
-  const OpBuilder::InsertionGuard guard(builder);
-  builder.setInsertionPointToStart(loop.getBody());
-  const SmallVector<Value> next =
-      step(loop.getInductionVar(), loop.getRegionIterArgs());
-  // A loop with no values has its terminator already.
-  if (!next.empty())
-    builder.make<scf::YieldOp>(next);
-  return loop;
-}
-
 SmallVector<Operator> operatorsOf(scf::ForOp loop) {
   SmallVector<unsigned> others;
   SmallVector<Operator> kinds(loop.getNumResults());
@@ -47,13 +31,6 @@ SmallVector<Value> identitiesOf(Builder &builder, scf::ForOp loop) {
   for (auto [kind, type] : llvm::zip(operatorsOf(loop), loop.getResultTypes()))
     identities.push_back(builder.constant(identityOf(kind, type)));
   return identities;
-}
-
-Value numberOf(Builder &builder, NestOp nest, ValueRange counters) {
-  Value flat = builder.i64(0);
-  for (auto [counter, count] : llvm::zip(counters, nest.getCounts()))
-    flat = builder.add(builder.mul(flat, count), counter);
-  return flat;
 }
 
 } // namespace tornado

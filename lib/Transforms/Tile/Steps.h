@@ -18,17 +18,6 @@ llvm::SmallVector<mlir::Value> identitiesOf(Builder &builder,
 void evaluateCaptures(Builder &builder, mlir::scf::ForOp loop,
                       mlir::IRMapping &mapping);
 
-/// A loop like `like`, from zero.
-mlir::scf::ForOp
-makeLoop(Builder &builder, mlir::scf::ForOp like, mlir::Value count,
-         mlir::ValueRange initial,
-         llvm::function_ref<llvm::SmallVector<mlir::Value>(mlir::Value,
-                                                           mlir::ValueRange)>
-             step);
-
-/// An iteration's number among all of the nest's.
-mlir::Value numberOf(Builder &builder, NestOp nest, mlir::ValueRange counters);
-
 } // namespace tornado
 
 #endif // TORNADO_LIB_TRANSFORMS_TILE_STEPS_H

@@ -25,6 +25,20 @@ Kernel::Kernel(ScheduleOp schedule, const Plan &plan, StringRef suffix)
   builder.createBlock(&op.getRegion());
 }
 
+SmallVector<Value> Kernel::loadElements(ValueRange arrays, TypeRange types,
+                                        Value element) {
+  SmallVector<Value> values;
+  for (auto [array, type] : llvm::zip(arrays, types))
+    values.push_back(builder.load(type, array, offsetOfElement(element, type)));
+  return values;
+}
+
+void Kernel::storeElements(ValueRange values, ValueRange arrays,
+                           Value element) {
+  for (auto [value, array] : llvm::zip(values, arrays))
+    builder.store(value, array, offsetOfElement(element, value.getType()));
+}
+
 void Kernel::limitGroups(std::int64_t perUnit) {
   op.getMaxGroupsMutable().assign(host.min(
       host.mul(host.query(Query::ComputeUnits), perUnit), op.getMaxGroups()));

@@ -31,6 +31,12 @@ public:
   mlir::Value allocateRegisters(mlir::Type type, const Layout &layout,
                                 llvm::StringRef name);
   mlir::Value offsetOfElement(mlir::Value element, mlir::Type type);
+  /// One element of each of several such arrays.
+  llvm::SmallVector<mlir::Value> loadElements(mlir::ValueRange arrays,
+                                              mlir::TypeRange types,
+                                              mlir::Value element);
+  void storeElements(mlir::ValueRange values, mlir::ValueRange arrays,
+                     mlir::Value element);
   /// Launches no more than so many groups for each compute unit.
   void limitGroups(std::int64_t perUnit);
 

@@ -6,6 +6,7 @@
 
 #include "Runs.h"
 #include "Transformations.h"
+#include "tornado/Transforms/Utils/Accumulators.h"
 #include "tornado/Transforms/Utils/Vectors.h"
 
 using namespace mlir;
@@ -130,10 +131,8 @@ Value combine(Builder &builder, const Reduction &reduction, Value total,
     allowReassociation(sum);
     return sum;
   }
-  using enum arith::CmpFPredicate;
   return builder.select(
-      builder.make<arith::CmpFOp>(reduction.preference.greater ? OGT : OLT,
-                                  lane, total),
+      beats(builder, {.greater = reduction.preference.greater}, lane, total),
       lane, total);
 }
 

@@ -298,4 +298,27 @@ Value Expansion::offset(Builder &builder, const IRMapping &mapping) const {
   return sum;
 }
 
+scf::ForOp makeLoop(Builder &builder, scf::ForOp like, Value count,
+                    ValueRange initial,
+                    function_ref<SmallVector<Value>(Value, ValueRange)> step) {
+  const Value zero = builder.i64(0);
+  auto loop = builder.make<scf::ForOp>(zero, count, builder.i64(1), initial);
+  loop->setDiscardableAttrs(like->getDiscardableAttrDictionary());
+  const OpBuilder::InsertionGuard guard(builder);
+  builder.setInsertionPointToStart(loop.getBody());
+  const SmallVector<Value> next =
+      step(loop.getInductionVar(), loop.getRegionIterArgs());
+  // A loop with no values has its terminator already.
+  if (!next.empty())
+    builder.make<scf::YieldOp>(next);
+  return loop;
+}
+
+Value numberOf(Builder &builder, NestOp nest, ValueRange counters) {
+  Value flat = builder.i64(0);
+  for (auto [counter, count] : llvm::zip(counters, nest.getCounts()))
+    flat = builder.add(builder.mul(flat, count), counter);
+  return flat;
+}
+
 } // namespace tornado

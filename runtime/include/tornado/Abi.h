@@ -169,6 +169,8 @@ enum AccessFlag : U16 {
   Private = 2048,
   /// A survey can enter it in the table of owners.
   Claims = 4096,
+  /// A write that the inspector makes, and undoes.
+  Replayed = 8192,
 };
 
 /// One load, store or read-modify-write of host memory in the loop.
@@ -231,13 +233,16 @@ enum class Parameter : U8 {
   Rows,      ///< the buffer that holds all rows
   /// Words of 8 bytes: a count, then pairs in order. A host pointer plus the
   /// second word of the last pair whose first is not above it is its offset in
-  /// Rows. There are at least two pairs, and spare ones start with all ones.
+  /// Rows. There are at least `nearRows` pairs, and spare ones start with all
+  /// ones.
   RowTable,
   Survey,     ///< see SurveyHeader
   Owners,     ///< see Owner
   KnownRows,  ///< see KnownRow
   MissedRows, ///< see MissedRow
 };
+
+inline constexpr U32 nearRows = 4;
 
 struct Argument {
   Parameter kind;
@@ -378,6 +383,8 @@ struct Inspection {
 struct SurveyHeader {
   /// Skip the iterations that the run before finished.
   U64 resumes;
+  /// Leave for a later run the iterations whose numbers have any of these bits.
+  U64 postponed;
   /// An earlier run has left the shares of the running totals. Without them,
   /// the accesses that depend on a total are passed over.
   U64 hasTotals;

@@ -16,6 +16,17 @@ llvm::SmallVector<mlir::Value>
 cloneStep(Builder &builder, mlir::scf::ForOp loop, mlir::IRMapping mapping,
           mlir::Value step, mlir::ValueRange running);
 
+/// A loop like `like`, from zero.
+mlir::scf::ForOp
+makeLoop(Builder &builder, mlir::scf::ForOp like, mlir::Value count,
+         mlir::ValueRange initial,
+         llvm::function_ref<llvm::SmallVector<mlir::Value>(mlir::Value,
+                                                           mlir::ValueRange)>
+             step);
+
+/// An iteration's number among all of the nest's.
+mlir::Value numberOf(Builder &builder, NestOp nest, mlir::ValueRange counters);
+
 /// Writes each linear offset as a sum over the counters that it really has.
 void rebuildOffsets(Domain &domain);
 
