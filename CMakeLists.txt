@@ -45,6 +45,7 @@ if(TORNADO_BUILD_COMPILER)
   include(cmake/FindToolchain.cmake)
   add_subdirectory(include/tornado generated/tornado)
   add_subdirectory(lib)
+  add_subdirectory(headers)
 endif()
 add_subdirectory(tools)
 

@@ -81,8 +81,10 @@ set_property(SOURCE Frontend/Plugin.cpp PROPERTY COMPILE_DEFINITIONS
   TORNADO_COMPILER_LIBRARY="$<TARGET_FILE_NAME:TornadoCompiler>")
 set_property(SOURCE Target/PTX/Ptx.cpp PROPERTY COMPILE_DEFINITIONS
   TORNADO_LIBCLC="${TORNADO_LIBCLC}")
-tornado_embed_text(${CMAKE_CURRENT_SOURCE_DIR}/Extract/DeviceLibrary.inc
-  ${PROJECT_BINARY_DIR}/generated/tornado/DeviceLibrary.text)
+foreach(source DeviceLibrary Teams)
+  tornado_embed_text(${CMAKE_CURRENT_SOURCE_DIR}/Extract/${source}.inc
+    ${PROJECT_BINARY_DIR}/generated/tornado/${source}.text)
+endforeach()
 foreach(header Version Abi)
   tornado_embed_text(${PROJECT_SOURCE_DIR}/runtime/include/tornado/${header}.h
     ${PROJECT_BINARY_DIR}/generated/tornado/${header}.text)

@@ -50,6 +50,7 @@ public:
           << "' is no known architecture; use one such as sm_80 or sm_90";
       return;
     }
+    OpenMPRegions regions(compilation.host);
     OpenMPChoices choices(compilation.host);
     settle(choices);
     const OwningOpRef<ModuleOp> module =
@@ -59,8 +60,15 @@ public:
     if (options.emit == Stage::Extracted)
       return emitText(*module);
     analyzeAll(nests, choices);
+    while (unmarkRefused(compilation.host, nests)) {
+      auto inner = extractNests(compilation.host, *module,
+                                compilation.compileSource, nests);
+      analyzeAll(inner, choices);
+      llvm::append_range(nests, inner);
+    }
     for (ExtractedNest &nest : nests)
       nest.site.inOrder = choices.orderOf(nest.site);
+    regions.decide(&context);
     if (hasFailed || nests.empty())
       return;
     SmallVector<Launch, 0> launches = fuse(nests);
@@ -83,6 +91,9 @@ public:
     for (ExtractedNest &nest : nests)
       choices.connectThreads(nest.site);
     link(stubs, launches);
+    if (!regions.rewrite(compilation.compileSource))
+      emitError(UnknownLoc::get(&context))
+          << "internal error: the code for OpenMP's regions does not compile";
   }
 
 private:
@@ -92,7 +103,7 @@ private:
     func::FuncOp function;
   };
 
-  /// Drops the OpenMP loops that are refused.
+  /// Drops the loops that are refused with only a warning.
   void analyzeAll(SmallVectorImpl<ExtractedNest> &nests,
                   const OpenMPChoices &choices) {
     llvm::erase_if(nests, [&](ExtractedNest &nest) {

@@ -100,7 +100,7 @@ void LoopRun::callStub(Function &stub) {
   before.SetCurrentDebugLocation(first.location);
   after.SetCurrentDebugLocation(first.location);
   if (any_of(sites, [](const LoopSite *site) {
-        return site->mark == LoopMark::OpenMPWithAtomics;
+        return site->mark.claim == Claim::Exclusive;
       }))
     skipIf(before, isInThreadTeam(before), first.header);
   if (first.inOrder)

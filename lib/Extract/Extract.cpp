@@ -7,7 +7,6 @@
 #include "llvm/IR/DebugInfoMetadata.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/Passes/PassBuilder.h"
-#include "llvm/Transforms/Utils/LowerAtomic.h"
 
 using namespace llvm;
 
@@ -92,14 +91,38 @@ struct MarkedLoop {
   DebugLoc start;
 };
 
-/// Makes each `omp atomic` a plain update, which later passes make atomic on
-/// the device. No other thread of the program runs during a launch.
-void lowerAtomicUpdates(Function &function) {
-  for (Instruction &instruction : make_early_inc_range(instructions(function)))
-    if (auto *update = dyn_cast<AtomicRMWInst>(&instruction);
-        update && update->use_empty() && !update->isVolatile() &&
-        update->getOrdering() == AtomicOrdering::Monotonic)
-      lowerAtomicRMWInst(update);
+/// The user's name for the function that a loop is written in. Clang has moved
+/// each OpenMP region into one of its own.
+std::string functionNameOf(const Function &function, const DebugLoc &start) {
+  const Function *outer = &function;
+  while (isOutlined(*outer))
+    if (const auto user = find_if(outer->users(), IsaPred<Instruction>);
+        user != outer->user_end())
+      outer = cast<Instruction>(*user)->getFunction();
+    else
+      break;
+  if (start && outer->getSubprogram())
+    return (outer == &function ? start->getScope()->getSubprogram()
+                               : outer->getSubprogram())
+        ->getName()
+        .str();
+  return demangle(outer->getName());
+}
+
+/// A message about a parallel algorithm's loop belongs where that is called.
+mlir::Location withCallers(mlir::Location location, const Function &function,
+                           unsigned depth = 0) {
+  const auto user = find_if(function.users(), IsaPred<CallBase>);
+  if (depth == 8 || user == function.user_end() ||
+      !function.getName().starts_with("_Z") ||
+      !(function.getName().contains("7tornado6stdpar") ||
+        function.getName().starts_with("_ZSt")))
+    return location;
+  const auto *call = cast<CallBase>(*user);
+  return mlir::CallSiteLoc::get(
+      location,
+      withCallers(toLocation(location.getContext(), call->getDebugLoc()),
+                  *call->getFunction(), depth + 1));
 }
 
 /// A function's name with its template arguments, if it has any.
@@ -130,13 +153,18 @@ public:
   std::optional<ExtractedNest> extract(const MarkedLoop &marked) {
     const DebugLoc &start = marked.start;
     LoopSite site{.mark = marked.mark, .location = start};
-    const mlir::Location location = toLocation(nests.getContext(), start);
+    const Function &host = *marked.loop->getHeader()->getParent();
+    mlir::Location location = toLocation(nests.getContext(), start);
+    if (site.mark.model == Model::Algorithm)
+      location = withCallers(location, host);
     const Leniency leniency(site.mark, location);
     Function *function = outline(*marked.loop, site, nests.getContext());
-    if (function && site.mark == LoopMark::OpenMPWithAtomics)
-      lowerAtomicUpdates(*function);
+    if (function && site.mark.claim == Claim::Exclusive)
+      dropExclusion(*function);
     if (!function || failed(inlineAll(*function, location)))
       return std::nullopt;
+    if (site.mark.model == Model::OpenMP && answerThreadQueries(*function))
+      function->addFnAttr(checkedAttr);
     const bool isProved = function->hasFnAttribute(provedAttr),
                isChecked = function->hasFnAttribute(checkedAttr);
     simplify(*function);
@@ -156,9 +184,7 @@ public:
     }
     if (failed(checkRefusals(loops, location)))
       return std::nullopt;
-    const std::string name =
-        start ? start->getScope()->getSubprogram()->getName().str()
-              : demangle(site.header->getParent()->getName());
+    const std::string name = functionNameOf(host, start);
     mlir::func::FuncOp result =
         translate(loops, nests, symbolFor(name, start), location);
     if (result && leniency.hasRefused)
@@ -171,7 +197,7 @@ public:
         !instance.empty())
       result->setAttr(instanceAttrName,
                       mlir::StringAttr::get(nests.getContext(), instance));
-    if (site.mark == LoopMark::OpenMPWithAtomics)
+    if (site.mark.claim == Claim::Exclusive)
       mark(result, atomicAttrName);
     if (!isProved)
       mark(result, uncheckedAttrName);
@@ -302,6 +328,12 @@ void collectOutermost(Loop &loop, SmallVectorImpl<MarkedLoop> &found) {
     collectOutermost(*inner, found);
 }
 
+bool isAmong(const Loop &loop, ArrayRef<ExtractedNest> nests) {
+  return any_of(nests, [&](const ExtractedNest &nest) {
+    return nest.site.header == loop.getHeader();
+  });
+}
+
 /// Removes the copies, markers and library functions that extraction added.
 void removeAdditions(Module &host,
                      const SmallPtrSetImpl<GlobalValue *> &original) {
@@ -320,7 +352,8 @@ void removeAdditions(Module &host,
 } // namespace extract
 
 SmallVector<ExtractedNest> extractNests(Module &host, mlir::ModuleOp nests,
-                                        CompileSource compile) {
+                                        CompileSource compile,
+                                        ArrayRef<ExtractedNest> known) {
   SmallPtrSet<GlobalValue *, 32> original;
   SmallVector<Function *> annotated;
   for (Function &function : host) {
@@ -335,18 +368,58 @@ SmallVector<ExtractedNest> extractNests(Module &host, mlir::ModuleOp nests,
   {
     extract::Extractor extractor(host, nests, compile);
     for (Function *function : annotated) {
-
       const LoopInfo loops{DominatorTree(*function)};
       SmallVector<extract::MarkedLoop> found;
       for (Loop *loop : reverse(loops))
         extract::collectOutermost(*loop, found);
       for (const extract::MarkedLoop &marked : found)
-        if (auto nest = extractor.extract(marked))
+        if (auto nest = extract::isAmong(*marked.loop, known)
+                            ? std::nullopt
+                            : extractor.extract(marked))
           extracted.push_back(std::move(*nest));
     }
   }
   extract::removeAdditions(host, original);
   return extracted;
+}
+
+bool unmarkRefused(Module &host, ArrayRef<ExtractedNest> nests) {
+  bool uncovers = false;
+  for (Function &function : host) {
+    if (none_of(function, [](BasicBlock &block) {
+          return hasLoopMark(*block.getTerminator());
+        }))
+      continue;
+    const LoopInfo loops{DominatorTree(function)};
+    SmallVector<extract::MarkedLoop> found;
+    for (Loop *loop : loops)
+      extract::collectOutermost(*loop, found);
+    for (const extract::MarkedLoop &marked : found) {
+      if (marked.mark.model == Model::Attribute ||
+          extract::isAmong(*marked.loop, nests))
+        continue;
+      SmallVector<BasicBlock *> latches;
+      marked.loop->getLoopLatches(latches);
+      for (BasicBlock *latch : latches) {
+        latch->getTerminator()->setMetadata(LLVMContext::MD_loop, nullptr);
+        latch->getTerminator()->setMetadata(refusedKind,
+                                            MDNode::get(host.getContext(), {}));
+      }
+      uncovers |= any_of(marked.loop->blocks(), [](BasicBlock *block) {
+        return hasLoopMark(*block->getTerminator());
+      });
+    }
+  }
+  return uncovers;
+}
+
+std::optional<LoopMark> markOf(const Loop &loop) {
+  SmallVector<BasicBlock *> latches;
+  loop.getLoopLatches(latches);
+  for (const BasicBlock *latch : latches)
+    if (const auto mark = loopMarkOf(*latch->getTerminator()))
+      return mark;
+  return std::nullopt;
 }
 
 } // namespace tornado

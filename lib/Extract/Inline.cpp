@@ -58,9 +58,16 @@ void markAnnotatedLoops(Function &function) {
     const std::optional<LoopMark> mark = loopMarkOf(*backEdge);
     if (!mark)
       continue;
-    if (mark != LoopMark::Unchecked)
+    const bool isOutermost = is_contained(
+        successors(backEdge), function.getEntryBlock().getSingleSuccessor());
+    if (mark->claim == Claim::Candidate && !isOutermost) {
+      backEdge->setMetadata(LLVMContext::MD_loop, nullptr);
+      continue;
+    }
+    if (mark->claim != Claim::Unchecked)
       function.addFnAttr(provedAttr);
-    if (mark == LoopMark::Attribute || mark == LoopMark::OpenMPWithAtomics)
+    if (mark->claim >= Claim::Checked &&
+        (mark->claim != Claim::Inner || isOutermost))
       function.addFnAttr(checkedAttr);
     for (BasicBlock *header : successors(backEdge))
       if (dominators.dominates(header, &block) &&

@@ -6,7 +6,7 @@ namespace tornado {
 
 Leniency::Leniency(LoopMark mark, Location loop)
     : handler(loop.getContext(), [this, mark, loop](Diagnostic &diagnostic) {
-        if (!isOpenMP(mark) ||
+        if (mark.model == Model::Attribute ||
             diagnostic.getSeverity() != DiagnosticSeverity::Error)
           return failure();
         if (std::exchange(hasRefused, true))
@@ -15,9 +15,8 @@ Leniency::Leniency(LoopMark mark, Location loop)
         Diagnostic warning(loop, DiagnosticSeverity::Warning);
         std::string cause = diagnostic.str();
         if (cause.find("'__kmpc_") != std::string::npos)
-          cause = "it holds an OpenMP construct, such as 'critical', that has "
-                  "no form on a device";
-        warning << staysOnHost << Twine(cause);
+          cause = "it holds an OpenMP construct that has no form on a device";
+        warning << staysOnHost(mark.model) << Twine(cause);
         if (diagnostic.getLocation() != loop)
           warning.attachNote(diagnostic.getLocation()) << "here";
         diagnostic = std::move(warning);

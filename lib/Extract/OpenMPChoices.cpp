@@ -1,5 +1,6 @@
 #include "tornado/Extract/OpenMP.h"
 
+#include "llvm/ADT/PostOrderIterator.h"
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/Dominators.h"
@@ -12,8 +13,18 @@ using namespace llvm;
 
 namespace tornado {
 
-/// Empty unless the value is an annotation.
-static StringRef annotationText(const Value *value) {
+StringRef calleeNameOf(const Instruction &instruction) {
+  const auto *call = dyn_cast<CallBase>(&instruction);
+  const Function *callee = call ? call->getCalledFunction() : nullptr;
+  return callee && callee->isDeclaration() ? callee->getName() : "";
+}
+
+bool isOutlined(const Function &function) {
+  return function.getName().contains(".omp_outlined") ||
+         function.getName().starts_with("__omp_offloading_");
+}
+
+StringRef annotationText(const Value *value) {
   const auto *call = dyn_cast<IntrinsicInst>(value);
   StringRef text;
   if (call && call->getIntrinsicID() == Intrinsic::annotation)
@@ -31,13 +42,20 @@ static Instruction *annotationOf(const BranchInst *branch) {
              : nullptr;
 }
 
-static std::optional<LoopMark> markOf(const Loop &loop) {
-  SmallVector<BasicBlock *> latches;
-  loop.getLoopLatches(latches);
-  for (const BasicBlock *latch : latches)
-    if (const auto mark = loopMarkOf(*latch->getTerminator()))
-      return mark;
-  return std::nullopt;
+static HostRun hostRunOf(const BranchInst *branch) {
+  return static_cast<HostRun>(
+      cast<ConstantInt>(annotationOf(branch)->getOperand(0))->getZExtValue());
+}
+
+static Value *isOnlyThread(BranchInst &choice) {
+  IRBuilder<> builder(&choice);
+  CallInst *threads =
+      builder.CreateCall(choice.getModule()->getOrInsertFunction(
+          "omp_get_num_threads", builder.getInt32Ty()));
+  threads->setDoesNotThrow();
+  for (Instruction *part : std::array<Instruction *, 2>{threads, &choice})
+    part->setMetadata(teamChoiceKind, MDNode::get(choice.getContext(), {}));
+  return builder.CreateICmpEQ(threads, builder.getInt32(1));
 }
 
 OpenMPChoices::OpenMPChoices(Module &module) : module(module) {
@@ -65,15 +83,19 @@ OpenMPChoices OpenMPChoices::in(Module &clone,
 void OpenMPChoices::findOwners(Function &function, unsigned firstBranch) {
   const DominatorTree dominators(function);
   const LoopInfo loops(dominators);
-  for (const Loop *loop : loops.getLoopsInPreorder()) {
-    const std::optional<LoopMark> mark = markOf(*loop);
+  // A twin's own loop comes before any that its clauses add.
+  for (const BasicBlock *block :
+       ReversePostOrderTraversal<const Function *>(&function)) {
+    const Loop *loop =
+        loops.isLoopHeader(block) ? loops.getLoopFor(block) : nullptr;
+    const std::optional<LoopMark> mark = loop ? markOf(*loop) : std::nullopt;
     for (const unsigned index : seq<unsigned>(firstBranch, branches.size())) {
       const BranchInst *branch = branches[index];
       if (mark && !owners[index] &&
           (loop->contains(branch) ||
-           (isOpenMP(*mark) &&
-            dominators.dominates(branch->getSuccessor(0), loop->getHeader()))))
-        owners[index] = loop->getHeader();
+           (mark->model == Model::OpenMP &&
+            dominators.dominates(branch->getSuccessor(0), block))))
+        owners[index] = block;
     }
   }
   takeNotes(function, firstBranch, dominators, loops);
@@ -127,11 +149,11 @@ bool OpenMPChoices::isPlainTwin(unsigned index) const {
   BranchInst *branch = branches[index];
   const DominatorTree dominators(*branch->getFunction());
   return count(owners, owners[index]) == 1 &&
-         cast<Constant>(annotationOf(branch)->getOperand(0))->isNullValue() &&
+         hostRunOf(branch) == HostRun::Threads &&
          dominators.dominates(branch->getSuccessor(0), owners[index]) &&
          none_of(*branch->getFunction(), [&](const BasicBlock &block) {
            const auto mark = loopMarkOf(*block.getTerminator());
-           return mark && !isOpenMP(*mark) &&
+           return mark && mark->model != Model::OpenMP &&
                   dominators.dominates(branch->getSuccessor(0), &block);
          });
 }
@@ -152,7 +174,9 @@ void OpenMPChoices::settle(const BitVector &keepsTwin, bool keepsThreads) {
     Instruction *annotation = annotationOf(branch);
     auto *test = cast<Instruction>(branch->getCondition());
     branch->setCondition(
-        ConstantInt::getBool(module.getContext(), keepsTwin[index]));
+        keepsThreads && keepsTwin[index] && hostRunOf(branch) == HostRun::Team
+            ? isOnlyThread(*branch)
+            : ConstantInt::getBool(module.getContext(), keepsTwin[index]));
     test->eraseFromParent();
     annotation->eraseFromParent();
     ConstantFoldTerminator(branch->getParent());
@@ -163,7 +187,7 @@ void OpenMPChoices::settle(const BitVector &keepsTwin, bool keepsThreads) {
   for (bool again = !branches.empty(); std::exchange(again, false);)
     for (Function &function : make_early_inc_range(module))
       if (function.hasLocalLinkage() && function.use_empty() &&
-          function.getName().contains(".omp_outlined")) {
+          isOutlined(function)) {
         function.eraseFromParent();
         again = true;
       }

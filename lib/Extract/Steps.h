@@ -92,6 +92,14 @@ llvm::FailureOr<bool> inlineCalls(llvm::Function &function,
                                   DeviceLibrary &library,
                                   mlir::Location location);
 
+/// Makes `omp atomic` and `omp critical` plain code. No other thread of the
+/// program runs during a launch, and later passes find the shared results.
+void dropExclusion(llvm::Function &function);
+
+/// Gives OpenMP's questions the answers of one team, and of its first thread
+/// where that only chooses memory. Returns whether it has done the latter.
+bool answerThreadQueries(llvm::Function &function);
+
 void unconstrainFloats(llvm::Function &function);
 
 /// How a path that never returns ends the program.

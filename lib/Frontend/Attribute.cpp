@@ -19,11 +19,14 @@ public:
     static constexpr Spelling spellings[] = {
         {ParsedAttr::AS_CXX11, "tornado::parallel"},
         {ParsedAttr::AS_C23, "tornado::parallel"},
-        // __has_cpp_attribute looks up a plugin's attributes with no scope.
+        // Clang looks up a plugin's attributes with no scope, for
+        // __has_cpp_attribute and before it reads arguments.
+        {ParsedAttr::AS_CXX11, "directive"},
+        {ParsedAttr::AS_C23, "directive"},
         {ParsedAttr::AS_CXX11, "parallel"},
         {ParsedAttr::AS_C23, "parallel"},
-        {ParsedAttr::AS_CXX11, "tornado::openmp"},
-        {ParsedAttr::AS_C23, "tornado::openmp"}};
+        {ParsedAttr::AS_CXX11, "tornado::directive"},
+        {ParsedAttr::AS_C23, "tornado::directive"}};
     Spellings = spellings;
     // The handler counts them, so that its message can say what is allowed.
     OptArgs = 15;
@@ -46,14 +49,14 @@ public:
                                    class Attr *&result) const override {
     if (!attribute.hasScope())
       return ignore(sema, attribute);
-    LoopMark mark = LoopMark::Attribute;
-    if (attribute.getAttrName()->isStr("openmp"))
-      mark = hasOpenMPAtomic(*statement) ? LoopMark::OpenMPWithAtomics
-                                         : LoopMark::OpenMP;
+    LoopMark mark{.claim = Claim::Checked};
     std::vector<Fault> faults = checkLoop(*statement);
-    if (attribute.getNumArgs() == 1 && attribute.isArgIdent(0) &&
-        attribute.getArgAsIdent(0)->getIdentifierInfo()->isStr("unchecked"))
-      mark = LoopMark::Unchecked;
+    if (attribute.getAttrName()->isStr("directive"))
+      mark = markOf(sema, attribute, *statement);
+    else if (attribute.getNumArgs() == 1 && attribute.isArgIdent(0) &&
+             attribute.getArgAsIdent(0)->getIdentifierInfo()->isStr(
+                 "unchecked"))
+      mark.claim = Claim::Unchecked;
     else if (attribute.getNumArgs())
       faults.push_back(
           {attribute.getLoc(),
@@ -61,7 +64,7 @@ public:
            {},
            "write [[tornado::parallel]] or [[tornado::parallel(unchecked)]]"});
     for (Fault &fault : faults)
-      fault.isTolerated = isOpenMP(mark) && fault.loop.isValid();
+      fault.model = fault.loop.isValid() ? mark.model : Model::Attribute;
     llvm::append_range(pendingFaults(), faults);
     if (!faults.empty())
       return AttributeApplied;
@@ -69,14 +72,27 @@ public:
     result = LoopHintAttr::CreateImplicit(
         context, LoopHintAttr::PipelineInitiationInterval,
         LoopHintAttr::Numeric,
-        IntegerLiteral::Create(
-            context, llvm::APInt(32, static_cast<std::uint32_t>(mark)),
-            context.IntTy, attribute.getLoc()),
+        IntegerLiteral::Create(context, llvm::APInt(32, mark.encode()),
+                               context.IntTy, attribute.getLoc()),
         attribute.getRange());
     return AttributeApplied;
   }
 
 private:
+  /// Only the compiler's own text has this spelling.
+  static LoopMark markOf(Sema &sema, const ParsedAttr &attribute,
+                         const Stmt &loop) {
+    const auto bits = attribute.getNumArgs() == 1 && attribute.isArgExpr(0)
+                          ? attribute.getArgAsExpr(0)->getIntegerConstantExpr(
+                                sema.getASTContext())
+                          : std::nullopt;
+    LoopMark mark = LoopMark::decode(bits ? bits->getLimitedValue() : 0)
+                        .value_or(LoopMark{Model::Algorithm});
+    if (mark.model == Model::OpenMP && excludesThreads(loop))
+      mark.claim = Claim::Exclusive;
+    return mark;
+  }
+
   static AttrHandling ignore(Sema &sema, const ParsedAttr &attribute) {
     sema.Diag(attribute.getLoc(), diag::warn_unknown_attribute_ignored)
         << attribute.getAttrName();

@@ -109,10 +109,11 @@ void emitDiagnostics(CompilerInstance &compiler, ArrayRef<Report> reports) {
   SourceManager &sources = compiler.getSourceManager();
   std::vector<Entry> entries;
   for (const Fault &fault : std::exchange(pendingFaults(), {})) {
-    if (fault.isTolerated) {
-      entries.push_back({Report::Severity::Warning,
-                         {fault.loop, staysOnHost.str() + fault.problem},
-                         {{fault.place, "here"}}});
+    if (fault.model != Model::Attribute) {
+      entries.push_back(
+          {Report::Severity::Warning,
+           {fault.loop, staysOnHost(fault.model).str() + fault.problem},
+           {{fault.place, "here"}}});
       continue;
     }
     entries.push_back(

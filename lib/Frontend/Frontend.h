@@ -4,6 +4,7 @@
 #define TORNADO_LIB_FRONTEND_FRONTEND_H
 
 #include "tornado/Support/Compilation.h"
+#include "tornado/Support/LoopMark.h"
 
 #include "clang/AST/Stmt.h"
 #include "clang/Frontend/CompilerInstance.h"
@@ -18,18 +19,20 @@ struct Fault {
   /// Invalid unless the fault is inside the loop.
   clang::SourceLocation loop;
   std::string advice;
-  /// The loop is OpenMP's, so this is only a warning.
-  bool isTolerated = false;
+  /// Unless it is the attribute, this is only a warning.
+  Model model = Model::Attribute;
 };
 
 /// Checks the statement that an attribute stands before.
 std::vector<Fault> checkLoop(const clang::Stmt &statement);
 
-/// Whether a loop has an `omp atomic` in it.
-bool hasOpenMPAtomic(const clang::Stmt &loop);
+/// Whether a loop has an `omp atomic` or an `omp critical` in it.
+bool excludesThreads(const clang::Stmt &loop);
 
-/// Makes the preprocessor treat `#pragma omp parallel for` as the attribute.
-void takeOpenMPLoops(clang::CompilerInstance &compiler);
+/// Make the preprocessor give the attribute to the loops of directives.
+void takeOpenMP(clang::CompilerInstance &compiler);
+void takeOpenACC(clang::CompilerInstance &compiler);
+void dropRepeatedDiagnostics(clang::CompilerInstance &compiler);
 
 /// The faults of the file that this thread is parsing.
 std::vector<Fault> &pendingFaults();

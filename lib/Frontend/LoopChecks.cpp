@@ -125,10 +125,11 @@ private:
 
 } // namespace
 
-bool hasOpenMPAtomic(const Stmt &loop) {
+bool excludesThreads(const Stmt &loop) {
   bool found = false;
-  forEachPart(
-      &loop, [&](const Stmt &part) { found |= isa<OMPAtomicDirective>(part); });
+  forEachPart(&loop, [&](const Stmt &part) {
+    found |= isa<OMPAtomicDirective, OMPCriticalDirective>(part);
+  });
   return found;
 }
 

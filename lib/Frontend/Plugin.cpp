@@ -50,6 +50,13 @@ bool hasAnnotatedLoop(const llvm::Module &module) {
   });
 }
 
+/// It may be the note of an OpenMP region.
+bool hasAnnotation(const llvm::Module &module) {
+  return llvm::any_of(module, [](const llvm::Function &function) {
+    return function.getIntrinsicID() == llvm::Intrinsic::annotation;
+  });
+}
+
 struct OffloadPass : llvm::PassInfoMixin<OffloadPass> {
   OffloadPass(CompilerInstance &compiler, Settings settings)
       : compiler(compiler), settings(std::move(settings)) {}
@@ -61,7 +68,8 @@ struct OffloadPass : llvm::PassInfoMixin<OffloadPass> {
     Compilation compilation{module, settings.options, [&](StringRef source) {
                               return compileSource(source, module);
                             }};
-    if (hasAnnotatedLoop(module)) {
+    if (hasAnnotatedLoop(module) ||
+        (settings.options.openMPLoops && hasAnnotation(module))) {
       // Plain Clang discards them, and the compiler marks blocks by name.
       module.getContext().setDiscardValueNames(false);
       separateNumbers(module, compiler);
@@ -170,6 +178,10 @@ class Action : public PluginASTAction {
         options.strictFp = true;
       else if (argument == "openmp-loops")
         options.openMPLoops = true;
+      else if (argument == "openacc-loops")
+        options.openACCLoops = true;
+      else if (argument == "stdpar")
+        options.parallelAlgorithms = true;
       else if (name == "cuda-arch")
         options.cudaArchitecture = value;
       else if (name == "output")
@@ -185,8 +197,13 @@ class Action : public PluginASTAction {
 
   std::unique_ptr<ASTConsumer> CreateASTConsumer(CompilerInstance &compiler,
                                                  StringRef) override {
-    if (settings.options.openMPLoops)
-      takeOpenMPLoops(compiler);
+    const CompileOptions &options = settings.options;
+    if (options.openMPLoops && compiler.getLangOpts().OpenMP)
+      takeOpenMP(compiler);
+    if (options.openACCLoops)
+      takeOpenACC(compiler);
+    if (options.openMPLoops || options.openACCLoops)
+      dropRepeatedDiagnostics(compiler);
     CodeGenOptions &codegen = compiler.getCodeGenOpts();
     settings.options.fastMath =
         compiler.getLangOpts().FastMath || compiler.getLangOpts().ApproxFunc;

@@ -1,13 +1,20 @@
 #include "StatementReader.h"
 
+#include "llvm/Support/SaveAndRestore.h"
+
 using namespace clang;
 
 namespace tornado::frontend {
 
+static thread_local unsigned readers = 0;
+
 StatementReader::StatementReader(Preprocessor &preprocessor)
     : preprocessor(preprocessor) {
+  const llvm::SaveAndRestore deeper(readers, readers + 1);
   takeStatement();
 }
+
+bool StatementReader::isReading() { return readers; }
 
 const Token &StatementReader::peek() {
   if (!lookahead)
@@ -47,6 +54,7 @@ void StatementReader::takeStatement() {
   if (peek().isOneOf(tok::eof, tok::r_brace))
     return;
   if (takeIf(tok::l_brace)) {
+    const llvm::SaveAndRestore inside(braces, braces + 1);
     while (!takeIf(tok::r_brace) && peek().isNot(tok::eof))
       takeStatement();
   } else if (takeIf(tok::kw_for)) {
@@ -63,8 +71,12 @@ void StatementReader::takeStatement() {
       take();
     takeCondition();
     takeStatement();
-    if (takeIf(tok::kw_else))
-      takeStatement();
+    // What comes next may lie beyond the statement.
+    if (const llvm::SaveAndRestore outside(readers, readers - (braces == 0));
+        peek().isNot(tok::kw_else))
+      return;
+    take();
+    takeStatement();
   } else if (takeIf(tok::kw_do)) {
     takeStatement();
     takeThrough(tok::semi);
@@ -89,14 +101,6 @@ void StatementReader::takeStatement() {
   } else {
     takeThrough(tok::semi);
   }
-}
-
-void pushBack(Preprocessor &preprocessor, ArrayRef<Token> tokens) {
-  auto copy = std::make_unique<Token[]>(tokens.size());
-  llvm::copy(tokens, copy.get());
-  preprocessor.EnterTokenStream(std::move(copy), tokens.size(),
-                                /*DisableMacroExpansion=*/true,
-                                /*IsReinject=*/false);
 }
 
 } // namespace tornado::frontend

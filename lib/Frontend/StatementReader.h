@@ -19,6 +19,9 @@ public:
     std::size_t begin, end;
   };
 
+  /// Whether one is reading, so that a pragma met now lies in its statement.
+  static bool isReading();
+
   std::vector<clang::Token> tokens;
   /// By the position of the keyword of each `for`.
   std::map<std::size_t, Body> loops;
@@ -36,11 +39,8 @@ private:
   void takeStatement();
 
   clang::Preprocessor &preprocessor;
+  unsigned braces = 0;
 };
-
-/// Makes these the next tokens. Their macros have been expanded already.
-void pushBack(clang::Preprocessor &preprocessor,
-              llvm::ArrayRef<clang::Token> tokens);
 
 } // namespace tornado::frontend
 

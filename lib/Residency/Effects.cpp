@@ -131,6 +131,10 @@ Effect effectOfExternal(const CallBase &call, const Function &callee) {
                                        TORNADO_SYMBOL(tornado_compare),
                                        TORNADO_SYMBOL(tornado_takes_threads),
                                        TORNADO_SYMBOL(tornado_note_store),
+                                       TORNADO_SYMBOL(tornado_takes_region),
+                                       TORNADO_SYMBOL(tornado_begin_turns),
+                                       TORNADO_SYMBOL(tornado_team_member),
+                                       TORNADO_SYMBOL(tornado_team_size),
                                        "omp_in_parallel",
                                        "omp_get_thread_num",
                                        "omp_get_num_threads",
@@ -138,13 +142,26 @@ Effect effectOfExternal(const CallBase &call, const Function &callee) {
                                        "omp_get_num_procs",
                                        "omp_set_num_threads",
                                        "omp_set_dynamic",
-                                       "__kmpc_global_thread_num"};
+                                       "omp_get_team_num",
+                                       "omp_get_num_teams",
+                                       "omp_get_num_devices",
+                                       "omp_is_initial_device",
+                                       "__kmpc_global_thread_num",
+                                       "__kmpc_push_num_threads",
+                                       "__kmpc_push_proc_bind",
+                                       "__kmpc_serialized_parallel",
+                                       "__kmpc_end_serialized_parallel"};
   // NOLINTEND(bugprone-suspicious-missing-comma)
   const StringRef name = callee.getName();
   if (isLaunch(call))
     return Effect::Open;
   if (isClock(name))
     return Effect::Clock;
+  // A thread that is alone combines a reduction in its own code.
+  if (startsWithAny(name,
+                    {"__kmpc_critical", "__kmpc_end_critical", "__kmpc_flush",
+                     "__kmpc_reduce", "__kmpc_end_reduce"}))
+    return Effect::Signal;
   if (name == "free")
     return Effect::Free;
   if (isMessage(call, callee))
@@ -220,7 +237,8 @@ bool frees(const Instruction &instruction) {
 
 bool isLaunch(const Instruction &instruction) {
   const Function *callee = calleeOf(instruction);
-  return callee && callee->getName() == TORNADO_SYMBOL(tornado_launch);
+  return callee && (callee->getName() == TORNADO_SYMBOL(tornado_launch) ||
+                    callee->getName() == TORNADO_SYMBOL(tornado_pass_turn));
 }
 
 Effect effectOf(const Instruction &instruction) {

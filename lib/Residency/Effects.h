@@ -58,6 +58,7 @@ llvm::ArrayRef<llvm::Use> sizeFactorsOf(const llvm::Instruction &instruction);
 /// Whether it is a call of free or of operator delete.
 bool frees(const llvm::Instruction &instruction);
 
+/// Passing the turn to another member of a team counts too.
 bool isLaunch(const llvm::Instruction &instruction);
 
 } // namespace tornado::residency

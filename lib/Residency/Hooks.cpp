@@ -246,7 +246,11 @@ void HookBuilder::message(CallBase &call, bool hasReturned) {
 }
 
 void HookBuilder::synchronize(bool stores) {
-  call(offsetof(abi::Hooks, synchronize), getVoidTy(), {getInt32(stores)});
+  const bool usesOpenMP =
+      GetInsertBlock()->getModule()->getModuleFlag("openmp");
+  call(offsetof(abi::Hooks, synchronize), getVoidTy(),
+       {getInt32((stores ? abi::Stores : 0) |
+                 (usesOpenMP ? abi::ByOpenMP : 0))});
 }
 
 Value *HookBuilder::touch(Value *begin, Value *end, abi::Touch how,

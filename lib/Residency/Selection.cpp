@@ -177,7 +177,8 @@ Constant *Selection::describeReach(Function &entry) const {
   for (std::size_t next = 0; next < bodies.size(); ++next)
     for (Instruction &instruction : instructions(*bodies[next])) {
       if (isLaunch(instruction)) {
-        if (auto *loop = dyn_cast<Constant>(instruction.getOperand(0)))
+        if (auto *loop = dyn_cast<Constant>(instruction.getOperand(0));
+            loop && loop->getType()->isPointerTy())
           loops.insert(loop);
         continue;
       }

@@ -341,6 +341,8 @@ private:
   void rewriteCall(CallBase &call, Effect effect) {
     if (effect == Effect::Clock)
       HookBuilder(&call).wait();
+    if (effect == Effect::Signal)
+      HookBuilder(&call).synchronize(/*stores=*/true);
     if (effect == Effect::Free)
       HookBuilder(&call).free(call.getArgOperand(0));
     if (const auto known = describeLibraryCall(call); known && known->stream)

@@ -43,7 +43,8 @@ bool guarded(const abi::Loop &loop, Attempt attempt) noexcept {
       if (!isExiting())
         return attempt();
     } catch (const Failure &failure) {
-      if (dynamic_cast<const NotParallel *>(&failure))
+      // Iterations that are checked may meet in what belongs to one thread.
+      if (loop.isTrusted && dynamic_cast<const NotParallel *>(&failure))
         forThreads = nullptr;
       if (loop.isFused)
         return false;

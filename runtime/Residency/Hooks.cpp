@@ -146,17 +146,20 @@ abi::Gap touchRuns(abi::U64 begin, abi::U64 end, abi::U64 width,
 
 /// Another process can reach only shared mappings. A signal handler may look at
 /// what the program has stored.
-void synchronize(abi::U32 stores, const char *site) noexcept {
+void synchronize(abi::U32 kind, const char *site) noexcept {
   if (!tornado_thread.holds)
     return;
   if (!current->isUnobserved)
-    serve(site, [] {
+    serve(site, [kind] {
       const HostStateGuard guard;
-      current->isUnobserved = !current->context && isOnlyProgramThread() &&
-                              !current->mappings.meets({current->spans.begin(),
-                                                        current->spans.end()});
+      current->isUnobserved =
+          !current->context && !isInThreadTeam() &&
+          (kind & abi::ByOpenMP ? isProgramAlone() : isOnlyProgramThread()) &&
+          !current->mappings.meets(
+              {current->spans.begin(), current->spans.end()});
     });
-  if (!current->isUnobserved.value_or(false) || (stores && hasHandlers()))
+  if (!current->isUnobserved.value_or(false) ||
+      (kind & abi::Stores && hasHandlers()))
     release(abi::PrivateBlocks, site);
 }
 

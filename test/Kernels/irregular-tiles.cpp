@@ -1,8 +1,8 @@
 // RUN: %check %s --modes oclgrind-cpu --kernels cpu_blocks
 // RUN: env TORNADO_VARIANT=0 %check %s --modes oclgrind --kernels tiled
 // Each loop has both tiles. PoCL need not optimise them.
-// RUN: export POCL_WORK_GROUP_METHOD=loops POCL_EXTRA_BUILD_FLAGS=-cl-opt-disable
-// RUN: env TORNADO_VARIANT=1 %check %s --modes reversed
+// RUN: env POCL_WORK_GROUP_METHOD=loops POCL_EXTRA_BUILD_FLAGS=-cl-opt-disable \
+// RUN:   TORNADO_VARIANT=1 %check %s --modes reversed
 // RUN: tornado-cc -O2 -std=c++20 --emit=opencl %s | FileCheck %s
 
 #include "Inputs/Data.h"

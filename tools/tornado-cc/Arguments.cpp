@@ -72,7 +72,8 @@ static Words splitResponseFile(std::istream &file) {
 }
 
 static bool isForPlugin(const std::string &word) {
-  return isOneOf(word, {"--opencl", "--ptx", "--strict-fp", "--openmp-loops"});
+  return isOneOf(word, {"--opencl", "--ptx", "--strict-fp", "--openmp-loops",
+                        "--openacc-loops", "--stdpar"});
 }
 
 /// The last is how g++ is told to pass over the attribute.

@@ -21,7 +21,9 @@ It takes every Clang option (see 'clang-22 --help'), and these:
                        'extracted' is the MLIR before any pass, for tornado-opt.
   -Rpass=tornado       Explain how each loop runs and what is copied.
   --strict-fp          Fuse no floating-point operations.
-  --openmp-loops       Take '#pragma omp parallel for' as the attribute too.
+  --openmp-loops       Offload OpenMP's loops too.
+  --openacc-loops      Offload OpenACC's loops too.
+  --stdpar             Offload the standard algorithms under par and par_unseq.
   --show-command       Print the Clang command and stop.
   --help, --version
 )";
@@ -39,11 +41,22 @@ static Command commandFor(const Arguments &arguments) {
               prefix / "include"};
   for (const std::string &flag : arguments.forPlugin)
     words.push_back("-fplugin-arg-tornado-" + flag);
-  if (std::ranges::count(arguments.forPlugin, "strict-fp"))
+  auto has = [&](const char *flag) {
+    return std::ranges::count(arguments.forPlugin, flag) != 0;
+  };
+  if (has("strict-fp"))
     words.emplace_back("-ffp-contract=off");
+  if (has("openmp-loops"))
+    words.emplace_back("-fopenmp");
+  if (has("openacc-loops"))
+    words.insert(words.end(), {"-D_OPENACC=201811", "-isystem",
+                               prefix / "include/tornado/openacc"});
+  if (has("stdpar"))
+    words.insert(words.end(), {"-isystem", prefix / "include/tornado/stdpar",
+                               "-Wno-error=user-defined-warnings"});
   // A loop that stays on the host must not stop a build that uses -Werror.
-  if (std::ranges::count(arguments.forPlugin, "openmp-loops"))
-    words.insert(words.end(), {"-fopenmp", "-Wno-error=backend-plugin"});
+  if (has("openmp-loops") || has("openacc-loops") || has("stdpar"))
+    words.emplace_back("-Wno-error=backend-plugin");
   words.emplace_back("--end-no-unused-arguments");
   words.insert(words.end(), arguments.forClang.begin(),
                arguments.forClang.end());

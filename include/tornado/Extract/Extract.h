@@ -6,6 +6,7 @@
 #include "tornado/Dialect/Tornado.h"
 #include "tornado/Support/LoopMark.h"
 
+#include "llvm/Analysis/LoopInfo.h"
 #include "llvm/IR/DebugLoc.h"
 #include "llvm/IR/Module.h"
 
@@ -30,7 +31,7 @@ struct LoopSite {
     Passing passing;
   };
 
-  LoopMark mark = LoopMark::Attribute;
+  LoopMark mark;
   llvm::BasicBlock *header = nullptr;
   /// The block that tests the condition, and where it goes when that fails.
   llvm::BasicBlock *test = nullptr;
@@ -55,10 +56,22 @@ struct ExtractedNest {
 using CompileSource =
     llvm::function_ref<std::unique_ptr<llvm::Module>(llvm::StringRef)>;
 
-/// Adds a function to `nests` for each outermost annotated loop. A loop that
-/// cannot be translated gets diagnostics instead. The host code is unchanged.
+/// Adds a function to `nests` for each outermost annotated loop that `known`
+/// lacks. A loop that cannot be translated gets diagnostics instead. The host
+/// code is unchanged.
 llvm::SmallVector<ExtractedNest>
-extractNests(llvm::Module &host, mlir::ModuleOp nests, CompileSource compile);
+extractNests(llvm::Module &host, mlir::ModuleOp nests, CompileSource compile,
+             llvm::ArrayRef<ExtractedNest> known = {});
+
+/// On the back edge of a loop that has lost its mark, after a warning.
+inline constexpr llvm::StringLiteral refusedKind = "tornado.refused";
+
+/// Takes the marks from the outermost loops that are not among `nests`. Returns
+/// whether that uncovers others.
+bool unmarkRefused(llvm::Module &host, llvm::ArrayRef<ExtractedNest> nests);
+
+/// The mark of a loop, if it has one.
+std::optional<LoopMark> markOf(const llvm::Loop &loop);
 
 } // namespace tornado
 

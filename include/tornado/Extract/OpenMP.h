@@ -13,8 +13,19 @@
 
 namespace tornado {
 
-/// While it exists, the first error about an OpenMP loop becomes a warning that
-/// the loop stays on the host, and later ones are dropped.
+/// Empty unless the value is an annotation.
+llvm::StringRef annotationText(const llvm::Value *value);
+/// Empty unless it calls a function whose body is elsewhere.
+llvm::StringRef calleeNameOf(const llvm::Instruction &instruction);
+/// Whether Clang has made the function from an OpenMP region.
+bool isOutlined(const llvm::Function &function);
+
+/// On the branch that takes a twin if the team has one thread, and on its test.
+inline constexpr llvm::StringLiteral teamChoiceKind = "tornado.team";
+
+/// While it exists, the first error about a directive's or an algorithm's loop
+/// becomes a warning that the loop stays on the host, and later ones are
+/// dropped.
 class Leniency {
 public:
   Leniency(LoopMark mark, mlir::Location loop);
@@ -89,6 +100,36 @@ private:
   llvm::SmallVector<Note> notes;
   /// By the header of the twin's loop.
   llvm::DenseMap<const llvm::BasicBlock *, ThreadedLoop> threaded;
+};
+
+/// The `parallel`, `target` and `teams` regions of a module. One thread runs a
+/// region whose loops are all offloaded, so that their data can stay.
+class OpenMPRegions {
+public:
+  /// Removes their notes.
+  explicit OpenMPRegions(llvm::Module &module);
+
+  /// Warns of those that stay on the host. Only offloaded loops may have marks.
+  void decide(mlir::MLIRContext *context);
+
+  /// Changes the host code. False if its helpers do not compile.
+  bool rewrite(CompileSource compile);
+
+private:
+  enum class Runner : std::uint8_t {
+    Threads,
+    OneThread,
+    /// One thread plays each member of the team in turn.
+    Turns,
+  };
+  struct Region {
+    llvm::WeakVH function;
+    bool hasThreads;
+    Runner runner = Runner::Threads;
+  };
+
+  llvm::Module &module;
+  llvm::SmallVector<Region> regions;
 };
 
 } // namespace tornado

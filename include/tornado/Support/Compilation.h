@@ -24,6 +24,8 @@ struct CompileOptions {
   bool strictFp = false;
   bool fastMath = false;
   bool openMPLoops = false;
+  bool openACCLoops = false;
+  bool parallelAlgorithms = false;
   bool remarks = false;
   bool missedRemarks = false;
   Stage emit = Stage::Object;

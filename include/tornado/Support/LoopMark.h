@@ -11,18 +11,44 @@
 
 namespace tornado {
 
-/// The initiation intervals that stand for the ways to mark a loop.
-enum class LoopMark : std::uint32_t {
-  Attribute = 0x70524e44,
-  /// The attribute with `unchecked`.
+/// Who says that a loop is parallel. If that is not the attribute, a loop that
+/// cannot be offloaded stays on the host with a warning.
+enum class Model : std::uint8_t { Attribute, OpenMP, OpenACC, Algorithm };
+
+/// How far that is believed.
+enum class Claim : std::uint8_t {
+  /// The compiler looks for a collision, and the launch does not.
+  Trusted,
+  /// Neither does.
   Unchecked,
-  /// From a pragma. If it cannot be offloaded, it stays on the host.
-  OpenMP,
-  /// Likewise, and its body has `omp atomic` updates.
-  OpenMPWithAtomics,
+  /// Both do.
+  Checked,
+  /// Likewise, and parts of the body exclude the program's other threads.
+  Exclusive,
+  /// Checked, unless a loop around it says otherwise.
+  Inner,
+  /// Checked, and an ordinary loop inside another that is offloaded.
+  Candidate,
 };
 
-inline bool isOpenMP(LoopMark mark) { return mark >= LoopMark::OpenMP; }
+struct LoopMark {
+  Model model = Model::Attribute;
+  Claim claim = Claim::Trusted;
+
+  /// The initiation interval that stands for it.
+  std::uint32_t encode() const {
+    return prefix << 8 | static_cast<std::uint32_t>(model) << 4 |
+           static_cast<std::uint32_t>(claim);
+  }
+  static std::optional<LoopMark> decode(std::uint64_t bits) {
+    if (bits >> 8 != prefix)
+      return std::nullopt;
+    return LoopMark{static_cast<Model>(bits >> 4 & 3),
+                    static_cast<Claim>(bits & 7)};
+  }
+
+  static constexpr std::uint32_t prefix = 0x70524e;
+};
 
 /// The mark of the loop whose back edge this is.
 inline std::optional<LoopMark> loopMarkOf(const llvm::Instruction &branch) {
@@ -35,10 +61,9 @@ inline std::optional<LoopMark> loopMarkOf(const llvm::Instruction &branch) {
       continue;
     const auto *value = llvm::mdconst::dyn_extract_or_null<llvm::ConstantInt>(
         hint->getOperand(1));
-    for (const LoopMark mark : {LoopMark::Attribute, LoopMark::Unchecked,
-                                LoopMark::OpenMP, LoopMark::OpenMPWithAtomics})
-      if (value && value->equalsInt(static_cast<std::uint32_t>(mark)))
-        return mark;
+    if (const auto mark =
+            LoopMark::decode(value ? value->getLimitedValue() : 0))
+      return mark;
   }
   return std::nullopt;
 }
@@ -47,8 +72,17 @@ inline bool hasLoopMark(const llvm::Instruction &branch) {
   return loopMarkOf(branch).has_value();
 }
 
+/// What runs an OpenMP loop whose twin could be offloaded, when no device does.
+enum class HostRun : std::uint8_t {
+  /// The original, if it is worth threads.
+  Threads,
+  Twin,
+  /// The original, if a team of several threads meets it.
+  Team,
+};
+
 /// The text of the annotation that chooses between an OpenMP loop and its
-/// marked twin. Its value is 0, or 1 if the twin is to run on the host too.
+/// marked twin. Its value is a HostRun.
 inline constexpr llvm::StringLiteral openMPChoice = "tornado.offloads";
 
 /// What an annotation at the start of a twin says of its value.
@@ -67,12 +101,20 @@ enum class OpenMPNote : std::uint8_t {
 /// The text of that annotation, before the number of its kind.
 inline constexpr llvm::StringLiteral openMPNote = "tornado.note.";
 
-/// Where the private variables of OpenMP loops seem to be declared.
-inline constexpr llvm::StringLiteral openMPClausesFile = "<OpenMP clauses>";
+/// The texts of the annotation at the start of an OpenMP region that has
+/// threads, and of one that has none.
+inline constexpr llvm::StringLiteral parallelNote = "tornado.parallel",
+                                     targetNote = "tornado.target";
 
-/// Starts the warning about an OpenMP loop that cannot be offloaded.
-inline constexpr llvm::StringLiteral staysOnHost =
-    "this OpenMP loop stays on the host: ";
+/// These start the warnings about what cannot be offloaded.
+inline constexpr llvm::StringLiteral regionStaysOnHost =
+    "this OpenMP region stays on the host: ";
+inline llvm::StringRef staysOnHost(Model model) {
+  if (model == Model::Algorithm)
+    return "this parallel algorithm stays on the host: ";
+  return model == Model::OpenACC ? "this OpenACC loop stays on the host: "
+                                 : "this OpenMP loop stays on the host: ";
+}
 
 } // namespace tornado
 

@@ -140,6 +140,19 @@ bool isProgramAlone() noexcept try {
   return false;
 }
 
+static int (*findInParallel())() {
+  auto *found =
+      reinterpret_cast<int (*)()>(dlsym(RTLD_DEFAULT, "omp_in_parallel"));
+  if (!found)
+    dlerror();
+  return found;
+}
+
+bool isInThreadTeam() {
+  static int (*const inParallel)() = findInParallel();
+  return inParallel && inParallel();
+}
+
 bool isLoneForkedThread() {
   return countThreads() == 1 &&
          (ThreadStatus(gettid()).flags & ThreadStatus::forkedWithoutExec);

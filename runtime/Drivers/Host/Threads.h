@@ -27,6 +27,9 @@ private:
 /// isProgramAlone has met. False in doubt.
 bool isOnlyProgramThread();
 
+/// Whether the thread is in an OpenMP team with others.
+bool isInThreadTeam();
+
 /// Whether this process came from fork() with no exec(), and has one thread.
 bool isLoneForkedThread();
 

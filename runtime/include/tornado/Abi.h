@@ -544,6 +544,13 @@ enum Keep : U32 {
   PrivateBlocks = 2,
 };
 
+/// The bits that describe a volatile or an atomic access.
+enum Synchronization : U32 {
+  Stores = 1,
+  /// The file uses OpenMP, whose idle threads see nothing.
+  ByOpenMP = 2,
+};
+
 /// Addresses that need no further check of the same kind until the next launch.
 struct Gap {
   U64 begin, end;
@@ -577,7 +584,7 @@ struct Hooks {
                    const char *site);
   /// Before a volatile or an atomic access: releases, if that may tell anybody
   /// else to use the thread's data.
-  void (*synchronize)(U32 stores, const char *site);
+  void (*synchronize)(U32 kind, const char *site);
 };
 
 struct Thread {
@@ -667,6 +674,25 @@ bool tornado_undo(const tornado::abi::Loop *loop) noexcept
 /// Whether a loop whose stub has just declined may run on OpenMP's threads.
 bool tornado_takes_threads(const tornado::abi::Loop *loop) noexcept
     __asm__(TORNADO_SYMBOL(tornado_takes_threads));
+
+/// Whether one thread should run an OpenMP region, and offload its loops.
+bool tornado_takes_region() noexcept
+    __asm__(TORNADO_SYMBOL(tornado_takes_region));
+
+/// Makes the thread play a team. It goes on as member 0, and each of the others
+/// will call `member`.
+void tornado_begin_turns(int size, void (*member)(void *),
+                         void *argument) noexcept
+    __asm__(TORNADO_SYMBOL(tornado_begin_turns));
+
+/// The member has reached a barrier or, for member 0, its end. It takes the
+/// thread's token.
+void tornado_pass_turn(bool isLast) noexcept
+    __asm__(TORNADO_SYMBOL(tornado_pass_turn));
+
+/// 0 and 1 while the thread plays no team.
+int tornado_team_member() noexcept __asm__(TORNADO_SYMBOL(tornado_team_member));
+int tornado_team_size() noexcept __asm__(TORNADO_SYMBOL(tornado_team_size));
 
 /// The original loop has ended, or with null, OpenMP's threads. It need not say
 /// so unless `tornado_small_work` is zero.

@@ -1,20 +1,24 @@
-// The statements that stand for data clauses around an OpenMP loop's twin.
+// The statements that stand for data clauses around a loop's twin.
 
-#ifndef TORNADO_LIB_FRONTEND_OPENMPCLAUSES_H
-#define TORNADO_LIB_FRONTEND_OPENMPCLAUSES_H
+#ifndef TORNADO_LIB_FRONTEND_DATACLAUSES_H
+#define TORNADO_LIB_FRONTEND_DATACLAUSES_H
 
-#include "OpenMPDirective.h"
-#include "tornado/Support/LoopMark.h"
+#include "Directives.h"
 
 namespace tornado::frontend {
 
-class OpenMPClauses {
+class DataClauses {
 public:
-  OpenMPClauses(clang::CompilerInstance &compiler, clang::SourceLocation place)
+  DataClauses(clang::CompilerInstance &compiler, clang::SourceLocation place)
       : compiler(compiler), place(place) {}
 
   /// The string literal of an annotation.
   static std::string textOf(OpenMPNote kind);
+
+  bool isScalar(llvm::StringRef name) const;
+
+  /// Hides a variable by one with no value.
+  static std::string declarePrivate(llvm::StringRef name);
 
   /// Hides a variable by a copy of it.
   std::string declareCopy(llvm::StringRef name) const;
@@ -24,9 +28,9 @@ public:
 
   /// The loop's result is combined with what the variable held before, whatever
   /// the body does with it.
-  std::string startReduction(const OpenMPDirective::Reduction &reduction) const;
-  std::string
-  finishReduction(const OpenMPDirective::Reduction &reduction) const;
+  std::string startReduction(const LoopDirective::Reduction &reduction,
+                             bool hasNotes) const;
+  std::string finishReduction(const LoopDirective::Reduction &reduction) const;
 
 private:
   /// Null if there is no such variable.
@@ -34,7 +38,7 @@ private:
   /// The start of a statement that runs if the variable is a number, or nothing
   /// if it cannot be one.
   std::optional<std::string>
-  ifNumber(const OpenMPDirective::Reduction &reduction) const;
+  ifNumber(const LoopDirective::Reduction &reduction) const;
 
   clang::CompilerInstance &compiler;
   clang::SourceLocation place;
@@ -42,4 +46,4 @@ private:
 
 } // namespace tornado::frontend
 
-#endif // TORNADO_LIB_FRONTEND_OPENMPCLAUSES_H
+#endif // TORNADO_LIB_FRONTEND_DATACLAUSES_H

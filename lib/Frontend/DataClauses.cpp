@@ -1,4 +1,4 @@
-#include "OpenMPClauses.h"
+#include "DataClauses.h"
 
 #include "clang/Sema/Lookup.h"
 #include "llvm/Support/FormatVariadic.h"
@@ -10,15 +10,15 @@ namespace tornado::frontend {
 
 static std::string noteAddress(const Twine &address, OpenMPNote kind) {
   return ("__builtin_annotation((unsigned long)(" + address + "), " +
-          OpenMPClauses::textOf(kind) + ");\n")
+          DataClauses::textOf(kind) + ");\n")
       .str();
 }
 
-std::string OpenMPClauses::textOf(OpenMPNote kind) {
+std::string DataClauses::textOf(OpenMPNote kind) {
   return formatv("\"{0}{1}\"", openMPNote, static_cast<unsigned>(kind));
 }
 
-QualType OpenMPClauses::typeOf(StringRef name) const {
+QualType DataClauses::typeOf(StringRef name) const {
   Sema &sema = compiler.getSema();
   const auto *variable = dyn_cast_or_null<ValueDecl>(sema.LookupSingleName(
       sema.getCurScope(), compiler.getPreprocessor().getIdentifierInfo(name),
@@ -26,8 +26,17 @@ QualType OpenMPClauses::typeOf(StringRef name) const {
   return variable ? variable->getType().getNonReferenceType() : QualType();
 }
 
+bool DataClauses::isScalar(StringRef name) const {
+  const QualType type = typeOf(name);
+  return !type.isNull() && type->isScalarType() && !type.isConstQualified();
+}
+
+std::string DataClauses::declarePrivate(StringRef name) {
+  return formatv("__typeof__({0}) {0};\n", name);
+}
+
 /// A name means the new variable from its declarator on, so it takes two.
-std::string OpenMPClauses::declareCopy(StringRef name) const {
+std::string DataClauses::declareCopy(StringRef name) const {
   const QualType type = typeOf(name);
   const char *text = "__typeof__({0}) __first_{0} = {0};\n"
                      "__typeof__({0}) {0} = __first_{0};\n";
@@ -52,7 +61,7 @@ std::string OpenMPClauses::declareCopy(StringRef name) const {
   return formatv(text, name);
 }
 
-std::string OpenMPClauses::noteCopy(StringRef name) const {
+std::string DataClauses::noteCopy(StringRef name) const {
   const QualType type = typeOf(name);
   if (type.isNull() || type->isScalarType())
     return {};
@@ -67,7 +76,7 @@ std::string OpenMPClauses::noteCopy(StringRef name) const {
 }
 
 std::optional<std::string>
-OpenMPClauses::ifNumber(const OpenMPDirective::Reduction &reduction) const {
+DataClauses::ifNumber(const LoopDirective::Reduction &reduction) const {
   const QualType type = typeOf(reduction.variable);
   if (reduction.isSection || type.isNull() || type->isArrayType())
     return std::nullopt;
@@ -80,12 +89,13 @@ OpenMPClauses::ifNumber(const OpenMPDirective::Reduction &reduction) const {
 }
 
 /// With the other operators, it does no harm to count the first value twice.
-std::string OpenMPClauses::startReduction(
-    const OpenMPDirective::Reduction &reduction) const {
+std::string
+DataClauses::startReduction(const LoopDirective::Reduction &reduction,
+                            bool hasNotes) const {
   const auto &[operation, name, isSection] = reduction;
   const QualType type = typeOf(name);
   if (isSection || (!type.isNull() && type->isArrayType()))
-    return noteAddress("&" + name + "[0]", OpenMPNote::Reduced);
+    return hasNotes ? noteAddress("&" + name + "[0]", OpenMPNote::Reduced) : "";
   const std::optional<std::string> condition = ifNumber(reduction);
   if (!condition)
     return {};
@@ -98,8 +108,8 @@ std::string OpenMPClauses::startReduction(
       *condition, identity.empty() ? "" : name + " = " + identity.str() + ";");
 }
 
-std::string OpenMPClauses::finishReduction(
-    const OpenMPDirective::Reduction &reduction) const {
+std::string
+DataClauses::finishReduction(const LoopDirective::Reduction &reduction) const {
   const std::optional<std::string> condition = ifNumber(reduction);
   if (!condition)
     return {};
