@@ -1,6 +1,7 @@
 #include "tornado/Analysis/Scratch.h"
 
 #include "tornado/Analysis/Elements.h"
+#include "tornado/Analysis/Intervals.h"
 
 using namespace mlir;
 
@@ -33,15 +34,25 @@ filledBy(StoreOp store, ArrayRef<Operation *> accesses, Domain &domain) {
 
   for (Operation *access : accesses) {
     const std::optional<LinearForm> own = domain.formOf(offsetOf(access));
-    if (!own || !loop->isAncestor(access) ||
-        elementOf(access) != elementOf(store) ||
-        !domain.proves(*own - start, access) ||
+    if (!loop->isAncestor(access) || elementOf(access) != elementOf(store))
+      return std::nullopt;
+    LinearForm least, most;
+    if (own) {
+      least = most = *own;
+    } else {
+      const ConstantIntRanges range = rangeAt(offsetOf(access), access);
+      if (!range.smin().isSignedIntN(32) || !range.smax().isSignedIntN(32))
+        return std::nullopt;
+      least = {range.smin().getSExtValue(), {}};
+      most = {range.smax().getSExtValue(), {}};
+    }
+    if (!domain.proves(least - start, access) ||
         llvm::none_of(counts, [&](const LinearForm &count) {
-          return domain.proves(start + (count + -1) * width - *own, access);
+          return domain.proves(start + (count + -1) * width - most, access);
         }))
       return std::nullopt;
     if (isa<LoadOp>(access) && !follows(access, fill) &&
-        !(*own == *form && follows(access, store)))
+        !(own == form && follows(access, store)))
       return std::nullopt;
   }
   return ScratchRow{loop, form->base, countOf(fill), elementOf(store),

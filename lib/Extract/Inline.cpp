@@ -22,16 +22,57 @@ constexpr unsigned maxInstructions = 200000;
 /// On a call: the functions through which inlining brought it here.
 constexpr StringLiteral callersKind = "tornado.callers";
 
+/// Puts constant texts into a format. The host would need the loop's data back
+/// to print them.
+std::string withTexts(StringRef format, SmallVectorImpl<Value *> &arguments) {
+  std::string merged;
+  for (std::size_t next = 0; !format.empty();) {
+    const std::size_t start = std::min(format.find('%'), format.size());
+    const std::size_t end =
+        format.find_first_not_of("0123456789*$.+- #'hlLjztq", start + 1);
+    const StringRef conversion =
+        format.slice(start, end == StringRef::npos ? end : end + 1);
+    merged += format.take_front(start);
+    format = format.drop_front(start + conversion.size());
+    if (conversion.contains('$'))
+      next = arguments.size();
+    if (StringRef text; conversion == "%s" && next < arguments.size() &&
+                        getConstantStringInfo(arguments[next], text) &&
+                        !text.contains('%')) {
+      merged += text;
+      arguments.erase(arguments.begin() + next);
+      continue;
+    }
+    merged += conversion;
+    next += conversion.count('*') +
+            !(conversion.ends_with("%") || conversion.ends_with("m"));
+  }
+  return merged;
+}
+
+/// The marker's first argument says whether the line is for `stderr`.
 void convertPrintf(CallBase &call) {
-  const StringRef callee = call.getCalledOperand()->getName();
-  const unsigned first = callee == "__printf_chk";
-  StringRef format;
-  if ((callee != "printf" && callee != "__printf_chk") || !call.use_empty() ||
+  StringRef callee = call.getCalledOperand()->getName();
+  unsigned first = callee.consume_front("__") && callee.consume_back("_chk");
+  StringRef stream = "stdout", format;
+  if (callee == "fprintf" && !call.arg_empty()) {
+    const auto *load = dyn_cast<LoadInst>(call.getArgOperand(0));
+    stream = load && isa<GlobalVariable>(load->getPointerOperand())
+                 ? load->getPointerOperand()->getName()
+                 : "";
+    ++first;
+  } else if (callee != "printf") {
+    return;
+  }
+  if ((stream != "stdout" && stream != "stderr") || !call.use_empty() ||
+      call.arg_size() <= first ||
       !getConstantStringInfo(call.getArgOperand(first), format))
     return;
   IRBuilder<> builder(&call);
-  const SmallVector<Value *> arguments(drop_begin(call.args(), first + 1));
-  createMarker(builder, Marker::Print, builder.getVoidTy(), arguments, format);
+  SmallVector<Value *> arguments(drop_begin(call.args(), first + 1));
+  const std::string text = withTexts(format, arguments);
+  arguments.insert(arguments.begin(), builder.getInt1(stream == "stderr"));
+  createMarker(builder, Marker::Print, builder.getVoidTy(), arguments, text);
   call.eraseFromParent();
 }
 

@@ -327,7 +327,7 @@ Value ValueTranslator::convert(llvm::Instruction &instruction) {
 
 bool ValueTranslator::translatePrint(llvm::CallInst &call) {
   SmallVector<Value> arguments;
-  for (llvm::Value *argument : call.args()) {
+  for (llvm::Value *argument : llvm::drop_begin(call.args())) {
     // The host formats the line, and cannot see a device's local variables.
     if (argument->getType()->isPointerTy() &&
         isa_and_nonnull<llvm::AllocaInst>(rootOf(argument))) {
@@ -339,7 +339,9 @@ bool ValueTranslator::translatePrint(llvm::CallInst &call) {
     }
     arguments.push_back(getFor(argument, nullptr));
   }
-  builder.make<PrintOp>(textOf(call), arguments);
+  builder.make<PrintOp>(textOf(call), arguments,
+                        constantOf(getFor(call.getArgOperand(0), nullptr)) !=
+                            0);
   return true;
 }
 

@@ -99,7 +99,7 @@ Effect effectOfIntrinsic(const IntrinsicInst &call) {
       call.onlyAccessesInaccessibleMemory() ||
       is_contained({Intrinsic::masked_load, Intrinsic::masked_store,
                     Intrinsic::prefetch, Intrinsic::stacksave,
-                    Intrinsic::instrprof_increment},
+                    Intrinsic::stackrestore, Intrinsic::instrprof_increment},
                    call.getIntrinsicID()))
     return Effect::Known;
   return Effect::Final;

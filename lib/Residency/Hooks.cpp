@@ -271,6 +271,11 @@ void HookBuilder::forget(Value *object, std::uint64_t size) {
   touch(begin, CreateAdd(begin, getInt64(size)), abi::Touch::Free);
 }
 
+void HookBuilder::forgetStack(Value *top) {
+  touch(CreatePtrToInt(CreateStackSave(), getInt64Ty()),
+        CreatePtrToInt(top, getInt64Ty()), abi::Touch::Free);
+}
+
 void HookBuilder::branchOn(Value *condition) {
   SetInsertPoint(SplitBlockAndInsertIfThen(
       condition, GetInsertPoint(), false,

@@ -46,6 +46,8 @@ public:
   /// zero, is about to be freed.
   void notePrivate(llvm::Value *block, llvm::Value *size);
   void forget(llvm::Value *object, std::uint64_t size);
+  /// All that has been allocated since the stack stood there.
+  void forgetStack(llvm::Value *top);
 
   /// Keeps a signal handler's hooks from doing anything during the call.
   static void shield(llvm::CallBase &call);

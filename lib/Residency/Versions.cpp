@@ -160,6 +160,8 @@ private:
     start = entry.splitBasicBlock(entry.begin());
     for (AllocaInst *variable : variables)
       variable->moveBefore(entry.getTerminator()->getIterator());
+    if (hasDynamicStack)
+      frame = IRBuilder<>(entry.getTerminator()).CreateStackSave();
   }
 
   void isolateCrossings() {
@@ -277,7 +279,7 @@ private:
 
   void endFrame(HookBuilder &builder) {
     if (hasDynamicStack)
-      return builder.release();
+      builder.forgetStack(frame);
     for (const auto &[object, size] : stackObjects)
       builder.forget(object, size);
   }
@@ -341,6 +343,8 @@ private:
   void rewriteCall(CallBase &call, Effect effect) {
     if (effect == Effect::Clock)
       HookBuilder(&call).wait();
+    if (call.getIntrinsicID() == Intrinsic::stackrestore)
+      HookBuilder(&call).forgetStack(call.getArgOperand(0));
     if (effect == Effect::Signal)
       HookBuilder(&call).synchronize(/*stores=*/true);
     if (effect == Effect::Free)
@@ -440,6 +444,8 @@ private:
   /// Objects that end with the call, and have no marker for it.
   SmallVector<std::pair<Value *, std::uint64_t>> stackObjects;
   bool hasDynamicStack = false;
+  /// Where the stack stood before any of that was allocated.
+  Value *frame = nullptr;
   /// Whether the caller can take data that is still held.
   Value *mayKeep = nullptr;
 };

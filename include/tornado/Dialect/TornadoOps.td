@@ -551,7 +551,8 @@ def Tornado_PrintOp : Tornado_Op<"print", [MemoryEffects<[MemWrite]>]> {
     tornado.print "%d\0A"(%i) : (i32)
     ```
   }];
-  let arguments = (ins StrAttr:$format, Variadic<AnyType>:$arguments);
+  let arguments = (ins StrAttr:$format, Variadic<AnyType>:$arguments,
+                       UnitAttr:$toStderr);
   let assemblyFormat =
       "$format `(` $arguments `)` attr-dict `:` `(` type($arguments) `)`";
 }

@@ -8,6 +8,8 @@ using ulong = unsigned long;
 extern "C" [[gnu::visibility("hidden")]] void *__dso_handle;
 extern "C" {
 [[gnu::weak]] thread_local unsigned tornado_watched;
+extern void *stdout, *stderr;
+int printTo(void *stream, const char *format, ...) __asm__("fprintf");
 }
 
 namespace {

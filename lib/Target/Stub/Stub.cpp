@@ -86,8 +86,8 @@ public:
       for (auto [index, type] :
            llvm::enumerate(print.getArguments().getTypes()))
         arguments += ", " + fromWord(type, "words[" + Twine(index) + "]");
-      line("if (site == " + Twine(site) + ") __builtin_printf(" + arguments +
-           ");");
+      line("if (site == " + Twine(site) + ") printTo(" +
+           (print.getToStderr() ? "stderr, " : "stdout, ") + arguments + ");");
     }
     close();
   }

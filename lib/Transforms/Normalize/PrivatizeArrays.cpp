@@ -90,6 +90,8 @@ std::optional<Candidate> match(RootOp root, const AccessAnalysis &analysis) {
   const Access &first = *accesses[0];
   Candidate candidate{root, first.type, size / first.width(),
                       loopAroundAll(root), true};
+  if (!candidate.loop)
+    return std::nullopt;
   SmallVector<unsigned> around;
   for (const unsigned counter : first.counters)
     if (analysis.linearizer.counters[counter].loop->isAncestor(candidate.loop))

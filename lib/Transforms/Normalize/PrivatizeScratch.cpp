@@ -8,6 +8,7 @@
 //     }
 
 #include "tornado/Analysis/Elements.h"
+#include "tornado/Analysis/Intervals.h"
 #include "tornado/Analysis/Scratch.h"
 #include "tornado/Transforms/Passes.h"
 
@@ -60,12 +61,26 @@ void makeLocal(RootOp root, scf::ForOp outermost) {
     copyOutLast(*row, copy, root, domain);
 }
 
+/// The launch then needs no inspection to find the extent.
+void spellRange(Operation *access) {
+  const ConstantIntRanges range = rangeAt(offsetOf(access), access);
+  Builder builder(access);
+  access->setOperand(
+      access->getNumOperands() - 1,
+      builder.min(builder.max(offsetOf(access),
+                              builder.i64(range.smin().getSExtValue())),
+                  builder.i64(range.smax().getSExtValue())));
+}
+
 void markAccesses(RootOp root, NestOp nest) {
   Domain domain(nest, Linearizer::Mode::Optimistic);
   if (const std::optional<ScratchRow> row = findScratchRow(root, domain);
       row && isInRectangle(row->loop, nest))
-    for (Operation *access : row->accesses)
+    for (Operation *access : row->accesses) {
       mark(access, privateAttrName);
+      if (!domain.formOf(offsetOf(access)))
+        spellRange(access);
+    }
 }
 
 struct PrivatizeScratch : impl::PrivatizeScratchBase<PrivatizeScratch> {
