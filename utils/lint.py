@@ -27,6 +27,8 @@ TIDY = "clang-tidy-22"
 INCLUDE = re.compile(rb'^\s*#\s*include\s*["<]([^">]+)[">]', re.MULTILINE)
 # Such a test is meant not to compile, or is several files in one.
 NOT_A_PROGRAM = re.compile(rb"expected-error|RUN: split-file")
+# What tornado-cc puts on the include path for a flag.
+OWN_HEADERS = {b"--openacc-loops": "openacc", b"--stdpar": "stdpar"}
 
 
 @dataclass(frozen=True)
@@ -68,6 +70,9 @@ def unit_for(source: Path, built: dict[Path, Unit]) -> Unit | None:
         return None
     standard = "-std=c2x" if source.suffix == ".c" else "-std=c++20"
     folders = [f"-I{ROOT / 'runtime'}", f"-I{ROOT / 'runtime' / 'include'}"]
+    for flag, folder in OWN_HEADERS.items():
+        if flag in source.read_bytes():
+            folders.append(f"-I{ROOT / 'headers' / folder}")
     if b"<mpi.h>" in source.read_bytes():
         found = subprocess.check_output(["mpicc", "--showme:incdirs"], text=True)
         folders += [f"-isystem{folder}" for folder in found.split()]

@@ -110,6 +110,10 @@ TORNADO_ACC void acc_memcpy_device_async(void *to, const void *from,
                                          size_t bytes, int queue) {
   __builtin_memmove(to, from, bytes);
 }
+TORNADO_ACC void acc_memcpy_d2d(void *to, const void *from, size_t bytes,
+                                int toDevice, int fromDevice) {
+  __builtin_memmove(to, from, bytes);
+}
 
 /* With one memory and no queue, these have nothing to do. */
 TORNADO_ACC void acc_init(acc_device_t type) {}
@@ -138,12 +142,12 @@ TORNADO_ACC void acc_delete_finalize_async(void *data, size_t bytes,
                                            int queue) {}
 TORNADO_ACC void acc_update_device_async(void *data, size_t bytes, int queue) {}
 TORNADO_ACC void acc_update_self_async(void *data, size_t bytes, int queue) {}
-TORNADO_ACC void acc_attach(void **pointer) {}
-TORNADO_ACC void acc_detach(void **pointer) {}
-TORNADO_ACC void acc_detach_finalize(void **pointer) {}
-TORNADO_ACC void acc_attach_async(void **pointer, int queue) {}
-TORNADO_ACC void acc_detach_async(void **pointer, int queue) {}
-TORNADO_ACC void acc_detach_finalize_async(void **pointer, int queue) {}
+TORNADO_ACC void acc_attach(void *pointer) {}
+TORNADO_ACC void acc_detach(void *pointer) {}
+TORNADO_ACC void acc_detach_finalize(void *pointer) {}
+TORNADO_ACC void acc_attach_async(void *pointer, int queue) {}
+TORNADO_ACC void acc_detach_async(void *pointer, int queue) {}
+TORNADO_ACC void acc_detach_finalize_async(void *pointer, int queue) {}
 TORNADO_ACC void acc_map_data(void *host, void *device, size_t bytes) {}
 TORNADO_ACC void acc_unmap_data(void *host) {}
 

@@ -87,7 +87,8 @@ private:
   llvm::StringSet<> shared;
   /// The first word of the compute construct that is being read, if any.
   llvm::StringRef region;
-  unsigned atomics = 0;
+  /// How many such directives there have been.
+  unsigned atomics = 0, loops = 0;
 };
 
 } // namespace tornado::frontend

@@ -51,24 +51,27 @@ std::vector<std::string>
 OpenACCRewriter::findImplicitCopies(const TokenWriter &writer,
                                     Tokens statement) const {
   std::vector<std::string> assigned;
-  llvm::StringSet<> updated;
+  llvm::StringSet<> leftAlone;
   for (std::size_t at = 1; at + 1 < statement.size(); ++at) {
     const Token &earlier = statement[at - 1], &later = statement[at + 1];
     const StringRef name = wordOf(statement[at]);
     if (statement[at].isNot(tok::identifier) || shared.contains(name) ||
-        earlier.isOneOf(tok::period, tok::arrow, tok::coloncolon, tok::star) ||
+        earlier.isOneOf(tok::period, tok::arrow, tok::coloncolon) ||
         getBinOpPrecedence(later.getKind(), true, true) != prec::Assignment)
       continue;
-    if (later.isNot(tok::equal) ||
+    const bool mayDeclare =
+        !earlier.isOneOf(tok::semi, tok::l_brace, tok::r_brace, tok::l_paren,
+                         tok::r_paren, tok::kw_else);
+    if (mayDeclare || later.isNot(tok::equal) ||
         llvm::any_of(before(statement.drop_front(at + 1), tok::semi),
                      [&](const Token &token) { return wordOf(token) == name; }))
-      updated.insert(name);
+      leftAlone.insert(name);
     else if (!llvm::is_contained(assigned, name))
       assigned.push_back(name.str());
   }
   const DataClauses variables(writer.compiler, writer.place);
   llvm::erase_if(assigned, [&](const std::string &name) {
-    return updated.contains(name) || !variables.isScalar(name);
+    return leftAlone.contains(name) || !variables.isScalar(name);
   });
   return assigned;
 }
@@ -175,10 +178,15 @@ void OpenACCRewriter::rewrite(TokenWriter &writer, Tokens line) {
     loop.mark.claim = Claim::Candidate;
   else if (!isRegion)
     loop.mark.claim = Claim::Inner;
-  const unsigned atomicsBefore = atomics;
+  const unsigned atomicsBefore = atomics, loopsBefore = loops;
+  loops += isLoop;
   const StatementReader statement(writer.compiler.getPreprocessor());
   if (atomics != atomicsBefore && loop.mark.claim == Claim::Trusted)
     loop.mark.claim = Claim::Checked;
+
+  if (name == "parallel" && loops == loopsBefore)
+    writer.warn(
+        "this OpenACC region stays on the host: it has no loop directive");
 
   TokenWriter body(writer.compiler, writer.place);
   const bool isShared = isLoop && region != "serial" && !names.contains("seq");

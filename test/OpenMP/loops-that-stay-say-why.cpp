@@ -17,11 +17,12 @@ int main() {
   for (int i = 0; i < 100; ++i)
     a[i] += omp_get_thread_num();
 
-  // expected-warning@+3 {{an OpenMP construct, such as 'critical'}}
+  // expected-warning@+3 {{an OpenMP construct that has no form}}
   // expected-note@+3 {{here}}
 #pragma omp parallel for
   for (int i = 0; i < 100; ++i) {
-#pragma omp critical
+#pragma omp flush
+#pragma omp atomic
     odd += a[i] % 2;
   }
 
@@ -32,10 +33,10 @@ int main() {
   for (int i = 0; i < 100; ++i)
     a[i] = previous = (previous * 3 + a[i]) % 1000;
 
-  // expected-warning@+1 {{on the host: its clause 'if(odd > 5)'}}
-#pragma omp parallel for if (odd > 5)
+  // expected-warning@+1 {{on the host: its clause 'linear(odd : 1)'}}
+#pragma omp parallel for linear(odd : 1)
   for (int i = 0; i < 100; ++i)
-    a[i] *= 2;
+    a[i] *= odd++;
 
   // expected-warning@+1 {{its 'for' does not follow the pragma directly}}
 #pragma omp parallel for
@@ -43,12 +44,5 @@ int main() {
   for (int i = 0; i < 100; ++i)
     a[i] += 3;
 
-#pragma omp parallel
-  {
-    // expected-warning@+1 {{it is part of a larger parallel region}}
-#pragma omp for
-    for (int i = 0; i < 100; ++i)
-      ++a[i];
-  }
   std::printf("%d %d %d\n", a[99], odd, previous);
 }

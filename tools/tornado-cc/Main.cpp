@@ -47,7 +47,8 @@ static Command commandFor(const Arguments &arguments) {
   if (has("strict-fp"))
     words.emplace_back("-ffp-contract=off");
   if (has("openmp-loops"))
-    words.emplace_back("-fopenmp");
+    words.insert(words.end(),
+                 {"-fopenmp", "-isystem", prefix / "include/tornado/openmp"});
   if (has("openacc-loops"))
     words.insert(words.end(), {"-D_OPENACC=201811", "-isystem",
                                prefix / "include/tornado/openacc"});
