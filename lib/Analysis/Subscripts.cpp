@@ -65,6 +65,11 @@ static std::optional<Polynomial> chooseStride(const LinearForm &form) {
       return std::nullopt;
     multiple = std::gcd(multiple, size / coefficient);
   }
+  // Between rows 2i and 2j + 1 lies an odd number of rows.
+  if (const auto own = form.base.terms.find(lead);
+      own != form.base.terms.end() && own->second % coefficient == 0 &&
+      llvm::isInt<40>(own->second))
+    multiple = std::gcd(multiple, own->second / coefficient);
   return unit * multiple;
 }
 

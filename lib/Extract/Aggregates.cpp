@@ -93,6 +93,8 @@ public:
                     (fields.size() == 1 &&
                      (fields.begin()->second->isFloatingPointTy() ||
                       findMarker(*carried.getParent(), Marker::Parallel)));
+    // The other bits of a bool's byte are no field.
+    isSplittable &= !carried.getType()->isIntegerTy(8) || fields.size() > 1;
     // Padding is carried as fields too.
     unsigned end = 0;
     auto padTo = [&](unsigned start) {

@@ -109,7 +109,7 @@ void OpenMPRegions::decide(mlir::MLIRContext *context) {
     else if (!fork || !cause.empty())
       region.runner = Runner::Threads;
     else if (body.obstacleToTurns.empty() &&
-             (body.countsMembers || requestOf(*fork) ||
+             (body.countsMembers || body.leavesTraces || requestOf(*fork) ||
               module.getFunction("omp_set_dynamic")))
       region.runner = Runner::Turns;
     else if (!body.countsMembers)

@@ -81,12 +81,24 @@ static bool picksFirstThread(User &test) {
          });
 }
 
+static bool startsStaticChunks(const Instruction &call) {
+  // The upper bits hold modifiers.
+  constexpr std::uint16_t staticChunked = 33;
+  const auto *kind = calleeNameOf(call).starts_with("__kmpc_for_static_init")
+                         ? dyn_cast<ConstantInt>(call.getOperand(2))
+                         : nullptr;
+  return kind &&
+         static_cast<std::uint16_t>(kind->getZExtValue()) == staticChunked;
+}
+
 RegionBody::RegionBody(Function &region) {
   functions.insert(&region);
   for (std::size_t next = 0; next < functions.size(); ++next)
     visit(*functions[next]);
   sharesLoop |= hasLoop && hasSerialPart;
   followNumber();
+  if (dealsIterations && !numbers.empty())
+    obstacle = dealtIterations;
 }
 
 void RegionBody::visit(Function &function) {
@@ -105,6 +117,8 @@ void RegionBody::visit(Function &function) {
       SmallVector<BasicBlock *> original;
       dominators.getDescendants(end->getSuccessor(1), original);
       skipped.insert_range(original);
+      for (BasicBlock *part : original)
+        dealsIterations |= any_of(*part, startsStaticChunks);
       sharesLoop = true;
     }
   for (BasicBlock &block : function) {
@@ -119,6 +133,7 @@ void RegionBody::visit(Function &function) {
       loadsAtomically |= isa<LoadInst>(instruction) &&
                          (instruction.isAtomic() || instruction.isVolatile());
       exchanges |= isa<AtomicCmpXchgInst>(instruction);
+      leavesTraces |= isa<AtomicCmpXchgInst, AtomicRMWInst>(instruction);
       if (auto *call = dyn_cast<CallBase>(&instruction);
           call && !call->getMetadata(teamChoiceKind))
         visitCall(*call);
@@ -143,6 +158,9 @@ void RegionBody::visitCall(CallBase &call) {
   if (name == "omp_get_thread_num")
     numbers.insert(&call);
   countsMembers |= name == "omp_get_num_threads" || name == "omp_get_team_size";
+  leavesTraces |=
+      startsWithAny(name, {"__kmpc_critical", "__kmpc_masked", "__kmpc_reduce",
+                           "printf", "fprintf", "puts", "_ZStls", "_ZNSo"});
   hasSerialPart |= startsWithAny(name, {"__kmpc_single", "__kmpc_mas"});
   hasHostWork |= name == "__kmpc_fork_call";
   if (startsWithAny(name, {"__kmpc_for_static_init", "__kmpc_dispatch_init",

@@ -23,6 +23,8 @@ public:
   std::string obstacleToTurns;
   /// It would show if the team had only one member.
   bool countsMembers = false;
+  /// It might: each member adds to a result, or prints.
+  bool leavesTraces = false;
   llvm::SetVector<llvm::Function *> functions;
 
 private:
@@ -34,7 +36,7 @@ private:
   llvm::DenseSet<const llvm::BasicBlock *> blocks, loopTests;
   /// The values that depend on the thread's number.
   llvm::SetVector<llvm::Value *> numbers;
-  bool hasSerialPart = false;
+  bool hasSerialPart = false, dealsIterations = false;
 };
 
 } // namespace tornado::extract

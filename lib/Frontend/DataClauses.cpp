@@ -31,6 +31,15 @@ bool DataClauses::isScalar(StringRef name) const {
   return !type.isNull() && type->isScalarType() && !type.isConstQualified();
 }
 
+bool DataClauses::mayCopyBytes(StringRef name) const {
+  const QualType type = typeOf(name);
+  const CXXRecordDecl *record = type.isNull() || type->isDependentType()
+                                    ? nullptr
+                                    : type->getAsCXXRecordDecl();
+  return !record || !record->hasDefinition() ||
+         (record->isTriviallyCopyable() && record->hasSimpleCopyConstructor());
+}
+
 std::string DataClauses::declarePrivate(StringRef name) {
   return formatv("__typeof__({0}) {0};\n", name);
 }

@@ -17,6 +17,9 @@ public:
 
   bool isScalar(llvm::StringRef name) const;
 
+  /// True too if its type is not known yet.
+  bool mayCopyBytes(llvm::StringRef name) const;
+
   /// Hides a variable by one with no value.
   static std::string declarePrivate(llvm::StringRef name);
 

@@ -22,7 +22,7 @@ public:
 
 private:
   /// The text for each reduction, with its variable for `{0}`.
-  std::string forEach(const char *format) const;
+  std::string forEach(const std::string &format) const;
   /// Runs a statement once, as a reduction of `target`.
   void addOnce(TokenWriter &writer, const LoopDirective::Reduction &reduction,
                const llvm::Twine &target, const llvm::Twine &statement) const;

@@ -48,6 +48,8 @@ struct LoopDirective {
   bool isMiscompiled = false;
   /// The program knows some iterations that one thread will run in order.
   bool mayCarry = false;
+  /// And which thread that is.
+  bool dealsIterations = false;
   unsigned collapse = 1;
   /// Empty, or a condition under which one thread runs all iterations.
   std::vector<clang::Token> inOrder;

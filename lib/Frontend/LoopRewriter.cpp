@@ -56,6 +56,15 @@ public:
       return leave("its 'for' does not follow the pragma directly");
     if (!findOpenMP(tokens, "cancel").empty())
       return leave("'omp cancel' has no form on a device");
+    for (const LoopDirective::Reduction &reduction : directive.reductions)
+      if (reduction.isDeclared() && !clauses.mayCopyBytes(reduction.variable))
+        return leave("it reduces '" + reduction.variable +
+                     "', which is not trivial to copy");
+    if (directive.dealsIterations &&
+        llvm::any_of(tokens, [](const Token &token) {
+          return wordOf(token) == "omp_get_thread_num";
+        }))
+      return leave(dealtIterations);
     if (directive.host == Host::Team)
       return addForTeam();
     if (directive.host == Host::InOrder || directive.isMiscompiled)

@@ -197,6 +197,7 @@ private:
       const Tokens kind =
           clause.modifier().empty() ? clause.operand : clause.list();
       loop.mayCarry |= kind.size() > 1 || text == "runtime";
+      loop.dealsIterations = kind.size() > 1 && wordOf(kind[0]) == "static";
     } else if (clause.name == "nowait") {
       loop.hasBarrier = false;
     } else {

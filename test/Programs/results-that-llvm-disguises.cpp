@@ -1,5 +1,5 @@
 // Loops that are legal as written, and that LLVM's cleanup leaves in a misleading form.
-// RUN: %check %s --modes reversed --launches 7
+// RUN: %check %s --modes reversed --launches 9
 
 #include <cstdio>
 #include <initializer_list>
@@ -110,4 +110,13 @@ int main() {
       picked[kept++] = i;
   }
   std::printf("%u %u\n", digest(out, n), digest(picked, kept));
+
+  for (const int divisor : {7, 9999}) {
+    bool none = true;
+    [[tornado::parallel]] for (int i = 0; i < n; ++i)
+      for (int k = 0; k < kept; ++k)
+        if (keys[k] > 3)
+          none = none && (i + k + 1) % divisor != 0;
+    std::printf("%d\n", none);
+  }
 }

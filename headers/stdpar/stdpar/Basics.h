@@ -1,4 +1,5 @@
 // What the algorithms ask of iterators and elements, and their scratch memory.
+// No name in these headers is in capitals alone, as a program's macros are.
 
 #ifndef TORNADO_STDPAR_BASICS_H
 #define TORNADO_STDPAR_BASICS_H
@@ -36,27 +37,29 @@ inline constexpr bool isRandomAccess<
     !std::is_same_v<Argument, std::vector<bool>::iterator>;
 
 /// An algorithm may make copies of such elements.
-template <class T>
-inline constexpr bool isPlain = std::is_trivially_copy_constructible_v<T> &&
-                                std::is_trivially_destructible_v<T>;
+template <class Item>
+inline constexpr bool isPlain = std::is_trivially_copy_constructible_v<Item> &&
+                                std::is_trivially_destructible_v<Item>;
 
 template <class Operation, template <class> class... Kinds>
 inline constexpr bool isOneOf = false;
-template <template <class> class Kind, class T, template <class> class... Kinds>
-inline constexpr bool isOneOf<Kind<T>, Kinds...> =
-    (std::is_same_v<Kind<T>, Kinds<T>> || ...);
+template <template <class> class Kind, class Item,
+          template <class> class... Kinds>
+inline constexpr bool isOneOf<Kind<Item>, Kinds...> =
+    (std::is_same_v<Kind<Item>, Kinds<Item>> || ...);
 
 /// The compiler infers a plain loop's reduction or running total.
-template <class T, class Operation>
+template <class Item, class Operation>
 inline constexpr bool isInferred =
-    !isPlain<T> || (std::is_arithmetic_v<T> && !std::is_same_v<T, bool> &&
-                    isOneOf<Operation, std::plus, std::multiplies, std::bit_and,
-                            std::bit_or, std::bit_xor>);
+    !isPlain<Item> ||
+    (std::is_arithmetic_v<Item> && !std::is_same_v<Item, bool> &&
+     isOneOf<Operation, std::plus, std::multiplies, std::bit_and, std::bit_or,
+             std::bit_xor>);
 
 struct Identity {
-  template <class T>
-  constexpr T &&operator()(T &&value) const {
-    return std::forward<T>(value);
+  template <class Item>
+  constexpr Item &&operator()(Item &&value) const {
+    return std::forward<Item>(value);
   }
 };
 
@@ -65,24 +68,25 @@ inline Index ceilDiv(Index count, Index step) {
 }
 
 /// Elements that only loops touch, so that they never leave the device.
-template <class T>
+template <class Item>
 class Scratch {
 public:
   explicit Scratch(Index count)
-      : data(std::allocator<T>().allocate(count)), count(count) {}
-  ~Scratch() { std::allocator<T>().deallocate(data, count); }
+      : data(std::allocator<Item>().allocate(count)), count(count) {}
+  ~Scratch() { std::allocator<Item>().deallocate(data, count); }
   Scratch(const Scratch &) = delete;
   Scratch &operator=(const Scratch &) = delete;
 
-  T *const data;
+  Item *const data;
 
 private:
   const Index count;
 };
 
-template <class T>
-void put(T *place, const T &value) {
-  ::new (static_cast<void *>(place)) T(value);
+/// It also serves elements that cannot be assigned.
+template <class Item>
+void put(Item *place, const Item &value) {
+  ::new (static_cast<void *>(place)) Item(value);
 }
 
 } // namespace tornado::stdpar

@@ -54,17 +54,17 @@ Out move(In in, In end, Out out) {
   return stdpar::copy_n(std::make_move_iterator(in), end - in, out);
 }
 
-template <class Out, class Size, class T>
-Out fill_n(Out out, Size size, const T &value) {
+template <class Out, class Size, class Item>
+Out fill_n(Out out, Size size, const Item &value) {
   const Index count = std::max<Index>(size, 0);
-  const std::conditional_t<isPlain<T>, T, const T &> own = value;
+  const std::conditional_t<isPlain<Item>, Item, const Item &> own = value;
   [[tornado::directive]] for (Index i = 0; i < count; ++i)
     out[i] = own;
   return out + count;
 }
 
-template <class Out, class T>
-void fill(Out out, Out end, const T &value) {
+template <class Out, class Item>
+void fill(Out out, Out end, const Item &value) {
   stdpar::fill_n(out, end - out, value);
 }
 
@@ -81,22 +81,22 @@ void generate(Out out, Out end, Generator generator) {
   stdpar::generate_n(out, end - out, std::move(generator));
 }
 
-template <class In, class Predicate, class T>
-void replace_if(In in, In end, Predicate test, const T &value) {
+template <class In, class Predicate, class Item>
+void replace_if(In in, In end, Predicate test, const Item &value) {
   const Index count = end - in;
   [[tornado::directive]] for (Index i = 0; i < count; ++i)
     if (test(in[i]))
       in[i] = value;
 }
 
-template <class In, class T>
-void replace(In in, In end, const T &old, const T &value) {
+template <class In, class Item>
+void replace(In in, In end, const Item &old, const Item &value) {
   stdpar::replace_if(
       in, end, [&](const auto &each) { return each == old; }, value);
 }
 
-template <class In, class Out, class Predicate, class T>
-Out replace_copy_if(In in, In end, Out out, Predicate test, const T &value) {
+template <class In, class Out, class Predicate, class Item>
+Out replace_copy_if(In in, In end, Out out, Predicate test, const Item &value) {
   const Index count = end - in;
   [[tornado::directive]] for (Index i = 0; i < count; ++i)
     if (test(in[i]))
@@ -106,8 +106,8 @@ Out replace_copy_if(In in, In end, Out out, Predicate test, const T &value) {
   return out + count;
 }
 
-template <class In, class Out, class T>
-Out replace_copy(In in, In end, Out out, const T &old, const T &value) {
+template <class In, class Out, class Item>
+Out replace_copy(In in, In end, Out out, const Item &old, const Item &value) {
   return stdpar::replace_copy_if(
       in, end, out, [&](const auto &each) { return each == old; }, value);
 }

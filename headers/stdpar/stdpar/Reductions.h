@@ -8,24 +8,24 @@
 namespace tornado::stdpar {
 
 /// Lane c combines the terms c, c + lanes, and so on.
-template <class T, class Operation, class Term>
-void foldInLanes(T *out, Index lanes, Index count, Operation operation,
+template <class Item, class Operation, class Term>
+void foldInLanes(Item *out, Index lanes, Index count, Operation operation,
                  Term term) {
   const Index rounds = ceilDiv(count, lanes);
   [[tornado::directive]] for (Index lane = 0; lane < lanes; ++lane) {
-    T total = term(lane);
+    Item total = term(lane);
     for (Index round = 1; round < rounds; ++round)
       if (round * lanes + lane < count)
-        total = operation(total, term(round * lanes + lane));
+        stdpar::put(&total, Item(operation(total, term(round * lanes + lane))));
     stdpar::put(out + lane, total);
   }
 }
 
 /// The operation may be anything that associates and commutes.
-template <class T, class Operation, class Term>
-T fold(Index count, T total, Operation operation, Term term) {
-  if constexpr (isInferred<T, Operation> ||
-                !std::is_convertible_v<decltype(term(0)), T>) {
+template <class Item, class Operation, class Term>
+Item fold(Index count, Item total, Operation operation, Term term) {
+  if constexpr (isInferred<Item, Operation> ||
+                !std::is_convertible_v<decltype(term(0)), Item>) {
     [[tornado::directive]] for (Index i = 0; i < count; ++i)
       total = operation(std::move(total), term(i));
     return total;
@@ -34,8 +34,8 @@ T fold(Index count, T total, Operation operation, Term term) {
     if (count <= 0)
       return total;
     Index lanes = std::min(ceilDiv(count, fan), mostLanes);
-    const Scratch<T> first(lanes), second(ceilDiv(lanes, fan));
-    T *parts = first.data, *next = second.data;
+    const Scratch<Item> first(lanes), second(ceilDiv(lanes, fan));
+    Item *parts = first.data, *next = second.data;
     stdpar::foldInLanes(parts, lanes, count, operation, std::move(term));
     for (; lanes > 1; lanes = ceilDiv(lanes, fan), std::swap(parts, next))
       stdpar::foldInLanes(next, ceilDiv(lanes, fan), lanes, operation,
@@ -44,29 +44,29 @@ T fold(Index count, T total, Operation operation, Term term) {
   }
 }
 
-template <class In, class T, class Operation, class Function>
-T transform_reduce(In in, In end, T total, Operation operation,
-                   Function function) {
+template <class In, class Item, class Operation, class Function>
+Item transform_reduce(In in, In end, Item total, Operation operation,
+                      Function function) {
   return stdpar::fold(end - in, std::move(total), std::move(operation),
                       [=](Index i) mutable { return function(in[i]); });
 }
 
-template <class In, class Other, class T, class Operation, class Function>
-T transform_reduce(In in, In end, Other other, T total, Operation operation,
-                   Function function) {
+template <class In, class Other, class Item, class Operation, class Function>
+Item transform_reduce(In in, In end, Other other, Item total,
+                      Operation operation, Function function) {
   return stdpar::fold(
       end - in, std::move(total), std::move(operation),
       [=](Index i) mutable { return function(in[i], other[i]); });
 }
 
-template <class In, class Other, class T>
-T transform_reduce(In in, In end, Other other, T total) {
+template <class In, class Other, class Item>
+Item transform_reduce(In in, In end, Other other, Item total) {
   return stdpar::transform_reduce(in, end, other, std::move(total),
                                   std::plus<>(), std::multiplies<>());
 }
 
-template <class In, class T = ValueOf<In>, class Operation = std::plus<>>
-T reduce(In in, In end, T total = {}, Operation operation = {}) {
+template <class In, class Item = ValueOf<In>, class Operation = std::plus<>>
+Item reduce(In in, In end, Item total = {}, Operation operation = {}) {
   return stdpar::transform_reduce(in, end, std::move(total),
                                   std::move(operation), Identity());
 }
@@ -79,8 +79,8 @@ auto count_if(In in, In end, Predicate test) {
       }));
 }
 
-template <class In, class T>
-auto count(In in, In end, const T &value) {
+template <class In, class Item>
+auto count(In in, In end, const Item &value) {
   return stdpar::count_if(in, end,
                           [&](const auto &each) { return each == value; });
 }

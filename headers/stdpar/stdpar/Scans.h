@@ -7,41 +7,41 @@
 
 namespace tornado::stdpar {
 
-template <bool isInclusive, class Out, class T, class Operation, class Term>
-void scanStep(Out out, Index i, T &total, Operation &operation, Term &term) {
-  T next = operation(total, term(i));
+template <bool isInclusive, class Out, class Item, class Operation, class Term>
+void scanStep(Out out, Index i, Item &total, Operation &operation, Term &term) {
+  Item next = operation(total, term(i));
   out[i] = isInclusive ? next : total;
   total = std::move(next);
 }
 
-template <class T>
+template <class Item>
 struct Element {
-  const T *data;
-  T operator()(Index i) const { return data[i]; }
+  const Item *data;
+  Item operator()(Index i) const { return data[i]; }
 };
 
 /// The operation need only associate. Each iteration takes a run of terms,
 /// after a scan of the runs' sums.
-template <bool isInclusive, class Out, class T, class Operation, class Term>
-void scanInRuns(Out out, Index count, const T &initial, Operation operation,
+template <bool isInclusive, class Out, class Item, class Operation, class Term>
+void scanInRuns(Out out, Index count, const Item &initial, Operation operation,
                 Term term) {
   constexpr Index length = 16;
   const Index runs = ceilDiv(count, length);
-  const Scratch<T> sumsOwner(runs), startsOwner(runs);
-  T *const sums = sumsOwner.data, *const starts = startsOwner.data;
-  const T first = initial;
+  const Scratch<Item> sumsOwner(runs), startsOwner(runs);
+  Item *const sums = sumsOwner.data, *const starts = startsOwner.data;
+  const Item first = initial;
   if (runs > 1) {
     [[tornado::directive]] for (Index run = 0; run < runs - 1; ++run) {
-      T sum = term(run * length);
+      Item sum = term(run * length);
       for (Index step = 1; step < length; ++step)
         sum = operation(sum, term(run * length + step));
       stdpar::put(sums + run, sum);
     }
     stdpar::scanInRuns<true>(starts, runs - 1, first, operation,
-                             Element<T>{sums});
+                             Element<Item>{sums});
   }
   [[tornado::directive]] for (Index run = 0; run < runs; ++run) {
-    T total = first;
+    Item total = first;
     if (run > 0)
       total = starts[run - 1];
     for (Index step = 0; step < length; ++step)
@@ -60,36 +60,36 @@ bool isInPlace(In in, Out out) {
   return false;
 }
 
-template <bool isInclusive, class In, class Out, class T, class Operation,
+template <bool isInclusive, class In, class Out, class Item, class Operation,
           class Function>
-Out scan(In in, In end, Out out, T total, Operation operation,
+Out scan(In in, In end, Out out, Item total, Operation operation,
          Function function) {
   const Index count = end - in;
   auto term = [=](Index i) mutable { return function(in[i]); };
-  if constexpr (isPlain<T> && std::is_convertible_v<decltype(term(0)), T>)
+  if constexpr (isPlain<Item> && std::is_convertible_v<decltype(term(0)), Item>)
     if (count > 0 &&
-        (!isInferred<T, Operation> || stdpar::isInPlace(in, out))) {
+        (!isInferred<Item, Operation> || stdpar::isInPlace(in, out))) {
       stdpar::scanInRuns<isInclusive>(out, count, total, operation, term);
       return out + count;
     }
-  if constexpr (isInferred<T, Operation> ||
-                !std::is_convertible_v<decltype(term(0)), T>) {
+  if constexpr (isInferred<Item, Operation> ||
+                !std::is_convertible_v<decltype(term(0)), Item>) {
     [[tornado::directive]] for (Index i = 0; i < count; ++i)
       stdpar::scanStep<isInclusive>(out, i, total, operation, term);
   }
   return out + count;
 }
 
-template <class In, class Out, class T, class Operation, class Function>
-Out transform_exclusive_scan(In in, In end, Out out, T total,
+template <class In, class Out, class Item, class Operation, class Function>
+Out transform_exclusive_scan(In in, In end, Out out, Item total,
                              Operation operation, Function function) {
   return stdpar::scan<false>(in, end, out, std::move(total), operation,
                              function);
 }
 
-template <class In, class Out, class Operation, class Function, class T>
+template <class In, class Out, class Operation, class Function, class Item>
 Out transform_inclusive_scan(In in, In end, Out out, Operation operation,
-                             Function function, T total) {
+                             Function function, Item total) {
   return stdpar::scan<true>(in, end, out, std::move(total), operation,
                             function);
 }
@@ -105,8 +105,9 @@ Out transform_inclusive_scan(In in, In end, Out out, Operation operation,
                             function);
 }
 
-template <class In, class Out, class T, class Operation = std::plus<>>
-Out exclusive_scan(In in, In end, Out out, T total, Operation operation = {}) {
+template <class In, class Out, class Item, class Operation = std::plus<>>
+Out exclusive_scan(In in, In end, Out out, Item total,
+                   Operation operation = {}) {
   return stdpar::scan<false>(in, end, out, std::move(total), operation,
                              Identity());
 }

@@ -33,8 +33,8 @@ In find_if_not(In in, In end, Predicate test) {
   return stdpar::find_if(in, end, std::not_fn(test));
 }
 
-template <class In, class T>
-In find(In in, In end, const T &value) {
+template <class In, class Item>
+In find(In in, In end, const Item &value) {
   return stdpar::find_if(in, end,
                          [&](const auto &each) { return each == value; });
 }

@@ -27,8 +27,8 @@ Out remove_copy_if(In in, In end, Out out, Predicate test) {
   return stdpar::copy_if(in, end, out, std::not_fn(test));
 }
 
-template <class In, class Out, class T>
-Out remove_copy(In in, In end, Out out, const T &value) {
+template <class In, class Out, class Item>
+Out remove_copy(In in, In end, Out out, const Item &value) {
   return stdpar::remove_copy_if(
       in, end, out, [&](const auto &each) { return each == value; });
 }
@@ -65,8 +65,8 @@ In remove_if(In in, In end, Predicate test) {
   });
 }
 
-template <class In, class T>
-In remove(In in, In end, T value) {
+template <class In, class Item>
+In remove(In in, In end, Item value) {
   return stdpar::remove_if(in, end,
                            [=](const auto &each) { return each == value; });
 }

@@ -17,16 +17,19 @@ inline Index within(Index index, Index count) {
 }
 
 /// The last run is filled up with copies, which stay at its end.
-template <class In, class T, class Compare>
-void sortRuns(In in, Index count, T *out, Compare less) {
+template <class In, class Item, class Compare>
+void sortRuns(In in, Index count, Item *out, Compare less) {
   [[tornado::directive]] for (Index run = 0; run < ceilDiv(count, runLength);
                               ++run) {
     const Index first = run * runLength;
-    auto at = [&](Index step) -> T { return in[within(first + step, count)]; };
-    T own[runLength] = {at(0), at(1), at(2), at(3), at(4), at(5), at(6), at(7)};
+    auto at = [&](Index step) -> Item {
+      return in[within(first + step, count)];
+    };
+    Item own[runLength] = {at(0), at(1), at(2), at(3),
+                           at(4), at(5), at(6), at(7)};
     for (Index round = 0; round < runLength / 2; ++round) {
       auto order = [&](Index step) {
-        const T a = own[step], b = own[step + 1];
+        const Item a = own[step], b = own[step + 1];
         const bool swaps = first + step + 1 < count && less(b, a);
         stdpar::put(own + step, swaps ? b : a);
         stdpar::put(own + step + 1, swaps ? a : b);
@@ -39,8 +42,9 @@ void sortRuns(In in, Index count, T *out, Compare less) {
 }
 
 /// Merges each pair of sorted stretches of `width` elements, a power of two.
-template <class T, class Compare>
-void mergePass(const T *in, Index count, Index width, T *out, Compare less) {
+template <class Item, class Compare>
+void mergePass(const Item *in, Index count, Index width, Item *out,
+               Compare less) {
   [[tornado::directive]] for (Index run = 0; run < ceilDiv(count, runLength);
                               ++run) {
     const Index first = run * runLength, start = first & -(2 * width);
@@ -58,7 +62,7 @@ void mergePass(const T *in, Index count, Index width, T *out, Compare less) {
     }
     for (Index step = 0; step < runLength; ++step) {
       const Index right = sum + step - left;
-      const T a = in[within(left, count)], b = in[within(right, count)];
+      const Item a = in[within(left, count)], b = in[within(right, count)];
       const bool takesLeft = left < middle && (right >= end || !less(b, a));
       stdpar::put(out + first + step, takesLeft ? a : b);
       left += takesLeft;

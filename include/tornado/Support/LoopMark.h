@@ -106,6 +106,10 @@ inline constexpr llvm::StringLiteral openMPNote = "tornado.note.";
 inline constexpr llvm::StringLiteral parallelNote = "tornado.parallel",
                                      targetNote = "tornado.target";
 
+inline constexpr llvm::StringLiteral dealtIterations =
+    "it uses the numbers of the threads to which 'schedule' deals its "
+    "iterations";
+
 /// These start the warnings about what cannot be offloaded.
 inline constexpr llvm::StringLiteral regionStaysOnHost =
     "this OpenMP region stays on the host: ";

@@ -22,24 +22,30 @@ static Value rowField(Builder &builder, Value table, Value entry,
                       builder.add(builder.mul(entry, 16), 8 * word));
 }
 
-/// What to add to a host address.
-static Value searchRows(Builder &builder, Value table, Value count,
-                        Value address) {
-  const Variable first(builder, builder.i64(0), "first");
+/// What to add to each host address. The searches keep in step, so that their
+/// loads overlap.
+static SmallVector<Value> searchRows(Builder &builder, Value table, Value count,
+                                     ArrayRef<RowOp> rows) {
+  const auto firsts = llvm::map_to_vector(
+      rows, [&](RowOp) { return Variable(builder, builder.i64(0), "first"); });
   const Variable length(builder, count, "length");
   builder.repeat([&] {
     const Value half = builder.udiv(length.get(builder), builder.i64(2));
-    const Value middle = builder.add(first.get(builder), half);
-    first.set(builder,
-              builder.select(
-                  builder.compare(arith::CmpIPredicate::ule,
-                                  rowField(builder, table, middle, 1), address),
-                  middle, first.get(builder)));
+    for (auto [index, first] : llvm::enumerate(firsts)) {
+      const Value middle = builder.add(first.get(builder), half);
+      first.set(builder, builder.select(builder.compare(
+                                            arith::CmpIPredicate::ule,
+                                            rowField(builder, table, middle, 1),
+                                            RowOp(rows[index]).getAddress()),
+                                        middle, first.get(builder)));
+    }
     length.set(builder, builder.sub(length.get(builder), half));
     return builder.compare(arith::CmpIPredicate::ugt, length.get(builder),
                            builder.i64(1));
   });
-  return rowField(builder, table, first.get(builder), 2);
+  return llvm::map_to_vector(firsts, [&](const Variable &first) {
+    return rowField(builder, table, first.get(builder), 2);
+  });
 }
 
 /// The rows whose pointers are all there when the first is needed.
@@ -81,12 +87,7 @@ void lowerRows(KernelOp kernel) {
       return shift;
     });
     shifts = builder.ifElse(
-        areMany,
-        [&] {
-          return llvm::map_to_vector(group, [&](RowOp row) {
-            return searchRows(builder, table, count, row.getAddress());
-          });
-        },
+        areMany, [&] { return searchRows(builder, table, count, group); },
         shifts);
     for (auto [row, shift] : llvm::zip(group, shifts))
       row.getResult().replaceAllUsesWith(builder.make<DisplaceOp>(

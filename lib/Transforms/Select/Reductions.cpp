@@ -51,7 +51,10 @@ Formula Selector::membersFor(unsigned jam) {
   const bool isRagged = !isInvariant(countOf(cooperation->main), nest);
   const Formula steps =
       width == 4 ? (toFill >= 5).choose(4, isRagged ? 16 : 8) : 8;
-  return min(min(wanted, share(steps)), gpuGroupSize);
+  // Even short rows gain from a pair, since some will be long.
+  const Formula members =
+      isRagged ? max(share(steps), min(share(8), 2)) : share(steps);
+  return min(min(wanted, members), gpuGroupSize);
 }
 
 /// The one loop of a nest that only sums, if that may be reordered.
