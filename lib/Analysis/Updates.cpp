@@ -63,6 +63,15 @@ static Value sourceOfBits(Value value, unsigned bits) {
              : value;
 }
 
+static bool haveSameBits(Value a, Value b, unsigned bits) {
+  a = sourceOfBits(a, bits);
+  b = sourceOfBits(b, bits);
+  Operation *first = a.getDefiningOp(), *second = b.getDefiningOp();
+  return a == b || (isa_and_nonnull<arith::ExtSIOp, arith::ExtUIOp>(first) &&
+                    second && first->getName() == second->getName() &&
+                    first->getOperand(0) == second->getOperand(0));
+}
+
 /// Recognises an extremum where C has promoted a narrow element, if `x` fits
 /// it.
 static std::optional<Operator> matchPromoted(Literal test, Value taken,
@@ -71,12 +80,11 @@ static std::optional<Operator> matchPromoted(Literal test, Value taken,
   if (!comparison || !taken.getType().isInteger())
     return std::nullopt;
   const unsigned bits = taken.getType().getIntOrFloatBitWidth();
-  const unsigned side =
-      sourceOfBits(comparison.getRhs(), bits) == sourceOfBits(taken, bits);
+  const unsigned side = haveSameBits(comparison.getRhs(), taken, bits);
   const Value candidate = comparison->getOperand(side);
   const std::optional<Preference> preference = preferenceOf(test, candidate);
   Operation *promotion = comparison->getOperand(1 - side).getDefiningOp();
-  if (!preference || sourceOfBits(candidate, bits) != sourceOfBits(taken, bits))
+  if (!preference || !haveSameBits(candidate, taken, bits))
     return std::nullopt;
   if (!isa_and_nonnull<arith::ExtSIOp, arith::ExtUIOp>(promotion) ||
       promotion->getOperand(0) != load.getResult())

@@ -1,5 +1,5 @@
 // Loops that are legal as written, and that LLVM's cleanup leaves in a misleading form.
-// RUN: %check %s --modes reversed --launches 9
+// RUN: %check %s --modes reversed --launches 10
 
 #include <cstdio>
 #include <initializer_list>
@@ -110,6 +110,13 @@ int main() {
       picked[kept++] = i;
   }
   std::printf("%u %u\n", digest(out, n), digest(picked, kept));
+
+  short least[4] = {900, 900, 900, 900};
+  const auto *const bytes = reinterpret_cast<const unsigned char *>(out);
+  [[tornado::parallel]] for (int i = 0; i < n; ++i)
+    if (const short offer = bytes[i]; offer < least[keys[i] % 4])
+      least[keys[i] % 4] = offer;
+  std::printf("%d %d\n", least[0], least[3]);
 
   for (const int divisor : {7, 9999}) {
     bool none = true;

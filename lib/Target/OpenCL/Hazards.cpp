@@ -6,7 +6,7 @@
 //
 // Its optimiser takes `(long)(i + c)` for `(long)i + c` even if the sum wraps
 // around, and derives one address from another by that. A sum can wrap to a
-// valid index only if the constant is large.
+// valid index only if the constant is large, or the sum is narrower than `int`.
 //
 // Its assembler loses the sign of `x` in `min(min(m, -x), -y)`.
 
@@ -96,11 +96,56 @@ void hideNegation(arith::SubIOp negation) {
   negation.erase();
 }
 
+bool isSum(Value value) {
+  Operation *op = value.getDefiningOp();
+  return isa_and_nonnull<arith::TruncIOp, arith::ShLIOp, arith::MulIOp>(op)
+             ? isSum(op->getOperand(0))
+             : isa_and_nonnull<arith::AddIOp, arith::SubIOp, arith::XOrIOp,
+                               arith::OrIOp>(op) ||
+                   scf::getForInductionVarOwner(value);
+}
+
+/// (long)(char)(i + c)   ==>   (long)opaque((int)(char)(i + c))
+void hideNarrowSum(arith::ExtSIOp extension) {
+  const Type from = extension.getIn().getType();
+  if (!(from.isInteger(8) || from.isInteger(16)) ||
+      extension.getType().getIntOrFloatBitWidth() < 32 ||
+      !isSum(extension.getIn()))
+    return;
+  Builder builder(extension);
+  auto hidden =
+      builder.make<arith::ExtSIOp>(builder.getI32Type(), extension.getIn());
+  mark(hidden, opaqueAttrName);
+  extension.replaceAllUsesWith(
+      builder.resize(hidden, extension.getType(), true));
+  extension.erase();
+}
+
+/// The same, where two shifts extend the sign.
+void hideShiftedSum(arith::ShRSIOp lowering) {
+  auto raising = lowering.getLhs().getDefiningOp<arith::ShLIOp>();
+  if (!raising || !isSum(raising))
+    return;
+  if (raising.getType().isInteger(32))
+    return mark(raising, opaqueAttrName);
+  const std::int64_t up = constantOf(raising.getRhs()).value_or(0);
+  if (!raising.getType().isInteger(64) || up <= 32)
+    return;
+  Builder builder(lowering);
+  auto high = builder.make<arith::ShLIOp>(builder.narrow(raising.getLhs()),
+                                          builder.i32(up - 32));
+  mark(high, opaqueAttrName);
+  lowering.getLhsMutable().assign(
+      builder.fold<arith::ShLIOp>(builder.widen(high), builder.i64(32)));
+}
+
 } // namespace
 
 void avoidHazards(ModuleOp kernels) {
   kernels.walk(narrowProduct);
   kernels.walk(hideNegation);
+  kernels.walk(hideNarrowSum);
+  kernels.walk(hideShiftedSum);
   kernels.walk([](arith::ExtSIOp extension) {
     const Value index = extension.getIn();
     if (index.getType().isInteger(32) && Computation(index).isHazard())
