@@ -69,6 +69,21 @@ Domain::Limits Domain::limitsOf(Value count) {
       isa_and_nonnull<arith::MaxSIOp, arith::MinSIOp, arith::SelectOp>(
           op->getOperand(0).getDefiningOp()))
     return limitsOf(op->getOperand(0));
+  // LLVM spells `max(n - c, 0)` as `max(n, c) - c`.
+  if (auto sum = (isa_and_nonnull<arith::ExtSIOp, arith::ExtUIOp>(op)
+                      ? op->getOperand(0)
+                      : count)
+                     .getDefiningOp<arith::AddIOp>()) {
+    auto floor = sum.getLhs().getDefiningOp<arith::MaxSIOp>();
+    const std::int64_t least =
+        floor ? constantOf(floor.getRhs()).value_or(0) : 0;
+    if (least > 0 && constantOf(sum.getRhs()) == -least) {
+      Limits limits = limitsOf(floor.getLhs());
+      for (LinearForm &form : limits.forms)
+        form = form + -least;
+      return limits;
+    }
+  }
   if (isa_and_nonnull<arith::MinSIOp>(op)) {
     Limits limits = limitsOf(op->getOperand(0));
     const Limits more = limitsOf(op->getOperand(1));

@@ -50,7 +50,7 @@ private:
 
   /// It never passes its first value, on the side that it moves away from.
   ConstantIntRanges ofMonotone(Value carried, unsigned depth) const {
-    const ConstantIntRanges any =
+    ConstantIntRanges any =
         ConstantIntRanges::maxRange(carried.getType().getIntOrFloatBitWidth());
     const SmallVector<Value, 2> ends = mergedFrom(carried);
     if (ends.size() != 2)

@@ -124,6 +124,7 @@ bool isFlag(Value carried, Value next, const ForwardSlice &slice) {
   return carried.getType().isInteger() && isBoolean(next, assumed) &&
          llvm::all_of(slice.operations, [&](Operation *op) {
            return !isa<arith::OrIOp>(op) ||
+                  !slice.values.contains(op->getResult(0)) ||
                   isBoolean(op->getResult(0), assumed);
          });
 }

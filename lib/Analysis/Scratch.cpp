@@ -12,6 +12,16 @@ static bool follows(Operation *later, Operation *earlier) {
   return around && earlier->isBeforeInBlock(around);
 }
 
+static bool isMultiple(const LinearForm &form, std::int64_t step) {
+  return form.base.dividedBy(step) &&
+         llvm::all_of(form.strides, [&](const auto &entry) {
+           return entry.second.dividedBy(step).has_value();
+         });
+}
+
+/// In elements. The gaps take room too.
+static constexpr std::int64_t maxStep = 4;
+
 static std::optional<ScratchRow>
 filledBy(StoreOp store, ArrayRef<Operation *> accesses, Domain &domain) {
   auto fill = dyn_cast<scf::ForOp>(store->getParentOp());
@@ -21,8 +31,12 @@ filledBy(StoreOp store, ArrayRef<Operation *> accesses, Domain &domain) {
     return std::nullopt;
   const std::int64_t width = byteWidth(elementOf(store));
   const std::optional<LinearForm> form = domain.formOf(store.getOffset());
-  if (!form ||
-      form->strides != (domain.counter(fill.getInductionVar()) * width).strides)
+  const std::int64_t step =
+      form && form->strides.size() == 1
+          ? form->strides.begin()->second.constant().value_or(0)
+          : 0;
+  if (step < width || step > maxStep * width || step % width ||
+      form->strides != (domain.counter(fill.getInductionVar()) * step).strides)
     return std::nullopt;
   const LinearForm start{form->base, {}};
   SmallVector<LinearForm> counts;
@@ -36,6 +50,8 @@ filledBy(StoreOp store, ArrayRef<Operation *> accesses, Domain &domain) {
     const std::optional<LinearForm> own = domain.formOf(offsetOf(access));
     if (!loop->isAncestor(access) || elementOf(access) != elementOf(store))
       return std::nullopt;
+    if (step != width && !(own && isMultiple(*own - start, step)))
+      return std::nullopt;
     LinearForm least, most;
     if (own) {
       least = most = *own;
@@ -48,15 +64,15 @@ filledBy(StoreOp store, ArrayRef<Operation *> accesses, Domain &domain) {
     }
     if (!domain.proves(least - start, access) ||
         llvm::none_of(counts, [&](const LinearForm &count) {
-          return domain.proves(start + (count + -1) * width - most, access);
+          return domain.proves(start + (count + -1) * step - most, access);
         }))
       return std::nullopt;
     if (isa<LoadOp>(access) && !follows(access, fill) &&
         !(own == form && follows(access, store)))
       return std::nullopt;
   }
-  return ScratchRow{loop, form->base, countOf(fill), elementOf(store),
-                    to_vector(accesses)};
+  return ScratchRow{loop, form->base,       countOf(fill),
+                    step, elementOf(store), to_vector(accesses)};
 }
 
 std::optional<ScratchRow> findScratchRow(Value buffer, Domain &domain) {

@@ -129,9 +129,36 @@ static void carry(Subscripts &found) {
   }
 }
 
+/// The part of a distance that no counter changes, and that is a product of a
+/// row's length and more, as between `a[z][y]` and `a[z + 1][y]` for one z.
+static std::optional<Polynomial> planeApart(const LinearForm &distance,
+                                            bool evenIfWholeRows) {
+  const std::optional<Polynomial> row =
+      distance.isAffine() || distance.base.terms.empty()
+          ? std::nullopt
+          : chooseStride(distance);
+  if (!row)
+    return std::nullopt;
+  const auto [lead, coefficient] = leadOf(distance.base);
+  const auto [own, length] = leadOf(*row);
+  if (lead.size() <= own.size() || !std::ranges::includes(lead, own) ||
+      !llvm::isInt<40>(coefficient) ||
+      (coefficient % length == 0 && !evenIfWholeRows))
+    return std::nullopt;
+  Polynomial plane;
+  plane.terms[lead] = coefficient;
+  return plane;
+}
+
 std::optional<Subscripts> Subscripts::of(LinearForm distance, Domain &domain,
                                          bool splitsConstants) {
   Subscripts found;
+  if (const auto plane = planeApart(distance, splitsConstants)) {
+    const int sign = leadOf(*plane).second < 0 ? -1 : 1;
+    found.strides.push_back(*plane * sign);
+    found.forms.push_back({sign, {}});
+    distance.base = distance.base - *plane;
+  }
   while (!distance.isAffine()) {
     const std::optional<Polynomial> stride = chooseStride(distance);
     if (!stride)

@@ -172,8 +172,11 @@ std::optional<std::vector<Range>> spansFor(std::vector<Range> rows,
   constexpr std::size_t mostSpans = 64;
   constexpr std::uint64_t nearby = 8 << 10, spareBytes = 64 << 20;
   rows = coalesce(std::move(rows));
-  const std::uint64_t budget = 4 * totalSize(rows) + spareBytes;
-  for (std::uint64_t gap = nearby; totalSize(rows) <= budget; gap *= 4) {
+  const std::uint64_t used = totalSize(rows);
+  std::optional<std::vector<Range>> best;
+  // Kernels find a row faster among a few, which is worth some memory.
+  for (std::uint64_t gap = nearby; !best || best->size() > abi::nearRows;
+       gap *= 4) {
     std::vector<Range> spans;
     for (const Range row : rows)
       if (!spans.empty() && row.begin - spans.back().end <= gap)
@@ -181,12 +184,15 @@ std::optional<std::vector<Range>> spansFor(std::vector<Range> rows,
       else
         spans.push_back(row);
     rows = std::move(spans);
-    if (rows.size() <= mostSpans && totalSize(rows) <= budget) {
-      rows.insert(rows.end(), roots.begin(), roots.end());
-      return coalesce(std::move(rows));
-    }
+    if (totalSize(rows) > (best ? 2 * used : 4 * used + spareBytes))
+      break;
+    if (rows.size() <= mostSpans)
+      best = rows;
   }
-  return std::nullopt;
+  if (!best)
+    return std::nullopt;
+  best->insert(best->end(), roots.begin(), roots.end());
+  return coalesce(std::move(*best));
 }
 
 } // namespace tornado

@@ -123,7 +123,7 @@ int main() {
     [[tornado::parallel]] for (int i = 0; i < n; ++i)
       for (int k = 0; k < kept; ++k)
         if (keys[k] > 3)
-          none = none && (i + k + 1) % divisor != 0;
+          none = none && (i | k | 1) % divisor != 0;
     std::printf("%d\n", none);
   }
 }

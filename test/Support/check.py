@@ -39,7 +39,15 @@ MODES = {
 # The calls from which on each kind fails, in turn. A small program may not reach the
 # later ones, but it must reach the first.
 FAULTS = {"build": [1], "alloc": [1, 2, 3], "upload": [1, 2], "launch": [1, 2, 7]}
-OWN_FLAGS = ("--opencl", "--ptx", "--strict-fp", "--openmp-loops", "--openacc-loops", "--stdpar", "--cuda-arch=")
+OWN_FLAGS = (
+    "--opencl",
+    "--ptx",
+    "--strict-fp",
+    "--openmp-loops",
+    "--openacc-loops",
+    "--stdpar",
+    "--cuda-arch=",
+)
 OCLGRIND_COMPLAINT = re.compile(
     "Invalid (read|write|memory)|Unaligned|exceeds static array|data race|divergence"
 )

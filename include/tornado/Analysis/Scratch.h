@@ -15,6 +15,8 @@ struct ScratchRow {
   /// The offset of the first element.
   Polynomial start;
   mlir::Value count;
+  /// In bytes, from each element to the next.
+  std::int64_t step;
   mlir::Type type;
   llvm::SmallVector<mlir::Operation *> accesses;
 };

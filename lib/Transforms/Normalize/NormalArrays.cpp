@@ -15,8 +15,7 @@ static void expand(const ScratchRow &row, RootOp root, VariantOp variant,
   Builder host(variant);
   const Value count = host.max(row.count, host.i64(0)),
               start = domain.materialize(host, {row.start, {}});
-  const Expansion rows(loop, host.mul(count, byteWidth(row.type)),
-                       root.getName(), domain);
+  const Expansion rows(loop, host.mul(count, row.step), root.getName(), domain);
   for (Operation *access : row.accesses) {
     Builder builder(access);
     const Value inRow = builder.sub(offsetOf(access), start);
@@ -40,8 +39,7 @@ static void expand(const ScratchRow &row, RootOp root, VariantOp variant,
   builder.setInsertionPointToEnd(variant.getBody());
   mark(builder.forRange(host.i64(0), copied, host.i64(1),
                         [&](Value index) {
-                          const Value at =
-                              builder.mul(index, byteWidth(row.type));
+                          const Value at = builder.mul(index, row.step);
                           const Value value = builder.load(
                               row.type, rows.buffer, builder.add(from, at));
                           builder.store(value, root, builder.add(start, at));

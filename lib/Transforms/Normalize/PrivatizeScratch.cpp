@@ -35,8 +35,7 @@ void copyOutLast(const ScratchRow &row, Value copy, RootOp root,
     const Value start = domain.materialize(builder, {row.start, {}});
     builder.forRange(
         builder.i64(0), row.count, builder.i64(1), [&](Value index) {
-          const Value offset =
-              builder.add(builder.mul(index, byteWidth(row.type)), start);
+          const Value offset = builder.add(builder.mul(index, row.step), start);
           builder.store(builder.load(row.type, copy, offset), root, offset);
         });
   });
