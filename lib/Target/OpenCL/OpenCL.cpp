@@ -239,15 +239,29 @@ private:
                                       offset));
     }
     line(Twine());
-    if (auto size = kernel->getAttrOfType<IntegerAttr>(groupSizeAttrName))
-      line("__attribute__((reqd_work_group_size(" + Twine(size.getInt()) +
-           ", 1, 1)))");
+    printGroupSize(kernel);
     open("__kernel void " + kernel.getName() + "(\n    " +
          llvm::join(parameters, ",\n    ") + ")");
     for (const std::string &view : views)
       line(view);
     printBlock(kernel.front());
     close();
+  }
+
+  /// NVIDIA's compiler ignores the runtime's limit on registers, which makes
+  /// room for 512 threads, in a kernel that states its size.
+  void printGroupSize(Operation *kernel) {
+    auto size = kernel->getAttrOfType<IntegerAttr>(groupSizeAttrName),
+         groups = kernel->getAttrOfType<IntegerAttr>(occupancyAttrName);
+    if (!size)
+      return;
+    const bool needsLimit = groups && groups.getInt() * size.getInt() == 512;
+    if (needsLimit)
+      line("#ifndef __NV_CL_C_VERSION");
+    line("__attribute__((reqd_work_group_size(" + Twine(size.getInt()) +
+         ", 1, 1)))");
+    if (needsLimit)
+      line("#endif");
   }
 
   std::string pointerTo(Value buffer, Value offset,

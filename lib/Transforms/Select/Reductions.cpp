@@ -49,8 +49,10 @@ Formula Selector::membersFor(unsigned jam) {
       jam > 1 ? max(toFill / 2, 32) : max(max(share(128) * width, 32), toFill);
   // Every member of a team loads a row's bounds, where data sets those.
   const bool isRagged = !isInvariant(countOf(cooperation->main), nest);
-  const Formula steps =
-      width == 4 ? (toFill >= 5).choose(4, isRagged ? 16 : 8) : 8;
+  // Smaller teams have measured faster for that on PTX, and slower on OpenCL.
+  const Formula most =
+      isRagged ? (query(Query::Generation) >= 1).choose(16, 8) : 8;
+  const Formula steps = width == 4 ? (toFill >= 5).choose(4, most) : 8;
   // Even short rows gain from a pair, since some will be long.
   const Formula members =
       isRagged ? max(share(steps), min(share(8), 2)) : share(steps);

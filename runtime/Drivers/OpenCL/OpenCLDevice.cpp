@@ -245,6 +245,8 @@ private:
     if (query<cl_device_fp_config>(device, CL_DEVICE_SINGLE_FP_CONFIG) &
         CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT)
       flags += " -cl-fp32-correctly-rounded-divide-sqrt";
+    if (info.platform == nvidia)
+      flags += " -cl-nv-maxrregcount=128";
     // This simulator cannot run all that its own optimiser makes.
     if (info.platform == "Oclgrind")
       flags += " -cl-opt-disable";
