@@ -1,5 +1,9 @@
-// RUN: tornado-cc --stdpar -std=c++17 -DT=float -DN=300 -O1 %s -o %t
+// RUN: tornado-cc --stdpar -std=c++17 -O1 %s -o %t
 // RUN: %discrete %t | FileCheck %s
+
+// Programs define such names before their includes.
+#define T float
+#define N 300
 
 #include <algorithm>
 #include <cstdio>
