@@ -15,6 +15,9 @@ static constexpr std::uint64_t leastWork = 1 << 16;
 /// for each element, and is better left to the host.
 static constexpr unsigned maxRounds = 96;
 
+/// A sample takes this many adjacent iterations at a time.
+static constexpr std::uint64_t stretch = 256;
+
 /// What a known row costs the host in each round.
 static constexpr std::uint64_t workPerRow = 256;
 
@@ -35,7 +38,7 @@ bool DeviceSurveyor::isUseful() const {
 /// of the extents, so that the rest mostly run just once.
 static std::uint64_t leftOutOfSample(const LoopCall &call,
                                      const LaunchContext &context) {
-  constexpr std::uint64_t stretch = 256, sampleWork = 1 << 26;
+  constexpr std::uint64_t sampleWork = 1 << 26;
   const std::uint64_t share =
       context.forcedVariant
           ? 2
@@ -112,6 +115,18 @@ bool DeviceSurveyor::checkOwnership(const Footprint &footprint,
   if (call.loop.hasScan) {
     run();
     survey.header.hasTotals = true;
+  }
+  // Iterations that far outnumber the elements mostly collide, and a sample
+  // shows that sooner.
+  constexpr std::uint64_t share = 64;
+  if (!call.loop.hasScan &&
+      std::cmp_greater(call.iterations,
+                       std::max(4 * table.pieces, 4 * share * stretch))) {
+    survey.useOwners(table, footprint);
+    survey.claim(/*reads=*/false);
+    survey.header.postponed = (share - 1) * stretch;
+    run();
+    survey.header.postponed = 0;
   }
   survey.useOwners(table, footprint);
   survey.claim(/*reads=*/false);
