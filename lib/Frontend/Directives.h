@@ -11,6 +11,11 @@
 
 namespace tornado::frontend {
 
+inline bool isOneOf(llvm::StringRef word,
+                    std::initializer_list<llvm::StringRef> words) {
+  return llvm::is_contained(words, word);
+}
+
 /// A pragma that shares out the loop after it.
 struct LoopDirective {
   /// What runs the loop when no device does.

@@ -12,10 +12,6 @@ using namespace clang;
 
 namespace tornado::frontend {
 
-static bool isOneOf(StringRef word, std::initializer_list<StringRef> words) {
-  return llvm::is_contained(words, word);
-}
-
 static bool namesData(StringRef clause) {
   clause.consume_front("present_or_");
   return isOneOf(clause,

@@ -13,10 +13,6 @@ namespace {
 
 using Host = LoopDirective::Host;
 
-bool isOneOf(StringRef word, std::initializer_list<StringRef> words) {
-  return llvm::is_contained(words, word);
-}
-
 class Directive {
 public:
   Directive(const TokenWriter &context, Tokens line) : context(context) {
