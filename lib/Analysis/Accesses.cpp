@@ -80,8 +80,46 @@ AccessAnalysis::AccessAnalysis(Operation *scope)
       access.isAtomic = isInVariant || !access.linear;
       partOfUpdate.insert_range(access.update->stores);
     }
+    if (!isInVariant)
+      access.follows = findEarlierStore(access);
     accesses.push_back(std::move(access));
   });
+}
+
+std::optional<unsigned>
+AccessAnalysis::findEarlierStore(const Access &access) const {
+  if (!access.linear || access.op->hasAttr(privateAttrName))
+    return std::nullopt;
+  for (auto [number, store] : llvm::enumerate(accesses))
+    if (store.mode == abi::Mode::Write && store.buffer == access.buffer &&
+        store.offset == access.offset && store.width() == access.width() &&
+        !store.follows &&
+        store.op->getBlock()->findAncestorOpInBlock(*access.op) &&
+        isExact(store))
+      return number;
+  return std::nullopt;
+}
+
+const Access *AccessAnalysis::findSoleUse(const Access &load) const {
+  if (load.mode != abi::Mode::Read || !load.root() || !load.linear ||
+      load.op->getParentOfType<scf::WhileOp>())
+    return nullptr;
+  const Access *found = nullptr;
+  const Block *block = load.op->getBlock();
+  for (Operation *user :
+       ForwardSlice(load.op->getResult(0), scope).operations) {
+    if (isMemoryEffectFree(user) && !isa<scf::ForOp, scf::WhileOp>(user) &&
+        !(user->hasTrait<OpTrait::IsTerminator>() && user->getBlock() == block))
+      continue;
+    const Access *store = llvm::find_if(
+        accesses, [&](const Access &access) { return access.op == user; });
+    if (found || store == accesses.end() || user->getBlock() != block ||
+        store->mode != abi::Mode::Write || !store->root() || !store->linear ||
+        store->linear->form.strides.size() != store->counters.size())
+      return nullptr;
+    found = store;
+  }
+  return found;
 }
 
 /// An update that may leave its element alone, where other iterations may read
@@ -103,6 +141,8 @@ bool AccessAnalysis::dependsOnOutcome(const Access &update) {
 }
 
 bool AccessAnalysis::isExact(const Access &access) const {
+  if (access.follows)
+    return true;
   return access.linear && !access.linear->mayWrap &&
          llvm::all_of(access.guards,
                       [&](Literal guard) {

@@ -212,6 +212,27 @@ private:
   std::uint64_t end = 0, otherEnd = 0;
 };
 
+/// As in `scale(a, a)`: each element is read just for the one store to it.
+bool isReadForOwnStore(const LoopCall &call, const Footprint &footprint,
+                       abi::U32 read) {
+  const abi::U32 store = call.loop.accesses[read].soleUse;
+  const AccessFootprint &found = footprint.accesses[read];
+  if (store == abi::none || !found.pattern ||
+      found.pattern != footprint.accesses[store].pattern ||
+      !found.pattern->visitsOnce())
+    return false;
+  auto isOtherWrite = [&](abi::U32 access, Range range) {
+    return access != store && call.loop.accesses[access].mode != Mode::Read &&
+           range.overlaps(found.range);
+  };
+  for (abi::U32 index = 0; index < call.loop.accesses.size; ++index)
+    if (isOtherWrite(index, footprint.accesses[index].range))
+      return false;
+  return std::ranges::none_of(footprint.rows, [&](const Row &row) {
+    return isOtherWrite(row.access, row.range);
+  });
+}
+
 std::vector<Touched> listTouched(const LoopCall &call,
                                  const Footprint &footprint) {
   using enum Touched::Kind;
@@ -222,8 +243,9 @@ std::vector<Touched> listTouched(const LoopCall &call,
       all.push_back({range, base, accesses[access].mode != Mode::Read});
   };
   for (abi::U32 index = 0; index < accesses.size; ++index)
-    add(index, footprint.accesses[index].range,
-        {Root, accesses[index].root, 0});
+    if (!isReadForOwnStore(call, footprint, index))
+      add(index, footprint.accesses[index].range,
+          {Root, accesses[index].root, 0});
   for (const Row &row : footprint.rows)
     add(row.access, row.range,
         row.slot ? Touched::Base{Slot, row.slot, accesses[row.access].view}

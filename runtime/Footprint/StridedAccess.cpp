@@ -255,6 +255,19 @@ std::optional<Range> StridedAccess::hull() const {
                static_cast<std::uint64_t>(high)};
 }
 
+bool StridedAccess::visitsOnce() const {
+  std::vector<Axis> sorted = axes;
+  std::ranges::sort(sorted, {},
+                    [](const Axis &axis) { return std::abs(axis.stride); });
+  Wide span = width;
+  for (const Axis &axis : sorted) {
+    if (axis.count > 1 && std::abs(axis.stride) < span)
+      return false;
+    span += Wide(std::abs(axis.stride)) * (axis.count - 1);
+  }
+  return true;
+}
+
 bool StridedAccess::isDense() const {
   std::vector<Axis> sorted = axes;
   std::sort(sorted.begin(), sorted.end(), [](const Axis &a, const Axis &b) {

@@ -30,6 +30,11 @@ struct StridedAccess {
   /// Whether the accesses cover their hull.
   bool isDense() const;
 
+  /// Whether it is plain that no two of its points share a byte.
+  bool visitsOnce() const;
+
+  bool operator==(const StridedAccess &) const = default;
+
   /// The axis of a counter; its stride is zero if the counter has no effect.
   Axis axis(abi::U32 counter) const;
 };

@@ -38,10 +38,11 @@ MemoryUse::MemoryUse(const LoopCall &call, const Footprint &footprint)
       continue;
     const AccessFootprint &found = footprint.accesses[index];
     roots[access.root] = roots[access.root].hull(found.range);
-    if (access.mode != abi::Mode::Write)
+    if (access.mode != abi::Mode::Write && !(access.flags & abi::FollowsStore))
       inputs.push_back(found.range);
     if (access.mode == abi::Mode::Read) {
-      if (found.exact && found.pattern && found.pattern->isDense())
+      if (found.exact && found.pattern && found.pattern->isDense() &&
+          !(access.flags & abi::FollowsStore))
         readWhole.push_back(found.range);
     } else if (!subtract({found.range}, overwritten).empty()) {
       modified.push_back(found.range);

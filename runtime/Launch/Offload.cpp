@@ -22,6 +22,8 @@ constexpr std::uint64_t bytesPerUnit = 3;
 constexpr unsigned maxSmallLaunches = 32;
 
 thread_local unsigned smallLaunches = 0;
+/// Some loop has gone to a device, so its driver has started.
+std::atomic<bool> hasLaunched = false;
 
 /// Asks about one address of each access, which is enough for a choice.
 template <typename Test>
@@ -60,11 +62,13 @@ std::uint64_t copyCost(const LoopCall &call) {
 }
 
 /// One run may not repay its copies, though many would. So a loop stays on the
-/// host until that has cost as much as the copies will.
+/// host until that has cost as much as the copies will, and it starts no driver
+/// for less than a large loop would.
 bool hasEarnedCopies(const abi::Loop &loop, const abi::U64 *values,
                      std::uint64_t work) {
   std::atomic<std::uint64_t> &forgone = LoopState::of(loop).forgone;
-  if ((forgone += work - launchCost) < copyCost(LoopCall(loop, values)))
+  if ((forgone += work - launchCost) <
+      (hasLaunched ? copyCost(LoopCall(loop, values)) : largeWork))
     return false;
   forgone = 0;
   return true;
@@ -90,6 +94,7 @@ bool pays(const abi::Loop &loop, const abi::U64 *values) {
       !hasEarnedCopies(loop, values, work))
     return false;
   smallLaunches = 0;
+  hasLaunched = true;
   return true;
 }
 

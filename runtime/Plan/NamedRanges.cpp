@@ -45,4 +45,9 @@ bool NamedRanges::has(const Buffer &buffer) const {
   return found != buffers.end() && *found == buffer;
 }
 
+bool NamedRanges::has(Range range) const {
+  const auto found = after(range.begin);
+  return found != buffers.end() && found->range == range;
+}
+
 } // namespace tornado

@@ -23,6 +23,7 @@ public:
   /// Empty unless the address lies in a buffer that is a whole object.
   Range objectAt(std::uint64_t address) const;
   bool has(const Buffer &buffer) const;
+  bool has(Range range) const;
 
   /// By address.
   std::vector<Buffer> buffers;

@@ -98,8 +98,7 @@ static std::vector<Range>
 findBereft(const PlanMemory &memory, const NamedRanges &names,
            const std::vector<std::pair<Range, Range>> &moves) {
   auto isIn = [](const NamedRanges &all, const NamedRanges &own, Range range) {
-    return std::ranges::count(all.buffers, own.widen(range, UINT64_MAX),
-                              &NamedRanges::Buffer::range) != 0;
+    return all.has(own.widen(range, UINT64_MAX));
   };
   auto isNew = [&](Range range) { return !isIn(memory.names(), names, range); };
   std::vector<Range> bereft;

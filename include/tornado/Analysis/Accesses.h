@@ -48,6 +48,8 @@ struct Access {
   std::optional<Update> update;
   /// No launch-time check can show that its iterations keep apart.
   bool isAtomic = false;
+  /// The number of an exact store to its element that always comes before it.
+  std::optional<unsigned> follows;
 
   /// Null for a row or a temporary.
   RootOp root() const { return buffer.getDefiningOp<RootOp>(); }
@@ -69,6 +71,10 @@ public:
   /// Whether the runtime can find the access's extent without an inspector.
   bool isExact(const Access &access) const;
 
+  /// The store to which alone a load's value leads, in the same step of the
+  /// same loops. Null if there is none.
+  const Access *findSoleUse(const Access &load) const;
+
   /// Whether all iterations that reach one element store the same value.
   bool followsFromElement(StoreOp store) const;
 
@@ -85,6 +91,7 @@ public:
 
 private:
   bool dependsOnOutcome(const Access &update);
+  std::optional<unsigned> findEarlierStore(const Access &access) const;
 };
 
 /// The conditions of the branches around an operation, and of the traps before.

@@ -101,6 +101,8 @@ unsigned Nodes::get(Value value, Context &context) {
 }
 
 unsigned Nodes::guardOf(const Access &access) {
+  if (access.follows)
+    return guardOf(analysis.accesses[*access.follows]);
   const unsigned yes = add(Op::Value, 1, values.indexOf(-1));
   unsigned guard = yes;
   auto require = [&](unsigned node) {

@@ -159,6 +159,7 @@ private:
     unsigned flags = inspector.flagsOf(access), commutes = 0;
     flags |= (access.linear ? abi::Linear : 0) |
              (access.isAtomic ? abi::AlwaysAtomic : 0) |
+             (access.follows ? abi::FollowsStore : 0) |
              (access.op->hasAttr(privateAttrName) ? abi::Private : 0);
     std::uint64_t variesWith = 0;
     if (access.update && access.update->kind)
@@ -192,7 +193,8 @@ private:
         spellFlags(flags,
                    "Linear Inspected Steers Unreplayed "
                    "AlwaysAtomic Repeats Appends Tolerant Isolated "
-                   "IsolatedIfAtomic Speculative Private Claims Replayed"),
+                   "IsolatedIfAtomic Speculative Private Claims Replayed "
+                   "FollowsStore"),
         commutes, guard, offset, form, table("NoWrap", "noWraps", noWraps),
         std::to_string(variesWith) + "U", describeOrigin(access),
         elements[number], congruence.period, congruence.phase,
@@ -200,8 +202,13 @@ private:
                       : views.try_emplace(arrayOf(access.buffer), views.size())
                             .first->second,
         describeProof(access),
-        extents[number] == abi::none ? "none"
-                                     : std::to_string(extents[number]));
+        extents[number] == abi::none ? "none" : std::to_string(extents[number]),
+        describeSoleUse(access));
+  }
+
+  std::string describeSoleUse(const Access &access) const {
+    const Access *store = analysis.findSoleUse(access);
+    return store ? std::to_string(store - analysis.accesses.data()) : "none";
   }
 
   std::string describeProof(const Access &access) {

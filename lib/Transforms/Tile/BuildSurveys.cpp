@@ -154,12 +154,17 @@ private:
   }
 
   void forIterations(Value iterations) {
-    if (!canMiss())
-      return forTiles(iterations, [&](Value number) { inspect(number); });
-    const Value finished = host.make<TemporaryOp>(iterations, "finished");
-    const Value resumes = isSet(offsetof(abi::SurveyHeader, resumes));
     const Value postponed =
         word(builder, offsetof(abi::SurveyHeader, postponed));
+    auto testDue = [&](Value number) {
+      return builder.equal(builder.bitAnd(number, postponed), builder.i64(0));
+    };
+    if (!canMiss())
+      return forTiles(iterations, [&](Value number) {
+        builder.ifThen(testDue(number), [&] { inspect(number); });
+      });
+    const Value finished = host.make<TemporaryOp>(iterations, "finished");
+    const Value resumes = isSet(offsetof(abi::SurveyHeader, resumes));
     const Type byte = builder.getI8Type();
     forTiles(iterations, [&](Value number) {
       const Value flag = builder.ifElse(
@@ -169,8 +174,7 @@ private:
           },
           builder.zero(byte))[0];
       builder.ifThen(builder.equal(flag, builder.zero(byte)), [&] {
-        const Value isDue =
-            builder.equal(builder.bitAnd(number, postponed), builder.i64(0));
+        const Value isDue = testDue(number);
         isFinished.emplace(builder, builder.resize(isDue, byte, false),
                            "is_finished");
         const Variable outcome = *isFinished;

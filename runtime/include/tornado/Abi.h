@@ -79,7 +79,8 @@ enum class Query : U8 {
   LeastOffset, ///< of those that are touched through a base pointer
   SpanBytes,   ///< the bytes from there to the end of the greatest
   /// What is written through one base pointer is touched through no other.
-  /// Rows count as one only if they have the same `view` and the same slot.
+  /// A read may be of the very elements of its `soleUse`. Rows count as one
+  /// only if they have the same `view` and the same slot.
   Disjoint,
   Exclusive,    ///< no two iterations make a linear update of one element
   Trapless,     ///< no inspection has met a trap
@@ -171,6 +172,8 @@ enum AccessFlag : U16 {
   Claims = 4096,
   /// A write that the inspector makes, and undoes.
   Replayed = 8192,
+  /// Its iteration has stored its element before. It has that store's guard.
+  FollowsStore = 16384,
 };
 
 /// One load, store or read-modify-write of host memory in the loop.
@@ -206,6 +209,9 @@ struct Access {
   U32 apartValue = none;
   /// Which of a survey's extents holds it, if it is Inspected.
   U32 extent = none;
+  /// For a read: the store, in the same step of the same loops, to which alone
+  /// its value leads. No schedule can put that first.
+  U32 soleUse = none;
 };
 
 /// A scalar that the stub reads before the loop or writes after it, in place of
