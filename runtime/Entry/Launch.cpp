@@ -105,9 +105,12 @@ bool tornado_launch(const abi::Loop *loop, const abi::U64 *values,
 
 /// They would first need all that the device holds.
 bool tornado_takes_threads(const abi::Loop *loop) noexcept {
-  return std::exchange(forThreads, nullptr) == loop && !tornado_thread.holds &&
-         !residency::context() && !Options::get().verify &&
-         !isForkedFromDriverUser() && !isExiting();
+  if (std::exchange(forThreads, nullptr) != loop || residency::holdsCopies() ||
+      residency::context() || Options::get().verify ||
+      isForkedFromDriverUser() || isExiting())
+    return false;
+  residency::flush();
+  return true;
 }
 
 void tornado_decline(const abi::Loop *loop, const char *cause) noexcept {

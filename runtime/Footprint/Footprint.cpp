@@ -244,6 +244,7 @@ private:
 
   /// Some of the extents may lie beyond the objects that the program has.
   void checkReadable() {
+    footprint.mayReachTooFar = true;
     std::vector<Range> spans = certain;
     for (abi::U32 index = 0; index < loop.accesses.size; ++index)
       if (const abi::U32 root = loop.accesses[index].root; root != abi::none)

@@ -73,6 +73,9 @@ struct Footprint {
   /// The iterations whose addresses the host has computed.
   std::uint64_t replayed = 0;
   bool mayHaveTrapped = false;
+  /// It may hold addresses that the sequential loop does not reach. They could
+  /// be read when it was found.
+  bool mayReachTooFar = false;
   /// Some reads have only a token range. See HostMemory::isReadInPlace.
   bool omitsReads = false;
 

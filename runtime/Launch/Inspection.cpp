@@ -11,7 +11,7 @@ static unsigned threadsFor(std::uint64_t work) {
   const unsigned threads = std::min<std::uint64_t>(
       std::thread::hardware_concurrency(), work / workPerThread);
   std::uint64_t held = 0;
-  if (tornado_thread.holds)
+  if (residency::holdsCopies())
     for (const Range span : residency::heldSpans())
       held += span.size();
   if (threads < 2 || held > work || residency::context() || isInterrupting())

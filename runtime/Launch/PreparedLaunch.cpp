@@ -85,9 +85,30 @@ void PreparedLaunch::noteIndexLoads() {
   indexLoads = coalesce(std::move(indexLoads));
 }
 
-void PreparedLaunch::watchIndexLoads() {
+void PreparedLaunch::watchInPlace(CopyTable &table) {
+  constexpr std::uint64_t leastWork = 1 << 16;
+  auto isWritten = [&](Range range) {
+    return overlapsAny(writtenRanges, range);
+  };
+  if (record.placement != Placement::InPlace || indexLoads.empty() ||
+      call.work() < leastWork || footprint.mayReachTooFar)
+    return;
+  const std::optional<std::vector<Range>> stretches = spansFor(indexLoads, {});
+  if (!stretches || std::ranges::any_of(*stretches, isWritten) ||
+      residency::sharedMappings().meets(*stretches))
+    return;
+  const std::vector<DeviceCopy *> watchers = table.place(*stretches);
+  residency::record(device, watchers);
+  MemoryUse use;
+  use.inputs = indexLoads;
+  commitUse(table, watchers, use);
+  watchIndexLoads(watchers);
+}
+
+void PreparedLaunch::watchIndexLoads(
+    const std::vector<DeviceCopy *> &deviceCopies) {
   versions.clear();
-  for (DeviceCopy *deviceCopy : record.deviceCopies) {
+  for (DeviceCopy *deviceCopy : deviceCopies) {
     const std::span<const Range> parts =
         overlapping(indexLoads, deviceCopy->span);
     for (const Range part : parts)
@@ -114,7 +135,6 @@ bool PreparedLaunch::shrinkTemporaries(const LaunchContext &context) try {
 }
 
 bool PreparedLaunch::isCurrent(const CopyTable &table, bool isAlive) const {
-  // Only data that stays on the device is watched for changes.
   auto isUnchanged = [&](const auto &read) {
     const DeviceCopy *deviceCopy = table.find(read.first);
     return deviceCopy && deviceCopy->version == read.second;
@@ -123,6 +143,8 @@ bool PreparedLaunch::isCurrent(const CopyTable &table, bool isAlive) const {
     const DeviceCopy *deviceCopy = table.find(range);
     return deviceCopy && deviceCopy->alive.contains(range);
   };
+  if (record.placement == Placement::InPlace)
+    return !versions.empty() && std::ranges::all_of(versions, isUnchanged);
   return record.placement == Placement::Resident &&
          versions.empty() == indexLoads.empty() &&
          std::ranges::all_of(versions, isUnchanged) &&
@@ -191,7 +213,7 @@ void PreparedLaunch::commit(CopyTable &table) {
   commitUse(table, record.deviceCopies, record.memory);
   if (record.placement == Placement::Resident)
     table.epoch += table.log.note(record.memory);
-  watchIndexLoads();
+  watchIndexLoads(record.deviceCopies);
   noteUse(table);
 }
 

@@ -38,6 +38,9 @@ public:
 
   /// Enters what a launch did to its device copies in their table.
   void commit(CopyTable &table);
+  /// Has host code report its writes to what the inspector read, if that is
+  /// worth its while.
+  void watchInPlace(CopyTable &table);
   /// Enough in place of `commit`, if that would change no set.
   void noteUse(CopyTable &table);
 
@@ -76,7 +79,7 @@ public:
 private:
   void scheduleAll(const LaunchContext &context, std::uint64_t room);
   void noteIndexLoads();
-  void watchIndexLoads();
+  void watchIndexLoads(const std::vector<DeviceCopy *> &deviceCopies);
 
   /// What the inspector read, coalesced.
   std::vector<Range> indexLoads;

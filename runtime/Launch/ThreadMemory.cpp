@@ -16,6 +16,8 @@ static bool isSteady(const PreparedLaunch &launch) {
 /// Brings back what a loop that uses no device copies needs in host memory.
 static void vacate(CopyTable &table, const PreparedLaunch &launch) {
   table.evict([&](const DeviceCopy &copy) {
+    if (table.onlyWatches)
+      return overlapsAny(launch.writtenRanges, copy.span);
     // The host formats what a loop prints, and may follow pointers to do so.
     return launch.call.loop.print || overlapsAny(launch.placed, copy.span);
   });
@@ -106,6 +108,8 @@ void ThreadMemory::runWhole(PreparedLaunch &launch, const abi::U64 *values,
     run();
   });
   launch.commit(table);
+  if (table.onlyWatches)
+    launch.watchInPlace(table);
   leaveSharedMappings(table, launch);
 
   const bool repeats =

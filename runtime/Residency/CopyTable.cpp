@@ -68,8 +68,11 @@ void DeviceCopy::appendUploads(Program &program, std::uint64_t number,
 }
 
 CopyTable &CopyTable::of(DeviceDriver &device) {
-  return device.copyTable.get<CopyTable>(
-      [&] { return std::make_shared<CopyTable>(device); });
+  return device.copyTable.get<CopyTable>([&] {
+    auto table = std::make_shared<CopyTable>(device);
+    table->onlyWatches = device.info.sharesHostMemory;
+    return table;
+  });
 }
 
 void CopyTable::run(const Program &program) {
@@ -294,6 +297,8 @@ CopyTable::merge(Range span, const std::vector<DeviceCopy *> &parts,
       for (const Range range : part->*set)
         (deviceCopy.get()->*set).add(range);
   }
+  if (onlyWatches)
+    return deviceCopy;
   program.seal();
   run(program);
   return deviceCopy;
@@ -317,7 +322,7 @@ void CopyTable::writeBack(DeviceCopy &deviceCopy, Range range) {
 }
 
 void CopyTable::deallocate(DeviceCopy &deviceCopy) {
-  if (deviceCopy.arena.use_count() > 1)
+  if (onlyWatches || deviceCopy.arena.use_count() > 1)
     return;
   Program program{.resident = {deviceCopy.slot()}};
   program.append({Opcode::Dealloc, {0}});

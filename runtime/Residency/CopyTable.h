@@ -137,6 +137,9 @@ public:
   std::uint64_t layoutEpoch = 1;
   /// The most that `usedBytes` may become.
   std::uint64_t limit = UINT64_MAX;
+  /// Its device works in the host's memory, so its copies have no buffers. They
+  /// only notice changes to what kept footprints depend on.
+  bool onlyWatches = false;
   DeviceDriver &device;
   WriteLog &log;
   /// For the device's own table. They go with its last device copy.

@@ -207,7 +207,7 @@ bool writeInBulk(Range to, const char *site, OnDevice onDevice, OnHost onHost) {
   Range done;
   serve(site, [&] {
     withTable([&](CopyTable &table) {
-      if (current->mappings.meets({to}))
+      if (table.onlyWatches || current->mappings.meets({to}))
         return;
       done = onDevice(table);
       if (done.empty())

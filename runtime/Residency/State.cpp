@@ -220,6 +220,11 @@ void touchExactly(Range range, abi::Touch how) noexcept {
     withTable([&](CopyTable &table) { table.touch(range, how, range); });
 }
 
+bool holdsCopies() {
+  return tornado_thread.holds &&
+         (current->context || !current->device->info.sharesHostMemory);
+}
+
 const RangeSet &heldSpans() { return state().spans; }
 
 SharedMappings &sharedMappings() {

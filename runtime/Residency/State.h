@@ -107,6 +107,9 @@ void flush(const DeviceDriver *keep = nullptr) noexcept;
 /// Lets code that is not instrumented access a range, and moves nothing else.
 void touchExactly(Range range, abi::Touch how) noexcept;
 
+/// Whether the thread holds data on a device with a memory of its own.
+bool holdsCopies();
+
 /// At least the addresses that the thread holds.
 const RangeSet &heldSpans();
 

@@ -10,6 +10,9 @@
 
 namespace tornado::c {
 
+/// On a loop: its compiler is told to vectorise it.
+inline constexpr llvm::StringLiteral vectorizeAttrName = "vectorize";
+
 /// C's levels, from the loosest binding.
 enum class Precedence : std::uint8_t {
   Conditional,

@@ -44,7 +44,7 @@ static bool isReserved(StringRef name) {
       "^(u?(char|short|int|long)|float|double|half|bool|quad|complex|imaginary)"
       "([0-9x]*)$|"
       "^(as|any|atom|atomic|cl|convert|fast|get|half|image|is|native|read|"
-      "rounded|sub|"
+      "erfc|exp|log|rounded|sqrt|sub|"
       "work|write)_|"
       "^(vload|vstore|image[123]d)|_t$|^[A-Z][A-Z0-9_]+$");
   static const llvm::StringSet<> words = {
@@ -224,6 +224,8 @@ void Printer::printFor(scf::ForOp loop) {
   bind(counter, {name});
   if (auto times = loop->getAttrOfType<IntegerAttr>(unrollAttrName))
     statement("#pragma unroll " + Twine(times.getInt()));
+  if (loop->hasAttr(vectorizeAttrName))
+    statement("#pragma clang loop vectorize(enable)");
   open("for (" + typeName(counter.getType()) + " " + name + " = " +
        use(loop.getLowerBound()) + "; " + name + " < " +
        use(loop.getUpperBound(), Precedence::Shift) + "; " +

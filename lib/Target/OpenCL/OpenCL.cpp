@@ -1,8 +1,10 @@
 // Prints kernels as OpenCL C 1.2.
 
 #include "../C/Printer.h"
+#include "CpuMaths.h"
 #include "Hazards.h"
 #include "Tensors.h"
+#include "Vectorizable.h"
 #include "tornado/Dialect/Builder.h"
 #include "tornado/Target/Targets.h"
 
@@ -72,26 +74,9 @@ constexpr llvm::StringLiteral halfToFloat = R"(float half_to_float(short h) {
 #endif
 })";
 
-/// PoCL's own takes eight times as long. The polynomial interpolates
-/// (1 + 2a) exp(a^2) erfc(a) at Chebyshev's nodes, and the relative error is
-/// below 6 * 2^-23.
-constexpr const char *vectorErfc = R"({0} erfc_{0}({0} x) {{
-  const {0} a = fabs(x) > 10.2f ? 10.2f : fabs(x), s = a * a;
-  const {0} q = (a - 2) / (a + 2), e = exp(-s);
-  {0} p = 2.299568532e-05f;
-  p = p * q - 3.702809790e-04f;
-  p = p * q - 1.250953711e-03f;
-  p = p * q + 1.280168058e-03f;
-  p = p * q + 8.638507089e-03f;
-  p = p * q - 8.047373481e-03f;
-  p = p * q - 5.420541611e-02f;
-  p = p * q + 1.640535936e-01f;
-  p = p * q - 1.660313243e-01f;
-  p = p * q - 9.276391570e-02f;
-  p = p * q + 1.276978391e+00f;
-  const {0} tail = p / (1 + 2 * a) * (1 + fma(-a, a, s)) * e;
-  return x < 0 ? 2 - tail : tail;
-})";
+bool isForCpu(ModuleOp kernels) {
+  return kernels.getName().value_or("").ends_with(".cpu");
+}
 
 /// The scalar type of all that a buffer's users access, or null if they differ.
 Type elementTypeOf(Value buffer) {
@@ -285,10 +270,11 @@ private:
   }
 
   Expression expressLibm(LibmOp op) {
-    if (auto lanes = dyn_cast<VectorType>(op.getType());
-        lanes && lanes.getElementType().isF32() && op.getFunction() == "erfc") {
-      declarations.insert(llvm::formatv(vectorErfc, typeName(lanes)));
-      return call("erfc_" + typeName(lanes), op.getArguments());
+    if (const std::string own = opencl::defineForCpu(op);
+        isForCpu(kernels) && !own.empty()) {
+      declarations.insert(own);
+      return call(op.getFunction() + "_" + typeName(op.getType()),
+                  op.getArguments());
     }
     const bool isNative =
         kernels->hasAttr(approximateAttrName) && op.getType().isF32() &&
@@ -345,13 +331,6 @@ private:
     return {"as_" + type + "(" + operand(0) + symbol + operand(1) + ")"};
   }
 
-  static bool isReassociable(Operation *op) {
-    auto flagged = dyn_cast<arith::ArithFastMathInterface>(op);
-    return flagged && flagged.getFastMathFlagsAttr() &&
-           flagged.getFastMathFlagsAttr().getValue() ==
-               arith::FastMathFlags::reassoc;
-  }
-
   /// Only this one operation may be reassociated, so it gets its own block.
   Expression expressReassociable(Operation *op) {
     const std::string type = typeName(op->getResult(0).getType());
@@ -387,7 +366,7 @@ private:
         !isa<arith::AddFOp, arith::SubFOp, arith::MulFOp, arith::DivFOp,
              arith::NegFOp>(op))
       return expressOnVectors(op);
-    if (isReassociable(op))
+    if (opencl::isReassociable(op))
       return expressReassociable(op);
     return TypeSwitch<Operation *, std::optional<Expression>>(op)
         .Case([&](LoadOp load) {
@@ -566,6 +545,8 @@ std::string printOpenCL(ModuleOp kernels) {
   const OwningOpRef<ModuleOp> copy = kernels.clone();
   opencl::expandTensorOperations(*copy);
   c::guardDivisions(*copy);
+  if (isForCpu(kernels))
+    opencl::markVectorizable(*copy);
   convertOffsetsToIndices(*copy);
   opencl::avoidHazards(*copy);
   return OpenCLPrinter(*copy).run();

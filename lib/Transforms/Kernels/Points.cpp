@@ -197,11 +197,10 @@ private:
       }
     }
     for (auto op = body.begin(); op != body.end(); ++op) {
-      auto libm = dyn_cast<LibmOp>(*op);
       if (isa<ScanOp>(*op))
         op = scanFrom(op);
-      else if (libm && isForCpu(forall) && xs.size() > 1 && hasVectorForm(libm))
-        callOnVectors(libm);
+      else if (isForCpu(forall) && xs.size() > 1 && suitsVectors(*op))
+        runOnVectors(*op);
       else
         cloneForAll(*op);
     }
@@ -232,25 +231,38 @@ private:
     }
   }
 
-  /// A CPU's compiler does not find such calls by itself.
-  void callOnVectors(LibmOp libm) {
+  static bool suitsVectors(Operation &op) {
+    if (auto libm = dyn_cast<LibmOp>(op))
+      return hasVectorForm(libm) || libm.getFunction() == "sqrt";
+    return isa<arith::AddFOp, arith::SubFOp, arith::MulFOp, arith::DivFOp,
+               arith::NegFOp>(op) &&
+           !op.getResult(0).getType().isF16();
+  }
+
+  /// A CPU's compiler finds neither such calls by itself, nor the arithmetic
+  /// between them.
+  void runOnVectors(Operation &op) {
+    const Value result = op.getResult(0);
     const auto type = VectorType::get(static_cast<std::int64_t>(points.size()),
-                                      libm.getType());
-    const auto arguments =
-        llvm::map_to_vector(libm.getArguments(), [&](Value argument) -> Value {
-          return builder.make<vector::FromElementsOp>(
-              type, llvm::map_to_vector(points, [&](const IRMapping &point) {
-                return point.lookupOrDefault(argument);
-              }));
-        });
-    const Value results =
-        builder.make<LibmOp>(type, libm.getFunction(), arguments);
+                                      result.getType());
+    for (const Value operand : op.getOperands())
+      if (!vectors.contains(operand))
+        vectors.map(operand,
+                    builder
+                        .make<vector::FromElementsOp>(
+                            type, llvm::map_to_vector(
+                                      points,
+                                      [&](const IRMapping &point) {
+                                        return point.lookupOrDefault(operand);
+                                      }))
+                        .getResult());
+    Value wide = builder.clone(op, vectors)->getResult(0);
+    wide.setType(type);
     for (auto [element, point] : llvm::enumerate(points))
-      point.map(libm.getResult(),
-                builder
-                    .make<vector::ExtractOp>(results,
-                                             static_cast<std::int64_t>(element))
-                    .getResult());
+      point.map(result, builder
+                            .make<vector::ExtractOp>(
+                                wide, static_cast<std::int64_t>(element))
+                            .getResult());
   }
 
   /// Returns the last of the scans that stand together.
@@ -285,7 +297,7 @@ private:
   /// The thread's place among those of each axis.
   std::array<Value, 2> owner;
   SmallVector<IRMapping, 0> points;
-  IRMapping spilled;
+  IRMapping spilled, vectors;
 };
 
 } // namespace

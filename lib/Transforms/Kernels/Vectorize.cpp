@@ -11,6 +11,7 @@
 #include "tornado/Transforms/Passes.h"
 #include "tornado/Transforms/Utils/Cleanup.h"
 #include "tornado/Transforms/Utils/Evaluate.h"
+#include "tornado/Transforms/Utils/Loops.h"
 #include "tornado/Transforms/Utils/Vectors.h"
 
 #include "mlir/IR/PatternMatch.h"
@@ -277,6 +278,35 @@ void carryVectors(scf::ForOp loop) {
   }
 }
 
+/// A CPU's thread runs along a row, and need find it only once.
+void hoistRows(scf::ForOp loop, KernelOp kernel) {
+  if (loop.getOps<RowOp>().empty())
+    return;
+  DenseSet<Array> written;
+  kernel.walk([&](Operation *op) {
+    if (hasOwnEffect(op))
+      for (const Value operand : op->getOperands())
+        if (isa<BufferType>(operand.getType()))
+          written.insert(arrayOf(operand));
+  });
+  putUnderBranch(
+      loop, Builder(loop).less(loop.getLowerBound(), loop.getUpperBound()));
+  for (Operation &op :
+       llvm::make_early_inc_range(loop.getBody()->without_terminator())) {
+    // What follows may be safe only where an assertion holds.
+    if (holds<LeaveOp>(&op))
+      return;
+    const bool isFixed = isa<LoadOp>(op) && spaceOf(&op) == Space::Global &&
+                         !written.contains(arrayOf(bufferOf(&op)));
+    if ((isFixed || isa<RowOp>(op) || isHarmless(&op)) &&
+        op.getNumRegions() == 0 &&
+        llvm::all_of(op.getOperands(), [&](Value operand) {
+          return loop.isDefinedOutsideOfLoop(operand);
+        }))
+      op.moveBefore(loop);
+  }
+}
+
 struct Vectorize : impl::VectorizeBase<Vectorize> {
   void runOnOperation() override {
     getOperation().walk([](KernelOp kernel) {
@@ -294,6 +324,8 @@ struct Vectorize : impl::VectorizeBase<Vectorize> {
         simplify(kernel);
         kernel.walk(carryVectors);
       }
+      if (isForCpu(kernel) && kernel->getParentOp()->hasAttr(disjointAttrName))
+        kernel.walk([&](scf::ForOp loop) { hoistRows(loop, kernel); });
       lowerRows(kernel);
     });
   }

@@ -12,14 +12,23 @@ namespace tornado {
 /// They take 12 of AVX2's 16 registers.
 static constexpr int blockRows = 6, blockBytes = 64;
 static constexpr int cachedBytes = 16 << 10;
+/// So many products of bytes stay below 2^24.
+static constexpr int exactSteps = 256;
+
+Type factorTypeOnCpu(const SumOfProducts &product) {
+  return product.type().isInteger() && product.findFormats()
+             ? Float32Type::get(product.type().getContext())
+             : product.type();
+}
 
 void multiplyOnCpu(Tile &tile, ArrayRef<PackedOperand> operands,
                    ValueRange panels, Value begin, Value end, Value sums,
-                   Type type) {
+                   const SumOfProducts &product) {
   Builder &builder = tile.builder;
+  const Type type = factorTypeOnCpu(product), sumType = product.type();
   const int width = static_cast<int>(byteWidth(type)),
             lanes = blockBytes / width, pitch = tile.kernel.plan.layout.tile[0],
-            depth = cachedBytes / (pitch * width);
+            depth = std::min(cachedBytes / (pitch * width), exactSteps);
   const Operator add = type.isInteger() ? Operator::Add : Operator::AddFloat,
                  multiply =
                      type.isInteger() ? Operator::Mul : Operator::MulFloat;
@@ -58,11 +67,13 @@ void multiplyOnCpu(Tile &tile, ArrayRef<PackedOperand> operands,
     for (const int own : llvm::seq(blockRows))
       for (const std::int64_t lane : llvm::seq(lanes)) {
         const Value offset = builder.add(corner, (own * pitch + lane) * width);
-        const Value part =
+        Value part =
             builder.make<vector::ExtractOp>(steps.getResult(own), lane);
-        builder.store(
-            builder.apply(add, builder.load(type, sums, offset), part), sums,
-            offset);
+        if (type != sumType)
+          part = builder.make<arith::FPToSIOp>(sumType, part);
+        builder.store(builder.apply(sumType.isInteger() ? Operator::Add : add,
+                                    builder.load(sumType, sums, offset), part),
+                      sums, offset);
       }
   };
   const Value zero = builder.i32(0);

@@ -53,7 +53,7 @@ public:
     if (kernel.forCpu) {
       const auto [begin, end] = findRounds();
       multiplyOnCpu(tile, operands, panels, builder.mul(begin, plan.depth),
-                    builder.mul(end, plan.depth), sums, type);
+                    builder.mul(end, plan.depth), sums, product);
       return finish(/*mayRepeat=*/!type.isInteger() && product.isMasked());
     }
     runRounds();

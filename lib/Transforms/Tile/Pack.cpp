@@ -109,7 +109,7 @@ public:
          const PackedOperand &operand)
       : kernel(kernel), builder(kernel.builder), host(kernel.host), nest(nest),
         product(product), operand(operand), side(operand.side),
-        type(kernel.forCpu ? product.type()
+        type(kernel.forCpu ? factorTypeOnCpu(product)
                            : operand.packing.typeIn(nest.getContext())),
         lanes(static_cast<int>(vectorBytes) / operand.packing.width),
         pieceSteps(operand.packing.chunk > 1 ? lanes : 1),
@@ -365,6 +365,9 @@ private:
           value, builder.fromBits(rounded, type));
     }
     case Format::Plain32:
+      return value.getType() == type
+                 ? value
+                 : builder.make<arith::SIToFPOp>(type, value).getResult();
     case Format::Plain64:
     case Format::F64:
       return value;

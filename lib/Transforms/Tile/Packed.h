@@ -36,11 +36,15 @@ void collapse(NestOp nest, const SumOfProducts &product);
 void pack(Kernel &kernel, NestOp nest, const SumOfProducts &product,
           const PackedOperand &operand);
 
+/// A CPU multiplies floats faster than integers, and a short sum of products of
+/// bytes is exact in them.
+mlir::Type factorTypeOnCpu(const SumOfProducts &product);
+
 /// Adds a range of steps to a tile's sums. `panels` are the tile's offsets in
 /// the operands.
 void multiplyOnCpu(Tile &tile, llvm::ArrayRef<PackedOperand> operands,
                    mlir::ValueRange panels, mlir::Value begin, mlir::Value end,
-                   mlir::Value sums, mlir::Type type);
+                   mlir::Value sums, const SumOfProducts &product);
 
 /// Runs a tile of the collapsed nest.
 void multiplyPacked(Tile &tile, const SumOfProducts &product,

@@ -1,0 +1,120 @@
+// The request overrides the compiler's costs, and lets it reorder any sum. So
+// it is made only where accesses are close together and sums may be reordered.
+
+#include "Vectorizable.h"
+
+#include "../C/Printer.h"
+
+#include "mlir/IR/IRMapping.h"
+
+using namespace mlir;
+
+namespace tornado::opencl {
+
+bool isReassociable(Operation *op) {
+  auto flagged = dyn_cast<arith::ArithFastMathInterface>(op);
+  return flagged && flagged.getFastMathFlagsAttr() &&
+         flagged.getFastMathFlagsAttr().getValue() ==
+             arith::FastMathFlags::reassoc;
+}
+
+/// What each step of the loop adds to an integer, if that is a constant.
+static std::optional<std::int64_t> strideOf(Value value, scf::ForOp loop) {
+  if (value == loop.getInductionVar())
+    return 1;
+  if (loop.isDefinedOutsideOfLoop(value))
+    return 0;
+  Operation *op = value.getDefiningOp();
+  if (!op || op->getNumRegions())
+    return std::nullopt;
+  SmallVector<std::int64_t, 2> strides;
+  for (const Value operand : op->getOperands())
+    if (const std::optional<std::int64_t> stride = strideOf(operand, loop))
+      strides.push_back(*stride);
+    else
+      return std::nullopt;
+  if (llvm::count(strides, 0) == std::ssize(strides))
+    return 0;
+  if (isa<arith::AddIOp>(op))
+    return strides[0] + strides[1];
+  if (isa<arith::SubIOp>(op))
+    return strides[0] - strides[1];
+  if (isa<arith::ExtSIOp, arith::ExtUIOp, arith::TruncIOp>(op))
+    return strides[0];
+  const std::optional<std::int64_t> factor =
+      isa<arith::MulIOp>(op) ? constantOf(op->getOperand(1)) : std::nullopt;
+  return factor ? std::optional(strides[0] * *factor) : std::nullopt;
+}
+
+static bool suitsVectors(Operation *op, scf::ForOp loop) {
+  if (llvm::any_of(op->getResultTypes(), llvm::IsaPred<VectorType>))
+    return false;
+  if (auto libm = dyn_cast<LibmOp>(op))
+    return llvm::is_contained({"fabs", "fma", "fmax", "fmin", "sqrt"},
+                              libm.getFunction());
+  if (!isa<LoadOp, StoreOp>(op))
+    return isa<scf::IfOp, scf::YieldOp>(op) ||
+           isa<arith::ArithDialect>(op->getDialect());
+  const bool reads = isa<LoadOp>(op);
+  const std::int64_t width =
+      byteWidth((reads ? op->getResult(0) : op->getOperand(0)).getType());
+  const std::optional<std::int64_t> stride =
+      strideOf(op->getOperands().back(), loop);
+  return stride && std::abs(*stride) <= 4 * width && (reads || *stride != 0) &&
+         loop.isDefinedOutsideOfLoop(op->getOperand(op->getNumOperands() - 2));
+}
+
+/// The compiler would not do this once it has been told to vectorise.
+static void unswitch(scf::IfOp branch, scf::ForOp loop) {
+  OpBuilder builder(loop);
+  auto outer = scf::IfOp::create(builder, loop.getLoc(), loop.getResultTypes(),
+                                 branch.getCondition(), true, true);
+  for (const unsigned side : {0, 1}) {
+    builder.setInsertionPointToStart(&outer.getRegion(side).front());
+    IRMapping mapping;
+    scf::YieldOp::create(builder, loop.getLoc(),
+                         builder.clone(*loop, mapping)->getResults());
+    Operation *copy = mapping.lookup(branch.getOperation());
+    for (Block &block : copy->getRegion(side)) {
+      copy->replaceAllUsesWith(block.getTerminator()->getOperands());
+      block.getTerminator()->erase();
+      copy->getBlock()->getOperations().splice(copy->getIterator(),
+                                               block.getOperations());
+    }
+    copy->erase();
+  }
+  loop->replaceAllUsesWith(outer);
+  loop.erase();
+}
+
+void markVectorizable(ModuleOp kernels) {
+  constexpr std::int64_t fewSteps = 16;
+  constexpr std::size_t manyOperations = 256;
+  kernels.walk([&](scf::ForOp loop) {
+    auto mayReorder = [](Value next) {
+      return next.getType().isInteger() ||
+             (next.getDefiningOp() && isReassociable(next.getDefiningOp()));
+    };
+    const auto fixed =
+        llvm::filter_to_vector(loop.getOps<scf::IfOp>(), [&](scf::IfOp branch) {
+          return loop.isDefinedOutsideOfLoop(branch.getCondition());
+        });
+    if (fixed.size() <= 1 && constantOf(loop.getStep()) == 1 &&
+        !loop->hasAttr(unrollAttrName) &&
+        constantOf(loop.getUpperBound()).value_or(fewSteps) >= fewSteps &&
+        loop.getBody()->getOperations().size() <= manyOperations &&
+        llvm::all_of(loop.getYieldedValues(), mayReorder) &&
+        !loop.getBody()
+             ->walk([&](Operation *op) {
+               return suitsVectors(op, loop) ? WalkResult::advance()
+                                             : WalkResult::interrupt();
+             })
+             .wasInterrupted()) {
+      mark(loop, c::vectorizeAttrName);
+      if (!fixed.empty())
+        unswitch(fixed[0], loop);
+    }
+  });
+}
+
+} // namespace tornado::opencl
