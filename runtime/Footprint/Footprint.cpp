@@ -96,6 +96,7 @@ private:
   static constexpr std::uint64_t sampleWork = 1 << 15;
 
   void checkContenders(const OwnerTable &table) {
+    footprint.isWide = false;
     if (memory.surveyor &&
         memory.surveyor->checkOwnership(footprint, table, hasDoubts()))
       return noteInspection();
@@ -162,6 +163,27 @@ private:
     });
   }
 
+  /// They must be safe to copy, and bring no other memory into question.
+  bool mayUseWide(const Surveyor::Extents &seen) const {
+    auto suits = [&](abi::U32 index) {
+      const abi::Access &access = loop.accesses[index];
+      if (access.wideExtent == abi::none)
+        return false;
+      const Range range = seen.wide[index];
+      for (abi::U32 other = 0; other < loop.accesses.size; ++other)
+        if (loop.accesses[other].mode != abi::Mode::Read &&
+            footprint.accesses[other].range.overlaps(range))
+          return false;
+      return std::ranges::none_of(loop.cells,
+                                  [&](const abi::Cell &cell) {
+                                    return call.rangeOf(cell).overlaps(range);
+                                  }) &&
+             (range.empty() || seen.ranges[index].contains(range) ||
+              memory.isAlive(range));
+    };
+    return !visitsAll && std::ranges::all_of(doubtful, suits);
+  }
+
   bool survey() {
     std::vector<Range> known;
     known.reserve(loop.accesses.size);
@@ -175,8 +197,11 @@ private:
     footprint.rows = std::move(seen->rows);
     for (const Row &row : footprint.rows)
       footprint.rowBits |= row.pointer;
+    footprint.isWide = mayUseWide(*seen);
+    if (footprint.isWide)
+      seen->ranges = std::move(seen->wide);
     visitsAll = false;
-    for (const abi::U32 index : inexact) {
+    for (const abi::U32 index : footprint.isWide ? doubtful : inexact) {
       Range &range = footprint.accesses[index].range,
             &object = safe[loop.accesses[index].root];
       range = range.intersect(seen->ranges[index]);
@@ -429,6 +454,7 @@ private:
   }
 
   void inspectEverything(const Box &all) {
+    footprint.isWide = false;
     inspector().run(all);
     for (const abi::U32 index : inexact)
       footprint.accesses[index].range = inspector().seen(index);

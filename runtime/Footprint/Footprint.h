@@ -69,6 +69,8 @@ struct Footprint {
   std::uint64_t rowBits = 0;
   /// The same values may give another footprint when memory has changed.
   bool dependsOnData = false;
+  /// That is only what the abi::SteersWide accesses read.
+  bool isWide = false;
   bool usedInspector = false;
   /// The iterations whose addresses the host has computed.
   std::uint64_t replayed = 0;
@@ -96,6 +98,8 @@ public:
     std::vector<Range> ranges;
     /// They are only read, and one access stands for all.
     std::vector<Row> rows;
+    /// See abi::Access::wideExtent.
+    std::vector<Range> wide = {};
   };
 
   /// `safe` has for each access a range that may be copied.

@@ -76,7 +76,7 @@ DeviceSurveyor::findExtents(const std::vector<Range> &safe, bool doubts) try {
     } else if (!call.loop.hasScan ||
                std::exchange(survey.header.hasTotals, true)) {
       known = survey.rows.list(call.loop);
-      return Extents{std::move(survey.seen), known};
+      return Extents{std::move(survey.seen), known, std::move(survey.wide)};
     } else {
       survey.header.resumes = false;
     }

@@ -77,7 +77,8 @@ void PreparedLaunch::scheduleAll(const LaunchContext &context,
 void PreparedLaunch::noteIndexLoads() {
   const abi::Table<abi::Access> &accesses = call.loop.accesses;
   for (abi::U32 index = 0; index < accesses.size; ++index)
-    if (accesses[index].flags & abi::Steers)
+    if (accesses[index].flags &
+        (footprint.isWide ? abi::SteersWide : abi::Steers))
       indexLoads.push_back(footprint.accesses[index].range);
   for (const Row &row : footprint.rows)
     if (accesses[row.access].flags & abi::Steers)

@@ -37,8 +37,8 @@ static void resendIfInterleaved(CopyTable &table,
 
 SurveyRun::SurveyRun(const LoopCall &call, const abi::U64 *values,
                      const LaunchContext &context, bool isInPlace, bool doubts)
-    : seen(call.loop.accesses.size), call(call), loop(call.loop),
-      values(values), context(context), lock(context.device),
+    : seen(call.loop.accesses.size), wide(call.loop.accesses.size), call(call),
+      loop(call.loop), values(values), context(context), lock(context.device),
       launch(loop.surveys[context.device.info.isCpu]), isInPlace(isInPlace),
       doubts(doubts), formulas(loop, values,
                                [&context](abi::Query, abi::U32) {
@@ -46,8 +46,9 @@ SurveyRun::SurveyRun(const LoopCall &call, const abi::U64 *values,
                                }),
       needs(loop.roots.size), settings(loop.accesses.size) {
   for (const abi::Access &access : loop.accesses)
-    if (access.extent != abi::none)
-      tallyCount = std::max<std::size_t>(tallyCount, 3 + 2 * access.extent);
+    for (const abi::U32 extent : {access.extent, access.wideExtent})
+      if (extent != abi::none)
+        tallyCount = std::max<std::size_t>(tallyCount, 3 + 2 * extent);
 }
 
 SurveyRun::~SurveyRun() {
@@ -207,14 +208,19 @@ std::uint64_t SurveyRun::readTallies(std::span<const abi::Tally> tallies) {
   constexpr std::uint64_t sign = std::uint64_t{1} << 63;
   for (abi::U32 index = 0; index < loop.accesses.size; ++index) {
     const abi::Access &access = loop.accesses[index];
-    if (access.extent == abi::none || !greatest(1 + 2 * access.extent))
-      continue;
-    const std::uint64_t root = call.rootAddress(access.root);
-    const Range range{root + (~greatest(1 + 2 * access.extent) ^ sign),
-                      root + (greatest(2 + 2 * access.extent) ^ sign)};
-    if (range.empty() || range.end >= sign)
+    auto widen = [&](abi::U32 extent, Range &known) {
+      if (extent == abi::none || !greatest(1 + 2 * extent))
+        return true;
+      const std::uint64_t root = call.rootAddress(access.root);
+      const Range range{root + (~greatest(1 + 2 * extent) ^ sign),
+                        root + (greatest(2 + 2 * extent) ^ sign)};
+      const bool isSound = !range.empty() && range.end < sign;
+      known = isSound ? known.hull(range) : allAddresses;
+      return isSound;
+    };
+    widen(access.wideExtent, wide[index]);
+    if (!widen(access.extent, seen[index]))
       throw UnreadableMemory();
-    seen[index] = seen[index].hull(range);
   }
   return greatest(0);
 }

@@ -34,7 +34,7 @@ public:
 
   abi::SurveyHeader header{.missedMask = 63};
   /// By access.
-  std::vector<Range> seen;
+  std::vector<Range> seen, wide;
   SurveyedRows rows;
 
 private:

@@ -6,6 +6,7 @@
 #include "Launches.h"
 #include "tornado/Analysis/Elements.h"
 #include "tornado/Analysis/Offsets.h"
+#include "tornado/Analysis/WideExtents.h"
 #include "tornado/Support/SourcePath.h"
 
 #include "llvm/Support/FormatVariadic.h"
@@ -42,6 +43,10 @@ std::string describeOrigin(const Access &access) {
       holdsFloat(store.getValue()));
 }
 
+std::string spellIndex(unsigned index) {
+  return index == abi::none ? "none" : std::to_string(index);
+}
+
 bool printsText(PrintOp print) {
   return llvm::Regex("%[-+ #0-9.*$l]*[sS]").match(print.getFormat());
 }
@@ -54,7 +59,8 @@ public:
         function(nest->getParentOfType<func::FuncOp>()),
         analysis(summary.analysis), inspector(inspector), values(values),
         nodes(analysis, values), elements(numberElements(analysis)),
-        extents(inspector.numberExtents()) {}
+        extents(inspector.numberExtents()),
+        wide(analysis, Inspector(analysis, Inspector::For::Survey)) {}
 
   std::string run(const KernelTexts &kernels) {
     const std::string accesses =
@@ -160,6 +166,7 @@ private:
     flags |= (access.linear ? abi::Linear : 0) |
              (access.isAtomic ? abi::AlwaysAtomic : 0) |
              (access.follows ? abi::FollowsStore : 0) |
+             (wide.dependOn(access) ? abi::SteersWide : 0) |
              (access.op->hasAttr(privateAttrName) ? abi::Private : 0);
     std::uint64_t variesWith = 0;
     if (access.update && access.update->kind)
@@ -194,16 +201,15 @@ private:
                    "Linear Inspected Steers Unreplayed "
                    "AlwaysAtomic Repeats Appends Tolerant Isolated "
                    "IsolatedIfAtomic Speculative Private Claims Replayed "
-                   "FollowsStore"),
+                   "FollowsStore SteersWide"),
         commutes, guard, offset, form, table("NoWrap", "noWraps", noWraps),
         std::to_string(variesWith) + "U", describeOrigin(access),
         elements[number], congruence.period, congruence.phase,
         access.root() ? 0
                       : views.try_emplace(arrayOf(access.buffer), views.size())
                             .first->second,
-        describeProof(access),
-        extents[number] == abi::none ? "none" : std::to_string(extents[number]),
-        describeSoleUse(access));
+        describeProof(access), spellIndex(extents[number]),
+        spellIndex(wide.numbers[number]), describeSoleUse(access));
   }
 
   std::string describeSoleUse(const Access &access) const {
@@ -316,6 +322,7 @@ private:
   Values &values;
   Nodes nodes;
   const SmallVector<unsigned> elements, extents;
+  const WideExtents wide;
   llvm::MapVector<RootOp, unsigned> roots;
   std::map<decltype(Polynomial::terms), Value> polynomials;
   DenseMap<Array, unsigned> views;

@@ -11,7 +11,7 @@
 #include "SurveyLoops.h"
 #include "SurveyRows.h"
 #include "Tiling.h"
-#include "tornado/Analysis/Inspector.h"
+#include "tornado/Analysis/WideExtents.h"
 #include "tornado/Transforms/Passes.h"
 #include "tornado/Transforms/Utils/Cleanup.h"
 #include "tornado/Transforms/Utils/Evaluate.h"
@@ -43,7 +43,7 @@ public:
         source(cast<NestOp>(analysis.scope)), kernel(schedule, plan),
         builder(kernel.builder), host(kernel.host),
         survey(host.service(Service::Survey)),
-        extents(inspector.numberExtents()),
+        extents(inspector.numberExtents()), wide(analysis, inspector),
         dimensions(source.getCounts().size()) {
     std::iota(dimensions.rbegin(), dimensions.rend(), 0);
   }
@@ -53,6 +53,7 @@ public:
     declareTallies();
     isClaiming = isSet(offsetof(abi::SurveyHeader, claims));
     loadWindows();
+    noteWideExtents();
     if (holds<RowOp>(copy))
       rows.emplace(host, builder,
                    word(builder, offsetof(abi::SurveyHeader, knownMask)),
@@ -91,10 +92,47 @@ private:
 
   void declareTallies() {
     tallies.emplace_back(builder, builder.i64(abi::Complete), "finding");
-    for (const unsigned extent : extents)
+    for (const unsigned extent :
+         llvm::concat<const unsigned>(extents, wide.numbers))
       if (extent == tallies.size() / 2)
         for (const char *name : {"least", "greatest"})
           tallies.emplace_back(builder, builder.i64(0), name);
+  }
+
+  /// Outside its window, it makes an extent boundless. Memory that a CPU reads
+  /// in place has no window to go by.
+  Value loadOrSpoil(Builder &at, LoadOp load, Value offset, unsigned extent) {
+    const auto found =
+        windows.find({load.getBuffer(), byteWidth(load.getType())});
+    const Value isSafe =
+        kernel.forCpu || found == windows.end()
+            ? at.boolean(false)
+            : at.compare(Predicate::ult,
+                         at.fold<arith::SubIOp>(offset, found->second.first),
+                         found->second.room);
+    raise(at, tallies[1 + 2 * extent],
+          at.select(isSafe, at.i64(0), at.i64(-1)));
+    return at.ifElse(
+        isSafe,
+        [&] {
+          return SmallVector<Value>{
+              at.load(load.getType(), load.getBuffer(), offset)};
+        },
+        at.zero(load.getType()))[0];
+  }
+
+  void noteWideExtents() {
+    SmallVector<NoteOp> notes;
+    copy.walk([&](NoteOp note) { notes.push_back(note); });
+    for (NoteOp note : notes)
+      if (const unsigned number = note.getAccess();
+          wide.numbers[number] != abi::none) {
+        auto [at, offset] = WideExtents::hoist(
+            note, [&](Builder &here, LoadOp load, Value place) {
+              return loadOrSpoil(here, load, place, wide.numbers[number]);
+            });
+        widen(at, wide.numbers[number], number, offset);
+      }
   }
 
   static void raise(Builder &at, const Variable &tally, Value value) {
@@ -276,7 +314,7 @@ private:
     const Access &access = analysis.accesses[number];
     const Value offset = note.getOffset();
     if (extents[number] != abi::none && !(kernel.forCpu && noteIndex(at, note)))
-      widen(at, number, offset);
+      widen(at, extents[number], number, offset);
     if (inspector.claims(access))
       at.ifThen(isClaiming, [&] { claim(at, note, iteration); });
     if (!mayMiss(access))
@@ -292,10 +330,11 @@ private:
     at.ifThen(isOutside, [&] { miss(at); });
   }
 
-  void widen(Builder &at, unsigned access, Value offset) const {
+  void widen(Builder &at, unsigned extent, unsigned access,
+             Value offset) const {
     const Value biased = at.apply(Operator::Xor, offset, at.i64(INT64_MIN));
-    raise(at, tallies[1 + 2 * extents[access]], at.bitNot(biased));
-    raise(at, tallies[2 + 2 * extents[access]],
+    raise(at, tallies[1 + 2 * extent], at.bitNot(biased));
+    raise(at, tallies[2 + 2 * extent],
           at.apply(Operator::Add, biased,
                    at.i64(analysis.accesses[access].width())));
   }
@@ -331,7 +370,7 @@ private:
                   for (const Value end : {least, greatest}) {
                     IRMapping own;
                     own.map(index, end);
-                    widen(last, note.getAccess(),
+                    widen(last, extents[note.getAccess()], note.getAccess(),
                           evaluate(last, note.getOffset(), own, kernel.op));
                   }
                 });
@@ -415,6 +454,7 @@ private:
   Builder &builder, &host;
   const Value survey;
   const SmallVector<unsigned> extents;
+  const WideExtents wide;
   /// The fastest first.
   Pair dimensions;
   SmallVector<Variable> tallies;

@@ -174,6 +174,8 @@ enum AccessFlag : U16 {
   Replayed = 8192,
   /// Its iteration has stored its element before. It has that store's guard.
   FollowsStore = 16384,
+  /// The wide extents depend on what it reads.
+  SteersWide = 32768,
 };
 
 /// One load, store or read-modify-write of host memory in the loop.
@@ -209,6 +211,9 @@ struct Access {
   U32 apartValue = none;
   /// Which of a survey's extents holds it, if it is Inspected.
   U32 extent = none;
+  /// Unless `none`, which holds what it would read if the branches around it
+  /// were always taken.
+  U32 wideExtent = none;
   /// For a read: the store, in the same step of the same loops, to which alone
   /// its value leads. No schedule can put that first.
   U32 soleUse = none;

@@ -1,0 +1,48 @@
+// The tests change at each launch, and the indices do not.
+// RUN: %check %s --modes discrete,cpu --launches 40
+// RUN: tornado-cc -O2 --opencl %s -o %t
+// RUN: %discrete tornado --summary %t 2>&1 | FileCheck %s
+
+// CHECK: in gather
+// CHECK-NEXT: launches: 20; surveys of addresses: {{[1-3]}}{{;|$}}
+
+#include "../Kernels/Inputs/Data.h"
+
+#include <sys/mman.h>
+
+constexpr int n = 100003, size = 4096;
+
+[[gnu::noinline]] static void gather(int *level, const int *place,
+                                     const int *table, int round) {
+  [[tornado::parallel]] for (int i = 0; i < n; ++i)
+    level[i] = level[i] % 3 ? level[i] + round : table[place[i]] + i;
+}
+
+/// The indices that the test rules out lead outside the table.
+[[gnu::noinline]] static void guarded(int *level, const int *place,
+                                      const int *table, int limit) {
+  [[tornado::parallel]] for (int i = 0; i < n; ++i)
+    if (level[i] % 2 && place[i] < limit)
+      level[i] += table[place[i]];
+    else
+      ++level[i];
+}
+
+int main() {
+  int *level = numbers<int>(n, 0, 99);
+  const int *near = numbers<int>(n, 0, size - 1),
+            *far = numbers<int>(n, 0, size + 999);
+  auto *table = static_cast<int *>(mmap(nullptr, 2 * size * sizeof(int),
+                                        PROT_READ | PROT_WRITE,
+                                        MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
+  mprotect(table + size, size * sizeof(int), PROT_NONE);
+  [[tornado::parallel]] for (int i = 0; i < n; ++i)
+    level[i] += near[i] + far[i];
+  [[tornado::parallel]] for (int i = 0; i < size; ++i)
+    table[i] = i * 7 % 101;
+  for (int round = 0; round < 20; ++round)
+    gather(level, near, table, round);
+  for (int round = 0; round < 20; ++round)
+    guarded(level, far, table, size);
+  print("levels", level, n);
+}
