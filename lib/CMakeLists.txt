@@ -81,7 +81,7 @@ set_property(SOURCE Frontend/Plugin.cpp PROPERTY COMPILE_DEFINITIONS
   TORNADO_COMPILER_LIBRARY="$<TARGET_FILE_NAME:TornadoCompiler>")
 set_property(SOURCE Target/PTX/Ptx.cpp PROPERTY COMPILE_DEFINITIONS
   TORNADO_LIBCLC="${TORNADO_LIBCLC}")
-foreach(source DeviceLibrary Teams)
+foreach(source MathsLibrary MemoryLibrary Teams TextLibrary)
   tornado_embed_text(${CMAKE_CURRENT_SOURCE_DIR}/Extract/${source}.inc
     ${PROJECT_BINARY_DIR}/generated/tornado/${source}.text)
 endforeach()

@@ -24,6 +24,17 @@ add_dependencies(tornado-cc TornadoPlugin TornadoCompiler)
 set_target_properties(tornado-cc PROPERTIES LINK_DEPENDS
   "$<TARGET_FILE:TornadoPlugin>;$<TARGET_FILE:TornadoCompiler>")
 
+add_executable(tornado-link tornado-link/Inputs.cpp tornado-link/Main.cpp)
+tornado_llvm_target_defaults(tornado-link)
+target_include_directories(tornado-link PRIVATE ${PROJECT_SOURCE_DIR}/include)
+target_compile_definitions(tornado-link PRIVATE
+  TORNADO_CLANG="${TORNADO_CLANG}"
+  TORNADO_PLUGIN="$<TARGET_FILE_NAME:TornadoPlugin>")
+# Only tornado-cc runs it.
+set_target_properties(tornado-link PROPERTIES
+  RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+add_dependencies(tornado-cc tornado-link)
+
 add_executable(tornado-opt tornado-opt/Main.cpp)
 tornado_target_defaults(tornado-opt)
 target_link_libraries(tornado-opt PRIVATE TornadoCompiler)

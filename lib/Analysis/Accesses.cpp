@@ -34,10 +34,37 @@ SmallVector<Literal> guardsOf(Operation *op, Operation *scope) {
   return guards;
 }
 
+static bool decidesLeaving(Literal guard) {
+  return llvm::any_of(guard.condition.getUsers(), [&](Operation *user) {
+    return survival(*user) == guard &&
+           llvm::any_of(
+               user->getRegion(guard.holds).getOps<TrapOp>(),
+               [](TrapOp trap) { return trap.getEnding() == Ending::Left; });
+  });
+}
+
+/// An access that is exact but for such branches is taken to run.
+void AccessAnalysis::noteRaces(Access &access, const Races &races) const {
+  access.isSpeculative |= races.steer(access.op);
+  llvm::erase_if(access.guards,
+                 [&](Literal guard) { return races.decide(guard.condition); });
+  access.isWindowed = !isExact(access) &&
+                      (races.decide(access.offset) ||
+                       races.decide(access.buffer) || races.steer(access.op));
+  if (access.isWindowed)
+    access.linear.reset();
+}
+
 AccessAnalysis::AccessAnalysis(Operation *scope)
     : scope(scope), linearizer(scope) {
   const bool isInVariant = scope->getParentOfType<VariantOp>();
   DenseSet<Operation *> partOfUpdate;
+  const std::optional<Races> races = !isInVariant && hasRaces(scope)
+                                         ? std::optional(Races(scope))
+                                         : std::nullopt;
+  const bool isSearch =
+      !isInVariant &&
+      scope->getParentOfType<func::FuncOp>()->hasAttr(searchAttrName);
   scope->walk<WalkOrder::PreOrder>([&](Operation *op) {
     Access access{op};
     if (auto load = dyn_cast<LoadOp>(op))
@@ -47,6 +74,13 @@ AccessAnalysis::AccessAnalysis(Operation *scope)
              store && !partOfUpdate.contains(op))
       access = {op, store.getBuffer(), store.getOffset(),
                 store.getValue().getType(), abi::Mode::Write};
+    else if (!isInVariant && isSharedAtomic(op))
+      access = {.op = op,
+                .buffer = bufferOf(op),
+                .offset = offsetOf(op),
+                .type = elementOf(op),
+                .mode = abi::Mode::Update,
+                .isAtomic = true};
     if (!access.buffer ||
         cast<BufferType>(access.buffer.getType()).getSpace() != Space::Global)
       return;
@@ -60,6 +94,13 @@ AccessAnalysis::AccessAnalysis(Operation *scope)
     for (const unsigned counter : access.counters)
       if (isRow && access.linear && variesWith(access.buffer, counter))
         access.linear->form.strides[counter] = Polynomial::symbol(~0U);
+    // Any iteration of a search may come after the one that leaves.
+    if (isSearch) {
+      access.isSpeculative = true;
+      llvm::erase_if(access.guards, decidesLeaving);
+    }
+    if (races)
+      noteRaces(access, *races);
 
     if (auto load = dyn_cast<LoadOp>(op);
         load && (isInVariant ? op->hasAttr(atomicAttrName)
@@ -207,7 +248,7 @@ bool hasOrderedEffects(Operation *nest) {
   return nest
       ->walk([](Operation *op) {
         auto share = dyn_cast<ContributeOp>(op);
-        const bool ordered = isa<PrintOp, ScanOp>(op) ||
+        const bool ordered = isa<PrintOp, ScanOp, RunningOp>(op) ||
                              (share && share.getAccumulator()
                                            .getDefiningOp<AccumulatorOp>()
                                            .getOrdered());
@@ -219,7 +260,7 @@ bool hasOrderedEffects(Operation *nest) {
 bool isSteeredByFloats(const AccessAnalysis &analysis) {
   SmallVector<Value> steering;
   for (const Access &access : analysis.accesses) {
-    if (analysis.isExact(access))
+    if (!analysis.isInspected(access))
       continue;
     steering.append({access.offset, access.buffer});
     for (Operation *op = access.op; op != analysis.scope;

@@ -32,7 +32,7 @@ Inspector::Inspector(const AccessAnalysis &analysis, For runner)
   analysis.scope->walk([&](StoreOp store) { stores.push_back(store); });
   analysis.scope->walk([&](TrapOp trap) { traps.push_back(trap); });
   for (const Access &access : analysis.accesses) {
-    if (analysis.isExact(access))
+    if (!analysis.isInspected(access))
       continue;
     note(access);
     if (analysis.writes(access.buffer) && !onlyCommutes(access, analysis))
@@ -62,7 +62,8 @@ void Inspector::note(const Access &access) {
 }
 
 bool Inspector::claims(const Access &access) const {
-  return contested.contains(access.buffer) &&
+  return contested.contains(access.buffer) && !access.isWindowed &&
+         !(access.isSpeculative && hasRaces(analysis.scope)) &&
          !analysis.scope->getParentOp()->hasAttr(trustedAttrName);
 }
 
@@ -97,7 +98,9 @@ void Inspector::keep(Operation *op) {
 }
 
 unsigned Inspector::flagsOf(const Access &access) const {
-  unsigned flags = analysis.isExact(access) ? 0 : abi::Inspected;
+  unsigned flags = analysis.isInspected(access) ? abi::Inspected : 0U;
+  if (access.isWindowed)
+    flags |= abi::Windowed;
   if (access.mode != abi::Mode::Write && kept.contains(access.op))
     flags |= abi::Steers;
   if (claims(access))
@@ -110,7 +113,7 @@ unsigned Inspector::flagsOf(const Access &access) const {
     flags |= abi::Isolated;
   if (access.update && access.update->crossesOthers)
     flags |= abi::IsolatedIfAtomic;
-  if (access.op->hasAttr(speculativeAttrName))
+  if (access.isSpeculative || access.op->hasAttr(speculativeAttrName))
     flags |= abi::Speculative;
   if (mayPrecede(access.op, access.op, analysis.scope))
     flags |= abi::Repeats;
@@ -134,7 +137,8 @@ unsigned Inspector::countInexactCalls() const {
 }
 
 bool Inspector::mayDoubt() const {
-  return llvm::any_of(kept,
+  return analysis.scope->getParentOp()->hasAttr(searchAttrName) ||
+         llvm::any_of(kept,
                       [](Operation *op) {
                         return isa<TrapOp>(op) ||
                                op->hasAttr(speculativeAttrName) ||
@@ -229,7 +233,7 @@ bool Inspector::canSurvey() const {
 SmallVector<unsigned> Inspector::numberExtents() const {
   DenseMap<std::pair<Value, unsigned>, unsigned> numbers;
   return llvm::map_to_vector(analysis.accesses, [&](const Access &access) {
-    if (analysis.isExact(access) || !access.root())
+    if (!analysis.isInspected(access) || !access.root())
       return abi::none;
     return numbers
         .try_emplace({access.buffer, access.mode == abi::Mode::Read},

@@ -110,6 +110,11 @@ static void reportCarried(scf::ForOp loop, unsigned position) {
   error.attachNote(place)
       << "assign it before use in every iteration, make it a plain "
          "reduction, or remove [[tornado::parallel]]";
+  if (loop.getNumResults() > 1)
+    error.attachNote(place) << "if two partial results can be merged, build "
+                               "with --stdpar and write "
+                               "std::transform_reduce(std::execution::par, "
+                               "first, last, Summary{}, merge, summaryOfOne)";
 }
 
 SmallVector<Reduction> sortCarried(scf::ForOp loop,

@@ -29,6 +29,18 @@ Summary::Summary(NestOp nest)
   nest.walk([&](PrintOp print) { prints.push_back(print); });
 }
 
+bool Summary::checksRaces() const {
+  return holds<RunningOp>(nest) ||
+         llvm::any_of(analysis.accesses,
+                      [](const Access &access) { return access.isWindowed; });
+}
+
+bool Summary::mayAbandon() const {
+  return checksRaces() || llvm::any_of(traps, [](TrapOp trap) {
+           return trap.getEnding() >= Ending::Thrown;
+         });
+}
+
 unsigned Summary::needs() const {
   unsigned needs = 0;
   nest->walk([&](Operation *op) {
@@ -45,7 +57,7 @@ unsigned Summary::needs() const {
   for (const Access &access : analysis.accesses)
     if (access.isAtomic && access.width() == 8)
       needs |= abi::Atomics64;
-  if (!traps.empty())
+  if (!traps.empty() || hasRaces(nest))
     needs |= abi::Atomics64;
   if (nest->getParentOp()->hasAttr(approximateAttrName))
     needs &= ~(abi::Denormals | abi::RoundedDivide);
@@ -54,8 +66,19 @@ unsigned Summary::needs() const {
 
 std::uint64_t Summary::privateBytes() const {
   std::uint64_t bytes = 0;
-  nest->walk([&](AllocaOp alloca) { bytes += alloca.getSize(); });
+  nest->walk([&](AllocaOp alloca) {
+    bytes += alloca.getCapacity() ? 0 : alloca.getSize();
+  });
   return bytes;
+}
+
+bool hasGrowingMemory(Operation *scope) {
+  return scope
+      ->walk([](AllocaOp memory) {
+        return memory.getCapacity() ? WalkResult::interrupt()
+                                    : WalkResult::advance();
+      })
+      .wasInterrupted();
 }
 
 Type parameterType(Type scalar) {

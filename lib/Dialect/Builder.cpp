@@ -98,8 +98,9 @@ Value Builder::fromBits(Value bits, Type type) {
 }
 
 Value Builder::allocate(std::uint64_t size, Space space, StringRef name) {
-  return named(make<AllocaOp>(BufferType::get(getContext(), space), size),
-               name);
+  return named(
+      make<AllocaOp>(BufferType::get(getContext(), space), size, nullptr),
+      name);
 }
 
 Value Builder::named(Value value, const Twine &name) {

@@ -32,6 +32,7 @@ class Compiler {
 public:
   explicit Compiler(Compilation &compilation)
       : compilation(compilation), options(compilation.options),
+        sources{compilation.compileSource, compilation.others},
         context(MLIRContext::Threading::DISABLED) {
     DialectRegistry registry;
     registerDialects(registry);
@@ -55,14 +56,12 @@ public:
     settle(choices);
     const OwningOpRef<ModuleOp> module =
         ModuleOp::create(UnknownLoc::get(&context));
-    auto nests =
-        extractNests(compilation.host, *module, compilation.compileSource);
+    auto nests = extractNests(compilation.host, *module, sources);
     if (options.emit == Stage::Extracted)
       return emitText(*module);
     analyzeAll(nests, choices);
     while (unmarkRefused(compilation.host, nests)) {
-      auto inner = extractNests(compilation.host, *module,
-                                compilation.compileSource, nests);
+      auto inner = extractNests(compilation.host, *module, sources, nests);
       analyzeAll(inner, choices);
       llvm::append_range(nests, inner);
     }
@@ -129,7 +128,7 @@ private:
     trial.settle(llvm::BitVector(trial.size(), true), /*keepsThreads=*/false);
     const OwningOpRef<ModuleOp> module =
         ModuleOp::create(UnknownLoc::get(&context));
-    auto nests = extractNests(*copy, *module, compilation.compileSource);
+    auto nests = extractNests(*copy, *module, sources);
     analyzeAll(nests, trial);
     choices.settle(trial.twinsIn(nests), /*keepsThreads=*/true);
   }
@@ -308,6 +307,7 @@ private:
 
   Compilation &compilation;
   const CompileOptions &options;
+  const Sources sources;
   MLIRContext context;
   Report::Severity remarkSeverity = Report::Severity::Remark;
   bool hasFailed = false;

@@ -23,6 +23,7 @@ void addInference(OpPassManager &function, bool hasEffect) {
   function.addPass(createFormNest());
   function.addPass(createCanonicalizerPass());
   function.addPass(createCSEPass());
+  function.addPass(createInferCounters());
   function.addPass(createSplitUpdates());
   function.addPass(createPrivatizeScratch());
   function.addPass(createCheckDependences());

@@ -84,6 +84,26 @@ static Value *isInThreadTeam(IRBuilder<> &builder) {
   return call;
 }
 
+static Value *extendSearch(IRBuilder<> &builder, bool starts) {
+  CallInst *call = builder.CreateCall(
+      builder.GetInsertBlock()->getModule()->getOrInsertFunction(
+          TORNADO_SYMBOL(tornado_extend_search), builder.getInt32Ty(),
+          builder.getInt32Ty()),
+      builder.getInt32(starts));
+  call->setDoesNotThrow();
+  return builder.CreateIsNotNull(call);
+}
+
+/// Goes on in a new block, from which each stretch of a search starts.
+static BasicBlock *startSearch(IRBuilder<> &builder) {
+  extendSearch(builder, /*starts=*/true);
+  BasicBlock *again = BasicBlock::Create(builder.getContext(), "tornado.search",
+                                         builder.GetInsertBlock()->getParent());
+  builder.CreateBr(again);
+  builder.SetInsertPoint(again);
+  return again;
+}
+
 void LoopRun::callStub(Function &stub) {
   const LoopSite &first = *sites.front();
   Function &host = *first.header->getParent();
@@ -99,6 +119,7 @@ void LoopRun::callStub(Function &stub) {
   IRBuilder<> before(attempt), after(done);
   before.SetCurrentDebugLocation(first.location);
   after.SetCurrentDebugLocation(first.location);
+  BasicBlock *again = first.isSearch ? startSearch(before) : nullptr;
   if (any_of(sites, [](const LoopSite *site) {
         return site->mark.claim == Claim::Exclusive;
       }))
@@ -143,7 +164,11 @@ void LoopRun::callStub(Function &stub) {
                       sites.size() == 1 && first.wantsThreads
                           ? offerThreads(first, tableOf(stub))
                           : first.header);
-  after.CreateBr(sites.back()->exit);
+  if (again)
+    after.CreateCondBr(extendSearch(after, /*starts=*/false), again,
+                       first.header);
+  else
+    after.CreateBr(sites.back()->exit);
 }
 
 } // namespace tornado

@@ -74,6 +74,9 @@ public:
   }
 
   void rewrite() {
+    if (loop.isOutermost() && header->getParent()->hasFnAttribute(searchAttr))
+      count = builder.CreateBinaryIntrinsic(Intrinsic::umin, count,
+                                            ask(builder, Question::Limit));
     IRBuilder<> top(header, header->getFirstInsertionPt());
     top.SetCurrentDebugLocation(builder.getCurrentDebugLocation());
     replaceInductions(

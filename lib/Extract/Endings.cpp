@@ -17,6 +17,13 @@ constexpr std::size_t maxCalls = 4;
 End describe(const CallBase &call) {
   const StringRef callee = call.getCalledOperand()->getName();
   StringRef condition;
+  if (callee == leaveName)
+    return {"'break' or 'return'", Ending::Left};
+  if (callee == "tornado_trap_exhausted")
+    return {"it allocates more than a device has room for", Ending::Exhausted};
+  if (callee == "tornado_trap_declined" &&
+      getConstantStringInfo(call.getArgOperand(0), condition))
+    return {condition.str(), Ending::Declined};
   if (callee.contains("assert"))
     return {callee == "__assert_fail" &&
                     getConstantStringInfo(call.getArgOperand(0), condition)
@@ -24,7 +31,7 @@ End describe(const CallBase &call) {
                 : "an assertion failed",
             Ending::Abort};
   if (callee.contains("throw"))
-    return {"an exception was thrown"};
+    return {"an exception was thrown", Ending::Thrown};
   if (callee == "_ZSt9terminatev")
     return {"std::terminate() was called", Ending::Abort};
   const Ending ending = StringSwitch<Ending>(callee)
@@ -32,9 +39,9 @@ End describe(const CallBase &call) {
                             .Case("exit", Ending::Exit)
                             .Case("quick_exit", Ending::QuickExit)
                             .Cases({"_exit", "_Exit"}, Ending::ImmediateExit)
-                            .Default(Ending::Error);
-  return {ending == Ending::Error ? "a function that never returns was called"
-                                  : (callee + "() was called").str(),
+                            .Default(Ending::Thrown);
+  return {ending == Ending::Thrown ? "a function that never returns was called"
+                                   : (callee + "() was called").str(),
           ending};
 }
 
@@ -128,15 +135,15 @@ End findEnd(BasicBlock *start, IRBuilderBase &builder) {
       continue;
     }
     const End last = describe(*chain.back());
-    Value *status = last.ending > Ending::Abort
+    Value *status = last.ending > Ending::Abort && last.ending < Ending::Thrown
                         ? StatusBuilder(start, chain, builder)
                               .build(chain.back()->getArgOperand(0))
                         : builder.getInt32(0);
-    return {last.reason, status ? last.ending : Ending::Error, status,
+    return {last.reason, status ? last.ending : Ending::Thrown, status,
             end.place};
   }
   if (end.ending != Ending::Abort)
-    end.ending = Ending::Error;
+    end.ending = Ending::Thrown;
   return end;
 }
 

@@ -1,3 +1,4 @@
+#include "Inliner.h"
 #include "Steps.h"
 #include "tornado/Extract/OpenMP.h"
 
@@ -6,7 +7,6 @@
 #include "llvm/Demangle/Demangle.h"
 #include "llvm/IR/DebugInfoMetadata.h"
 #include "llvm/IR/InstIterator.h"
-#include "llvm/Passes/PassBuilder.h"
 
 using namespace llvm;
 
@@ -26,64 +26,6 @@ bool Loops::isInvariant(const Value *value) const {
 }
 
 namespace {
-
-// Loops are never rotated, and GVN inserts no phis of its own: both would hide
-// the shapes of counters and reductions.
-#define TORNADO_SIMPLIFY_CFG "simplifycfg<keep-loops;no-switch-range-to-icmp>,"
-
-/// Keeps the types and field structure that the steps look at.
-constexpr StringLiteral gentleCleanup =
-    "lower-expect,sroa<modify-cfg>,lower-constant-intrinsics,"
-    "scalarizer<load-store>,early-cse<memssa>," TORNADO_SIMPLIFY_CFG
-    "sroa<modify-cfg>,early-cse<memssa>,adce,loop-simplify";
-
-constexpr StringLiteral thoroughCleanup =
-    "instcombine<no-verify-fixpoint>,jump-threading," TORNADO_SIMPLIFY_CFG
-    "gvn<no-pre;no-memdep>,sroa<modify-cfg>,scalarizer<load-store>,"
-    "instcombine<no-verify-fixpoint>,adce," TORNADO_SIMPLIFY_CFG
-    "loop-simplify";
-
-/// Leaves only two-way branches, and no work for the steps.
-constexpr StringLiteral finalCleanup =
-    "scalarizer<load-store>,early-cse<memssa>,adce,lower-switch,"
-    "loop-simplify";
-
-/// fix-irreducible gives a phi the wrong value when one block branches to two
-/// entries of a cycle, so each edge first gets a block of its own.
-constexpr StringLiteral makeReducible =
-    "break-crit-edges,fix-irreducible,lower-switch,loop-simplify";
-
-/// Runs LLVM's passes, with no target, so that kernels do not depend on the
-/// host's instruction set or optimisation level.
-class Optimizer {
-public:
-  Optimizer() {
-    builder.registerModuleAnalyses(modules);
-    builder.registerCGSCCAnalyses(components);
-    builder.registerFunctionAnalyses(functions);
-    builder.registerLoopAnalyses(loops);
-    builder.crossRegisterProxies(loops, functions, components, modules);
-  }
-
-  void run(Function &function, StringRef pipeline) {
-    FunctionPassManager passes;
-    cantFail(builder.parsePassPipeline(passes, pipeline));
-    functions.clear();
-    passes.run(function, functions);
-  }
-
-  AAResults &aliases(Function &function) {
-    functions.clear();
-    return functions.getResult<AAManager>(function);
-  }
-
-private:
-  LoopAnalysisManager loops;
-  FunctionAnalysisManager functions;
-  CGSCCAnalysisManager components;
-  ModuleAnalysisManager modules;
-  PassBuilder builder;
-};
 
 struct MarkedLoop {
   Loop *loop;
@@ -147,8 +89,8 @@ std::string instanceOf(const Function &function) {
 
 class Extractor {
 public:
-  Extractor(Module &host, mlir::ModuleOp nests, CompileSource compile)
-      : nests(nests), library(host, compile) {}
+  Extractor(Module &host, mlir::ModuleOp nests, const Sources &sources)
+      : nests(nests), inliner(host, sources, optimizer) {}
 
   std::optional<ExtractedNest> extract(const MarkedLoop &marked) {
     const DebugLoc &start = marked.start;
@@ -184,6 +126,13 @@ public:
     }
     if (failed(checkRefusals(loops, location)))
       return std::nullopt;
+    const bool hasAtomics = function->hasFnAttribute(atomicAttr);
+    if (hasAtomics) {
+      if (failed(expandAtomics(loops, location)))
+        return std::nullopt;
+      optimizer.run(*function, "loop-simplify,lcssa");
+      loops = Loops(*function);
+    }
     const std::string name = functionNameOf(host, start);
     mlir::func::FuncOp result =
         translate(loops, nests, symbolFor(name, start), location);
@@ -197,7 +146,9 @@ public:
         !instance.empty())
       result->setAttr(instanceAttrName,
                       mlir::StringAttr::get(nests.getContext(), instance));
-    if (site.mark.claim == Claim::Exclusive)
+    if (site.isSearch)
+      mark(result, searchAttrName);
+    if (site.mark.claim == Claim::Exclusive || hasAtomics)
       mark(result, atomicAttrName);
     if (!isProved)
       mark(result, uncheckedAttrName);
@@ -223,18 +174,22 @@ private:
     return symbol;
   }
 
-  /// Cleaning up can turn a call through a pointer into a direct call.
+  /// A path that leaves a search must first be told from the others, with which
+  /// it shares Clang's clean-up blocks.
   LogicalResult inlineAll(Function &function, mlir::Location location) {
-    for (bool first = true;; first = false) {
-      const FailureOr<bool> inlined = inlineCalls(function, library, location);
-      if (failed(inlined))
-        return failure();
-      if (!first && !inlined.value_or(false))
-        return success();
-      optimizer.run(function, "sroa<modify-cfg>");
-      nameLoadedPointers(function);
-      optimizer.run(function, gentleCleanup);
+    const bool isSearch = function.hasFnAttribute(searchAttr);
+    if (isSearch) {
+      markAnnotatedLoops(function);
+      optimizer.run(function, "sroa<modify-cfg>,jump-threading");
     }
+    if (failed(inliner.run(function, location)))
+      return failure();
+    if (isSearch)
+      leaveAtEveryTrap(function);
+    const FailureOr<bool> asks = answerRequests(function, location);
+    if (asks.value_or(false))
+      optimizer.run(function, gentleCleanup);
+    return success(succeeded(asks));
   }
 
   /// Each step exposes work for the others: a hoisted pointer makes a bound
@@ -277,10 +232,14 @@ private:
   }
 
   void simplify(Function &function) {
-    if (fixArraySizes(function))
-      optimizer.run(function, gentleCleanup);
     if (expandWideDivisions(function))
       optimizer.run(function, gentleCleanup);
+    if (any_of(instructions(function),
+               [](Instruction &each) { return each.isAtomic(); })) {
+      settle(function);
+      if (Loops loops(function); loops.outer && dropAtomics(loops))
+        optimizer.run(function, gentleCleanup);
+    }
     settleAndClean(function);
     if (expandMemoryIntrinsics(function, /*all=*/true))
       optimizer.run(function, gentleCleanup);
@@ -312,8 +271,8 @@ private:
   }
 
   mlir::ModuleOp nests;
-  DeviceLibrary library;
   Optimizer optimizer;
+  Inliner inliner;
 };
 
 void collectOutermost(Loop &loop, SmallVectorImpl<MarkedLoop> &found) {
@@ -340,7 +299,8 @@ void removeAdditions(Module &host,
   SmallVector<GlobalValue *> added;
   for (Function &function : host)
     if (!original.contains(&function)) {
-      function.deleteBody();
+      if (!function.isDeclaration())
+        function.deleteBody();
       added.push_back(&function);
     }
   for (GlobalValue *value : added)
@@ -352,7 +312,7 @@ void removeAdditions(Module &host,
 } // namespace extract
 
 SmallVector<ExtractedNest> extractNests(Module &host, mlir::ModuleOp nests,
-                                        CompileSource compile,
+                                        const Sources &sources,
                                         ArrayRef<ExtractedNest> known) {
   SmallPtrSet<GlobalValue *, 32> original;
   SmallVector<Function *> annotated;
@@ -366,7 +326,7 @@ SmallVector<ExtractedNest> extractNests(Module &host, mlir::ModuleOp nests,
 
   SmallVector<ExtractedNest> extracted;
   {
-    extract::Extractor extractor(host, nests, compile);
+    extract::Extractor extractor(host, nests, sources);
     for (Function *function : annotated) {
       const LoopInfo loops{DominatorTree(*function)};
       SmallVector<extract::MarkedLoop> found;
@@ -379,6 +339,10 @@ SmallVector<ExtractedNest> extractNests(Module &host, mlir::ModuleOp nests,
           extracted.push_back(std::move(*nest));
     }
   }
+  for (const ExtractedNest &nest : extracted)
+    for (const LoopSite::Input &input : nest.site.inputs)
+      if (auto *target = dyn_cast<Function>(input.value))
+        original.insert(target);
   extract::removeAdditions(host, original);
   return extracted;
 }

@@ -80,7 +80,7 @@ void convertPrintf(CallBase &call) {
 /// the previous iteration's value.
 void clearAtDeclaration(IntrinsicInst &start) {
   auto *variable = dyn_cast<AllocaInst>(start.getArgOperand(0));
-  if (!variable || start.getMetadata(callersKind))
+  if (!variable || unitOf(*variable) || start.getMetadata(callersKind))
     return;
   start.setMetadata(callersKind, MDNode::get(start.getContext(), {}));
   IRBuilder<> builder(start.getNextNode());
@@ -90,48 +90,6 @@ void clearAtDeclaration(IntrinsicInst &start) {
   else if (const auto size = variable->getAllocationSize(start.getDataLayout()))
     builder.CreateMemSet(variable, UndefValue::get(builder.getInt8Ty()),
                          size->getFixedValue(), variable->getAlign());
-}
-
-void markAnnotatedLoops(Function &function) {
-  const DominatorTree dominators(function);
-  for (BasicBlock &block : function) {
-    Instruction *backEdge = block.getTerminator();
-    const std::optional<LoopMark> mark = loopMarkOf(*backEdge);
-    if (!mark)
-      continue;
-    const bool isOutermost = is_contained(
-        successors(backEdge), function.getEntryBlock().getSingleSuccessor());
-    if (mark->claim == Claim::Candidate && !isOutermost) {
-      backEdge->setMetadata(LLVMContext::MD_loop, nullptr);
-      continue;
-    }
-    if (mark->claim != Claim::Unchecked)
-      function.addFnAttr(provedAttr);
-    if (mark->claim >= Claim::Checked &&
-        (mark->claim != Claim::Inner || isOutermost))
-      function.addFnAttr(checkedAttr);
-    for (BasicBlock *header : successors(backEdge))
-      if (dominators.dominates(header, &block) &&
-          !findMarker(*header, Marker::Parallel)) {
-        IRBuilder<> builder(header, header->getFirstInsertionPt());
-        builder.SetCurrentDebugLocation(loopLocation(*backEdge));
-        createMarker(builder, Marker::Parallel, builder.getVoidTy(), {});
-      }
-    backEdge->setMetadata(LLVMContext::MD_loop, nullptr);
-  }
-}
-
-Function *definitionOf(CallBase &call, DeviceLibrary &library) {
-  auto *callee = dyn_cast<Function>(
-      call.getCalledOperand()->stripPointerCastsAndAliases());
-  if (!callee || callee->isIntrinsic() || markerOf(&call))
-    return nullptr;
-  if (callee->isDeclaration())
-    callee = library.find(callee->getName());
-  if (!callee || callee->isInterposable() ||
-      callee->getFunctionType() != call.getFunctionType())
-    return nullptr;
-  return callee;
 }
 
 bool inlineCall(CallBase &call, Function &callee) {
@@ -149,6 +107,8 @@ bool inlineCall(CallBase &call, Function &callee) {
   // LLVM inlines such a function only into another.
   if (callee.hasFnAttribute(Attribute::StrictFP))
     call.getFunction()->addFnAttr(Attribute::StrictFP);
+  if (callee.hasFnAttribute(dispatchesAttr))
+    call.getFunction()->addFnAttr(dispatchesAttr);
   InlineFunctionInfo info;
   if (!InlineFunction(call, info).isSuccess())
     return false;
@@ -179,12 +139,45 @@ void normalizeCalls(Function &function) {
 
 } // namespace
 
+void markAnnotatedLoops(Function &function) {
+  const DominatorTree dominators(function);
+  for (BasicBlock &block : function) {
+    Instruction *backEdge = block.getTerminator();
+    const std::optional<LoopMark> mark = loopMarkOf(*backEdge);
+    if (!mark)
+      continue;
+    const bool isOutermost = is_contained(
+        successors(backEdge), function.getEntryBlock().getSingleSuccessor());
+    if (mark->claim == Claim::Candidate && !isOutermost) {
+      backEdge->setMetadata(LLVMContext::MD_loop, nullptr);
+      continue;
+    }
+    if (mark->claim != Claim::Unchecked)
+      function.addFnAttr(provedAttr);
+    if (mark->claim >= Claim::Checked &&
+        (mark->claim != Claim::Inner || isOutermost))
+      function.addFnAttr(checkedAttr);
+    for (BasicBlock *header : successors(backEdge))
+      if (dominators.dominates(header, &block) &&
+          !findMarker(*header, Marker::Parallel)) {
+        IRBuilder<> builder(header, header->getFirstInsertionPt());
+        builder.SetCurrentDebugLocation(loopLocation(*backEdge));
+        createMarker(builder, Marker::Parallel, builder.getVoidTy(), {});
+      }
+    backEdge->setMetadata(LLVMContext::MD_loop, nullptr);
+  }
+}
+
 std::optional<StringRef> libmNameOf(const CallBase &call) {
   const Function *callee = call.getCalledFunction();
-  if (!callee || !callee->isDeclaration() || call.arg_empty())
+  return callee ? libmNameOf(*callee) : std::nullopt;
+}
+
+std::optional<StringRef> libmNameOf(const Function &callee) {
+  if (!callee.isDeclaration() || callee.arg_empty())
     return std::nullopt;
-  Type *type = call.getArgOperand(0)->getType();
-  StringRef name = callee->getName();
+  Type *type = callee.getArg(0)->getType();
+  StringRef name = callee.getName();
   if (name.consume_front("llvm."))
     name = name.split('.').first;
   else if (type->isFloatTy() && !name.consume_back("f"))
@@ -194,13 +187,14 @@ std::optional<StringRef> libmNameOf(const CallBase &call) {
              .Case("scalbn", "ldexp")
              .Default(name);
   const LibmFunction *function = findLibmFunction(name);
-  if (!function || function->signature.size() != call.arg_size() + 1 ||
+  if (!function || function->signature.size() != callee.arg_size() + 1 ||
       !(type->is16bitFPTy() || type->isFloatTy() || type->isDoubleTy()))
     return std::nullopt;
   return function->name;
 }
 
-FailureOr<bool> inlineCalls(Function &function, DeviceLibrary &library,
+FailureOr<bool> inlineCalls(Function &function,
+                            function_ref<Function *(CallBase &)> bodyOf,
                             mlir::Location location) {
   bool changed = false;
   for (bool again = true; again; changed |= again) {
@@ -215,7 +209,7 @@ FailureOr<bool> inlineCalls(Function &function, DeviceLibrary &library,
     unsigned size = function.getInstructionCount();
     // From the last call, each split of a block moves few instructions.
     for (CallBase *call : reverse(calls)) {
-      Function *callee = definitionOf(*call, library);
+      Function *callee = bodyOf(*call);
       if (!callee || !inlineCall(*call, *callee))
         continue;
       again = true;

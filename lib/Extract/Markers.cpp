@@ -22,12 +22,13 @@ static Function *declare(Module &module, Marker marker, FunctionType *type) {
   if (marker != Marker::Check)
     function->setWillReturn();
   if (marker == Marker::Narrow || marker == Marker::Opaque ||
-      marker == Marker::HostLoad || marker == Marker::Readable) {
+      marker == Marker::HostLoad || marker == Marker::Readable ||
+      marker == Marker::Ask) {
     function->setDoesNotAccessMemory();
     // LLVM must leave an opaque value inside its loop.
     if (marker != Marker::Opaque)
       function->setSpeculatable();
-  } else {
+  } else if (marker != Marker::Atomic && marker != Marker::Exchange) {
     function->setOnlyAccessesInaccessibleMemory();
     function->addFnAttr(Attribute::NoMerge);
   }
@@ -45,6 +46,19 @@ CallInst *createMarker(IRBuilderBase &builder, Marker marker, Type *result,
   if (!text.empty())
     call->addFnAttr(Attribute::get(call->getContext(), textAttr, text));
   return call;
+}
+
+CallInst *createCheck(IRBuilderBase &builder, Value *holds, Ending ending,
+                      StringRef reason) {
+  return createMarker(builder, Marker::Check, builder.getVoidTy(),
+                      {holds, builder.getInt32(static_cast<unsigned>(ending)),
+                       builder.getInt32(0)},
+                      reason);
+}
+
+Value *ask(IRBuilderBase &builder, Question question) {
+  return createMarker(builder, Marker::Ask, builder.getInt64Ty(),
+                      {builder.getInt32(static_cast<unsigned>(question))});
 }
 
 std::optional<Marker> markerOf(const Value *value) {

@@ -4,6 +4,8 @@
 #ifndef TORNADO_LIB_EXTRACT_MARKERS_H
 #define TORNADO_LIB_EXTRACT_MARKERS_H
 
+#include "tornado/Dialect/Tornado.h"
+
 #include "llvm/IR/IRBuilder.h"
 
 namespace tornado::extract {
@@ -32,12 +34,22 @@ enum class Marker : std::uint8_t {
   HostStore,
   /// (arguments...): its text is the format.
   Print,
+  /// (question) -> i64: see tornado.ask.
+  Ask,
+  /// (pointer, value, operator) -> old: see tornado.atomic.
+  Atomic,
+  /// (pointer, expected, value) -> old: see tornado.compare_exchange.
+  Exchange,
 };
 
 llvm::CallInst *createMarker(llvm::IRBuilderBase &builder, Marker marker,
                              llvm::Type *result,
                              llvm::ArrayRef<llvm::Value *> arguments,
                              llvm::StringRef text = {});
+
+llvm::CallInst *createCheck(llvm::IRBuilderBase &builder, llvm::Value *holds,
+                            Ending ending, llvm::StringRef reason);
+llvm::Value *ask(llvm::IRBuilderBase &builder, Question question);
 
 std::optional<Marker> markerOf(const llvm::Value *value);
 

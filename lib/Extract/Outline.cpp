@@ -107,6 +107,13 @@ public:
     return nullptr;
   }
 
+  /// The host runs the paths that leave.
+  void collectBlocksOfSearch() {
+    site.isSearch = true;
+    blocks.clear();
+    blocks.insert_range(loop.blocks());
+  }
+
   Function *run() {
     site.header = loop.getHeader();
     for (BasicBlock *entry : predecessors(site.header))
@@ -180,7 +187,7 @@ private:
              instruction.getOperand(0) == variable;
     };
     SmallSetVector<BasicBlock *, 16> reached;
-    reached.insert(site.exit);
+    reached.insert(site.isSearch ? site.header : site.exit);
     for (std::size_t index = 0; index < reached.size(); ++index) {
       BasicBlock *block = reached[index];
       const auto next = find_if(*block, [&](const Instruction &instruction) {
@@ -358,7 +365,59 @@ private:
           return !blocks.contains(phi.getIncomingBlock(index));
         });
     }
+    if (site.isSearch)
+      prepareSearch(*exit);
     remapInstructionsInBlocks(copies, mapping);
+  }
+
+  /// Where a jump goes through clean-ups, Clang stores a number for its target.
+  DebugLoc placeOfJump(Instruction &branch, BasicBlock *target) const {
+    auto *choice = dyn_cast<SwitchInst>(&branch);
+    auto *number =
+        choice ? dyn_cast<LoadInst>(choice->getCondition()) : nullptr;
+    if (number && number->getName().starts_with("cleanup.dest"))
+      for (User *user : number->getPointerOperand()->users())
+        if (auto *store = dyn_cast<StoreInst>(user); store && isInside(store))
+          if (auto *value = dyn_cast<ConstantInt>(store->getValueOperand());
+              value &&
+              choice->findCaseValue(value)->getCaseSuccessor() == target)
+            return store->getParent()->getTerminator()->getDebugLoc();
+    return target->getTerminator()->getDebugLoc();
+  }
+
+  void prepareSearch(BasicBlock &exit) {
+    function->addFnAttr(searchAttr);
+    IRBuilder<> builder(host.getContext());
+    for (BasicBlock *block : blocks) {
+      Instruction *branch = block->getTerminator();
+      for (auto [edge, target] : enumerate(successors(block))) {
+        if (loop.contains(target) || isa<InvokeInst>(branch) ||
+            (block == site.test && target == site.exit))
+          continue;
+        builder.SetInsertPoint(
+            BasicBlock::Create(host.getContext(), "", function));
+        builder.SetCurrentDebugLocation(placeOfJump(*branch, target));
+        builder
+            .CreateCall(host.getParent()->getOrInsertFunction(
+                leaveName, builder.getVoidTy()))
+            ->setDoesNotReturn();
+        builder.CreateUnreachable();
+        cast<Instruction>(mapping[branch])
+            ->setSuccessor(edge, builder.GetInsertBlock());
+      }
+    }
+    // The host makes the last test again, and it may step a counter.
+    IRBuilder<> first(
+        &*cast<BasicBlock>(mapping[site.header])->getFirstInsertionPt()),
+        last(exit.getTerminator());
+    for (Instruction &instruction : *site.header)
+      if (auto *store = dyn_cast<StoreInst>(&instruction);
+          store && inputs.lookup(store->getPointerOperand()) == Passing::Copy) {
+        Value *variable = mapping[store->getPointerOperand()];
+        last.CreateStore(
+            first.CreateLoad(store->getValueOperand()->getType(), variable),
+            variable);
+      }
   }
 
   void describeCaptures() {
@@ -392,9 +451,11 @@ Function *outline(Loop &loop, LoopSite &site, mlir::MLIRContext *context) {
     return nullptr;
   }
   if (outliner.collectBlocks()) {
-    mlir::emitError(location, "control can leave this parallel loop early")
-            .attachNote(location)
-        << "let every iteration run, or remove [[tornado::parallel]]";
+    if (site.mark.model == Model::Attribute) {
+      outliner.collectBlocksOfSearch();
+      return outliner.run();
+    }
+    mlir::emitError(location, "control can leave this parallel loop early");
     return nullptr;
   }
   return outliner.run();

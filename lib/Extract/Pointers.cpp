@@ -4,7 +4,7 @@
 //
 //   *(c ? p : q)   ==>   c ? *p : *q
 
-#include "Steps.h"
+#include "Origins.h"
 
 #include "llvm/ADT/SetVector.h"
 #include "llvm/Analysis/CaptureTracking.h"
@@ -56,7 +56,14 @@ constexpr StringLiteral notLocalKind = "tornado.not_local";
 
 class ChoiceSplitter {
 public:
-  ChoiceSplitter(Loops &loops, bool final) : loops(loops), final(final) {}
+  ChoiceSplitter(Loops &loops, bool final) : loops(loops), final(final) {
+    if (final &&
+        any_of(loops.outer->getLoopPreheader()->instructionsWithoutDebug(),
+               [](Instruction &each) {
+                 return isa<AllocaInst>(each) && unitOf(cast<AllocaInst>(each));
+               }))
+      known.emplace(loops);
+  }
 
   bool run() {
     // Block splitting leaves `loops` stale, so all analysis comes first.
@@ -64,7 +71,9 @@ public:
     for (BasicBlock *block : loops.outer->blocks())
       for (Instruction &access : make_early_inc_range(*block))
         if (Value *pointer = getLoadStorePointerOperand(&access))
-          if (Options options = optionsFor(access, pointer); options.size() > 1)
+          if (Options options = optionsFor(access, pointer);
+              !options.empty() &&
+              (options.size() > 1 || options[0].second != pointer))
             plans.push_back({&access, std::move(options)});
     for (auto &[access, options] : plans)
       split(access, options);
@@ -95,11 +104,8 @@ private:
   Options optionsThroughData(Instruction &access, Value *pointer) {
     Options options;
     IRBuilder<> builder(&access);
-    for (Instruction &entry : access.getFunction()->getEntryBlock()) {
-      auto *local = dyn_cast<AllocaInst>(&entry);
-      if (!local || !capturesAnyProvenance(PointerMayBeCaptured(
-                        local, false, CaptureComponents::Provenance)))
-        continue;
+    const Origins::Set origins = originsOf(pointer);
+    for (AllocaInst *local : origins.locals) {
       Value *offset =
           builder.CreatePtrDiff(builder.getInt8Ty(), pointer, local);
       const std::uint64_t size =
@@ -109,8 +115,39 @@ private:
                          builder.CreatePtrAdd(local, offset)});
     }
     access.setMetadata(notLocalKind, MDNode::get(access.getContext(), {}));
-    options.push_back({nullptr, pointer});
+    const bool isLocal = !origins.isFromData && origins.roots.empty() &&
+                         !(origins.isFromWord && isa<LoadInst>(access));
+    if (isLocal && !options.empty()) {
+      Value *isInside = builder.getFalse();
+      for (Value *condition : make_first_range(options))
+        isInside = builder.CreateOr(condition, isInside);
+      createCheck(builder, isInside, Ending::Declined,
+                  "it follows a pointer that it has copied as a number");
+    } else if (!origins.isFromData && !origins.isFromWord &&
+               origins.roots.size() == 1) {
+      Value *root = origins.roots[0];
+      pointer = builder.CreatePtrAdd(
+          root, builder.CreatePtrDiff(builder.getInt8Ty(), pointer, root));
+    }
+    if (!isLocal || options.empty())
+      options.push_back({nullptr, pointer});
     return options;
+  }
+
+  /// With a stack or a heap, many pointers pass through memory. Were each taken
+  /// to reach the host's, no device could survey the loop.
+  Origins::Set originsOf(Value *pointer) const {
+    Origins::Set origins = known ? known->of(pointer) : Origins::Set();
+    if (origins.isFromData || origins.isFromWord || !origins.roots.empty() ||
+        !origins.locals.empty())
+      return origins;
+    origins.isFromData = true;
+    for (Instruction &entry : *loops.outer->getLoopPreheader())
+      if (auto *local = dyn_cast<AllocaInst>(&entry);
+          local && capturesAnyProvenance(PointerMayBeCaptured(
+                       local, false, CaptureComponents::Provenance)))
+        origins.locals.push_back(local);
+    return origins;
   }
 
   /// Follows the same choices as `pointer`, and gives either whether it comes
@@ -166,6 +203,7 @@ private:
 
   Loops &loops;
   const bool final;
+  std::optional<Origins> known;
   DenseMap<std::tuple<Value *, Value *, unsigned>, Value *> shadows;
 };
 
@@ -215,8 +253,19 @@ Value *findRoot(Value *pointer, const Loops &loops) {
   return leaves.size() == 1 ? originOf(leaves.front(), loops) : nullptr;
 }
 
+Value *addressIn(Instruction &access) {
+  return isa<LoadInst, StoreInst>(access) ? getLoadStorePointerOperand(&access)
+                                          : access.getOperand(0);
+}
+
+bool hasOneOrigin(Value *pointer, const Loops &loops) {
+  const auto leaves = leavesOf(pointer, loops);
+  return all_equal(map_to_vector(
+      leaves, [&](Value *leaf) { return originOf(leaf, loops); }));
+}
+
 Value *findRow(Instruction &access, const Loops &loops) {
-  Value *pointer = getLoadStorePointerOperand(&access);
+  Value *pointer = addressIn(access);
   const auto leaves = leavesOf(pointer, loops);
   if (leaves.size() == 1 &&
       loops.dominators.dominates(leaves.front(), &access)) {

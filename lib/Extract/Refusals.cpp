@@ -21,20 +21,6 @@ Refusal refuse(const Twine &what, StringRef advice) {
   return {("a parallel loop cannot " + what).str(), advice};
 }
 
-Refusal refuseAllocation() {
-  return refuse("allocate or free memory",
-                "allocate before the loop, or use a local array of fixed size");
-}
-
-bool isAllocation(StringRef name) {
-  return name.starts_with("operator new") ||
-         name.starts_with("operator delete") ||
-         is_contained({"malloc", "calloc", "realloc", "free", "aligned_alloc",
-                       "posix_memalign", "strdup"},
-                      name) ||
-         name.contains("basic_string<");
-}
-
 bool isInputOutput(StringRef name) {
   return name.contains("stream") || name.contains("ios_base") ||
          name.contains("basic_ios") || name.contains("scanf") ||
@@ -58,12 +44,14 @@ std::optional<Refusal> checkCall(CallBase &call) {
   auto *callee = dyn_cast<Function>(
       call.getCalledOperand()->stripPointerCastsAndAliases());
   if (!callee)
-    return refuse("make a virtual or indirect call",
-                  "call the function by name, or pass a lambda to a template");
+    return refuse(
+        "make this virtual or indirect call, since no target that a device can "
+        "run is visible",
+        "define the targets in this file, or build with --whole-program");
   const std::string name = demangle(callee->getName());
   if (call.hasFnAttr(recursiveAttr))
-    return refuse("call '" + name + "', which is recursive",
-                  "use a loop instead of recursion");
+    return refuse("call '" + name + "', which is recursive through a pointer",
+                  "call it by name");
   if (name == "printf" || name == "__printf_chk")
     return refuse("use the result of printf, or a format that is not a literal",
                   "call printf as a statement, with a string literal");
@@ -71,16 +59,20 @@ std::optional<Refusal> checkCall(CallBase &call) {
     return refuse(
         "do I/O other than printf, and '" + name + "' does",
         "use printf, or store the values and print them after the loop");
-  if (isAllocation(name))
-    return refuseAllocation();
   if (StringRef(name).starts_with("__cxa_guard"))
     return refuse("initialise a static local variable",
                   "make it constexpr, or move it out of the function");
+  if (is_contained({"rand", "random", "drand48", "lrand48", "mrand48"}, name))
+    return refuse(
+        "call '" + name +
+            "', whose one state passes from each iteration to the next",
+        "give each iteration an engine of <random>, or a state for erand48");
   if (name == "__errno_location")
     return refuse("use errno, which is thread_local",
                   "test the result instead");
   return refuse("call '" + name + "', whose body is not visible in this file",
-                "define the function in this file or in a header");
+                "define the function in this file or in a header, or build "
+                "with --whole-program");
 }
 
 bool usesType(const Instruction &instruction,
@@ -99,17 +91,9 @@ std::optional<Refusal> check(Instruction &instruction) {
   if (auto *call = dyn_cast<CallBase>(&instruction))
     if (auto refusal = checkCall(*call))
       return refusal;
-  if (auto *local = dyn_cast<AllocaInst>(&instruction);
-      local && !local->isStaticAlloca())
-    return refuse("allocate a variable-length array",
-                  "give the array a fixed size");
   if (instruction.isVolatile())
     return refuse("access a volatile object",
                   "copy it to an ordinary variable before the loop");
-  if (instruction.isAtomic())
-    return refuse(
-        "use an atomic object or initialise a static local variable",
-        "use an ordinary variable; sums and histograms need no atomics");
   return std::nullopt;
 }
 

@@ -29,6 +29,15 @@ inline std::string captureAttr(std::int64_t offset) {
 inline constexpr llvm::StringLiteral provedAttr = "tornado-proved",
                                      checkedAttr = "tornado-checked";
 
+/// Set on a nest's function if it has atomics; if it is a search; and on any
+/// function that has chosen the target of a call through a pointer.
+inline constexpr llvm::StringLiteral atomicAttr = "tornado-atomic",
+                                     searchAttr = "tornado-search",
+                                     dispatchesAttr = "tornado-dispatches";
+
+/// A search calls this function, which never returns, where it leaves its loop.
+inline constexpr llvm::StringLiteral leaveName = "tornado.leave";
+
 /// Set on a call that would recurse.
 inline constexpr llvm::StringLiteral recursiveAttr = "tornado-recursive";
 
@@ -63,34 +72,48 @@ std::string nameNear(const llvm::DebugLoc &place);
 llvm::DebugLoc loopLocation(const llvm::Instruction &backEdge);
 
 /// Copies a loop into a new function and fills in `site`. Null, after a
-/// diagnostic, when the loop has no test or can be left in another way.
+/// diagnostic, when the loop has no test, or is a directive's and can be left
+/// in another way.
 llvm::Function *outline(llvm::Loop &loop, LoopSite &site,
                         mlir::MLIRContext *context);
 
 /// Replaces the function by one that takes the globals it uses as parameters.
 llvm::Function *passGlobals(llvm::Function *function, LoopSite &site);
 
-/// Definitions of the C functions that have no counterpart on a device.
-class DeviceLibrary {
-public:
-  DeviceLibrary(llvm::Module &host, CompileSource compile)
-      : host(host), compile(compile) {}
-
-  /// Links the library into the host module on first use. Null if it lacks
-  /// the function.
-  llvm::Function *find(llvm::StringRef name);
-
-private:
-  llvm::Module &host;
-  CompileSource compile;
-  bool linked = false;
-};
+/// Gives the header of each annotated loop its marker.
+void markAnnotatedLoops(llvm::Function &function);
 
 /// Inlines every call that it can, and turns paths that never return into
 /// checks. Fails, after a diagnostic, beyond the size limit.
-llvm::FailureOr<bool> inlineCalls(llvm::Function &function,
-                                  DeviceLibrary &library,
-                                  mlir::Location location);
+llvm::FailureOr<bool>
+inlineCalls(llvm::Function &function,
+            llvm::function_ref<llvm::Function *(llvm::CallBase &)> bodyOf,
+            mlir::Location location);
+
+/// One function, of the first one's type, in place of some that call each
+/// other. It takes their blocks. `bodyOf` says which of them a call goes to, if
+/// any.
+llvm::Function *
+flatten(llvm::ArrayRef<llvm::Function *> bodies,
+        llvm::function_ref<llvm::Function *(llvm::CallBase &)> bodyOf);
+
+/// A local variable with so many bytes for each unit of the launch's capacity.
+llvm::AllocaInst *createGrowing(llvm::Function &function, std::uint64_t unit);
+/// Zero for any other variable.
+std::uint64_t unitOf(const llvm::AllocaInst &variable);
+
+/// Turns variable-length arrays into calls of the library.
+bool lowerVariableArrays(llvm::Function &function);
+
+/// Gives the library what it asks for. Fails, after a diagnostic, if memory
+/// plainly outlives its iteration.
+llvm::FailureOr<bool> answerRequests(llvm::Function &function,
+                                     mlir::Location loop);
+
+/// Makes plain code of atomics, if that keeps the iterations independent.
+bool dropAtomics(Loops &loops);
+/// Turns the others into markers, and may change control flow.
+llvm::LogicalResult expandAtomics(Loops &loops, mlir::Location loop);
 
 /// Makes `omp atomic` and `omp critical` plain code. No other thread of the
 /// program runs during a launch, and later passes find the shared results.
@@ -117,6 +140,10 @@ End findEnd(llvm::BasicBlock *start, llvm::IRBuilderBase &builder);
 
 /// Replaces each branch to code that cannot return by a check.
 void convertTraps(llvm::Function &function);
+
+/// The host runs the iteration that ends a search, and so any that would stop
+/// the program. The loops inside a search run in order.
+void leaveAtEveryTrap(llvm::Function &function);
 
 /// Removes the instrumentation of sanitizers and coverage.
 void stripInstrumentation(llvm::Function &function);
@@ -163,6 +190,12 @@ bool splitPointerChoices(Loops &loops, bool final);
 /// or null if it may come from data or from several of those.
 llvm::Value *findRoot(llvm::Value *pointer, const Loops &loops);
 
+/// That of a load, a store or an atomic.
+llvm::Value *addressIn(llvm::Instruction &access);
+
+/// Whether a pointer always comes from one root, or always from data.
+bool hasOneOrigin(llvm::Value *pointer, const Loops &loops);
+
 /// For an access with no root: the pointer in data that it is an offset from.
 llvm::Value *findRow(llvm::Instruction &access, const Loops &loops);
 
@@ -182,6 +215,7 @@ void splitWideIntegers(llvm::Function &function);
 
 /// The maths function that a call stands for, without its type suffix.
 std::optional<llvm::StringRef> libmNameOf(const llvm::CallBase &call);
+std::optional<llvm::StringRef> libmNameOf(const llvm::Function &callee);
 
 void reportUnknownCount(mlir::Location loop);
 

@@ -6,8 +6,9 @@ using namespace mlir;
 
 namespace tornado::extract {
 
-/// Local variables get addresses that no host object has, 4 GiB apart.
-static constexpr std::int64_t firstLocalAddress = std::int64_t{1} << 62;
+/// Local variables get addresses that no host object has, far apart.
+static constexpr std::int64_t firstLocalAddress = std::int64_t{1} << 62,
+                              localAddressBits = 46;
 
 llvm::Value *ValueTranslator::rootOf(llvm::Value *pointer) {
   const auto [entry, isNew] = roots.try_emplace(pointer);
@@ -19,9 +20,9 @@ llvm::Value *ValueTranslator::rootOf(llvm::Value *pointer) {
 Value ValueTranslator::addressOf(llvm::Value *pointer) {
   if (isa<llvm::AllocaInst>(pointer)) {
     const auto next = static_cast<std::int64_t>(localNumbers.size());
-    return builder.i64(
-        firstLocalAddress +
-        (localNumbers.try_emplace(pointer, next).first->second << 32));
+    return builder.i64(firstLocalAddress +
+                       (localNumbers.try_emplace(pointer, next).first->second
+                        << localAddressBits));
   }
   llvm::Value *root = rootOf(pointer);
   return root && root != pointer ? builder.add(addressOf(root), get(pointer))
@@ -71,6 +72,12 @@ Value ValueTranslator::bufferOf(llvm::Value *root) {
   std::string name = sourceName(root);
   if (auto *local = dyn_cast<llvm::AllocaInst>(root)) {
     top.setInsertionPointToStart(outerLoop.getBody());
+    if (const std::uint64_t unit = unitOf(*local)) {
+      const Value capacity = Builder(outerLoop).make<AskOp>(Question::Capacity);
+      return buffers[root] = top.make<AllocaOp>(
+                 BufferType::get(top.getContext(), Space::Private), unit,
+                 capacity);
+    }
     const std::uint64_t size = local->getAllocationSize(local->getDataLayout())
                                    .value_or(llvm::TypeSize::getZero());
     return buffers[root] = top.allocate(std::max<std::uint64_t>(size, 1),
@@ -102,7 +109,7 @@ void ValueTranslator::narrowScopes() {
 }
 
 ValueTranslator::Place ValueTranslator::placeOf(llvm::Instruction &access) {
-  llvm::Value *pointer = llvm::getLoadStorePointerOperand(&access);
+  llvm::Value *pointer = addressIn(access);
   if (llvm::Value *root = rootOf(pointer))
     return {bufferOf(root), getFor(pointer, pointer)};
   llvm::Value *row = findRow(access, loops);

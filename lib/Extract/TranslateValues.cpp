@@ -396,6 +396,26 @@ bool ValueTranslator::translateMarker(llvm::CallInst &call, Marker marker) {
     return true;
   case Marker::Print:
     return translatePrint(call);
+  case Marker::Ask:
+    bind(&call, (outerLoop ? Builder(outerLoop) : builder)
+                    .make<AskOp>(static_cast<Question>(
+                        constantOf(argument(0)).value_or(0))));
+    return true;
+  case Marker::Atomic:
+  case Marker::Exchange: {
+    const auto [buffer, offset] = placeOf(call);
+    Operation *atomic = nullptr;
+    if (marker == Marker::Exchange)
+      atomic = builder.make<CompareExchangeOp>(argument(1), argument(2), buffer,
+                                               offset);
+    else
+      atomic = builder.make<AtomicOp>(
+          static_cast<Operator>(constantOf(argument(2)).value_or(0)),
+          argument(1), buffer, offset);
+    mark(atomic, sharedAttrName);
+    bind(&call, atomic->getResult(0));
+    return true;
+  }
   }
   llvm_unreachable("covered switch");
 }

@@ -82,6 +82,24 @@ void convertTraps(Function &function) {
   removeUnreachableBlocks(function);
 }
 
+void leaveAtEveryTrap(Function &function) {
+  const Loops loops(function);
+  IRBuilder<> builder(function.getContext());
+  for (Instruction &instruction :
+       make_early_inc_range(instructions(function))) {
+    const std::optional<Marker> marker = markerOf(&instruction);
+    if (marker == Marker::Parallel && loops.outer &&
+        instruction.getParent() != loops.outer->getHeader())
+      instruction.eraseFromParent();
+    else if (marker == Marker::Check &&
+             cast<ConstantInt>(instruction.getOperand(1))
+                 ->getValue()
+                 .ule(static_cast<unsigned>(Ending::Thrown)))
+      instruction.setOperand(
+          1, builder.getInt32(static_cast<unsigned>(Ending::Left)));
+  }
+}
+
 void stripInstrumentation(Function &function) {
   SmallVector<Instruction *> dead;
   for (Instruction &instruction : instructions(function)) {

@@ -41,9 +41,13 @@ std::vector<Fault> &pendingFaults();
 void emitDiagnostics(clang::CompilerInstance &compiler,
                      llvm::ArrayRef<Report> reports);
 
-/// Compiles self-contained C++ text to unoptimised IR that links into `host`.
-std::unique_ptr<llvm::Module> compileSource(llvm::StringRef source,
-                                            llvm::Module &host);
+/// Compiles C++ text to unoptimised IR that links into `host`.
+std::unique_ptr<llvm::Module>
+compileSource(llvm::StringRef source, llvm::Module &host,
+              const clang::HeaderSearchOptions &headers);
+
+/// The options that would compile this file's code again, less its source.
+std::vector<std::string> optionsForLink(clang::CompilerInstance &compiler);
 
 /// Whether `compileSource` is running, in which case the plugin stands aside.
 bool isCompilingSource();

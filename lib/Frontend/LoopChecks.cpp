@@ -1,5 +1,5 @@
-// The refusals that the AST shows best: jumps out of the loop, and assignments
-// to its counter or its bound.
+// The refusals that the AST shows best: assignments to a loop's counter or its
+// bound.
 
 #include "Frontend.h"
 
@@ -49,14 +49,6 @@ class LoopChecker {
 public:
   explicit LoopChecker(const Stmt &loop) : loop(loop) {}
 
-  void checkJumps(const Stmt *body) {
-    forEachPart(body, [&](const Stmt &part) {
-      if (const auto *label = dyn_cast<LabelStmt>(&part))
-        labels.insert(label->getDecl());
-    });
-    checkJumps(body, /*breakLeaves=*/true);
-  }
-
   void checkAssignments(const ForStmt &counted) {
     forEachPart(counted.getBody(), [&](const Stmt &part) {
       const Expr *target = targetOf(part);
@@ -91,36 +83,7 @@ private:
                       loop.getBeginLoc(), std::move(advice)});
   }
 
-  StringRef jumpOut(const Stmt &statement, bool breakLeaves) const {
-    if (isa<BreakStmt>(statement) && breakLeaves)
-      return "break";
-    if (isa<ReturnStmt, CoreturnStmt>(statement))
-      return "return";
-    const auto *jump = dyn_cast<GotoStmt>(&statement);
-    return isa<IndirectGotoStmt>(statement) ||
-                   (jump && !labels.contains(jump->getLabel()))
-               ? "goto"
-               : "";
-  }
-
-  void checkJumps(const Stmt *statement, bool breakLeaves) {
-    if (!statement || isa<LambdaExpr, BlockExpr>(statement))
-      return;
-    if (const StringRef keyword = jumpOut(*statement, breakLeaves);
-        !keyword.empty())
-      add(*statement, ("'" + keyword + "' cannot leave a parallel loop").str(),
-          "use 'continue' and record the outcome in a variable, or remove "
-          "[[tornado::parallel]]");
-    for (const Stmt *child : statement->children())
-      checkJumps(
-          child,
-          breakLeaves &&
-              !isa<ForStmt, CXXForRangeStmt, WhileStmt, DoStmt, SwitchStmt>(
-                  statement));
-  }
-
   const Stmt &loop;
-  llvm::SmallPtrSet<const LabelDecl *, 4> labels;
 };
 
 } // namespace
@@ -139,11 +102,8 @@ std::vector<Fault> checkLoop(const Stmt &statement) {
     loop = hinted->getSubStmt();
   LoopChecker checker(*loop);
   if (const auto *counted = dyn_cast<ForStmt>(loop)) {
-    checker.checkJumps(counted->getBody());
     checker.checkAssignments(*counted);
-  } else if (const auto *ranged = dyn_cast<CXXForRangeStmt>(loop)) {
-    checker.checkJumps(ranged->getBody());
-  } else {
+  } else if (!isa<CXXForRangeStmt>(loop)) {
     return {{loop->getBeginLoc(),
              "[[tornado::parallel]] applies only to a 'for' loop",
              {},

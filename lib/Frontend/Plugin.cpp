@@ -3,6 +3,7 @@
 
 #include "Frontend.h"
 #include "tornado/Host/Host.h"
+#include "tornado/Host/WholeProgram.h"
 #include "tornado/Residency/Residency.h"
 #include "tornado/Support/LoopMark.h"
 
@@ -10,8 +11,10 @@
 #include "clang/AST/Attr.h"
 #include "clang/Basic/DiagnosticFrontend.h"
 #include "clang/Frontend/FrontendPluginRegistry.h"
+#include "llvm/IRReader/IRReader.h"
 #include "llvm/Passes/PassBuilder.h"
 #include "llvm/Support/Path.h"
+#include "llvm/Support/SourceMgr.h"
 
 #include <dlfcn.h>
 
@@ -23,6 +26,8 @@ namespace {
 struct Settings {
   CompileOptions options;
   std::string output = "-";
+  /// At a link: the bitcode to compile, and then that of the other files.
+  std::vector<std::string> files;
 };
 
 void fail(CompilerInstance &compiler, const Twine &message) {
@@ -65,19 +70,25 @@ struct OffloadPass : llvm::PassInfoMixin<OffloadPass> {
 
   llvm::PreservedAnalyses run(llvm::Module &module,
                               llvm::ModuleAnalysisManager &) {
-    Compilation compilation{module, settings.options, [&](StringRef source) {
-                              return compileSource(source, module);
-                            }};
-    if (hasAnnotatedLoop(module) ||
-        (settings.options.openMPLoops && hasAnnotation(module))) {
-      // Plain Clang discards them, and the compiler marks blocks by name.
+    Compilation compilation{
+        module, settings.options, [&](StringRef source) {
+          return compileSource(source, module, compiler.getHeaderSearchOpts());
+        }};
+    const bool isAtLink = !settings.files.empty();
+    const bool hasLoops =
+        isAtLink || hasAnnotatedLoop(module) ||
+        (settings.options.openMPLoops && hasAnnotation(module));
+    // Plain Clang discards them, and the compiler marks blocks by name.
+    if (hasLoops || settings.options.wholeProgram)
       module.getContext().setDiscardValueNames(false);
+    if (!isAtLink && (hasLoops || settings.options.wholeProgram))
       separateNumbers(module, compiler);
-      if (const auto compile = loadCompiler())
-        compile(compilation);
-      else
-        fail(compiler, Twine("cannot load the Tornado compiler: ") + dlerror());
-    }
+    if (!isAtLink && settings.options.wholeProgram &&
+        settings.options.emit == Stage::Object)
+      prepareForLink(module, hasLoops ? optionsForLink(compiler)
+                                      : std::vector<std::string>());
+    else if (hasLoops && (!isAtLink || readFiles(compilation)))
+      offload(compilation);
     watchStatus(module, compiler.getLangOpts().MathErrno);
     emitDiagnostics(compiler, compilation.reports);
     if (settings.options.emit != Stage::Object &&
@@ -89,6 +100,27 @@ struct OffloadPass : llvm::PassInfoMixin<OffloadPass> {
               }))
         fail(compiler, "cannot write " + toString(std::move(error)));
     return llvm::PreservedAnalyses::none();
+  }
+
+  bool readFiles(Compilation &compilation) {
+    std::vector<std::unique_ptr<llvm::Module>> &all = compilation.others;
+    for (const std::string &file : settings.files)
+      if (llvm::SMDiagnostic problem; !all.emplace_back(
+              parseIRFile(file, problem, compilation.host.getContext()))) {
+        fail(compiler, "an object's code is damaged, so rebuild it: " +
+                           problem.getMessage());
+        return false;
+      }
+    const bool isAdopted = adopt(compilation.host, std::move(all.front()));
+    all.erase(all.begin());
+    return isAdopted;
+  }
+
+  void offload(Compilation &compilation) {
+    if (const auto compile = loadCompiler())
+      compile(compilation);
+    else
+      fail(compiler, Twine("cannot load the Tornado compiler: ") + dlerror());
   }
 
   CompilerInstance &compiler;
@@ -182,6 +214,10 @@ class Action : public PluginASTAction {
         options.openACCLoops = true;
       else if (argument == "stdpar")
         options.parallelAlgorithms = true;
+      else if (argument == "whole-program")
+        options.wholeProgram = true;
+      else if (name == "file")
+        settings.files.emplace_back(value);
       else if (name == "cuda-arch")
         options.cudaArchitecture = value;
       else if (name == "output")
@@ -205,6 +241,8 @@ class Action : public PluginASTAction {
     if (options.openMPLoops || options.openACCLoops)
       dropRepeatedDiagnostics(compiler);
     CodeGenOptions &codegen = compiler.getCodeGenOpts();
+    if (options.wholeProgram && codegen.PrepareForLTO)
+      fail(compiler, "--whole-program cannot be combined with -flto");
     settings.options.fastMath =
         compiler.getLangOpts().FastMath || compiler.getLangOpts().ApproxFunc;
     settings.options.remarks =

@@ -148,7 +148,7 @@ std::vector<Report> instrumentHostCode(Module &module,
       module.getDataLayout().getPointerSize() != 8 ||
       module.getFunction(TORNADO_SYMBOL(tornado_thread_address)))
     return {};
-  Selection selection(module, /*isWholeProgram=*/options.openMPLoops ||
+  Selection selection(module, options.wholeProgram || options.openMPLoops ||
                                   options.openACCLoops ||
                                   options.parallelAlgorithms);
   std::vector<Report> reports;

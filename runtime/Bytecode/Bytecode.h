@@ -34,8 +34,8 @@ enum class Opcode : std::uint8_t {
   StoreChanges,
   /// buffer: makes the writes to a shared buffer visible.
   Publish,
-  /// buffer: acts on the kernel's traps and printf records. If those did not
-  /// fit, it runs the program's `undo`.
+  /// buffer: acts on the kernel's traps and printf records. If the launch must
+  /// be taken back, it runs the program's `undo`.
   ReadLog,
   /// buffer
   Dealloc,

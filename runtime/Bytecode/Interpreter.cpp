@@ -243,14 +243,20 @@ private:
     if (readLog(*program.loop, queue, log))
       hostChanged = true;
   } catch (const LogOverflow &) {
+    undo();
+    throw;
+  } catch (const Abandoned &) {
+    undo();
+    throw;
+  }
+
+  /// What has no snapshot will be overwritten.
+  void undo() {
     for (const Instruction &instruction : program.undo)
       execute(instruction);
-    if (!program.undo.empty()) {
-      // The snapshots are about to be freed.
-      queue.wait();
-      hostChanged = false;
-    }
-    throw;
+    // The snapshots are about to be freed.
+    queue.wait();
+    hostChanged = false;
   }
 
   /// Null for a resident buffer.

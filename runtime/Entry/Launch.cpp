@@ -2,6 +2,7 @@
 
 #include "Abi/Fallback.h"
 #include "Drivers/Host/Process.h"
+#include "Launch/Attempts.h"
 #include "Launch/LoopState.h"
 #include "Launch/Offload.h"
 #include "Launch/ThreadMemory.h"
@@ -24,10 +25,17 @@ bool launchBare(const abi::Loop &loop, const abi::U64 *values,
   openReports();
   if (!choosesDevice(loop, values))
     return false;
-  if (Options::get().verify)
+  if (takesTrials(loop))
     return startTrial(loop, nullptr, values, results, [] {});
   ThreadMemory memory;
-  return launch(memory, LoopState::of(loop).launches, loop, values, results);
+  const bool ran = attemptLaunch(memory, LoopState::of(loop).launches, loop,
+                                 values, results);
+  // One thread must throw, and the device's copies may be spoilt.
+  if (takeAbandonment()) {
+    forThreads = nullptr;
+    residency::flush();
+  }
+  return ran;
 } catch (const NoDevice &failure) {
   static std::atomic<bool> warned;
   if (!loop.isFused)
@@ -84,6 +92,8 @@ bool tornado_launch(const abi::Loop *loop, const abi::U64 *values,
   const bool ran = guarded(*loop, [&] {
     if (isLeftToTrials(*loop))
       return false;
+    if (isSettled(*loop))
+      return true;
     LoopState::freeUnloaded();
     residency::MemoryContext *context = residency::context();
     return context ? context->launch(*loop, values, results)
@@ -96,7 +106,7 @@ bool tornado_launch(const abi::Loop *loop, const abi::U64 *values,
   if (ran) {
     forThreads = nullptr;
     residency::noteDriverUse();
-  } else if (!loop->isFused) {
+  } else if (!loop->isFused && !willRetry()) {
     summary::runOnHost(loop);
   }
   errno = savedErrno;

@@ -7,22 +7,11 @@
 
 using namespace tornado;
 
-static abi::U64 fieldOf(abi::U64 report, abi::TrapShift start,
-                        abi::TrapShift end) {
-  return report % (abi::U64{1} << end) >> start;
-}
-
 void tornado_end_if_trapped(const abi::Loop *loop) noexcept {
   const std::optional<abi::U64> found = takeTrap(*loop);
   if (!found)
     return;
-  const abi::U64 report = *found;
-  const char *message =
-      loop->traps[fieldOf(report, abi::SiteShift, abi::IterationShift)];
-  const auto ending = static_cast<abi::Ending>(
-      fieldOf(report, abi::EndingShift, abi::SiteShift));
-  const auto status =
-      static_cast<int>(fieldOf(report, abi::StatusShift, abi::EndingShift));
+  const auto [message, ending, status, iteration] = Trap(*loop, *found);
   if (ending == abi::Ending::Error)
     stopProgram(message);
   if (tornado_thread.holds)

@@ -56,7 +56,9 @@ public:
 private:
   bool isOpen(abi::U32 write, abi::U32 other) {
     const abi::Access &a = accesses[write], &b = accesses[other];
+    // A kernel checks what it finds in a window.
     if (commute(a, b) || b.flags & abi::Tolerant ||
+        (a.flags | b.flags) & abi::Windowed ||
         a.flags & b.flags & abi::Private || isCopiedBack(a) ||
         (write == other && a.flags & abi::Appends) || areProvedApart(a, b))
       return false;

@@ -34,7 +34,7 @@ public:
           sharing = Sharing::Shared;
     }
     for (abi::U32 index = 0; index < loop.accesses.size; ++index)
-      if (const abi::U16 flags = loop.accesses[index].flags;
+      if (const abi::U32 flags = loop.accesses[index].flags;
           flags & abi::Isolated ||
           (flags & abi::IsolatedIfAtomic &&
            (flags & abi::AlwaysAtomic || sharing == Sharing::Shared)))

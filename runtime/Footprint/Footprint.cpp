@@ -8,6 +8,7 @@
 
 #include "Footprint/Footprint.h"
 
+#include "Abi/Abandoned.h"
 #include "Abi/Formulas.h"
 #include "Footprint/Contenders.h"
 #include "Footprint/Extremes.h"
@@ -76,6 +77,7 @@ public:
 
   Footprint run() && {
     findExtents();
+    openWindows();
     if (const auto contenders = findContenders(call, footprint);
         !contenders.empty())
       checkContenders(OwnerTable(call, footprint, contenders));
@@ -267,6 +269,32 @@ private:
       inspectEverything(all);
   }
 
+  /// A window has all that is known to be used of its root.
+  void openWindows() {
+    if (!hasWindows(loop))
+      return;
+    constexpr std::uint64_t sign = std::uint64_t{1} << 63;
+    std::vector<Range> windows = certain;
+    for (abi::U32 index = 0; index < loop.accesses.size; ++index) {
+      const abi::U32 root = loop.accesses[index].root;
+      if (root == abi::none)
+        continue;
+      windows[root] = windows[root].hull(footprint.accesses[index].range);
+      if (index >= memory.strays.size() || !memory.strays[index].least)
+        continue;
+      const Range stray{
+          call.rootAddress(root) + (~memory.strays[index].least ^ sign),
+          call.rootAddress(root) + (memory.strays[index].greatest ^ sign)};
+      if (stray.empty() || stray.end >= sign)
+        throw UnreadableMemory();
+      windows[root] = windows[root].hull(stray);
+    }
+    for (abi::U32 index = 0; index < loop.accesses.size; ++index)
+      if (loop.accesses[index].flags & abi::Windowed)
+        footprint.accesses[index].range = windows[loop.accesses[index].root];
+    hasStrayed = true;
+  }
+
   /// Some of the extents may lie beyond the objects that the program has.
   void checkReadable() {
     footprint.mayReachTooFar = true;
@@ -293,7 +321,7 @@ private:
       return;
     visitsAll |= access.root == abi::none;
     isSpeculative |= (access.flags & abi::Speculative) != 0;
-    if (access.root == abi::none)
+    if (access.root == abi::none || access.flags & abi::Windowed)
       return;
     AccessFootprint &found = footprint.accesses[index];
     found.pattern = patternOf(call, access);

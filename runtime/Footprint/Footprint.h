@@ -127,6 +127,8 @@ struct HostMemory {
   /// the extent of a read, none is needed.
   bool isReadInPlace = false;
   Surveyor *surveyor = nullptr;
+  /// What earlier attempts of this call have lacked, for each access or none.
+  std::span<const abi::Stray> strays = {};
 };
 
 /// Throws Failure when the extents cannot be found, and when a visit to the

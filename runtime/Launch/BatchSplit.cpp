@@ -80,6 +80,9 @@ private:
       throw CannotSplit("its iterations depend on one of them");
     if (launch.footprint.omitsReads)
       throw CannotSplit("its indices are data");
+    if (loop.hasAtomics || launch.record.mayAbandon())
+      throw CannotSplit(loop.hasAtomics ? "it has atomic operations"
+                                        : "it may have to be taken back");
     if (loop.print)
       throw CannotSplit("it calls printf");
     for (const abi::Access &access : loop.accesses)

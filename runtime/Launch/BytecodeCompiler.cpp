@@ -1,6 +1,7 @@
 // Everything that can fail without harm comes first in a program: allocations,
 // uploads, launches, and the reading of results. Only then is host data stored.
 
+#include "Abi/Abandoned.h"
 #include "Launch/Geometry.h"
 #include "Launch/LaunchRecord.h"
 #include "Memory/Layout.h"
@@ -19,7 +20,8 @@ public:
     program.loop = &loop;
     bringData();
     allocateScratch();
-    if (loop.print && record.placement == Placement::Resident)
+    if ((loop.print || record.mayAbandon()) &&
+        record.placement == Placement::Resident)
       takeSnapshots();
 
     for (const ScheduledKernel &kernel : record.kernels)
@@ -191,15 +193,24 @@ private:
     if (!loop.print && loop.traps.size == 0)
       return;
     const abi::LogHeader header{0, record.logWords, 0, 0};
-    log = allocate(sizeof header + record.logWords * sizeof(abi::U64));
+    const std::uint64_t end =
+                            sizeof header + record.logWords * sizeof(abi::U64),
+                        strays = hasWindows(loop)
+                                     ? loop.accesses.size * sizeof(abi::Stray)
+                                     : 0;
+    log = allocate(end + strays);
+    if (strays)
+      program.append({Opcode::TransferHostToDeviceAlways,
+                      {log, end, hostAddress(stage(strays)), strays}});
     void *staged = std::memcpy(stage(sizeof header), &header, sizeof header);
     program.append({Opcode::TransferHostToDeviceAlways,
                     {log, 0, hostAddress(staged), sizeof header}});
   }
 
-  /// The loop runs again if its log overflows.
+  /// The loop may run again, on the device or on the host.
   void takeSnapshots() {
-    const std::vector<Range> written = memory.written();
+    const std::vector<Range> written =
+        subtract(memory.written(), subtract(memory.overwritten, memory.inputs));
     for (const Layout::Segment &segment : layout.segments) {
       const std::span<const Range> parts = overlapping(written, segment.host);
       if (parts.empty())

@@ -1,5 +1,6 @@
 #include "Launch/DeviceSurveyor.h"
 
+#include "Abi/Abandoned.h"
 #include "Launch/Capabilities.h"
 #include "Launch/LoopState.h"
 #include "Launch/SurveyRun.h"
@@ -66,6 +67,10 @@ DeviceSurveyor::findExtents(const std::vector<Range> &safe, bool doubts) try {
     if (spent > call.work() && !context.forcedVariant)
       throw Failure("it finds too many rows for its work");
     const std::uint64_t finding = survey.run();
+    if (finding == abi::Exhausted)
+      throw Abandoned(
+          abi::Ending::Exhausted,
+          "an iteration needs more memory than a device has room for");
     if (finding == abi::Trapped)
       throw Failure("an iteration would stop the program");
     if (finding == abi::Missed) {

@@ -144,6 +144,14 @@ std::uint64_t totalSize(const Temporaries &temporaries) {
   return total;
 }
 
+bool LaunchRecord::mayAbandon() const {
+  return call.loop.mayAbandon &&
+         std::ranges::any_of(kernels, [](const ScheduledKernel &kernel) {
+           return std::ranges::count(kernel.launch->arguments,
+                                     abi::Parameter::Log, &abi::Argument::kind);
+         });
+}
+
 bool hasRows(const abi::Loop &loop) {
   bool found = false;
   forEachLaunch(loop, [&](const abi::Launch &launch) {

@@ -115,6 +115,9 @@ struct LaunchRecord {
   ConstantTables *constants = nullptr;
   /// For the other placements.
   BackingStore backingStore = {};
+
+  /// Whether the kernels that were chosen may have the launch taken back.
+  bool mayAbandon() const;
 };
 
 /// Allocates, uploads, launches, and brings back what does not stay resident.

@@ -1,5 +1,6 @@
 #include "Launch/Launcher.h"
 
+#include "Abi/Abandoned.h"
 #include "Abi/Fallback.h"
 #include "Drivers/Host/FloatingPoint.h"
 #include "Launch/Geometry.h"
@@ -95,6 +96,37 @@ bool runKnown(LaunchMemory &memory, LaunchCache &cache, const LoopState &state,
   return true;
 } catch (const NoRoom &) {
   return false;
+} catch (const Abandoned &outcome) {
+  if (outcome.strays.empty())
+    throw;
+  return false;
+}
+
+/// Each attempt has the windows that those before it lacked. Null if the launch
+/// took batches, which find their own footprints each time.
+std::unique_ptr<PreparedLaunch>
+runFresh(LaunchMemory &memory, LaunchContext &context, const abi::Loop &loop,
+         const abi::U64 *values, abi::U64 *results) {
+  constexpr unsigned maxAttempts = 64;
+  for (unsigned attempt = 1;; ++attempt) {
+    try {
+      auto fresh = std::make_unique<PreparedLaunch>(loop, values, context,
+                                                    memory.rules.keepsOffHost);
+      if (memory.rules.grid)
+        warnUnlessFollowed(*memory.rules.grid, *fresh);
+      return runPrepared(memory, *fresh, values, results) ? std::move(fresh)
+                                                          : nullptr;
+    } catch (const Abandoned &outcome) {
+      if (outcome.strays.empty() || attempt == maxAttempts)
+        throw;
+      context.strays.resize(outcome.strays.size());
+      for (std::size_t index = 0; index < outcome.strays.size(); ++index) {
+        abi::Stray &known = context.strays[index];
+        known = {std::max(known.least, outcome.strays[index].least),
+                 std::max(known.greatest, outcome.strays[index].greatest)};
+      }
+    }
+  }
 }
 
 } // namespace
@@ -163,12 +195,7 @@ DeviceDriver *launch(LaunchMemory &memory, LaunchCache &cache,
     tune(call, values, context);
   context.preference =
       state.winners.find(device->info, call).value_or(Preference());
-  auto fresh = std::make_unique<PreparedLaunch>(loop, values, context,
-                                                rules.keepsOffHost);
-  if (rules.grid)
-    warnUnlessFollowed(*rules.grid, *fresh);
-  // Batches find their own footprints each time, so keeping those gains little.
-  if (runPrepared(memory, *fresh, values, results)) {
+  if (auto fresh = runFresh(memory, context, loop, values, results)) {
     const std::optional<DeviceLock> lock = lockFor(memory, *device);
     if (cache.isFull())
       memory.expectEvictions();

@@ -22,6 +22,7 @@ PreparedLaunch::PreparedLaunch(const abi::Loop &loop, const abi::U64 *values,
   const bool isInPlace = record.placement == Placement::InPlace;
   HostMemory memory = threadHostMemory;
   memory.isReadInPlace = isInPlace && device.info.readsAnyHostMemory;
+  memory.strays = context.strays;
   DeviceSurveyor surveyor(call, values, context, isInPlace);
   if (!keepsOffHost &&
       (memory.isReadInPlace || record.placement == Placement::Resident) &&
@@ -51,6 +52,18 @@ PreparedLaunch::PreparedLaunch(const abi::Loop &loop, const abi::U64 *values,
     noteIndexLoads();
   scheduleAll(context,
               roomForTemporaries(context, isInPlace ? 0 : totalSize(placed)));
+  if (isInPlace && record.mayAbandon() && readsWhatItWrites())
+    record.placement = hasRows(loop) ? Placement::Packed : Placement::Copied;
+}
+
+bool PreparedLaunch::readsWhatItWrites() const {
+  for (abi::U32 index = 0; index < call.loop.accesses.size; ++index)
+    if (const abi::Access &access = call.loop.accesses[index];
+        access.mode != abi::Mode::Write && !(access.flags & abi::FollowsStore))
+      for (const Range range : footprint.rangesOf(index))
+        if (overlapsAny(writtenRanges, range))
+          return true;
+  return false;
 }
 
 void PreparedLaunch::scheduleAll(const LaunchContext &context,

@@ -78,6 +78,7 @@ public:
 
 private:
   void scheduleAll(const LaunchContext &context, std::uint64_t room);
+  bool readsWhatItWrites() const;
   void noteIndexLoads();
   void watchIndexLoads(const std::vector<DeviceCopy *> &deviceCopies);
 

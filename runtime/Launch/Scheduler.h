@@ -41,6 +41,8 @@ struct LaunchContext {
   /// See Options::variant.
   std::optional<unsigned> forcedVariant = std::nullopt;
   Preference preference = {};
+  /// See HostMemory::strays.
+  std::vector<abi::Stray> strays = {};
 };
 
 /// What the temporaries of one launch may take, beside `held` bytes of data.

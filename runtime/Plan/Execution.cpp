@@ -2,6 +2,7 @@
 
 #include "Abi/Fallback.h"
 #include "Drivers/Host/Process.h"
+#include "Launch/Attempts.h"
 #include "Plan/TaskMemory.h"
 #include "Support/Options.h"
 #include "Verify/Trial.h"
@@ -156,16 +157,20 @@ bool Execution::launch(const abi::Loop &loop, const abi::U64 *values,
   hold();
   try {
     // On trial, the plan sees only the host's run of the loop.
-    if (!failure && Options::get().verify)
+    if (!failure && takesTrials(loop))
       return startTrial(loop, plan.deviceOf(*task), values, results,
                         [&] { expectHostLoop(loop, values); });
     if (!failure) {
       memory.endLoans();
       TaskMemory taskMemory(plan, *task, downloads);
       DeviceDriver *device =
-          tornado::launch(taskMemory, task->launches, loop, values, results);
+          attemptLaunch(taskMemory, task->launches, loop, values, results);
       lastDevice = device ? device : lastDevice;
       hold();
+      if (takeAbandonment()) {
+        expectHostLoop(loop, values);
+        residency::flush();
+      }
       return device;
     }
   } catch (const Failure &cause) {

@@ -3,6 +3,7 @@
 #include "Abi/Fallback.h"
 #include "Bytecode/Interpreter.h"
 #include "Drivers/Host/Process.h"
+#include "Launch/Attempts.h"
 #include "Launch/LoopState.h"
 #include "Launch/ThreadMemory.h"
 #include "Residency/State.h"
@@ -180,9 +181,14 @@ bool isLeftToTrials(const abi::Loop &loop) {
   return Options::get().verify && (trial || loop.isFused);
 }
 
+bool takesTrials(const abi::Loop &loop) {
+  return Options::get().verify && !loop.isSearch && !loop.hasAtomics &&
+         !hasWindows(loop);
+}
+
 bool startTrial(const abi::Loop &loop, DeviceDriver *placed,
                 const abi::U64 *values, abi::U64 *results,
-                const std::function<void()> &expectHostLoop) {
+                const std::function<void()> &expectHostLoop) try {
   if (LoopCall(loop, values).iterations == 0)
     return false;
   const HostStateGuard guard;
@@ -195,6 +201,10 @@ bool startTrial(const abi::Loop &loop, DeviceDriver *placed,
   LoopState::of(loop).noteRun();
   trial = fresh.release();
   return true;
+} catch (const Abandoned &outcome) {
+  react(loop, outcome);
+  takeAbandonment();
+  return false;
 }
 
 void noteTrialStore(const char *name, Range range, bool isFloat) noexcept {

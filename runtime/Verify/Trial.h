@@ -15,6 +15,10 @@ namespace tornado {
 /// own, or it is part of the host's side of one.
 bool isLeftToTrials(const abi::Loop &loop);
 
+/// Whether --verify compares the loop's launches. It cannot if one call takes
+/// several, or if more than one outcome is right.
+bool takesTrials(const abi::Loop &loop);
+
 /// Runs the device's side, on the loop's default unless it is `placed`. It
 /// calls `expectHostLoop` first. False if the loop has no iterations. Throws
 /// Failure, with nothing changed, if it cannot.

@@ -73,7 +73,7 @@ static Words splitResponseFile(std::istream &file) {
 
 static bool isForPlugin(const std::string &word) {
   return isOneOf(word, {"--opencl", "--ptx", "--strict-fp", "--openmp-loops",
-                        "--openacc-loops", "--stdpar"});
+                        "--openacc-loops", "--stdpar", "--whole-program"});
 }
 
 /// The last is how g++ is told to pass over the attribute.

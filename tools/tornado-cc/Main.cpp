@@ -24,9 +24,23 @@ It takes every Clang option (see 'clang-22 --help'), and these:
   --openmp-loops       Offload OpenMP's loops too.
   --openacc-loops      Offload OpenACC's loops too.
   --stdpar             Offload the standard algorithms under par and par_unseq.
+  --whole-program      Let loops call functions in other files. Give it to every
+                       compile and to the link.
   --show-command       Print the Clang command and stop.
   --help, --version
 )";
+
+/// The one that Clang would run.
+static std::string linkerOf(const Words &words) {
+  std::string flavour = "ld", path;
+  for (const std::string &word : words)
+    if (word.starts_with("--ld-path="))
+      path = word.substr(word.find('=') + 1);
+    else if (word.starts_with("-fuse-ld="))
+      flavour = (word.find('/') == std::string::npos ? "ld." : "") +
+                word.substr(word.find('=') + 1);
+  return path.empty() ? flavour : path;
+}
 
 static Command commandFor(const Arguments &arguments) {
   const auto prefix =
@@ -67,6 +81,12 @@ static Command commandFor(const Arguments &arguments) {
                                "-Xlinker", "-rpath", "-Xlinker", libraries,
                                "-Wl,--push-state,--as-needed", "-ltornado",
                                "-Wl,--pop-state", "--end-no-unused-arguments"});
+  if (arguments.mayLink && has("whole-program"))
+    words.insert(words.end(),
+                 {"--start-no-unused-arguments",
+                  "--ld-path=" + libraries + "/tornado-link", "-Xlinker",
+                  "--tornado-linker=" + linkerOf(arguments.forClang),
+                  "--end-no-unused-arguments"});
   return {{}, words};
 }
 

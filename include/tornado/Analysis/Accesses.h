@@ -5,8 +5,8 @@
 #define TORNADO_ANALYSIS_ACCESSES_H
 
 #include "tornado/Abi.h"
-#include "tornado/Analysis/Flow.h"
 #include "tornado/Analysis/LinearForm.h"
+#include "tornado/Analysis/Races.h"
 
 namespace tornado {
 
@@ -32,7 +32,7 @@ struct Update {
 bool hasNativeAtomic(const Update &update);
 
 struct Access {
-  /// A load, a store, or an update's load.
+  /// A load, a store, an update's load, or an atomic of the source's.
   mlir::Operation *op;
   mlir::Value buffer;
   mlir::Value offset;
@@ -48,6 +48,8 @@ struct Access {
   std::optional<Update> update;
   /// No launch-time check can show that its iterations keep apart.
   bool isAtomic = false;
+  /// See the abi::AccessFlag of the same name.
+  bool isWindowed = false, isSpeculative = false;
   /// The number of an exact store to its element that always comes before it.
   std::optional<unsigned> follows;
 
@@ -71,6 +73,11 @@ public:
   /// Whether the runtime can find the access's extent without an inspector.
   bool isExact(const Access &access) const;
 
+  /// Whether an inspector must find it.
+  bool isInspected(const Access &access) const {
+    return !isExact(access) && !access.isWindowed;
+  }
+
   /// The store to which alone a load's value leads, in the same step of the
   /// same loops. Null if there is none.
   const Access *findSoleUse(const Access &load) const;
@@ -90,6 +97,7 @@ public:
   llvm::SmallVector<Access, 0> accesses;
 
 private:
+  void noteRaces(Access &access, const Races &races) const;
   bool dependsOnOutcome(const Access &update);
   std::optional<unsigned> findEarlierStore(const Access &access) const;
 };

@@ -26,6 +26,11 @@ struct Summary {
   unsigned needs() const;
   /// The size of one iteration's local arrays.
   std::uint64_t privateBytes() const;
+  /// Whether its kernels may find that iterations depend on each other. They
+  /// report that as one more trap, after those of the source.
+  bool checksRaces() const;
+  /// See abi::Loop::mayAbandon.
+  bool mayAbandon() const;
 
   NestOp nest;
   AccessAnalysis analysis;
@@ -42,6 +47,9 @@ std::string kernelNameOf(ScheduleOp schedule);
 
 /// The module that holds a function's kernels for one kind of device.
 std::string kernelModuleName(mlir::func::FuncOp function, bool forCpu);
+
+/// Whether it has a stack or a heap for each iteration.
+bool hasGrowingMemory(mlir::Operation *scope);
 
 } // namespace tornado
 

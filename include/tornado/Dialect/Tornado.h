@@ -47,6 +47,17 @@ inline constexpr llvm::StringLiteral fusedAttrName = "tornado.fused";
 inline constexpr llvm::StringLiteral trustedAttrName = "tornado.trusted",
                                      uncheckedAttrName = "tornado.unchecked";
 
+/// On a nest's function: see abi::Loop::isSearch.
+inline constexpr llvm::StringLiteral searchAttrName = "tornado.search";
+
+/// On an atomic: the source has it; and its iterations must also get their
+/// results in order.
+inline constexpr llvm::StringLiteral sharedAttrName = "tornado.shared",
+                                     rankedAttrName = "tornado.ranked";
+
+/// On a `tornado.note` in a variant: the width of its abi::Windowed access.
+inline constexpr llvm::StringLiteral windowedAttrName = "tornado.windowed";
+
 /// The name of the variants that hold a loop's surveys, and do not run it.
 inline constexpr llvm::StringLiteral surveyName = "survey";
 

@@ -56,12 +56,22 @@ def Tornado_GridQuery : Tornado_Enum<"GridQuery", "property of the grid", [
   I32EnumAttrCase<"GroupId", 2, "group_id">,
   I32EnumAttrCase<"GroupCount", 3, "num_groups">]>;
 
-def Tornado_Ending : Tornado_Enum<"Ending", "way to end the program", [
+def Tornado_Ending : Tornado_Enum<"Ending", "what follows a trap", [
   I32EnumAttrCase<"Error", 0, "error">,
   I32EnumAttrCase<"Abort", 1, "abort">,
   I32EnumAttrCase<"Exit", 2, "exit">,
   I32EnumAttrCase<"QuickExit", 3, "quick_exit">,
-  I32EnumAttrCase<"ImmediateExit", 4, "immediate_exit">]>;
+  I32EnumAttrCase<"ImmediateExit", 4, "immediate_exit">,
+  I32EnumAttrCase<"Thrown", 5, "thrown">,
+  I32EnumAttrCase<"Declined", 6, "declined">,
+  I32EnumAttrCase<"Exhausted", 7, "exhausted">,
+  I32EnumAttrCase<"Left", 8, "left">]>;
+
+def Tornado_Question : Tornado_Enum<"Question", "what a stub asks the runtime", [
+  I32EnumAttrCase<"Capacity", 0, "capacity">,
+  I32EnumAttrCase<"Limit", 1, "limit">,
+  I32EnumAttrCase<"HasPlainLetters", 2, "has_plain_letters">,
+  I32EnumAttrCase<"HasPlainRandom", 3, "has_plain_random">]>;
 
 def Tornado_Query : Tornado_Enum<"Query", "what only the runtime knows", [
   I32EnumAttrCase<"First", 0, "first">,
@@ -183,13 +193,17 @@ def Tornado_TemporaryOp : Tornado_Op<"temporary"> {
 def Tornado_AllocaOp : Tornado_Op<"alloca"> {
   let summary = "uninitialised private or work-group memory, aligned to 16";
   let description = [{
+    With a `capacity` it has so many times the size, and a kernel finds it in a
+    temporary.
+
     ```mlir
     %scratch = tornado.alloca 64 : <private>
+    %stack = tornado.alloca 8 times %capacity : <private>
     ```
   }];
-  let arguments = (ins I64Attr:$size);
+  let arguments = (ins I64Attr:$size, Optional<I64>:$capacity);
   let results = (outs Res<Tornado_Buffer, "", [MemAlloc]>:$buffer);
-  let assemblyFormat = "$size attr-dict `:` type($buffer)";
+  let assemblyFormat = "$size (`times` $capacity^)? attr-dict `:` type($buffer)";
   let hasVerifier = 1;
 }
 
@@ -348,6 +362,18 @@ def Tornado_ReadableOp : Tornado_Op<"readable", [MemoryEffects<[MemRead]>]> {
   let assemblyFormat = "$address `,` $size attr-dict";
 }
 
+def Tornado_AskOp : Tornado_Op<"ask", [Pure]> {
+  let summary = "the runtime's answer to an abi::Question, before the launch";
+  let description = [{
+    ```mlir
+    %depth = tornado.ask capacity
+    ```
+  }];
+  let arguments = (ins Tornado_Question:$question);
+  let results = (outs I64:$answer);
+  let assemblyFormat = "$question attr-dict";
+}
+
 def Tornado_RequireOp : Tornado_Op<"require", [MemoryEffects<[MemWrite]>]> {
   let summary = "leaves the loop to the host unless the condition holds";
   let description = [{
@@ -486,6 +512,40 @@ def Tornado_ScanOp : Tornado_Op<"scan", [AllTypesMatch<["share", "before"]>]> {
   let assemblyFormat = "$accumulator `(` $share `)` attr-dict `:` type($share)";
 }
 
+def Tornado_RunningOp : Tornado_Op<"running",
+    [AllTypesMatch<["initial", "keeps", "factor", "term", "value"]>,
+     MemoryEffects<[MemWrite]>]> {
+  let summary = "what a value is when an iteration starts";
+  let description = [{
+    Each iteration turns `s` into `factor * s kind term`, or into `term` if
+    `keeps` is zero, and then takes the remainder by any `modulus`. A
+    `tornado.advance` gives what the user's own code makes of it.
+
+    ```mlir
+    %s = tornado.running addf from %initial by %keeps, %factor, %term : f32
+    ```
+  }];
+  let arguments = (ins Tornado_Operator:$kind, AnyType:$initial, AnyType:$keeps,
+                       AnyType:$factor, AnyType:$term, Optional<I64>:$modulus);
+  let results = (outs AnyType:$value);
+  let assemblyFormat = [{
+    $kind `from` $initial `by` $keeps `,` $factor `,` $term
+    (`modulo` $modulus^)? attr-dict `:` type($value)
+  }];
+}
+
+def Tornado_AdvanceOp : Tornado_Op<"advance",
+    [AllTypesMatch<["value", "next"]>, MemoryEffects<[MemWrite]>]> {
+  let summary = "what a running value is when an iteration ends";
+  let description = [{
+    ```mlir
+    tornado.advance %s to %next : f32
+    ```
+  }];
+  let arguments = (ins AnyType:$value, AnyType:$next);
+  let assemblyFormat = "$value `to` $next attr-dict `:` type($value)";
+}
+
 def Tornado_ResultOp : Tornado_Op<"result"> {
   let summary = "all contributions combined, in the host code after the nest";
   let description = [{
@@ -531,7 +591,7 @@ def Tornado_LibmOp : Tornado_Op<"libm", [Pure]> {
 }
 
 def Tornado_TrapOp : Tornado_Op<"trap", [MemoryEffects<[MemWrite]>]> {
-  let summary = "abandons the iteration, and stops the program afterwards";
+  let summary = "abandons the iteration, with the abi::Ending that follows";
   let description = [{
     The trap of the lowest iteration decides how, and with which status. One
     in the host code after a nest stops it at once.
@@ -561,7 +621,8 @@ def Tornado_NoteOp : Tornado_Op<"note", [MemoryEffects<[MemWrite]>]> {
   let summary = "in an inspector, reports that an access would happen";
   let description = [{
     With `last`, it gives the ends of what a loop's steps touch. The note in that
-    loop is then `summed`, and matters only to the check for collisions.
+    loop is then `summed`, and matters only to the check for collisions. In a
+    variant, it tests an access against its window.
 
     ```mlir
     tornado.note 3, %x[%offset]

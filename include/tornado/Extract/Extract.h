@@ -43,6 +43,9 @@ struct LoopSite {
   /// If there is one, it is a flag that has OpenMP's threads run the loop once
   /// control has skipped it.
   llvm::Value *wantsThreads = nullptr;
+  /// It can be left early. Its stub runs only iterations that do not leave, and
+  /// the original loop goes on from there.
+  bool isSearch = false;
   /// One for each parameter of the nest's function.
   llvm::SmallVector<Input> inputs;
 };
@@ -56,11 +59,18 @@ struct ExtractedNest {
 using CompileSource =
     llvm::function_ref<std::unique_ptr<llvm::Module>(llvm::StringRef)>;
 
+/// Where the bodies of callees come from, if the host module lacks them.
+struct Sources {
+  CompileSource compile;
+  /// The program's other files.
+  llvm::ArrayRef<std::unique_ptr<llvm::Module>> others;
+};
+
 /// Adds a function to `nests` for each outermost annotated loop that `known`
 /// lacks. A loop that cannot be translated gets diagnostics instead. The host
 /// code is unchanged.
 llvm::SmallVector<ExtractedNest>
-extractNests(llvm::Module &host, mlir::ModuleOp nests, CompileSource compile,
+extractNests(llvm::Module &host, mlir::ModuleOp nests, const Sources &sources,
              llvm::ArrayRef<ExtractedNest> known = {});
 
 /// On the back edge of a loop that has lost its mark, after a warning.

@@ -26,6 +26,7 @@ struct CompileOptions {
   bool openMPLoops = false;
   bool openACCLoops = false;
   bool parallelAlgorithms = false;
+  bool wholeProgram = false;
   bool remarks = false;
   bool missedRemarks = false;
   Stage emit = Stage::Object;
@@ -56,6 +57,9 @@ struct Compilation {
   const CompileOptions &options;
   /// Compiles C++ text for the host module's target. Null on failure.
   std::function<std::unique_ptr<llvm::Module>(llvm::StringRef)> compileSource;
+
+  /// The program's other files, at a link under --whole-program.
+  std::vector<std::unique_ptr<llvm::Module>> others = {};
 
   std::vector<Report> reports = {};
   /// The stage that the options ask for, unless that is the object.

@@ -81,6 +81,15 @@ def FormNest : Tornado_FunctionPass<"tornado-form-nest"> {
   }];
 }
 
+def InferCounters : Tornado_FunctionPass<"tornado-infer-counters"> {
+  let summary = "Finds the counters from which iterations take places in order";
+  let description = [{
+    ```
+    slot[next[b]++] = i   ==>   p = ranked atomic add 1, next[b]; slot[p] = i
+    ```
+  }];
+}
+
 def AccumulateFixedUpdates
     : Tornado_FunctionPass<"tornado-accumulate-fixed-updates"> {
   let summary = "Turns updates of one fixed element into a reduction";

@@ -57,6 +57,12 @@ void write_result(long address, T value, const char *name, bool isFloat) {
     write_at(address, value);
 }
 
+struct Block {
+  const long address;
+  explicit Block(long size) : address((long)__builtin_malloc(size)) {}
+  ~Block() { __builtin_free((void *)address); }
+};
+
 inline void write_extent(long *extent, long offset) {
   extent[0] = min(extent[0], offset);
   extent[1] = max(extent[1], offset);

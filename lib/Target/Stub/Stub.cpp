@@ -50,7 +50,7 @@ public:
       if (auto accumulator = value.getDefiningOp<AccumulatorOp>())
         startTotal(accumulator);
       else if (Operation *op = value.getDefiningOp();
-               op && op->getNumOperands() == 0)
+               op && op->getNumOperands() == 0 && !isa<AskOp>(op))
         print(op);
       else
         define(value, fromWord(value.getType(),
@@ -59,6 +59,7 @@ public:
                                                              : value)) +
                                    "]"));
     }
+    inspector.walk([&](AllocaOp memory) { allocateGrowing(memory); });
     line("const auto visit = inspection->visit;");
     line("U64 iteration = 0;");
     for (const BlockArgument counter : inspector.getBody()->getArguments())
@@ -122,10 +123,11 @@ public:
   /// `watches` has the abi::Watch bits of what the loop might set.
   void printEntry(func::FuncOp function, unsigned watches) {
     startFunction();
-    SmallVector<std::string> parameters;
+    SmallVector<std::string> parameters, names;
     for (const Value parameter : function.getArguments()) {
       const Type type = parameter.getType();
       const std::string name = declare(parameter);
+      names.push_back(name);
       parameters.push_back(
           (type.isF32() || type.isF64() ? typeName(type) : "long") + " " +
           name);
@@ -135,6 +137,7 @@ public:
     open("extern \"C\" bool " + stubSymbol(function) + "(" +
          llvm::join(parameters, ", ") + ")");
     watched = watches;
+    ownCall = stubSymbol(function) + "(" + llvm::join(names, ", ") + ")";
     printBlock(function.front());
     statement("return !tornado_undo(&" + tables + "::loop);");
     close();
@@ -144,6 +147,16 @@ private:
   void declineUnless(const Twine &condition, StringRef cause) {
     statement("if (!" + condition + ") return tornado_decline(&" + tables +
               "::loop, " + c::quote(cause) + "), false;");
+  }
+
+  void allocateGrowing(AllocaOp memory) {
+    if (!memory.getCapacity())
+      return;
+    const std::string name = declare(memory);
+    statement(formatv("const Block {0}({1} * {2});", name, memory.getSize(),
+                      use(memory.getCapacity(), Precedence::Unary)));
+    statement("if (!" + name + ".address) return false;");
+    bind(memory, {name + ".address", Precedence::Atom});
   }
 
   void checkReadable(const std::string &at, Type type) {
@@ -205,6 +218,13 @@ private:
         })
         .Case([&](ReadableOp) {
           return call("tornado_readable", op->getOperands());
+        })
+        .Case([&](AskOp ask) {
+          return Expression{
+              formatv(
+                  "(long)tornado_ask(&{0}::loop, tornado::abi::Question({1}))",
+                  tables, static_cast<unsigned>(ask.getQuestion())),
+              Precedence::Unary, true};
         })
         .Case([&](LibmOp libm) { return expressLibm(libm); })
         .Default(std::nullopt);
@@ -288,7 +308,9 @@ private:
     if (summary.results.slots)
       line("ulong results[" + Twine(summary.results.slots) + "];");
     line("if (!tornado_launch(&" + tables + "::loop, (const ulong *)values, " +
-         (summary.results.slots ? "results" : "nullptr") + ")) return false;");
+         (summary.results.slots ? "results" : "nullptr") + ")) return " +
+         (summary.mayAbandon() ? "tornado_retries() && " + ownCall : "false") +
+         ";");
     if (!summary.traps.empty())
       line("tornado_end_if_trapped(&" + tables + "::loop);");
   }
@@ -307,6 +329,8 @@ private:
   void printStatement(Operation *op) override {
     TypeSwitch<Operation *>(op)
         .Case([&](AllocaOp alloca) {
+          if (alloca.getCapacity())
+            return;
           const std::string name = declare(alloca);
           statement(
               formatv("alignas(16) char {0}[{1}];", name, alloca.getSize()));
@@ -340,7 +364,7 @@ private:
   }
 
   const Summary &summary;
-  std::string tables;
+  std::string tables, ownCall;
   bool isInspector = false, checksLoads = false, endsIterations = false;
   unsigned inexactCalls = 0, watched = 0;
 };

@@ -79,7 +79,7 @@ public:
     const std::string variants = table("Variant", "variants", variantRows);
     const bool inspects =
         llvm::any_of(analysis.accesses, [&](const Access &access) {
-          return !analysis.isExact(access);
+          return analysis.isInspected(access);
         });
     auto name = function->getAttrOfType<StringAttr>(sourceNameAttrName);
     const std::pair<StringRef, std::string> fields[] = {
@@ -107,11 +107,7 @@ public:
         {"privateBytes", std::to_string(summary.privateBytes())},
         {"inspect", inspects ? "inspect" : "nullptr"},
         {"inexactCalls", std::to_string(inspector.countInexactCalls())},
-        {"traps", table("char *const", "traps",
-                        llvm::map_to_vector(summary.traps,
-                                            [](TrapOp trap) {
-                                              return quote(describeTrap(trap));
-                                            }))},
+        {"traps", table("char *const", "traps", describeTraps())},
         {"print", summary.prints.empty() ? "nullptr" : "print"},
         {"combine",
          summary.results.accumulators.empty() ? "nullptr" : "combine"},
@@ -120,13 +116,17 @@ public:
          llvm::any_of(summary.prints, printsText) ? "true" : "false"},
         {"identity", table("U64", "identity", describeIdentity())},
         {"isFused", function->hasAttr(fusedAttrName) ? "true" : "false"},
-        {"hasScan", holds<ScanOp>(nest) ? "true" : "false"},
+        {"hasScan", holds<ScanOp, RunningOp>(nest) ? "true" : "false"},
         {"combinesInOrder", summary.results.areOrdered ? "true" : "false"},
         {"isTrusted", function->hasAttr(trustedAttrName) ? "true" : "false"},
         {"workValue", "0"},
         {"bodyLocation", describeBody()},
         {"surveys", table("Launch", "surveys", surveyRows)},
-        {"evenDimensions", std::to_string(inspector.findEvenDimensions())}};
+        {"evenDimensions", std::to_string(inspector.findEvenDimensions())},
+        {"mayAbandon", summary.mayAbandon() ? "true" : "false"},
+        {"isSearch", function->hasAttr(searchAttrName) ? "true" : "false"},
+        {"hasAtomics",
+         holds<AtomicOp, CompareExchangeOp>(nest) ? "true" : "false"}};
     text += "void *state;\nconst Loop loop = {\n";
     for (const auto &[field, value] : fields)
       text += formatv("    .{0} = {1},\n", field, value);
@@ -173,6 +173,8 @@ private:
       commutes = static_cast<unsigned>(*access.update->kind);
     else if (access.update)
       commutes = commutesAs(access.update->effect);
+    else if (access.isAtomic)
+      commutes = commutesAs(access.buffer);
     if (auto store = dyn_cast<StoreOp>(access.op)) {
       if (isInvariant(store.getValue(), nest))
         commutes = commutesAs(store.getValue());
@@ -201,7 +203,7 @@ private:
                    "Linear Inspected Steers Unreplayed "
                    "AlwaysAtomic Repeats Appends Tolerant Isolated "
                    "IsolatedIfAtomic Speculative Private Claims Replayed "
-                   "FollowsStore SteersWide"),
+                   "FollowsStore SteersWide Windowed"),
         commutes, guard, offset, form, table("NoWrap", "noWraps", noWraps),
         std::to_string(variesWith) + "U", describeOrigin(access),
         elements[number], congruence.period, congruence.phase,
@@ -247,6 +249,15 @@ private:
       body = body ? body : inner[-1];
     }
     return body ? quote(describeLocation(*body)) : "nullptr";
+  }
+
+  Rows describeTraps() const {
+    Rows rows = llvm::map_to_vector(
+        summary.traps, [](TrapOp trap) { return quote(describeTrap(trap)); });
+    if (summary.checksRaces())
+      rows.push_back(
+          quote("with this data, its iterations can only run in order"));
+    return rows;
   }
 
   Rows describeIdentity() const {
@@ -338,6 +349,9 @@ std::string quoteName(StringRef name) {
 std::string describeTrap(TrapOp trap) {
   if (framesOf(trap.getLoc()).empty())
     return trap.getMessage().str();
+  if (trap.getEnding() > Ending::Thrown)
+    return trap.getMessage().str() + " (" +
+           describeLocation(framesOf(trap.getLoc()).back()) + ")";
   return describeLocation(trap.getLoc()) + ": " + trap.getMessage().str() +
          " in a parallel loop" + describeCallers(trap.getLoc());
 }

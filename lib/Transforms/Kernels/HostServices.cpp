@@ -1,5 +1,5 @@
 // What a kernel does through buffers that the runtime provides: finding the
-// device's copy of a row, and reporting traps and calls of printf.
+// device's copy of a row, and reporting traps, strays and calls of printf.
 
 #include "Lowering.h"
 
@@ -97,6 +97,60 @@ void lowerRows(KernelOp kernel) {
     row.erase();
 }
 
+/// Not every device has an atomic maximum of 64 bits.
+static void raise(Builder &builder, Value log, Value offset, Value value) {
+  const Variable seen(builder, builder.i64(0), "seen");
+  builder.repeat([&] {
+    const Value expected = seen.get(builder);
+    const Value old =
+        builder.make<CompareExchangeOp>(expected, value, log, offset);
+    seen.set(builder, old);
+    return builder.bitAnd(
+        builder.compare(arith::CmpIPredicate::ne, old, expected),
+        builder.compare(arith::CmpIPredicate::ult, old, value));
+  });
+}
+
+void lowerWindows(KernelOp kernel) {
+  if (!holds<NoteOp>(kernel))
+    return;
+  Builder host = Builder::hostOf(kernel);
+  const Value log = host.service(Service::Log);
+  DenseMap<Value, std::pair<Value, Value>> windows;
+  kernel.walk([&](NoteOp note) {
+    auto &[least, span] = windows[note.getBuffer()];
+    if (!least) {
+      least = host.query(Query::LeastOffset, 0, note.getBuffer());
+      span = host.query(Query::SpanBytes, 0, note.getBuffer());
+    }
+    const std::int64_t width =
+        note->getAttrOfType<IntegerAttr>(windowedAttrName).getInt();
+    const Value room = host.max(host.add(span, 1 - width), host.i64(0));
+    Builder at(note);
+    at.ifThen(
+        at.compare(arith::CmpIPredicate::uge,
+                   at.fold<arith::SubIOp>(note.getOffset(), least), room),
+        [&] {
+          const Value words = at.resize(
+              at.load(at.getI32Type(), log,
+                      at.i64(offsetof(abi::LogHeader, capacityWords))),
+              at.getI64Type(), false);
+          const Value stray =
+                          at.add(at.mul(words, sizeof(abi::U64)),
+                                 static_cast<std::int64_t>(
+                                     sizeof(abi::LogHeader) +
+                                     note.getAccess() * sizeof(abi::Stray))),
+                      biased = at.apply(Operator::Xor, note.getOffset(),
+                                        at.i64(INT64_MIN));
+          raise(at, log, stray, at.bitNot(biased));
+          const Value end = at.apply(Operator::Add, biased, at.i64(width));
+          raise(at, log, at.add(stray, offsetof(abi::Stray, greatest)), end);
+          at.make<LeaveOp>();
+        });
+    note.erase();
+  });
+}
+
 /// Keeps the lowest report in the log, as the greatest complement.
 static void lowerTrap(TrapOp trap, SiteOp site, Value log) {
   Builder builder(trap);
@@ -111,16 +165,7 @@ static void lowerTrap(TrapOp trap, SiteOp site, Value log) {
       builder.i64(std::int64_t{site.getNumber()} << abi::SiteShift |
                   static_cast<std::int64_t>(trap.getEnding())
                       << abi::EndingShift)));
-  const Variable seen(builder, builder.i64(0), "seen");
-  builder.repeat([&] {
-    const Value expected = seen.get(builder);
-    const Value old = builder.make<CompareExchangeOp>(
-        expected, report, log, builder.i64(offsetof(abi::LogHeader, trap)));
-    seen.set(builder, old);
-    return builder.bitAnd(
-        builder.compare(arith::CmpIPredicate::ne, old, expected),
-        builder.compare(arith::CmpIPredicate::ult, old, report));
-  });
+  raise(builder, log, builder.i64(offsetof(abi::LogHeader, trap)), report);
   // Beside a running total, every point must reach the barriers. The only traps
   // there are those of private arrays, after which it is safe to go on.
   if (trap->getParentOfType<ScopeOp>())

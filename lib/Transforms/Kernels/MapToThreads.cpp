@@ -89,9 +89,14 @@ private:
     BlockArgument own = tiles.getBody()->getArgument(axis);
     own.replaceAllUsesWith(builder.named(
         number, nameOf(own.getLoc()).empty() ? "tile" : nameOf(own.getLoc())));
-    if (axis == 0)
-      builder.getInsertionBlock()->getOperations().splice(
-          builder.getInsertionPoint(), tiles.getBody()->getOperations());
+    if (axis)
+      return;
+    const OpBuilder::InsertionGuard guard(builder);
+    // The iterations after one that strays show what else is lacking.
+    if (holds<NoteOp>(tiles))
+      builder.createBlock(&builder.make<ScopeOp>().getRegion());
+    builder.getInsertionBlock()->getOperations().splice(
+        builder.getInsertionPoint(), tiles.getBody()->getOperations());
   }
 
   std::pair<Value, Value> globalIdAndSize(unsigned axis) {
@@ -153,6 +158,8 @@ struct MapToThreads : impl::MapToThreadsBase<MapToThreads> {
     for (KernelOp kernel : kernels) {
       kernel.walk(lowerTiles);
       lowerForalls(kernel);
+      lowerWindows(kernel);
+      lowerGrowingMemory(kernel);
       kernel.walk(lowerButterfly);
       lowerLogging(kernel);
       for (const PublishOp publish :

@@ -15,12 +15,14 @@ using namespace mlir;
 namespace tornado {
 
 /// Of the traps in one of the source's iterations, the first must be reported.
-/// Threads could tell which only by its site.
+/// Threads could tell which only by its site. And a caller that catches would
+/// see what the iteration does after it has thrown.
 static bool mayShareIteration(scf::ForOp loop) {
   SmallVector<TrapOp> traps;
   loop.walk([&](TrapOp trap) { traps.push_back(trap); });
   return traps.empty() ||
-         (traps.size() == 1 && constantOf(traps[0].getStatus()).has_value());
+         (traps.size() == 1 && traps[0].getEnding() < Ending::Thrown &&
+          constantOf(traps[0].getStatus()).has_value());
 }
 
 /// Adjacent threads then take rising addresses.

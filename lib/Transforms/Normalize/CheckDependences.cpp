@@ -92,7 +92,7 @@ std::optional<Collision> findCollision(const Access &write, const Access &other,
 }
 
 bool surelyRuns(const Access &access, const AccessAnalysis &analysis) {
-  return access.guards.empty() &&
+  return access.guards.empty() && !access.isSpeculative &&
          llvm::all_of(access.counters, [&](unsigned counter) {
            const Value count = analysis.linearizer.counters[counter].count;
            return isInvariant(count, analysis.scope) && constantOf(count) != 0;
@@ -147,15 +147,62 @@ bool isContested(const Access &write, const Access &read,
 }
 
 bool commute(const Access &a, const Access &b) {
-  return a.update && b.update && a.update->kind == b.update->kind;
+  return (isSharedAtomic(a.op) && isSharedAtomic(b.op)) ||
+         (a.update && b.update && a.update->kind == b.update->kind);
+}
+
+/// The iterations after the one that leaves would have written too.
+LogicalResult checkSearch(const AccessAnalysis &analysis) {
+  const Access *write =
+      llvm::find_if(analysis.accesses, [](const Access &access) {
+        return access.mode == abi::Mode::Write ||
+               (access.mode == abi::Mode::Update &&
+                (!access.update ||
+                 (access.linear && !access.linear->form.strides.empty())));
+      });
+  if (write == analysis.accesses.end())
+    return success();
+  std::optional<Location> place;
+  analysis.scope->walk([&](TrapOp trap) {
+    if (!place && trap.getMessage().contains("'break'"))
+      place = trap.getLoc();
+  });
+  InFlightDiagnostic error =
+      emitError(place.value_or(analysis.scope->getLoc()));
+  error << "'break' or 'return' cannot leave a parallel loop that writes '"
+        << write->name() << "'";
+  error.attachNote(analysis.scope->getLoc()) << "in this parallel loop";
+  error.attachNote(write->op->getLoc())
+      << "search for the end in one loop, and write in a second";
+  return failure();
+}
+
+LogicalResult checkWindows(const AccessAnalysis &analysis) {
+  for (const Access &access : analysis.accesses)
+    if (access.isWindowed && !access.root()) {
+      InFlightDiagnostic error = emitError(access.op->getLoc());
+      error << "a parallel loop cannot follow a pointer where an atomic or a "
+               "running value decides";
+      error.attachNote(analysis.scope->getLoc()) << "in this parallel loop";
+      error.attachNote(access.op->getLoc())
+          << "keep the data in one array, and use an index";
+      return failure();
+    }
+  return success();
 }
 
 struct CheckDependences : impl::CheckDependencesBase<CheckDependences> {
   void runOnOperation() override {
     const NestOp nest = nestOf(getOperation());
-    if (!nest || getOperation()->hasAttr(uncheckedAttrName))
+    if (!nest)
       return;
     const AccessAnalysis analysis(nest);
+    if (failed(checkWindows(analysis)) ||
+        (getOperation()->hasAttr(searchAttrName) &&
+         failed(checkSearch(analysis))))
+      return signalPassFailure();
+    if (getOperation()->hasAttr(uncheckedAttrName))
+      return;
     DenseSet<Value> reported;
     for (const Access &write : analysis.accesses) {
       if (write.mode == abi::Mode::Read || !write.linear ||

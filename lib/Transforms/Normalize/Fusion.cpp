@@ -172,7 +172,8 @@ bool isFusible(func::FuncOp function) {
   if (!nest || holds<scf::ForOp, scf::WhileOp>(nest))
     return false;
   const AccessAnalysis analysis(nest);
-  return !holds<TrapOp, RowOp, AllocaOp>(nest) && !hasOrderedEffects(nest) &&
+  return !holds<TrapOp, RowOp, AllocaOp>(nest) && !hasRaces(nest) &&
+         !function->hasAttr(searchAttrName) && !hasOrderedEffects(nest) &&
          llvm::all_of(
              analysis.accesses,
              [&](const Access &access) { return access.linear.has_value(); }) &&

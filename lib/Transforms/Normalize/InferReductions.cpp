@@ -5,6 +5,7 @@
 //   s = s0; for i: s = s + f(i)
 //     ==>   for i: contribute 0 + f(i); s = s0 + result
 
+#include "Carried.h"
 #include "tornado/Transforms/Passes.h"
 #include "tornado/Transforms/Utils/Accumulators.h"
 
@@ -32,61 +33,6 @@ void forwardPassedOn(scf::ForOp loop) {
                                    loop.getBody()->getTerminator());
     }
 }
-
-/// Follows the merges of a carried value with a flag: whether it was assigned
-/// on the way, and if `onlyNan` is set, whether it was assigned a NaN.
-class AssignedFlag {
-public:
-  AssignedFlag(scf::ForOp loop, unsigned position, bool onlyNan)
-      : top(loop), start(loop.getRegionIterArg(position)),
-        closure(mergeClosure(start, loop)), onlyNan(onlyNan) {
-    top.setInsertionPointToStart(loop.getBody());
-  }
-
-  Value of(Value value) {
-    if (value == start || !closure.contains(value))
-      return top.boolean(value != start && !onlyNan);
-    if (const Value known = flags.lookup(value))
-      return known;
-    Builder builder = top;
-    builder.setInsertionPointAfterValue(value);
-    if (auto select = value.getDefiningOp<arith::SelectOp>()) {
-      const Value a = incoming(builder, select.getTrueValue(), value);
-      const Value b = incoming(builder, select.getFalseValue(), value);
-      return flags[value] = builder.select(select.getCondition(), a, b);
-    }
-    const Variable variable(top, top.getI1Type(), "assigned");
-    const Value flag = flags[value] = variable.get(builder);
-    SmallVector<OpOperand *> uses;
-    for (const Value source : mergedFrom(value))
-      for (OpOperand &use : source.getUses())
-        if (llvm::is_contained(mergedInto(use), value))
-          uses.push_back(&use);
-    for (OpOperand *use : uses) {
-      Builder before(use->getOwner());
-      variable.set(before, incoming(before, use->get(), value));
-    }
-    return flag;
-  }
-
-private:
-  Value incoming(Builder &builder, Value source, Value merge) {
-    const std::optional<Choice> choice = asChoice(merge);
-    if (!onlyNan || !choice || closure.contains(source) || isUndefined(source))
-      return of(source);
-    const Value kept =
-        choice->onTrue == source ? choice->onFalse : choice->onTrue;
-    return builder.bitOr(
-        of(kept),
-        builder.make<arith::CmpFOp>(arith::CmpFPredicate::UNO, source, source));
-  }
-
-  Builder top;
-  Value start;
-  ValueSet closure;
-  bool onlyNan;
-  DenseMap<Value, Value> flags;
-};
 
 /// A variable that is read after an inner loop or a branch assigned it looks
 /// carried. If every iteration takes the same path, it is either always
@@ -199,21 +145,6 @@ void bypassBranch(scf::IfOp branch) {
   }
 }
 
-/// An iteration that starts from the identity may take a branch that it skips
-/// in the sequential loop. Returns whether such a branch reads the host's
-/// memory.
-bool markSpeculativeLoads(scf::ForOp loop, unsigned position) {
-  const ForwardSlice slice(loop.getRegionIterArg(position), loop);
-  bool hasAny = false;
-  for (Operation *op : slice.operations)
-    if (auto load = dyn_cast<LoadOp>(op);
-        load && load.getBuffer().getType().getSpace() == Space::Global) {
-      mark(load, speculativeAttrName);
-      hasAny = true;
-    }
-  return hasAny;
-}
-
 bool takesNan(scf::ForOp loop, const Reduction &reduction) {
   return reduction.kind == Reduction::Kind::Best &&
          reduction.preference.isUnsigned &&
@@ -227,12 +158,6 @@ SmallVector<Value> countersOf(scf::ForOp loop) {
     counters.insert(counters.begin(), loop.getInductionVar());
   return counters;
 }
-
-/// A loop's carried value, and what it is before and after the whole nest.
-struct Ends {
-  Value initial;
-  Value final;
-};
 
 class ReductionRewriter {
 public:
@@ -259,6 +184,8 @@ private:
     if (scf::ForOp inner = delegate(loop, ends, innerEnds))
       return rewrite(inner, innerEnds);
 
+    while (freeOne(loop, ends)) {
+    }
     const FailureOr<SmallVector<Reduction>> reductions = findReductions(loop);
     if (failed(reductions))
       return failure();
@@ -266,6 +193,21 @@ private:
          reductions.value_or(SmallVector<Reduction>()))
       accumulate(loop, reduction, ends);
     return success();
+  }
+
+  /// Rids the loop of one value that is no plain reduction, if it can.
+  bool freeOne(scf::ForOp loop, ArrayRef<Ends> ends) {
+    SmallVector<unsigned> others;
+    sortCarried(loop, others);
+    for (const unsigned position : others) {
+      if (const std::optional<BestByOrder> order = matchOrder(loop, position))
+        return accumulateBest(loop, *order, ends, before, after), true;
+      if (const std::optional<Recurrence> recurrence =
+              matchRecurrence(loop, position);
+          recurrence && loop == outermost)
+        return introduceRunning(loop, *recurrence), true;
+    }
+    return false;
   }
 
   /// The nest has an iteration, so a value that all of them assign is known.
@@ -351,8 +293,7 @@ private:
     AccumulatorOp any = buildOperatorAccumulator(
         before, "assigned", Operator::Or, before.getBoolAttr(false));
     Builder(loop.getBody()->getTerminator())
-        .make<ContributeOp>(any, AssignedFlag(loop, position, false)
-                                     .of(yielded(loop, position).get()));
+        .make<ContributeOp>(any, buildAssignedFlag(loop, position));
     return after.make<ResultOp>(after.getI1Type(), any).getResult(0);
   }
 
@@ -402,8 +343,7 @@ private:
         declare(loop, reduction, ends[positions.front()]);
     Builder bottom(loop.getBody()->getTerminator());
     auto flag = [&](unsigned position, bool onlyNan) {
-      return AssignedFlag(loop, position, onlyNan)
-          .of(yielded(loop, position).get());
+      return buildAssignedFlag(loop, position, onlyNan);
     };
 
     const Value assigned = reduction.kind == Reduction::Kind::Logical &&
@@ -494,7 +434,20 @@ struct InferReductions : impl::InferReductionsBase<InferReductions> {
           return;
         privatizeUniformlyAssigned(inner, inner);
         restoreFlagAssignments(inner);
-        isValid = isValid && succeeded(findReductions(inner));
+        SmallVector<unsigned> others;
+        sortCarried(inner, others);
+        llvm::erase_if(others, [&](unsigned position) {
+          return matchOrder(inner, position).has_value();
+        });
+        if (others.empty())
+          return;
+        // One with a running value runs in order.
+        if (llvm::all_of(others, [&](unsigned position) {
+              return matchRecurrence(inner, position).has_value();
+            }))
+          inner->removeAttr(parallelAttrName);
+        else
+          isValid = isValid && succeeded(findReductions(inner));
       });
       if (!isValid || failed(ReductionRewriter(outermost).run()))
         return signalPassFailure();

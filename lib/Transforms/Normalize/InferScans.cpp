@@ -106,6 +106,47 @@ void markAppends(scf::ForOp loop, const Scan &scan) {
   });
 }
 
+/// The next iteration overwrites what one that counts nothing has stored.
+///
+///   out[n] = x; n += c   ==>   if (c || is last) out[n] = x; n += c
+void skipOverwritten(scf::ForOp loop, const Scan &scan, Value share) {
+  const Value carried = loop.getRegionIterArg(scan.position);
+  auto isAtTotal = [&](Operation *user) {
+    auto store = dyn_cast<StoreOp>(user);
+    return store && store->getParentOp() == loop &&
+           scaleOf(store.getOffset(), scan, loop) &&
+           llvm::none_of(
+               backwardSlice(store.getOffset(), loop), [&](Value value) {
+                 return value != carried && scan.chain.contains(value);
+               });
+  };
+  const auto stores =
+      llvm::filter_to_vector(loop.getOps<StoreOp>(), [&](StoreOp store) {
+        return scan.kind == Operator::Add && !store->hasAttr(appendsAttrName) &&
+               llvm::all_of(store.getBuffer().getUsers(), isAtTotal);
+      });
+  auto flag = share.getDefiningOp<arith::ExtUIOp>();
+  if (auto sum = share.getDefiningOp<arith::AddIOp>())
+    for (const unsigned side : {0, 1})
+      if (constantOf(sum.getOperand(side)) == 0)
+        flag = sum.getOperand(1 - side).getDefiningOp<arith::ExtUIOp>();
+  for (StoreOp store : stores) {
+    if (flag && flag.getIn().getType().isInteger(1) &&
+        store.getBuffer().hasOneUse() &&
+        std::abs(scaleOf(store.getOffset(), scan, loop).value_or(0)) >=
+            byteWidth(elementOf(store)))
+      mark(store, appendsAttrName);
+    Builder builder(store);
+    const Value counts = builder.compare(arith::CmpIPredicate::ne, share,
+                                         builder.zero(share.getType())),
+                isLast = builder.equal(builder.add(loop.getInductionVar(), 1),
+                                       loop.getUpperBound());
+    store->moveBefore(
+        builder.make<scf::IfOp>(builder.bitOr(counts, isLast), false)
+            .thenYield());
+  }
+}
+
 void rewrite(scf::ForOp loop, ArrayRef<Scan> scans) {
   Builder host(loop), top(loop);
   top.setInsertionPointToStart(loop.getBody());
@@ -131,8 +172,10 @@ void rewrite(scf::ForOp loop, ArrayRef<Scan> scans) {
     if (scan.needsDisjoint)
       before.getDefiningOp()->setAttr(disjointAttrName, top.getUnitAttr());
     Value carried = loop.getRegionIterArg(scan.position);
-    carried.replaceAllUsesWith(
-        top.apply(scan.kind, loop.getInitArgs()[scan.position], before));
+    const Value total =
+        top.apply(scan.kind, loop.getInitArgs()[scan.position], before);
+    skipOverwritten(loop, scan, share);
+    carried.replaceAllUsesWith(total);
     loop.getBody()->getTerminator()->setOperand(
         scan.position, bottom.apply(scan.kind, carried, share));
   }

@@ -8,6 +8,7 @@
 //           variant "general" { for i < n: body }
 
 #include "NormalForm.h"
+#include "Stages.h"
 #include "tornado/Analysis/Dependences.h"
 #include "tornado/Analysis/Summary.h"
 #include "tornado/Transforms/Passes.h"
@@ -57,11 +58,7 @@ template <typename Op>
 void markSites(ArrayRef<Op> sites, const Copy &copy, const IRMapping &mapping) {
   for (auto [number, site] : llvm::enumerate(sites)) {
     Builder builder(mapping.lookup(Op(site).getOperation()));
-    Value iteration = builder.i64(0);
-    for (scf::ForOp loop : copy.dimensions)
-      iteration = builder.add(builder.mul(iteration, countOf(loop)),
-                              loop.getInductionVar());
-    builder.make<SiteOp>(number, iteration);
+    builder.make<SiteOp>(number, flatIteration(builder, copy.dimensions));
   }
 }
 
@@ -92,6 +89,12 @@ Copy copyAsLoops(const Summary &source, StringRef name) {
   markUpdates(source.analysis, mapping);
   markSites<TrapOp>(source.traps, copy, mapping);
   markSites<PrintOp>(source.prints, copy, mapping);
+  if (hasRaces(nest)) {
+    Stages stages(source, copy.variant, copy.dimensions);
+    checkWindows(stages, mapping);
+    computeRunningValues(stages);
+    computeRanks(stages);
+  }
   return copy;
 }
 
@@ -111,6 +114,7 @@ bool needsDisjoint(const AccessAnalysis &source) {
   // The launch check cannot tell where an appended element lands.
   const bool scans = holds<ScanOp>(source.scope);
   return source.scope->getParentOp()->hasAttr(fusedAttrName) ||
+         hasRaces(source.scope) ||
          llvm::any_of(
              cast<NestOp>(source.scope).getOps<ScanOp>(),
              [](ScanOp scan) { return scan->hasAttr(disjointAttrName); }) ||
@@ -257,13 +261,16 @@ struct MakeVariants : impl::MakeVariantsBase<MakeVariants> {
     const Summary source(nest);
     if (isSteeredByFloats(source.analysis))
       mark(getOperation(), steeredAttrName);
-    if (!llvm::all_of(source.analysis.accesses, [&](const Access &access) {
-          return source.analysis.isExact(access);
+    if (llvm::any_of(source.analysis.accesses, [&](const Access &access) {
+          return source.analysis.isInspected(access);
         }))
       mark(getOperation(), inspectedAttrName);
-    // Each goes straight after the nest. Prints keep the source's order.
+    const bool keepsOrder = !source.prints.empty() || hasRaces(nest) ||
+                            hasGrowingMemory(nest) ||
+                            getOperation()->hasAttr(searchAttrName);
+    // Each goes straight after the nest.
     if (failed(addGeneral(source)) ||
-        (source.prints.empty() && hasEffect(nest) && failed(addNormal(source))))
+        (!keepsOrder && hasEffect(nest) && failed(addNormal(source))))
       signalPassFailure();
   }
 };

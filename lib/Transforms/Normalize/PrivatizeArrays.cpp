@@ -108,7 +108,7 @@ std::optional<Candidate> match(RootOp root, const AccessAnalysis &analysis) {
   bool coversAll = false;
   DenseSet<Value> assigned;
   for (const Access *access : accesses) {
-    if (access->type != first.type ||
+    if (access->type != first.type || isSharedAtomic(access->op) ||
         (access->mode != abi::Mode::Write &&
          !followsStore(*access, accesses, analysis.scope)) ||
         (access->linear && llvm::any_of(around, [&](unsigned counter) {

@@ -38,7 +38,7 @@ Offer &Selector::offerThreads(StringRef name, const Twine &description,
     made.factors = {
         (max(ceilDiv(share, layout.tile[0]), 1) * layout.tile[0]).get(host)};
     made.description += ", after a pass that sums each group's share";
-  } else if (forCpu || results.areOrdered) {
+  } else if (forCpu || (results.areOrdered && holds<ContributeOp>(nest))) {
     made.plan.owner = static_cast<int>(Owner::Chunks);
     made.factors = {
         max(forCpu ? ceilDiv(share, width)
@@ -72,13 +72,13 @@ void Selector::offerPlain() {
         return op->hasAttr(updateAttrName) && !op->hasAttr(atomicAttrName);
       });
   Offer &plain = offerThreads("general", describeShare(forCpu));
-  plain.takesGrid = true;
+  plain.takesGrid = !hasGrowingMemory(nest);
   if (updates.empty())
     return;
   plain.isLegal = query(Query::Exclusive) >= 1;
   Offer &atomic = offerThreads("shared", Twine(describeShare(forCpu)) +
                                              ", with atomic updates");
-  atomic.takesGrid = true;
+  atomic.takesGrid = plain.takesGrid;
   atomic.cost = atomic.cost * 8;
   for (Operation *update : updates)
     mark(atomic, update, atomicAttrName, host.getUnitAttr());

@@ -298,7 +298,9 @@ private:
     for (Operation *op : reports) {
       Builder at(op);
       if (auto note = dyn_cast<NoteOp>(op); !note) {
-        find(at, abi::Trapped);
+        if (const Ending ending = cast<TrapOp>(op).getEnding();
+            ending != Ending::Left)
+          find(at, ending == Ending::Exhausted ? abi::Exhausted : abi::Trapped);
         at.make<LeaveOp>();
       } else if (needTotals.contains(op)) {
         at.ifThen(hasTotals, [&] { lower(at, note, iteration); });

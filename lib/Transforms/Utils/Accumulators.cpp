@@ -169,6 +169,32 @@ AccumulatorOp buildBestAccumulator(Builder &builder, StringRef name,
       });
 }
 
+AccumulatorOp buildOrderAccumulator(Builder &builder, StringRef name,
+                                    ArrayRef<Preference> preferences,
+                                    TypeRange state) {
+  const auto identity = llvm::map_to_vector(
+      state, [&](Type type) -> Attribute { return builder.getZeroAttr(type); });
+  return build(
+      builder, name, "best element", identity, /*ordered=*/true,
+      [&](ValueRange a, ValueRange b) {
+        std::size_t key = preferences.size();
+        Value wins = beats(builder, preferences.back(), b[key], a[key]);
+        while (--key) {
+          const Value stays =
+                          beats(builder, preferences[key - 1], a[key], b[key]),
+                      replaces =
+                          beats(builder, preferences[key - 1], b[key], a[key]);
+          wins = builder.bitOr(replaces,
+                               builder.bitAnd(wins, builder.bitNot(stays)));
+        }
+        wins = builder.bitAnd(b[0], builder.bitOr(wins, builder.bitNot(a[0])));
+        SmallVector<Value> best;
+        for (auto [earlier, later] : llvm::zip(a, b))
+          best.push_back(builder.select(wins, later, earlier));
+        return best;
+      });
+}
+
 AccumulatorOp buildNanTakingAccumulator(Builder &builder, StringRef name,
                                         Preference preference,
                                         TypeRange types) {

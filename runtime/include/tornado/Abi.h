@@ -141,7 +141,7 @@ struct Root {
 
 enum class Mode : U8 { Read, Write, Update };
 
-enum AccessFlag : U16 {
+enum AccessFlag : U32 {
   /// `form` gives the offset.
   Linear = 1,
   /// The inspector reports this access.
@@ -176,6 +176,10 @@ enum AccessFlag : U16 {
   FollowsStore = 16384,
   /// The wide extents depend on what it reads.
   SteersWide = 32768,
+  /// No inspector can find it, since it follows from other iterations' work.
+  /// The
+  /// kernel tests it against all that the device has of its root: see Stray.
+  Windowed = 65536,
 };
 
 /// One load, store or read-modify-write of host memory in the loop.
@@ -185,7 +189,7 @@ struct Access {
   U32 root;
   U32 width;
   Mode mode;
-  U16 flags;
+  U32 flags;
   /// Updates commute when their operators are equal and not zero. Stores that
   /// always give an element the same value likewise share a number.
   U32 commutesAs;
@@ -344,15 +348,37 @@ enum Need : U32 {
   AtomicMaximum = 16,
 };
 
-/// How a trap ends the program.
-enum class Ending : U8 { Error, Abort, Exit, QuickExit, ImmediateExit };
+/// What follows a trap. The first five end the program. The others take back
+/// the launch.
+enum class Ending : U8 {
+  Error,
+  Abort,
+  Exit,
+  QuickExit,
+  ImmediateExit,
+  Thrown,    ///< the host runs the loop, and throws
+  Declined,  ///< the loop falls back
+  Exhausted, ///< it runs again with more Question::Capacity
+  Left,      ///< a search runs again, up to that iteration
+};
+
+/// What a stub asks before it works out its values.
+enum class Question : U32 {
+  /// How many calls deep an iteration may go, and so how much it may allocate.
+  Capacity,
+  /// The most iterations that this stretch of a search may run.
+  Limit,
+  /// Whether <cctype> and the rand48 family are as when a program starts.
+  HasPlainLetters,
+  HasPlainRandom,
+};
 
 /// Where the parts of a trap's report lie. The lowest report is the first.
 enum TrapShift : U8 {
   StatusShift = 0,
   EndingShift = 8,
-  SiteShift = 11,
-  IterationShift = 27,
+  SiteShift = 12,
+  IterationShift = 28,
 };
 
 /// Starts the log buffer. Records of 8-byte words follow: the iteration, the
@@ -363,6 +389,12 @@ struct LogHeader {
   U32 capacityWords;
   U32 usedWords;
   U32 overflowed;
+};
+
+/// If a loop has Windowed accesses, its log ends with one of these for each
+/// access. It has the offsets that lay outside, coded as those of a Tally.
+struct Stray {
+  U64 least, greatest;
 };
 
 /// What an inspector reports to.
@@ -437,6 +469,7 @@ enum Finding : U64 {
   Complete,
   /// Some iteration ended at a load outside its window.
   Missed,
+  Exhausted,
   Trapped,
   /// Plus the number of an access by which two iterations meet.
   Contested,
@@ -515,6 +548,12 @@ struct Loop {
   /// Bit d is set if dimension d only moves the inspector's offsets, in even
   /// steps, so that its first and last iterations show the extents.
   U32 evenDimensions;
+  /// Its log may take back a launch.
+  bool mayAbandon;
+  /// It can be left early. A launch runs only iterations that do not leave.
+  bool isSearch;
+  /// Its outcome may depend on the order of its atomic operations.
+  bool hasAtomics;
 };
 
 /// Each stub leaves one in an ELF note of this name and of type
@@ -650,6 +689,19 @@ bool tornado_launch(const tornado::abi::Loop *loop,
                     const tornado::abi::U64 *values,
                     tornado::abi::U64 *results) noexcept
     __asm__(TORNADO_SYMBOL(tornado_launch));
+
+tornado::abi::U64 tornado_ask(const tornado::abi::Loop *loop,
+                              tornado::abi::Question question) noexcept
+    __asm__(TORNADO_SYMBOL(tornado_ask));
+
+/// Whether a stub whose launch has just failed should start again, since an
+/// answer has changed.
+bool tornado_retries() noexcept __asm__(TORNADO_SYMBOL(tornado_retries));
+
+/// Called before a search's first stretch, and after each. Whether another is
+/// to follow.
+int tornado_extend_search(int starts) noexcept
+    __asm__(TORNADO_SYMBOL(tornado_extend_search));
 
 /// Whether the bytes can be read without a fault.
 bool tornado_readable(tornado::abi::U64 address,

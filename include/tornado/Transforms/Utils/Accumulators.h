@@ -32,6 +32,12 @@ AccumulatorOp buildBestAccumulator(Builder &builder, llvm::StringRef name,
                                    Preference preference, mlir::TypeRange types,
                                    unsigned depth);
 
+/// Its state is whether there is a candidate, a key for each preference, and
+/// the companions.
+AccumulatorOp buildOrderAccumulator(Builder &builder, llvm::StringRef name,
+                                    llvm::ArrayRef<Preference> preferences,
+                                    mlir::TypeRange state);
+
 /// For a comparison that any NaN wins. Its state is whether a candidate was
 /// taken, whether one of those was a NaN, the key, and the key's companions.
 AccumulatorOp buildNanTakingAccumulator(Builder &builder, llvm::StringRef name,

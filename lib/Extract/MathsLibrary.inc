@@ -1,6 +1,5 @@
-// C library functions that devices lack, written in terms of those they have.
-// The plugin compiles this text for the host's target, so that its calling
-// conventions match the user's calls, and inlines it like any other callee.
+// The maths functions that devices lack, written in terms of those they have.
+// Definitions.cpp says how this text is used.
 
 using Size = __SIZE_TYPE__;
 using Byte = unsigned char;
@@ -154,6 +153,79 @@ template <class T> T remquo(T x, T y, int *quotient) {
   *quotient = (x < 0) != (y < 0) ? -count : count;
   return rest;
 }
+
+struct Bessel {
+  double j0, j1, y0, y1;
+};
+
+// Hankel's series for the order 0 or 1, whose terms fall below 1e-17 from 25 on.
+static Complex<double> hankel(int order, double x) {
+  double p = 1, q = 0, term = 1;
+  for (int k = 1; k < 24; ++k) {
+    term *= (4 * order - (2 * k - 1) * (2 * k - 1)) / (8 * k * x);
+    (k & 1 ? q : p) += k & 2 ? -term : term;
+  }
+  const double plus = sin(x) + cos(x), minus = sin(x) - cos(x);
+  const double c = order ? minus : plus, s = order ? -plus : minus;
+  const double scale = 0.5641895835477563 / sqrt(x);
+  return {scale * (p * c - q * s), scale * (p * s + q * c)};
+}
+
+// For x >= 0. Below 25, Miller's recurrence runs down from an order that is far
+// above x, and Neumann's series give Y from the same terms.
+static Bessel bessel(double x) {
+  constexpr double twoOverPi = 0.6366197723675814, gamma = 0.5772156649015329;
+  if (isinf(x))
+    return {};
+  if (!(x < 25)) {
+    const Complex<double> zeroth = hankel(0, x), first = hankel(1, x);
+    return {zeroth.re, first.re, zeroth.im, first.im};
+  }
+  const double logarithm = log(x) - 0.6931471805599453 + gamma;
+  if (x < 1e-9)
+    return {1, x / 2, twoOverPi * logarithm, -twoOverPi / x};
+  double even = 1e-150, odd = 0, norm = 0, evens = 0, odds = 0;
+  for (int k = int(x + 4 * sqrt(x)) / 2 + 12; k > 0; --k) {
+    const double weight = (k & 1 ? -1.0 : 1.0) / k;
+    const double lower = 4 * k / x * even - odd;
+    norm += 2 * even, evens += weight * even, odds += weight * (lower - odd);
+    odd = lower;
+    even = (4 * k - 2) / x * odd - even;
+  }
+  norm += even;
+  return {even / norm, odd / norm,
+          twoOverPi * (logarithm * (even / norm) - 2 * evens / norm),
+          twoOverPi * (logarithm * (odd / norm) - even / norm / x + odds / norm)};
+}
+
+static double upward(int order, double x, double zeroth, double first) {
+  for (int k = 1; k < order && !isinf(first); ++k) {
+    const double next = 2 * k / x * first - zeroth;
+    zeroth = first, first = next;
+  }
+  return order ? first : zeroth;
+}
+
+// Above x the upward recurrence is unstable, but that of the ratios is not.
+static double jn(int signedOrder, double signedX) {
+  const int order = signedOrder < 0 ? -signedOrder : signedOrder;
+  const double x = fabs(signedX);
+  const int stable = x < order ? int(x) : order;
+  const Bessel base = bessel(x);
+  double value = upward(stable, x, base.j0, base.j1), ratio = 0;
+  for (int k = order + 20 + int(8 * sqrt(double(order))); k > stable && stable < order; --k) {
+    ratio = x / (2 * k - x * ratio);
+    value *= k <= order ? ratio : 1;
+  }
+  return order & 1 && (signedOrder < 0) != __builtin_signbit(signedX) ? -value : value;
+}
+
+static double yn(int order, double x) {
+  const Bessel base = bessel(x);
+  const double value = x < 0 ? __builtin_nan("")
+                             : upward(order < 0 ? -order : order, x, base.y0, base.y1);
+  return order < 0 && order & 1 ? -value : value;
+}
 } // namespace real
 
 #define EXPORT(result, name) extern "C" result tornado_lib_##name
@@ -195,6 +267,25 @@ template <class T> T remquo(T x, T y, int *quotient) {
   EXPORT(T, scalbln##f)(T x, long e) {                                         \
     return __builtin_ldexp##f(x, e > 9999 ? 9999 : e < -9999 ? -9999 : e);     \
   }                                                                            \
+  EXPORT(T, j0##f)(T x) { return real::jn(0, x); }                             \
+  EXPORT(T, j1##f)(T x) { return real::jn(1, x); }                             \
+  EXPORT(T, jn##f)(int n, T x) { return real::jn(n, x); }                      \
+  EXPORT(T, y0##f)(T x) { return real::yn(0, x); }                             \
+  EXPORT(T, y1##f)(T x) { return real::yn(1, x); }                             \
+  EXPORT(T, yn##f)(int n, T x) { return real::yn(n, x); }                      \
+  EXPORT(T, nan##f)(const char *) { return __builtin_nan##f(""); }             \
+  EXPORT(T, drem##f)(T x, T y) { return real::remainder(x, y); }               \
+  EXPORT(T, gamma##f)(T x) { return __builtin_lgamma##f(x); }                  \
+  EXPORT(T, lgamma##f##_r)(T x, int *sign) {                                   \
+    const T rest = real::fmod(x, T(2));                                        \
+    *sign = (rest < 0 && rest > -1) || (x == 0 && __builtin_signbit(x)) ? -1 : 1; \
+    return __builtin_lgamma##f(x);                                             \
+  }                                                                            \
+  EXPORT(T, significand##f)(T x) {                                             \
+    int exponent;                                                              \
+    return 2 * __builtin_frexp##f(x, &exponent);                               \
+  }                                                                            \
+  EXPORT(int, finite##f)(T x) { return isfinite(x); }                          \
   EXPORT(void, sincos##f)(T x, T *s, T *c) {                                   \
     *s = real::sin(x), *c = real::cos(x);                                      \
   }
@@ -213,41 +304,29 @@ EXPORT(Division<int>, div)(int a, int b) { return {a / b, a % b}; }
 EXPORT(Division<long>, ldiv)(long a, long b) { return {a / b, a % b}; }
 EXPORT(Division<long>, lldiv)(long a, long b) { return {a / b, a % b}; }
 
-EXPORT(void *, memcpy)(void *to, const void *from, Size n) {
-  return __builtin_memcpy(to, from, n);
-}
-EXPORT(void *, memmove)(void *to, const void *from, Size n) {
-  return __builtin_memmove(to, from, n);
-}
-EXPORT(void *, memset)(void *to, int byte, Size n) {
-  return __builtin_memset(to, byte, n);
-}
-EXPORT(void *, __memcpy_chk)(void *to, const void *from, Size n, Size) {
-  return __builtin_memcpy(to, from, n);
-}
-EXPORT(void *, __memmove_chk)(void *to, const void *from, Size n, Size) {
-  return __builtin_memmove(to, from, n);
-}
-EXPORT(void *, __memset_chk)(void *to, int byte, Size n, Size) {
-  return __builtin_memset(to, byte, n);
+extern "C" void tornado_request_plain_random();
+
+// The 48 bits of POSIX's generator after one more step, at the top of a word.
+static long stepRandom(unsigned short *state) {
+  tornado_request_plain_random();
+  const Size bits =
+      (state[0] | Size(state[1]) << 16 | Size(state[2]) << 32) * 0x5deece66d + 11;
+  state[0] = bits, state[1] = bits >> 16, state[2] = bits >> 32;
+  return bits << 16;
 }
 
-// <algorithm> calls these for ranges of bytes and integers.
-EXPORT(int, memcmp)(const Byte *a, const Byte *b, Size n) {
-  for (Size i = 0; i < n; ++i)
-    if (a[i] != b[i])
-      return a[i] - b[i];
-  return 0;
+EXPORT(double, erand48)(unsigned short *state) {
+  return long(Size(stepRandom(state)) >> 16) * 0x1p-48;
 }
-EXPORT(const Byte *, memchr)(const Byte *bytes, int wanted, Size n) {
-  for (Size i = 0; i < n; ++i)
-    if (bytes[i] == Byte(wanted))
-      return bytes + i;
-  return nullptr;
-}
-EXPORT(Size, strlen)(const char *text) {
-  Size n = 0;
-  while (text[n])
-    ++n;
-  return n;
+EXPORT(long, nrand48)(unsigned short *state) { return Size(stepRandom(state)) >> 33; }
+EXPORT(long, jrand48)(unsigned short *state) { return stepRandom(state) >> 32; }
+
+// The C library's takes 11, 10 and 10 bits from three steps.
+EXPORT(int, rand_r)(unsigned *seed) {
+  auto draw = [&](unsigned bits) {
+    *seed = *seed * 1103515245 + 12345;
+    return *seed >> 16 & (1 << bits) - 1;
+  };
+  const unsigned high = draw(11), middle = draw(10);
+  return high << 20 | middle << 10 | draw(10);
 }
