@@ -232,6 +232,10 @@ private:
   }
 
   void simplify(Function &function) {
+    while (foldLongDoubles(function)) {
+      optimizer.run(function, "loop(loop-unroll-full)");
+      optimizer.run(function, gentleCleanup);
+    }
     if (expandWideDivisions(function))
       optimizer.run(function, gentleCleanup);
     if (any_of(instructions(function),

@@ -1,8 +1,9 @@
 // The memory that an iteration allocates for itself. MemoryLibrary.inc has the
 // allocator, and this gives it variables to work with.
 
-#include "Origins.h"
+#include "Steps.h"
 
+#include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
 
@@ -159,19 +160,23 @@ private:
 
 } // namespace
 
+static bool isHosts(const Value *pointer) {
+  const Value *object = getUnderlyingObject(pointer, 0);
+  const auto *load = dyn_cast<LoadInst>(object);
+  return load ? isHosts(load->getPointerOperand())
+              : isa<Argument, GlobalVariable>(object);
+}
+
 /// What only the data shows is caught when an iteration ends with live blocks.
 /// So is a store in a function that a pointer may never lead to.
-static LogicalResult checkEscapes(const Loops &loops, AllocaInst &heap,
-                                  mlir::Location loop) {
+static LogicalResult checkEscapes(AllocaInst &heap, mlir::Location loop) {
   if (heap.getFunction()->hasFnAttribute(dispatchesAttr))
     return success();
-  const Origins origins(loops);
   for (Instruction &instruction : instructions(heap.getFunction()))
     if (auto *store = dyn_cast<StoreInst>(&instruction);
         store && store->getValueOperand()->getType()->isPointerTy() &&
-        origins.of(store->getValueOperand()).locals == ArrayRef{&heap} &&
-        !origins.of(store->getValueOperand()).isFromData &&
-        origins.of(store->getPointerOperand()).locals.empty()) {
+        getUnderlyingObjectAggressive(store->getValueOperand()) == &heap &&
+        isHosts(store->getPointerOperand())) {
       const mlir::Location at =
           toLocation(loop.getContext(), store->getDebugLoc());
       mlir::InFlightDiagnostic error = mlir::emitError(
@@ -191,7 +196,7 @@ FailureOr<bool> answerRequests(Function &function, mlir::Location loop) {
     return false;
   Requests requests(loops);
   const bool hasAny = requests.answer();
-  if (requests.heap && failed(checkEscapes(loops, *requests.heap, loop)))
+  if (requests.heap && failed(checkEscapes(*requests.heap, loop)))
     return failure();
   return hasAny;
 }

@@ -110,6 +110,9 @@ bool lowerVariableArrays(llvm::Function &function);
 llvm::FailureOr<bool> answerRequests(llvm::Function &function,
                                      mlir::Location loop);
 
+/// Folds some long doubles, or asks that a short loop with them be unrolled.
+bool foldLongDoubles(llvm::Function &function);
+
 /// Makes plain code of atomics, if that keeps the iterations independent.
 bool dropAtomics(Loops &loops);
 /// Turns the others into markers, and may change control flow.

@@ -34,7 +34,8 @@ std::string fromWord(Type type, const Twine &word) {
 class StubPrinter : c::Printer {
 public:
   StubPrinter(const Summary &summary, std::string tables)
-      : summary(summary), tables(std::move(tables)) {}
+      : summary(summary), tables(std::move(tables)),
+        mayAbandon(summary.mayAbandon()) {}
   using Printer::takeText;
 
   void printInspector(NestOp inspector, Values &values, bool mayDoubt) {
@@ -309,8 +310,7 @@ private:
       line("ulong results[" + Twine(summary.results.slots) + "];");
     line("if (!tornado_launch(&" + tables + "::loop, (const ulong *)values, " +
          (summary.results.slots ? "results" : "nullptr") + ")) return " +
-         (summary.mayAbandon() ? "tornado_retries() && " + ownCall : "false") +
-         ";");
+         (mayAbandon ? "tornado_retries() && " + ownCall : "false") + ";");
     if (!summary.traps.empty())
       line("tornado_end_if_trapped(&" + tables + "::loop);");
   }
@@ -365,6 +365,7 @@ private:
 
   const Summary &summary;
   std::string tables, ownCall;
+  const bool mayAbandon;
   bool isInspector = false, checksLoads = false, endsIterations = false;
   unsigned inexactCalls = 0, watched = 0;
 };
