@@ -1,13 +1,20 @@
 include_guard(GLOBAL)
 
 # tornado_add_sources_built_by(<target> COMPILER <word>... SOURCES <file>...
-#                              [FLAGS <flag>...] [DEPENDS <target>...])
+#                              [FLAGS <flag>...] [DEPENDS <target>...]
+#                              [WHOLE_PROGRAM])
 #
 # Adds C++ sources that a given Clang compiles, since CMake has one compiler per
 # language. They get the target's include folders and definitions, but none of
 # its options. Call it once per target, in the folder that defines the target.
+# With WHOLE_PROGRAM, tornado-cc links the sources into one object first.
 function(tornado_add_sources_built_by target)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "COMPILER;SOURCES;FLAGS;DEPENDS")
+  cmake_parse_arguments(PARSE_ARGV 1 arg WHOLE_PROGRAM ""
+    "COMPILER;SOURCES;FLAGS;DEPENDS")
+  if(arg_WHOLE_PROGRAM)
+    list(APPEND arg_COMPILER --whole-program)
+  endif()
+  set(objects)
   set(includes $<TARGET_PROPERTY:${target},INCLUDE_DIRECTORIES>)
   set(definitions $<TARGET_PROPERTY:${target},COMPILE_DEFINITIONS>)
 
@@ -28,8 +35,16 @@ function(tornado_add_sources_built_by target)
       DEPFILE ${object}.d
       COMMENT "Building CXX object ${name}.o"
       COMMAND_EXPAND_LISTS VERBATIM)
-    target_sources(${target} PRIVATE ${object})
+    list(APPEND objects ${object})
   endforeach()
+  if(arg_WHOLE_PROGRAM)
+    set(whole ${CMAKE_CURRENT_BINARY_DIR}/${target}.objects/whole.o)
+    add_custom_command(OUTPUT ${whole}
+      COMMAND ${arg_COMPILER} -r ${objects} -o ${whole}
+      DEPENDS ${objects} VERBATIM)
+    set(objects ${whole})
+  endif()
+  target_sources(${target} PRIVATE ${objects})
   set_target_properties(${target} PROPERTIES LINKER_LANGUAGE CXX)
 
   # Never built: it gives the sources their entries in compile_commands.json.
@@ -41,7 +56,7 @@ function(tornado_add_sources_built_by target)
   target_compile_options(${lint} PRIVATE ${arg_FLAGS} -Wno-unknown-attributes)
 endfunction()
 
-# tornado_add_annotated_sources(<target> <file>...)
+# tornado_add_annotated_sources(<target> <file>... [WHOLE_PROGRAM])
 #
 # Adds sources that this build's tornado-cc compiles, and links the runtime.
 function(tornado_add_annotated_sources target)

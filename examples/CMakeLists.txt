@@ -1,5 +1,6 @@
 include(${PROJECT_SOURCE_DIR}/cmake/AnnotatedSources.cmake)
 
+find_package(CLI11 REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(TornadoPictures REQUIRED IMPORTED_TARGET
   libpng libjpeg libexif lcms2)
@@ -15,6 +16,13 @@ add_executable(blur blur/Main.cpp)
 tornado_target_defaults(blur)
 tornado_add_annotated_sources(blur blur/Blur.cpp)
 target_link_libraries(blur PRIVATE TornadoExamplesCommon)
+
+add_executable(path-tracer path-tracer/Main.cpp)
+tornado_target_defaults(path-tracer)
+tornado_add_annotated_sources(path-tracer path-tracer/Materials.cpp
+  path-tracer/Renderer.cpp path-tracer/Scene.cpp path-tracer/Shapes.cpp
+  WHOLE_PROGRAM)
+target_link_libraries(path-tracer PRIVATE TornadoExamplesCommon CLI11::CLI11)
 
 add_library(TornadoHeat STATIC heat/Plate.cpp heat/Settings.cpp)
 tornado_target_defaults(TornadoHeat)

@@ -34,12 +34,27 @@ SmallVector<Literal> guardsOf(Operation *op, Operation *scope) {
   return guards;
 }
 
-static bool decidesLeaving(Literal guard) {
+/// Whether a guard only says that no trap with this ending has come before.
+static bool survives(Literal guard, Ending ending) {
   return llvm::any_of(guard.condition.getUsers(), [&](Operation *user) {
     return survival(*user) == guard &&
            llvm::any_of(
                user->getRegion(guard.holds).getOps<TrapOp>(),
-               [](TrapOp trap) { return trap.getEnding() == Ending::Left; });
+               [&](TrapOp trap) { return trap.getEnding() == ending; });
+  });
+}
+
+/// Where a device gives up, the sequential loop goes on, unless code that the
+/// compiler has not seen stops it. A search may have ended before any
+/// iteration.
+static void dropDeviceGuards(Access &access, bool isSearch) {
+  access.isSpeculative =
+      isSearch || llvm::any_of(access.guards, [](Literal guard) {
+        return survives(guard, Ending::Declined);
+      });
+  llvm::erase_if(access.guards, [](Literal guard) {
+    return survives(guard, Ending::Declined) ||
+           survives(guard, Ending::Exhausted) || survives(guard, Ending::Left);
   });
 }
 
@@ -63,7 +78,6 @@ AccessAnalysis::AccessAnalysis(Operation *scope)
                                          ? std::optional(Races(scope))
                                          : std::nullopt;
   const bool isSearch =
-      !isInVariant &&
       scope->getParentOfType<func::FuncOp>()->hasAttr(searchAttrName);
   scope->walk<WalkOrder::PreOrder>([&](Operation *op) {
     Access access{op};
@@ -94,11 +108,8 @@ AccessAnalysis::AccessAnalysis(Operation *scope)
     for (const unsigned counter : access.counters)
       if (isRow && access.linear && variesWith(access.buffer, counter))
         access.linear->form.strides[counter] = Polynomial::symbol(~0U);
-    // Any iteration of a search may come after the one that leaves.
-    if (isSearch) {
-      access.isSpeculative = true;
-      llvm::erase_if(access.guards, decidesLeaving);
-    }
+    if (!isInVariant)
+      dropDeviceGuards(access, isSearch);
     if (races)
       noteRaces(access, *races);
 

@@ -1,5 +1,6 @@
 #include "tornado/Analysis/Scans.h"
 
+#include "tornado/Analysis/LinearForm.h"
 #include "tornado/Analysis/Races.h"
 
 using namespace mlir;
@@ -141,6 +142,17 @@ private:
 
 } // namespace
 
+/// The device has its element whether or not its iteration gets that far.
+static bool isPlainLoad(Operation *op, Operation *loop) {
+  auto load = dyn_cast<LoadOp>(op);
+  if (!load || op->getParentOp() != loop ||
+      !load.getBuffer().getDefiningOp<RootOp>())
+    return false;
+  const std::optional<LinearValue> linear =
+      Linearizer(loop).linearize(load.getOffset());
+  return linear && !linear->mayWrap;
+}
+
 bool canComputeAhead(const ValueSet &values, Operation *loop) {
   const Races races(loop);
   return !EarlierStores(values, loop).maySee &&
@@ -152,7 +164,9 @@ bool canComputeAhead(const ValueSet &values, Operation *loop) {
            return hasOwnEffect(op) ||
                   (races.decide(value) && isa<LoadOp>(op)) || races.steer(op) ||
                   loop->walk([&](TrapOp trap) {
-                        return mayPrecede(trap, op, loop)
+                        return mayPrecede(trap, op, loop) &&
+                                       (trap.getEnding() <= Ending::Thrown ||
+                                        !isPlainLoad(op, loop))
                                    ? WalkResult::interrupt()
                                    : WalkResult::advance();
                       })

@@ -183,8 +183,9 @@ bool isBuiltIn(const Function &callee) {
   return callee.isIntrinsic() || callee.doesNotReturn() || libmNameOf(callee) ||
          name.starts_with("tornado.") || name.starts_with("tornado_request_") ||
          name.starts_with("__kmpc_") || name.starts_with("omp_") ||
-         is_contained({"printf", "fprintf", "__printf_chk", "__fprintf_chk"},
-                      name);
+         is_contained(
+             {"printf", "fprintf", "__printf_chk", "__fprintf_chk", "logl"},
+             name);
 }
 
 } // namespace tornado::extract

@@ -131,7 +131,7 @@ void normalizeCalls(Function &function) {
       call->setDoesNotAccessMemory();
       call->setDoesNotThrow();
       call->addFnAttr(Attribute::WillReturn);
-    } else {
+    } else if (!lowerHostInstruction(*call)) {
       convertPrintf(*call);
     }
   }

@@ -49,6 +49,8 @@ public:
     IRBuilder<> builder(dispatch);
     choice = builder.CreateSwitch(builder.CreateLoad(top.getInt32Ty(), next),
                                   root.start);
+    latch = BasicBlock::Create(context, "", flat);
+    BranchInst::Create(dispatch, latch);
     findFixedParameters();
     for (auto &[body, member] : members)
       adopt(*body, member);
@@ -224,7 +226,7 @@ private:
 
   void jump(IRBuilder<> &builder, Value *number) const {
     builder.CreateStore(number, next);
-    builder.CreateBr(choice->getParent());
+    builder.CreateBr(latch);
   }
 
   void rewrite(const Site &site) {
@@ -286,6 +288,8 @@ private:
   DenseMap<Argument *, Value *> fixed;
   AllocaInst *depth = nullptr, *next = nullptr, *returns = nullptr;
   SwitchInst *choice = nullptr;
+  /// With several, LLVM would make nested loops, in which threads wait longer.
+  BasicBlock *latch = nullptr;
 };
 
 } // namespace

@@ -110,6 +110,9 @@ bool lowerVariableArrays(llvm::Function &function);
 llvm::FailureOr<bool> answerRequests(llvm::Function &function,
                                      mlir::Location loop);
 
+/// Replaces a vector instruction of the host's by plain code, if it is known.
+bool lowerHostInstruction(llvm::CallBase &call);
+
 /// Folds some long doubles, or asks that a short loop with them be unrolled.
 bool foldLongDoubles(llvm::Function &function);
 

@@ -203,6 +203,25 @@ void Inspector::addRow(abi::U32 access, std::uint64_t slot,
   }
   lastRow[access] = rows.size();
   rows.push_back({access, pointer, range, slot});
+  if (rows.size() >= rowsToMerge && rowIndices.empty())
+    mergeRows();
+}
+
+/// Iterations that walk one tree meet the same rows again and again.
+void Inspector::mergeRows() {
+  auto key = [](const Row &row) {
+    return std::tie(row.access, row.pointer, row.lastPointer, row.slot);
+  };
+  std::ranges::sort(rows, {}, key);
+  auto last = rows.begin();
+  for (const Row &row : rows)
+    if (key(row) == key(*last))
+      last->range = last->range.hull(row.range);
+    else
+      *++last = row;
+  rows.erase(last + 1, rows.end());
+  rowsToMerge = std::max<std::size_t>(4 * rows.size(), 1 << 16);
+  std::ranges::fill(lastRow, SIZE_MAX);
 }
 
 void Inspector::undoStores() {

@@ -64,12 +64,14 @@ private:
   void absorb(const Inspector &later);
   void addRow(abi::U32 access, std::uint64_t slot, std::uint64_t pointer,
               std::int64_t first, std::int64_t last);
+  void mergeRows();
   void undoStores();
 
   const LoopCall &call;
   const HostMemory &memory;
   std::vector<std::array<abi::I64, 2>> extremes;
   std::vector<Row> rows;
+  std::size_t rowsToMerge = 1 << 22;
   /// For each access, the index of the row that it touched last.
   std::vector<std::size_t> lastRow;
   /// While iterations are left out: for each access, the indices of its rows by

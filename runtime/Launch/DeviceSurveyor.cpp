@@ -15,6 +15,9 @@ static constexpr std::uint64_t leastWork = 1 << 16;
 /// A binary search takes a round for each level. A walk along a list takes one
 /// for each element, and is better left to the host.
 static constexpr unsigned maxRounds = 96;
+/// A tree of objects takes a few for each level, and for each branch that few
+/// iterations take. It gets more for as long as it has so many rows for each.
+static constexpr unsigned rowsPerRound = 2, maxRoundsForRows = 4096;
 
 /// A sample takes this many adjacent iterations at a time.
 static constexpr std::uint64_t stretch = 256;
@@ -62,7 +65,10 @@ DeviceSurveyor::findExtents(const std::vector<Range> &safe, bool doubts) try {
   survey.admit(safe);
   survey.header.postponed = leftOutOfSample(call, context);
   std::uint64_t spent = 0;
-  for (unsigned round = 0; round < maxRounds; ++round) {
+  for (unsigned round = 0;
+       round < std::clamp<std::size_t>(survey.rows.size() / rowsPerRound,
+                                       maxRounds, maxRoundsForRows);
+       ++round) {
     spent += survey.rows.size() * workPerRow;
     if (spent > call.work() && !context.forcedVariant)
       throw Failure("it finds too many rows for its work");

@@ -11,6 +11,8 @@ Run loops that alias, collide or share results, backwards and with races detecte
   fuzz.py --kind hazards --modes reversed,oclgrind --every-mode --layer ...
 Run nests with few attributes, under each legal variant and schedule in turn:
   fuzz.py --kind nests --modes discrete,cpu --every-variant --layer ...
+Run loops that recurse, allocate, dispatch, throw, search, or carry running values:
+  fuzz.py --kind features --modes discrete,cpu --layer ...
 Print one seed, as a program that checks itself:
   fuzz.py --show 17 > seed17.cpp
 A sequence or a hazard has several files. plain.cpp is for Clang, and is linked first:
@@ -43,6 +45,7 @@ from typing import TypeVar
 
 import batches
 import bundle
+import features
 import generator
 import hazards
 import nests
@@ -54,6 +57,7 @@ T = TypeVar("T")
 
 KINDS = {
     "loops": generator.sources,
+    "features": features.sources,
     "hazards": hazards.sources,
     "nests": nests.sources,
     "sequences": sequences.sources,
@@ -243,7 +247,7 @@ def parse_options() -> argparse.Namespace:
         default="loops",
         help="one random nest a seed, loops that alias, collide or share results,"
         " fixed loops amid random host code, a nest with few attributes,"
-        " a loop with a tuned schedule at several sizes,"
+        " a loop with a tuned schedule at several sizes, one with C++'s wider features,"
         " or a spelling for respell.py (default: %(default)s)",
     )
     add(

@@ -46,6 +46,7 @@ OWN_FLAGS = (
     "--openmp-loops",
     "--openacc-loops",
     "--stdpar",
+    "--whole-program",
     "--cuda-arch=",
 )
 OCLGRIND_COMPLAINT = re.compile(

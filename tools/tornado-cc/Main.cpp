@@ -81,7 +81,7 @@ static Command commandFor(const Arguments &arguments) {
                                "-Xlinker", "-rpath", "-Xlinker", libraries,
                                "-Wl,--push-state,--as-needed", "-ltornado",
                                "-Wl,--pop-state", "--end-no-unused-arguments"});
-  if (arguments.mayLink && has("whole-program"))
+  if (has("whole-program"))
     words.insert(words.end(),
                  {"--start-no-unused-arguments",
                   "--ld-path=" + libraries + "/tornado-link", "-Xlinker",

@@ -63,9 +63,9 @@ private:
 
   void findKey(Value iteration) {
     keys.set(builder, iteration, builder.narrow(noKey));
-    IRMapping mapping;
-    mapping.map(stages.loop.getInductionVar(), iteration);
     auto evaluate = [&](Value value) {
+      IRMapping mapping;
+      mapping.map(stages.loop.getInductionVar(), iteration);
       return evaluateWithoutEffects(builder, value, mapping, stages.loop);
     };
     const OpBuilder::InsertionGuard guard(builder);

@@ -30,7 +30,7 @@ public:
   void run() {
     const Steps ofChunks =
         composeParts(chunks, length, count, [&](Value iteration) {
-          IRMapping mapping = at(iteration);
+          const IRMapping mapping = at(iteration);
           return reduced({evaluate(running.getKeeps(), mapping),
                           evaluate(running.getFactor(), mapping),
                           evaluate(running.getTerm(), mapping)});
@@ -60,7 +60,7 @@ private:
     return mapping;
   }
 
-  Value evaluate(Value value, IRMapping &mapping) {
+  Value evaluate(Value value, IRMapping mapping) {
     return evaluateWithoutEffects(builder, value, mapping, stages.loop);
   }
 
