@@ -8,7 +8,7 @@ unsigned f(const unsigned *a, int n) {
   for (int i = 0; i < n; ++i) {
     // expected-error@+2 {{iteration 1 reads 'hash', which iteration 0 writes}}
     // expected-note@+1 {{remove [[tornado::parallel]]}}
-    hash = hash * 31 + a[i];
+    hash = (hash ^ a[i]) * 31;
   }
   return hash;
 }

@@ -5,8 +5,8 @@ void f(int **rows, int n) {
   // expected-note@+2 {{in this parallel loop}}
   [[tornado::parallel]]
   for (int i = 0; i < n; ++i) {
-    // expected-error@+2 {{cannot allocate or free memory}}
-    // expected-note@+1 {{allocate before the loop}}
+    // expected-error@+2 {{memory that outlives its iteration}}
+    // expected-note@+1 {{allocate it before the loop}}
     rows[i] = new int[i];
   }
 }

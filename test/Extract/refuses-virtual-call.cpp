@@ -9,8 +9,8 @@ void f(const Curve &curve, int *a, int n) {
   // expected-note@+2 {{in this parallel loop}}
   [[tornado::parallel]]
   for (int i = 0; i < n; ++i) {
-    // expected-error@+2 {{cannot make a virtual or indirect call}}
-    // expected-note@+1 {{call the function by name}}
+    // expected-error@+2 {{no target that a device can run}}
+    // expected-note@+1 {{--whole-program}}
     a[i] = curve.at(i);
   }
 }

@@ -4,8 +4,8 @@ void f(int n) {
   // expected-note@+2 {{in this parallel loop}}
   [[tornado::parallel]]
   for (int i = 0; i < n; ++i) {
-    // expected-error@+2 {{'break' cannot leave}}
-    // expected-note@+1 {{use 'continue'}}
-    break;
+    // expected-error@+2 {{counter}}
+    // expected-note@+1 {{work on a copy}}
+    i += n;
   }
 }

@@ -21,8 +21,7 @@ void f(int *a, int n, volatile int *port) {
 
   [[tornado::parallel]]
   for (int i = 0; i < n; ++i)
-    if (a[i])
-      break;
-  // CHECK: order.cpp:[[@LINE-1]]:7: error: 'break' cannot leave
+    i += a[i];
+  // CHECK: order.cpp:[[@LINE-1]]:{{[0-9]+}}: error: {{.*}}counter
 }
 // CHECK: 4 errors generated

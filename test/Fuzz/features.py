@@ -183,7 +183,7 @@ def _best(p: Program) -> Frame:
     )
     guard = p.dice.choice(["", f"{p.test(3)} && "])
     body = [
-        f"const u32 x = ({p.call()} + a[i] / 7) % 9, y = {p.plain()} % 5;",
+        f"const u32 x = ({p.call()} + a[i] / 7) % 9, y = ({p.plain()} + b[i] / 7) % 5;",
         f"if ({guard}({wins})) s = x, t = y, at = i;",
     ]
     return "u32 s = 4, t = 2; i32 at = -1;", body, "s + 16 * t + 256 * u32(at)"

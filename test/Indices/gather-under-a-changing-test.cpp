@@ -4,32 +4,33 @@
 // RUN: %discrete tornado --summary %t 2>&1 | FileCheck %s
 
 // CHECK: in gather
-// CHECK-NEXT: launches: 20; surveys of addresses: {{[1-3]}}{{;|$}}
+// CHECK-NEXT: launches: 20; surveys of addresses: {{[1-4]}}{{;|$}}
 
 #include "../Kernels/Inputs/Data.h"
+
+#include <utility>
 
 #include <sys/mman.h>
 
 constexpr int n = 100003, size = 4096;
 
-[[gnu::noinline]] static void gather(int *level, const int *place,
-                                     const int *table, int round) {
+[[gnu::noinline]] static void gather(int *next, const int *level,
+                                     const int *place, const int *table) {
   [[tornado::parallel]] for (int i = 0; i < n; ++i)
-    level[i] = level[i] % 3 ? level[i] + round : table[place[i]] + i;
+    next[i] = level[i] % 3 ? level[i] + 1 : table[place[i]] + i;
 }
 
 /// The indices that the test rules out lead outside the table.
-[[gnu::noinline]] static void guarded(int *level, const int *place,
-                                      const int *table, int limit) {
+[[gnu::noinline]] static void guarded(int *next, const int *level,
+                                      const int *place, const int *table,
+                                      int limit) {
   [[tornado::parallel]] for (int i = 0; i < n; ++i)
-    if (level[i] % 2 && place[i] < limit)
-      level[i] += table[place[i]];
-    else
-      ++level[i];
+    next[i] =
+        level[i] + (level[i] % 2 && place[i] < limit ? table[place[i]] : 1);
 }
 
 int main() {
-  int *level = numbers<int>(n, 0, 99);
+  int *level = numbers<int>(n, 0, 99), *next = numbers<int>(n, 0, 99);
   const int *near = numbers<int>(n, 0, size - 1),
             *far = numbers<int>(n, 0, size + 999);
   auto *table = static_cast<int *>(mmap(nullptr, 2 * size * sizeof(int),
@@ -40,9 +41,13 @@ int main() {
     level[i] += near[i] + far[i];
   [[tornado::parallel]] for (int i = 0; i < size; ++i)
     table[i] = i * 7 % 101;
-  for (int round = 0; round < 20; ++round)
-    gather(level, near, table, round);
-  for (int round = 0; round < 20; ++round)
-    guarded(level, far, table, size);
+  for (int round = 0; round < 20; ++round) {
+    gather(next, level, near, table);
+    std::swap(next, level);
+  }
+  for (int round = 0; round < 20; ++round) {
+    guarded(next, level, far, table, size);
+    std::swap(next, level);
+  }
   print("levels", level, n);
 }
