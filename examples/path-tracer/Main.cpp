@@ -12,8 +12,6 @@
 
 using namespace examples;
 
-static constexpr int samplesPerStep = 32;
-
 static std::uint8_t toSrgb(float linear) {
   const float level = std::clamp(linear, 0.F, 1.F);
   return std::lround(255 * (level < 0.0031308F
@@ -25,13 +23,7 @@ static Picture render(int width, int height, int samples) {
   const std::unique_ptr<tracer::Shape> scene = tracer::buildScene();
   tracer::Renderer renderer(*scene, width, height);
   Picture picture(width, height);
-  const double milliseconds = millisecondsOf([&] {
-    while (renderer.samples < samples) {
-      renderer.addSamples(std::min(samplesPerStep, samples - renderer.samples));
-      std::cerr << '\r' << renderer.samples << " of " << samples << " samples";
-    }
-  });
-  std::cerr << '\n';
+  const double milliseconds = millisecondsOf([&] { renderer.render(samples); });
   for (std::size_t pixel = 0; pixel < picture.channels[Red].size(); ++pixel) {
     const tracer::Colour colour = renderer.colourAt(pixel);
     picture.channels[Red][pixel] = toSrgb(colour.x);

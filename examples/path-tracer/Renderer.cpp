@@ -1,8 +1,11 @@
 #include "Renderer.h"
 
+#include <algorithm>
+#include <cstdio>
+
 namespace tracer {
 
-static constexpr int maxBounces = 12;
+static constexpr int maxBounces = 12, mostPerStep = 64;
 
 Renderer::Renderer(const Shape &scene, int width, int height)
     : scene(scene), width(width), height(height), eye{2, 4, 12},
@@ -51,6 +54,16 @@ void Renderer::addSamples(int count) {
     sums[pixel] = sum;
   }
   samples += count;
+}
+
+/// The first steps are short, since a device then has to find its way through
+/// the scene.
+void Renderer::render(int total) {
+  while (samples < total) {
+    addSamples(std::min(std::clamp(samples, 1, mostPerStep), total - samples));
+    std::fprintf(stderr, "\r%d of %d samples", samples, total);
+  }
+  std::fputs("\n", stderr);
 }
 
 Colour Renderer::colourAt(std::size_t pixel) const {

@@ -11,18 +11,17 @@ class Renderer {
 public:
   Renderer(const Shape &scene, int width, int height);
 
-  /// Traces so many more paths through each pixel.
-  void addSamples(int count);
+  /// Traces so many paths through each pixel, and shows its progress on stderr.
+  void render(int total);
   Colour colourAt(std::size_t pixel) const;
 
-  int samples = 0;
-
 private:
+  void addSamples(int count);
   Ray aim(int pixel, Random &random) const;
   Colour trace(Ray ray, Random &random) const;
 
   const Shape &scene;
-  int width, height;
+  int width, height, samples = 0;
   Vector eye, forward, right, up;
   std::vector<Colour> sums;
 };

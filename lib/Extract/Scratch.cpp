@@ -135,7 +135,8 @@ private:
     if (found)
       return *found;
     found = loops.outer;
-    for (const Loop *loop : drop_begin(loops.outer->getLoopsInPreorder()))
+    const auto nested = loops.outer->getLoopsInPreorder();
+    for (const Loop *loop : drop_begin(nested))
       if (CallInst *mark = findMarker(*loop->getHeader(), Marker::Parallel)) {
         if (all_of(make_second_range(calls),
                    [&](const auto &all) {

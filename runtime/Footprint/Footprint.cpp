@@ -245,7 +245,8 @@ private:
       if (safe[loop.accesses[index].root].contains(range))
         continue;
       const abi::U32 root = loop.accesses[index].root;
-      if (!memory.objectAt(call.rootAddress(root)).empty()) {
+      if (!memory.objectAt(call.rootAddress(root)).empty() ||
+          readsSmallTable(index)) {
         footprint.accesses[index].range = range.intersect(safe[root]);
         continue;
       }
@@ -267,6 +268,17 @@ private:
       narrowToSafe(index);
     if (visitsAll || mayHideCell())
       inspectEverything(all);
+  }
+
+  /// Copying all of it costs less than finding out what is read.
+  bool readsSmallTable(abi::U32 index) const {
+    constexpr std::uint64_t smallTable = 64 << 10;
+    const abi::U32 root = loop.accesses[index].root,
+                   size = loop.roots[root].sizeValue;
+    return size != abi::none && call.values[size] <= smallTable &&
+           std::ranges::all_of(loop.accesses, [&](const abi::Access &access) {
+             return access.root != root || access.mode == abi::Mode::Read;
+           });
   }
 
   /// A window has all that is known to be used of its root.

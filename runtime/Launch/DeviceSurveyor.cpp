@@ -63,7 +63,8 @@ DeviceSurveyor::findExtents(const std::vector<Range> &safe, bool doubts) try {
   std::vector<Row> &known = LoopState::of(call.loop).rows;
   survey.rows.recall(std::exchange(known, {}), CopyTable::of(context.device));
   survey.admit(safe);
-  survey.header.postponed = leftOutOfSample(call, context);
+  survey.header.postponed =
+      survey.rows.size() ? 0 : leftOutOfSample(call, context);
   std::uint64_t spent = 0;
   for (unsigned round = 0;
        round < std::clamp<std::size_t>(survey.rows.size() / rowsPerRound,
