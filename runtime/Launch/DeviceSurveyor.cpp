@@ -53,6 +53,19 @@ static std::uint64_t leftOutOfSample(const LoopCall &call,
              : (std::bit_floor(share) - 1) * stretch;
 }
 
+/// Few iterations do not repay many rounds, as for each letter of a string.
+static std::uint64_t roundsFor(const LoopCall &call,
+                               const LaunchContext &context,
+                               std::uint64_t rows) {
+  constexpr std::uint64_t fewRounds = 24, iterationsPerRound = 32;
+  const std::uint64_t most = std::clamp<std::uint64_t>(
+      rows / rowsPerRound, maxRounds, maxRoundsForRows);
+  return context.forcedVariant
+             ? most
+             : std::clamp<std::uint64_t>(call.iterations / iterationsPerRound,
+                                         fewRounds, most);
+}
+
 static void explain(const std::string &cause) {
   summary::remark("a survey gave way to the host: " + cause);
 }
@@ -66,9 +79,7 @@ DeviceSurveyor::findExtents(const std::vector<Range> &safe, bool doubts) try {
   survey.header.postponed =
       survey.rows.size() ? 0 : leftOutOfSample(call, context);
   std::uint64_t spent = 0;
-  for (unsigned round = 0;
-       round < std::clamp<std::size_t>(survey.rows.size() / rowsPerRound,
-                                       maxRounds, maxRoundsForRows);
+  for (unsigned round = 0; round < roundsFor(call, context, survey.rows.size());
        ++round) {
     spent += survey.rows.size() * workPerRow;
     if (spent > call.work() && !context.forcedVariant)

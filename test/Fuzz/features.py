@@ -28,8 +28,12 @@ class Program:
             return self.dice.choice(names)
         left = self.mix(*names, depth=depth - 1)
         if self.dice.chance(0.3):
-            return f"({left} {self.dice.choice(['>>', '*', '%'])} {self.number(2, 19)}u)"
-        return f"({left} {self.dice.choice('+-^*|')} {self.mix(*names, depth=depth - 1)})"
+            return (
+                f"({left} {self.dice.choice(['>>', '*', '%'])} {self.number(2, 19)}u)"
+            )
+        return (
+            f"({left} {self.dice.choice('+-^*|')} {self.mix(*names, depth=depth - 1)})"
+        )
 
     def test(self, odds: int) -> str:
         name = self.dice.choice("ab")
@@ -52,7 +56,8 @@ def _recursion(p: Program, x: str) -> str:
     second = p.dice.choice(["x", f"down(x >> 1, d / {p.number(5, 9)})", "up(x, d / 8)"])
     p.helpers += [
         "u32 down(u32 x, u32 d);",
-        f"u32 up(u32 x, u32 d) {{ return d ? down({p.mix('x', 'd')}, d - 1) + 1 : x; }}",
+        "u32 up(u32 x, u32 d) {",
+        f"  return d ? down({p.mix('x', 'd')}, d - 1) + 1 : x; }}",
         f"u32 down(u32 x, u32 d) {{ if (d == 0) return {p.mix('x')};",
         f"  const u32 y = down({p.mix('x', 'd')}, d - 1), z = {second};",
         f"  return {p.mix('x', 'y', 'z')} + y; }}",
@@ -79,7 +84,9 @@ def _virtual(p: Program, x: str) -> str:
         f" override {{ return {p.mix('x', 'k', 'own')}; }} }} kind{kind};"
         for kind in kinds
     ]
-    p.helpers.append(f"const Base *all[] = {{{', '.join(f'&kind{k}' for k in kinds)}}};")
+    p.helpers.append(
+        f"const Base *all[] = {{{', '.join(f'&kind{k}' for k in kinds)}}};"
+    )
     p.take("const Base *const *", "objects", "opaque(+all)")
     return f"objects[a[i] % {len(kinds)}u]->of({x})"
 
@@ -89,7 +96,8 @@ def _pointer(p: Program, x: str) -> str:
     tags = ", ".join(p.dice.choice(["u32", "u64", "f32", "f64"]) for _ in range(4))
     p.helpers += [
         *(f"u32 f{k}(u32 x, {tags}) {{ return {p.mix('x')}; }}" for k in range(3)),
-        f"using Function = u32 (*)(u32, {tags}); Function functions[] = {{f0, f1, f2}};",
+        f"using Function = u32 (*)(u32, {tags});",
+        "Function functions[] = {f0, f1, f2};",
     ]
     return f"functions[b[i] % 3]({x}, 0, 0, 0, 0)"
 
@@ -136,7 +144,14 @@ def _library(p: Program, x: str) -> str:
     )
 
 
-CALLS: list[Callable[[Program, str], str]] = [_recursion, _tree, _virtual, _pointer, _scratch, _library]
+CALLS: list[Callable[[Program, str], str]] = [
+    _recursion,
+    _tree,
+    _virtual,
+    _pointer,
+    _scratch,
+    _library,
+]
 
 Frame = tuple[str, Lines, str]
 """What comes before the loop, its body, and the value that the function returns."""
@@ -225,20 +240,23 @@ def _atomic(p: Program) -> Frame:
             "s += b[__sync_fetch_and_add(cell, 1) % u32(n)];",
         ]
     )
-    start = f"{type_} *cell = cells + {p.plain()} % 16; const auto x = {type_}({p.call()});"
-    return "u32 s = 0;", [start, step], "s"
+    cell = f"{type_} *cell = cells + {p.plain()} % 16;"
+    return "u32 s = 0;", [cell, f"const auto x = {type_}({p.call()});", step], "s"
 
 
 def _search(p: Program) -> Frame:
     leave = p.dice.choice(["break;", "return u32(i) + s;", "{ s ^= x; break; }"])
     test = f"if ((x + u32(i)) % {p.dice.choice([2, 50, 3000])}u == 0) {leave}"
     share = p.dice.choice(["", "s += x;", "s = max(s, a[i]);"])
-    body = [f"const u32 x = {p.call()};", *p.dice.choice([[test, share], [share, test]])]
+    body = [
+        f"const u32 x = {p.call()};",
+        *p.dice.choice([[test, share], [share, test]]),
+    ]
     return "u32 s = 0;", body, "s"
 
 
 def _throw(p: Program) -> Frame:
-    """Later iterations may have run, but this product takes back what they update."""
+    """The updates of later iterations are taken back."""
     body = [
         f"out[i] += {p.call()};",
         f"if ({p.test(p.dice.choice([20, 900]))}) throw out[i];",
@@ -251,7 +269,8 @@ FRAMES = [_map, _running, _best, _counter, _running, _filter, _atomic, _search, 
 
 def sources(seeds: Sequence[int]) -> list[Source]:
     lines = [
-        Path(__file__).with_name(name).read_text() for name in ("Harness.h", "Features.h")
+        Path(__file__).with_name(name).read_text()
+        for name in ("Harness.h", "Features.h")
     ]
     for seed in seeds:
         lines += [f'#line 1 "seed{seed}.cpp"', *_program(seed)]
@@ -274,7 +293,8 @@ def _program(seed: int) -> Lines:
         "u32 *out = array<u32>(n);",
         *p.setup,
         "hasIterations = true;",
-        f'try {{ observe("result", opaque(isAnnotated ? parallel : sequential)({names})); }}',
+        "const auto twin = opaque(isAnnotated ? parallel : sequential);",
+        f'try {{ observe("result", twin({names})); }}',
         'catch (u32 thrown) { observe("thrown", thrown); }',
         'observeAll("out", out, n);',
         *p.checks,
