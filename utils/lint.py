@@ -76,6 +76,8 @@ def unit_for(source: Path, built: dict[Path, Unit]) -> Unit | None:
     if b"<mpi.h>" in source.read_bytes():
         found = subprocess.check_output(["mpicc", "--showme:incdirs"], text=True)
         folders += [f"-isystem{folder}" for folder in found.split()]
+    named = re.findall(rb"-isystem (/\S+)", source.read_bytes())
+    folders += [f"-isystem{os.fsdecode(folder)}" for folder in named]
     return Unit(source, (standard, *folders))
 
 

@@ -1,4 +1,5 @@
-// RUN: %check %s --modes discrete --launches 3 -- -isystem /usr/include/eigen3 -isystem /usr/include/opencv4
+// RUN: %check %s --modes discrete --launches 3 -- \
+// RUN:   -isystem /usr/include/eigen3 -isystem /usr/include/opencv4
 
 #include <Eigen/Core>
 #include <glm/glm.hpp>

@@ -3,7 +3,7 @@
 // RUN: %discrete TORNADO_FALLBACK=warn %t collide 2>&1 | FileCheck %s
 // DISTINCT: 5 0 10
 // CHECK: changes an element of '{{depth|owner}}' that another uses
-// CHECK: changes an element of '{{next|out}}' that another uses
+// CHECK-NOT: warning
 // CHECK: 999 999 2500
 
 #include <stdio.h>
