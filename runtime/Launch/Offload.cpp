@@ -79,7 +79,17 @@ std::uint64_t workOf(const abi::Loop &loop, const abi::U64 *values) {
   return loop.workValue == abi::none ? largeWork : values[loop.workValue];
 }
 
+/// A loop that recurses or allocates has only its general variants, with one
+/// thread for each iteration. A directive's has the host's threads otherwise.
+bool isTooNarrow(const abi::Loop &loop, const abi::U64 *values) {
+  constexpr std::int64_t fewIterations = 4096;
+  return loop.isTrusted && loop.mayAbandon && loop.variants.size <= 2 &&
+         LoopCall(loop, values).iterations < fewIterations;
+}
+
 bool pays(const abi::Loop &loop, const abi::U64 *values) {
+  if (isTooNarrow(loop, values))
+    return false;
   const std::uint64_t work = workOf(loop, values);
   if (work < launchCost) {
     const bool follows = smallLaunches < maxSmallLaunches &&

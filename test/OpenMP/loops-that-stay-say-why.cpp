@@ -31,7 +31,7 @@ int main() {
   // expected-note@+3 {{here}}
 #pragma omp parallel for firstprivate(previous) num_threads(1)
   for (int i = 0; i < 100; ++i)
-    a[i] = previous = (previous * 3 + a[i]) % 1000;
+    a[i] = previous = (previous * previous + a[i]) % 1000;
 
   // expected-warning@+1 {{on the host: its clause 'linear(odd : 1)'}}
 #pragma omp parallel for linear(odd : 1)

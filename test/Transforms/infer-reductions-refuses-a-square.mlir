@@ -9,7 +9,8 @@ func.func @scan(%n: i64, %address: i64) {
   %sum = scf.for %i = %c0 to %n step %c1 iter_args(%s = %c0) -> i64 : i64 {
     %at = arith.muli %i, %c8 overflow<nsw> : i64
     tornado.store %s, %a[%at] : <global>, i64
-    %next = arith.addi %s, %i : i64
+    %square = arith.muli %s, %s : i64
+    %next = arith.addi %square, %i : i64
     scf.yield %next : i64
   } {tornado.parallel}
   return
