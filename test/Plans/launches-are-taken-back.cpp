@@ -15,7 +15,7 @@ static void deepen(std::vector<int> &totals) {
   [[tornado::parallel]] for (int i = 0; i < 200; ++i) {
     totals[i] += depthOf(i == 9 ? 500 : 1);
     if (totals[i] == 4 && i >= 5)
-      throw i;
+      throw int{i};
   }
 }
 
