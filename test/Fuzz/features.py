@@ -5,9 +5,8 @@ use the C library."""
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from pathlib import Path
 
-from model import PARALLEL, UNOPTIMISED, Dice, Lines, Source, braced
+from model import PARALLEL, UNOPTIMISED, Dice, Lines, Source, braced, one_file
 
 
 class Program:
@@ -268,17 +267,7 @@ FRAMES = [_map, _running, _best, _counter, _running, _filter, _atomic, _search, 
 
 
 def sources(seeds: Sequence[int]) -> list[Source]:
-    lines = [
-        Path(__file__).with_name(name).read_text()
-        for name in ("Harness.h", "Features.h")
-    ]
-    for seed in seeds:
-        lines += [f'#line 1 "seed{seed}.cpp"', *_program(seed)]
-    cases = [f"{{{seed}, feature{seed}::run}}," for seed in seeds]
-    body = braced("const fuzz::Case programs[] =", cases, ";")
-    body.append("return fuzz::main(programs, argc, argv);")
-    lines += braced("int main(int argc, char **argv)", body)
-    return [Source("features", "\n".join([*lines, ""]))]
+    return [one_file("feature", "Features.h", seeds, _program)]
 
 
 def _program(seed: int) -> Lines:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 from random import Random
 from typing import TypeVar
 
@@ -35,6 +36,20 @@ class Source:
     name: str
     text: str
     is_plain: bool = False
+
+
+def one_file(
+    prefix: str, header: str, seeds: Sequence[int], program: Callable[[int], Lines]
+) -> Source:
+    """A batch in which each seed's `run` is in the namespace of its prefixed number."""
+    lines = [Path(__file__).with_name(n).read_text() for n in ("Harness.h", header)]
+    for seed in seeds:
+        lines += [f'#line 1 "seed{seed}.cpp"', *program(seed)]
+    cases = [f"{{{seed}, {prefix}{seed}::run}}," for seed in seeds]
+    body = braced("const fuzz::Case programs[] =", cases, ";")
+    body.append("return fuzz::main(programs, argc, argv);")
+    lines += braced("int main(int argc, char **argv)", body)
+    return Source(f"{prefix}s", "\n".join([*lines, ""]))
 
 
 class Dice(Random):

@@ -3,24 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from pathlib import Path
 
 from forms import FORMS
-from model import PARALLEL, UNOPTIMISED, Dice, Lines, Source, braced
+from model import PARALLEL, UNOPTIMISED, Dice, Lines, Source, braced, one_file
 from shape import Shape
 
 
 def sources(seeds: Sequence[int]) -> list[Source]:
-    lines = [
-        Path(__file__).with_name(name).read_text() for name in ("Harness.h", "Shapes.h")
-    ]
-    for seed in seeds:
-        lines += [f'#line 1 "seed{seed}.cpp"', *_program(seed)]
-    cases = [f"{{{seed}, shape{seed}::run}}," for seed in seeds]
-    body = braced("const fuzz::Case programs[] =", cases, ";")
-    body.append("return fuzz::main(programs, argc, argv);")
-    lines += braced("int main(int argc, char **argv)", body)
-    return [Source("shapes", "\n".join([*lines, ""]))]
+    return [one_file("shape", "Shapes.h", seeds, _program)]
 
 
 def _program(seed: int) -> Lines:
