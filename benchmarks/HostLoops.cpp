@@ -3,7 +3,7 @@
 
 #include "HostLoops.h"
 #include "Opaque.h"
-#include "tornado/Abi.h"
+#include "tornado/AbiCalls.h"
 
 #include <cmath>
 

@@ -57,6 +57,12 @@ substitute(
     "%traffic", sys.executable, source / "Support" / "traffic.py", "--probe", probe
 )
 substitute("%discrete", "env", f"OPENCL_LAYERS={probe}", "PROBE_DISCRETE=1")
+substitute(
+    "%oclgrind",
+    "env",
+    "OCL_ICD_VENDORS=/usr/lib/oclgrind/liboclgrind-rt-icd.so",
+    "OCLGRIND_DATA_RACES=1",
+)
 substitute("%twodevices", "env", "POCL_DEVICES=pthread basic")
 substitute("%python", sys.executable)
 substitute("%cxx", llvm / "clang++")

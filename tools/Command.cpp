@@ -4,6 +4,7 @@
 #include <cstdlib>
 #include <system_error>
 
+#include <sys/wait.h>
 #include <unistd.h>
 
 namespace tornado {
@@ -45,6 +46,15 @@ void Command::execute() const {
   const int cause = errno;
   throw std::system_error(cause, std::generic_category(),
                           "cannot run '" + words[0] + "'");
+}
+
+bool Command::run() const {
+  std::fflush(stdout);
+  const pid_t child = fork();
+  if (child == 0)
+    execute();
+  int status = 1;
+  return child > 0 && waitpid(child, &status, 0) == child && status == 0;
 }
 
 } // namespace tornado

@@ -19,6 +19,8 @@ struct Command {
   void exportEnvironment() const;
   /// Replaces this process. Throws std::system_error if it cannot.
   [[noreturn]] void execute() const;
+  /// Waits for it, and says whether it succeeded.
+  bool run() const;
 };
 
 } // namespace tornado

@@ -74,11 +74,12 @@ AccessAnalysis::AccessAnalysis(Operation *scope)
     : scope(scope), linearizer(scope) {
   const bool isInVariant = scope->getParentOfType<VariantOp>();
   DenseSet<Operation *> partOfUpdate;
-  const std::optional<Races> races = !isInVariant && hasRaces(scope)
-                                         ? std::optional(Races(scope))
-                                         : std::nullopt;
-  const bool isSearch =
-      scope->getParentOfType<func::FuncOp>()->hasAttr(searchAttrName);
+  auto function = scope->getParentOfType<func::FuncOp>();
+  const std::optional<Races> races =
+      !isInVariant && !function->hasAttr(threadLevelAttrName) && hasRaces(scope)
+          ? std::optional(Races(scope))
+          : std::nullopt;
+  const bool isSearch = function->hasAttr(searchAttrName);
   scope->walk<WalkOrder::PreOrder>([&](Operation *op) {
     Access access{op};
     if (auto load = dyn_cast<LoadOp>(op))

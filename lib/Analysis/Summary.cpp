@@ -64,7 +64,7 @@ unsigned Summary::needs() const {
   return needs;
 }
 
-std::uint64_t Summary::privateBytes() const {
+std::uint64_t privateBytesOf(NestOp nest) {
   std::uint64_t bytes = 0;
   nest->walk([&](AllocaOp alloca) {
     bytes += alloca.getCapacity() ? 0 : alloca.getSize();

@@ -57,8 +57,11 @@ public:
     const OwningOpRef<ModuleOp> module =
         ModuleOp::create(UnknownLoc::get(&context));
     auto nests = extractNests(compilation.host, *module, sources);
+    const OwningOpRef<ModuleOp> threads =
+        ModuleOp::create(UnknownLoc::get(&context));
+    const auto tasks = extractThreadTasks(compilation.host, *threads, sources);
     if (options.emit == Stage::Extracted)
-      return emitText(*module);
+      return emitText(*module, *threads);
     analyzeAll(nests, choices);
     while (unmarkRefused(compilation.host, nests)) {
       auto inner = extractNests(compilation.host, *module, sources, nests);
@@ -67,30 +70,40 @@ public:
     }
     for (ExtractedNest &nest : nests)
       nest.site.inOrder = choices.orderOf(nest.site);
+    if (options.hostOnly)
+      return;
     regions.decide(&context);
-    if (hasFailed || nests.empty())
+    if (hasFailed || (nests.empty() && tasks.empty()))
       return;
     SmallVector<Launch, 0> launches = fuse(nests);
     for (const ExtractedNest &nest : nests)
       launches.push_back({LoopRun(nest.site), nest.function});
-    if (failed(schedule(*module, nests)))
+    for (const ExtractedNest &task : tasks)
+      applyOptions(task.function);
+    if (failed(schedule(*module, nests)) ||
+        failed(runPasses(*threads, addThreads)))
       return;
     if (options.emit == Stage::Mlir)
-      return emitText(*module);
+      return emitText(*module, *threads);
 
     std::string stubs = stubPrelude().str();
-    for (const Launch &nest : launches) {
-      const KernelTexts kernels = printKernels(nest.function);
-      stubs += printStub(nest.function, kernels);
-    }
+    for (const Launch &nest : launches)
+      stubs += printStub(nest.function, printKernels(nest.function));
+    for (const ExtractedNest &task : tasks)
+      stubs += printStub(task.function, printKernels(task.function));
     if (options.emit == Stage::Stub)
       compilation.emitted = stubs;
     if (options.emit != Stage::Object || hasFailed)
       return;
     for (ExtractedNest &nest : nests)
       choices.connectThreads(nest.site);
-    link(stubs, launches);
-    if (!regions.rewrite(compilation.compileSource))
+    if (failed(link(stubs)))
+      return;
+    for (Launch &nest : launches)
+      nest.loops.callStub(stubOf(nest.function));
+    for (const ExtractedNest &task : tasks)
+      callInstead(task.site, stubOf(task.function));
+    if (!regions.rewrite(compilation.compileSource, options.isInstrumented))
       emitError(UnknownLoc::get(&context))
           << "internal error: the code for OpenMP's regions does not compile";
   }
@@ -110,10 +123,25 @@ private:
       analyze(nest.function);
       if (!leniency.hasRefused)
         choices.checkCopies(nest);
+      if (!leniency.hasRefused && nest.site.mark.model == Model::OpenMP)
+        checkGrain(nest.function);
       if (leniency.hasRefused)
         nest.function.erase();
       return leniency.hasRefused;
     });
+  }
+
+  /// An iteration with large arrays of its own was written for a core and its
+  /// cache. Such loops have few iterations, and a GPU runs them far more slowly
+  /// than OpenMP's threads do.
+  static void checkGrain(func::FuncOp function) {
+    constexpr std::uint64_t mostBytes = 32 << 10;
+    const NestOp nest = nestOf(function);
+    if (const std::uint64_t bytes = nest ? privateBytesOf(nest) : 0;
+        bytes > mostBytes)
+      emitError(function.getLoc()) << "each iteration has " << bytes
+                                   << " bytes of local arrays, which suits a "
+                                      "core better than a GPU's thread";
   }
 
   /// Tries each OpenMP loop's twin in a copy of the module. An original that
@@ -130,7 +158,9 @@ private:
         ModuleOp::create(UnknownLoc::get(&context));
     auto nests = extractNests(*copy, *module, sources);
     analyzeAll(nests, trial);
-    choices.settle(trial.twinsIn(nests), /*keepsThreads=*/true);
+    choices.settle(options.hostOnly ? llvm::BitVector(trial.size())
+                                    : trial.twinsIn(nests),
+                   /*keepsThreads=*/true);
   }
 
   /// The longest run from the first nest on that can be fused, if there is one.
@@ -169,9 +199,11 @@ private:
     return fused;
   }
 
-  void emitText(ModuleOp module) {
+  void emitText(ModuleOp loops, ModuleOp tasks) {
+    loops.getBody()->getOperations().splice(loops.getBody()->end(),
+                                            tasks.getBody()->getOperations());
     llvm::raw_string_ostream stream(compilation.emitted);
-    module.print(stream, OpPrintingFlags().printNameLocAsPrefix());
+    loops.print(stream, OpPrintingFlags().printNameLocAsPrefix());
   }
 
   void report(const Diagnostic &diagnostic) {
@@ -212,11 +244,17 @@ private:
     return failure(failed(passes.run(op)) || failed(check(op)));
   }
 
-  void analyze(func::FuncOp function) {
+  void applyOptions(func::FuncOp function) const {
     if (options.strictFp)
-      function->setAttr(unfusedAttrName, UnitAttr::get(&context));
+      mark(function, unfusedAttrName);
     else if (options.fastMath)
-      function->setAttr(approximateAttrName, UnitAttr::get(&context));
+      mark(function, approximateAttrName);
+    if (options.isInstrumented)
+      mark(function, instrumentedAttrName);
+  }
+
+  void analyze(func::FuncOp function) {
+    applyOptions(function);
     const bool hasEffect =
         !isOpTriviallyDead(*function.getOps<scf::ForOp>().begin());
     if (failed(check(function)))
@@ -257,7 +295,8 @@ private:
       for (const StringRef architecture :
            architecturesFor(kernels, options.cudaArchitecture)) {
         const OwningOpRef<ModuleOp> copy = kernels.clone();
-        images.ptx.push_back(compileToPtx(*copy, architecture).value_or(""));
+        images.ptx.push_back(
+            compileToPtx(*copy, architecture, options.lineTables).value_or(""));
       }
     if (options.emit == Stage::OpenCL)
       compilation.emitted += images.opencl;
@@ -283,26 +322,25 @@ private:
     return texts;
   }
 
-  void link(StringRef source, MutableArrayRef<Launch> nests) {
-    llvm::Module &host = compilation.host;
+  LogicalResult link(StringRef source) {
     std::unique_ptr<llvm::Module> stubs = compilation.compileSource(source);
     if (stubs)
       for (llvm::Function &function : *stubs)
         if (!function.isDeclaration())
           function.addFnAttr(generatedAttr);
-    if (!stubs || llvm::Linker::linkModules(host, std::move(stubs))) {
-      emitError(nests.front().function->getLoc())
-          << "internal error: a launch stub does not compile; --emit=stub "
-             "shows it for a bug report";
-      return;
-    }
-    for (Launch &nest : nests) {
-      llvm::Function *stub = host.getFunction(stubSymbol(nest.function));
-      stub->setLinkage(llvm::GlobalValue::InternalLinkage);
-      // Its arrays and addresses would only burden the user's function.
-      stub->addFnAttr(llvm::Attribute::NoInline);
-      nest.loops.callStub(*stub);
-    }
+    if (stubs && !llvm::Linker::linkModules(compilation.host, std::move(stubs)))
+      return success();
+    return emitError(UnknownLoc::get(&context))
+           << "internal error: a launch stub does not compile; --emit=stub "
+              "shows it for a bug report";
+  }
+
+  llvm::Function &stubOf(func::FuncOp function) const {
+    llvm::Function *stub = compilation.host.getFunction(stubSymbol(function));
+    stub->setLinkage(llvm::GlobalValue::InternalLinkage);
+    // Its arrays and addresses would only burden the user's function.
+    stub->addFnAttr(llvm::Attribute::NoInline);
+    return *stub;
   }
 
   Compilation &compilation;

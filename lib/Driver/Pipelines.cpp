@@ -50,13 +50,25 @@ void addTile(OpPassManager &module) {
   module.addNestedPass<func::FuncOp>(createBuildSurveys());
 }
 
-void addKernels(OpPassManager &module) {
-  module.addNestedPass<func::FuncOp>(createMapToThreads());
-  module.addNestedPass<func::FuncOp>(createVectorize());
+static void addOutlining(OpPassManager &module) {
   module.addPass(createOutlineKernels());
   OpPassManager &kernels = module.nest<ModuleOp>().nest<func::FuncOp>();
   kernels.addPass(createHoistInvariants());
   kernels.addPass(createCSEPass());
+}
+
+void addKernels(OpPassManager &module) {
+  module.addNestedPass<func::FuncOp>(createMapToThreads());
+  module.addNestedPass<func::FuncOp>(createVectorize());
+  addOutlining(module);
+}
+
+void addThreads(OpPassManager &module) {
+  OpPassManager &function = module.nest<func::FuncOp>();
+  function.addPass(createFormThreadKernel());
+  function.addPass(createConverge());
+  function.addPass(createMapToThreads());
+  addOutlining(module);
 }
 
 void registerPipelines() {
@@ -72,6 +84,8 @@ void registerPipelines() {
   add("tile", "Applies schedules, giving kernels in tile form", addTile);
   add("kernels", "Turns the tile form into functions of one thread",
       addKernels);
+  add("thread-level", "From an extracted thread-level task to its kernel",
+      addThreads);
 }
 
 } // namespace tornado

@@ -127,6 +127,9 @@ public:
       old = elementIn(apply(Operator::Or, ConstantInt::get(word, 0)));
     else if (!update)
       exchange([&](Value *) { return atomic->getOperand(0); });
+    else if (update->getOperation() == Kind::FAdd && bits == word &&
+             atomic->getFunction()->hasFnAttribute(threadsAttr))
+      old = apply(Operator::AddFloat, update->getValOperand());
     else if (const auto kind = nativeKind(); kind && type == word)
       old = apply(*kind, update->getOperation() == Kind::Sub
                              ? builder.CreateNeg(update->getValOperand())
@@ -167,7 +170,7 @@ private:
 
   Value *apply(Operator kind, Value *operand) {
     return createMarker(
-        builder, Marker::Atomic, word,
+        builder, Marker::Atomic, operand->getType(),
         {address, operand, builder.getInt32(static_cast<unsigned>(kind))});
   }
 
@@ -237,6 +240,7 @@ private:
 bool dropAtomics(Loops &loops) {
   Function &function = *loops.outer->getHeader()->getParent();
   SmallVector<Instruction *> shared;
+  const bool hasThreads = function.hasFnAttribute(threadsAttr);
   bool changed = false;
   for (Instruction *atomic : atomicsIn(function)) {
     // That of a static local variable, which is refused.
@@ -244,8 +248,10 @@ bool dropAtomics(Loops &loops) {
         addressIn(*atomic)->getName().starts_with("_ZGV"))
       return false;
     if (isa<FenceInst>(atomic)) {
-      atomic->eraseFromParent();
-    } else if (isa<AllocaInst>(getUnderlyingObject(addressIn(*atomic)))) {
+      if (!hasThreads)
+        atomic->eraseFromParent();
+    } else if (const Value *object = getUnderlyingObject(addressIn(*atomic));
+               isa<AllocaInst>(object) && !isLocalBlock(object)) {
       makePlain(atomic);
       changed = true;
     } else {
@@ -253,7 +259,7 @@ bool dropAtomics(Loops &loops) {
       function.addFnAttr(atomicAttr);
     }
   }
-  if (shared.empty() || !areSharedResults(shared, loops))
+  if (shared.empty() || hasThreads || !areSharedResults(shared, loops))
     return changed;
   for_each(shared, makePlain);
   return true;

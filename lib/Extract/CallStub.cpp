@@ -104,6 +104,31 @@ static BasicBlock *startSearch(IRBuilder<> &builder) {
   return again;
 }
 
+static void addArgument(IRBuilder<> &builder, Function &stub, Value *value,
+                        SmallVectorImpl<Value *> &arguments) {
+  Type *parameter = stub.getArg(arguments.size())->getType();
+  if (value->getType()->is16bitFPTy())
+    value = builder.CreateBitCast(value, builder.getInt16Ty());
+  arguments.push_back(value->getType()->isIntegerTy()
+                          ? builder.CreateZExt(value, parameter)
+                          : builder.CreateBitOrPointerCast(value, parameter));
+}
+
+void callInstead(const LoopSite &site, Function &stub) {
+  Function &task = *site.task;
+  for (BasicBlock &block : task)
+    block.dropAllReferences();
+  while (!task.empty())
+    task.front().eraseFromParent();
+  IRBuilder<> builder(BasicBlock::Create(task.getContext(), "", &task));
+  builder.SetCurrentDebugLocation(site.location);
+  SmallVector<Value *> arguments;
+  for (const LoopSite::Input &input : site.inputs)
+    addArgument(builder, stub, input.value, arguments);
+  builder.CreateCall(&stub, arguments);
+  builder.CreateRetVoid();
+}
+
 void LoopRun::callStub(Function &stub) {
   const LoopSite &first = *sites.front();
   Function &host = *first.header->getParent();
@@ -153,11 +178,7 @@ void LoopRun::callStub(Function &stub) {
           value = copy;
         }
       }
-      Type *parameter = stub.getArg(arguments.size())->getType();
-      arguments.push_back(
-          value->getType()->isIntegerTy()
-              ? before.CreateZExt(value, parameter)
-              : before.CreateBitOrPointerCast(value, parameter));
+      addArgument(before, stub, value, arguments);
     }
   }
   before.CreateCondBr(before.CreateCall(&stub, arguments), done,

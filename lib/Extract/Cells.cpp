@@ -93,6 +93,9 @@ public:
           varying.push_back({bulk->getRawDest(), true});
         if (auto *copy = dyn_cast<MemTransferInst>(&instruction))
           varying.push_back({copy->getRawSource(), false});
+        if (isa<AtomicRMWInst, AtomicCmpXchgInst>(instruction) &&
+            function.hasFnAttribute(threadsAttr))
+          varying.push_back({addressIn(instruction), true});
         Value *pointer = getLoadStorePointerOperand(&instruction);
         if (!pointer)
           continue;
@@ -122,8 +125,7 @@ public:
       for (const Cluster &cluster : clusters)
         if (!cluster.has<StoreInst>() &&
             cluster.first()->getType()->isPointerTy() == pointers &&
-            (pointers || !sharesArray(cluster, /*withReads=*/false) ||
-             feedsTest(cluster)))
+            (pointers || isFixedScalar(cluster)))
           changed |= hoist(cluster);
       if (changed)
         return true;
@@ -203,6 +205,14 @@ private:
       const auto bounds = declaredBounds(access.pointer, cluster.base, layout);
       return !bounds || bounds->overlaps(cluster.span);
     });
+  }
+
+  /// A task's threads may write any element of its buffers, and the device
+  /// has them already.
+  bool isFixedScalar(const Cluster &cluster) const {
+    if (function.hasFnAttribute(threadsAttr) && !isInsideObject(cluster))
+      return false;
+    return !sharesArray(cluster, /*withReads=*/false) || feedsTest(cluster);
   }
 
   bool feedsTest(const Cluster &cluster) const {

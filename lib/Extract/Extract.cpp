@@ -87,6 +87,32 @@ std::string instanceOf(const Function &function) {
   return StringRef(brief).contains('<') ? brief : "";
 }
 
+/// While it exists, the errors that loops share with thread-level tasks speak
+/// of a task.
+class TaskWording {
+public:
+  explicit TaskWording(mlir::MLIRContext *context)
+      : handler(context, [](mlir::Diagnostic &diagnostic) {
+          reword(diagnostic);
+          for (mlir::Diagnostic &note : diagnostic.getNotes())
+            reword(note);
+          return failure();
+        }) {}
+
+private:
+  static void reword(mlir::Diagnostic &diagnostic) {
+    const std::string text = diagnostic.str();
+    const auto [before, after] = StringRef(text).split("parallel loop");
+    if (before.size() == text.size())
+      return;
+    for (mlir::DiagnosticArgument &part : diagnostic.getArguments())
+      part = mlir::DiagnosticArgument(StringRef());
+    diagnostic << before + "thread-level task" + after;
+  }
+
+  mlir::ScopedDiagnosticHandler handler;
+};
+
 class Extractor {
 public:
   Extractor(Module &host, mlir::ModuleOp nests, const Sources &sources)
@@ -103,6 +129,31 @@ public:
     Function *function = outline(*marked.loop, site, nests.getContext());
     if (function && site.mark.claim == Claim::Exclusive)
       dropExclusion(*function);
+    return finish(function, std::move(site), host, location, leniency);
+  }
+
+  std::optional<ExtractedNest> extract(Function &task) {
+    LoopSite site{.task = &task};
+    if (DISubprogram *source = task.getSubprogram())
+      site.location =
+          DILocation::get(task.getContext(), source->getLine(), 1, source);
+    const mlir::Location location =
+        toLocation(nests.getContext(), site.location);
+    const TaskWording wording(nests.getContext());
+    Function *function = outlineThreads(task, site);
+    return finish(function, site, task, location,
+                  Leniency(site.mark, location));
+  }
+
+private:
+  /// Far more rounds than any chain of pointers or depth of nest needs.
+  static constexpr int maxRounds = 64;
+
+  std::optional<ExtractedNest> finish(Function *function, LoopSite site,
+                                      const Function &host,
+                                      mlir::Location location,
+                                      const Leniency &leniency) {
+    const DebugLoc start = site.location;
     if (!function || failed(inlineAll(*function, location)))
       return std::nullopt;
     if (site.mark.model == Model::OpenMP && answerThreadQueries(*function))
@@ -114,6 +165,10 @@ public:
     optimizer.run(*function, "lcssa");
 
     Loops loops(*function);
+    if (!loops.outer && site.task) {
+      mlir::emitError(location, "this thread-level task never returns");
+      return std::nullopt;
+    }
     if (!loops.outer) {
       // A loop that cannot reach a second iteration is simply left to the host.
       if (any_of(loops.info, [](Loop *left) {
@@ -124,7 +179,8 @@ public:
                           "the code around it, so it stays on the host");
       return std::nullopt;
     }
-    if (failed(checkRefusals(loops, location)))
+    if (failed(checkRefusals(loops, location)) ||
+        (site.task && failed(checkThreads(loops, location))))
       return std::nullopt;
     const bool hasAtomics = function->hasFnAttribute(atomicAttr);
     if (hasAtomics) {
@@ -134,21 +190,23 @@ public:
       loops = Loops(*function);
     }
     const std::string name = functionNameOf(host, start);
-    mlir::func::FuncOp result =
-        translate(loops, nests, symbolFor(name, start), location);
+    mlir::func::FuncOp result = translate(
+        loops, nests, symbolFor(name, site.task ? "_task" : "_line", start),
+        location);
     if (result && leniency.hasRefused)
       result.erase();
     if (!result || leniency.hasRefused)
       return std::nullopt;
     result->setAttr(sourceNameAttrName,
                     mlir::StringAttr::get(nests.getContext(), name));
-    if (const std::string instance = instanceOf(*site.header->getParent());
-        !instance.empty())
+    if (const std::string instance = instanceOf(host); !instance.empty())
       result->setAttr(instanceAttrName,
                       mlir::StringAttr::get(nests.getContext(), instance));
     if (site.isSearch)
       mark(result, searchAttrName);
-    if (site.mark.claim == Claim::Exclusive || hasAtomics)
+    if (site.task)
+      mark(result, threadLevelAttrName);
+    else if (site.mark.claim == Claim::Exclusive || hasAtomics)
       mark(result, atomicAttrName);
     if (!isProved)
       mark(result, uncheckedAttrName);
@@ -157,21 +215,35 @@ public:
     return ExtractedNest{std::move(site), result};
   }
 
-private:
-  /// Far more rounds than any chain of pointers or depth of nest needs.
-  static constexpr int maxRounds = 64;
-
-  std::string symbolFor(StringRef function, const DebugLoc &start) const {
+  std::string symbolFor(StringRef function, const char *kind,
+                        const DebugLoc &start) const {
     std::string stem =
         function.take_while([](char c) { return isAlnum(c) || c == '_'; })
             .ltrim('_')
             .str();
-    stem = (stem.empty() || isDigit(stem[0]) ? "loop" : stem) + "_line" +
+    stem = (stem.empty() || isDigit(stem[0]) ? "loop" : stem) + kind +
            utostr(start ? start.getLine() : 0);
     std::string symbol = stem;
     for (unsigned copy = 2; mlir::ModuleOp(nests).lookupSymbol(symbol); ++copy)
       symbol = stem + "_" + utostr(copy);
     return symbol;
+  }
+
+  /// LLVM's pass would also move the load of the counter out of the loop.
+  void threadJumps(Function &function) {
+    constexpr StringLiteral pinned = "tornado.pinned";
+    auto pinLoads = [&](bool pins) {
+      for (Instruction &instruction : instructions(function))
+        if (auto *load = dyn_cast<LoadInst>(&instruction);
+            load && (pins ? load->isSimple() : load->hasMetadata(pinned))) {
+          load->setVolatile(pins);
+          load->setMetadata(pinned, pins ? MDNode::get(load->getContext(), {})
+                                         : nullptr);
+        }
+    };
+    pinLoads(true);
+    optimizer.run(function, "jump-threading");
+    pinLoads(false);
   }
 
   /// A path that leaves a search must first be told from the others, with which
@@ -180,12 +252,17 @@ private:
     const bool isSearch = function.hasFnAttribute(searchAttr);
     if (isSearch) {
       markAnnotatedLoops(function);
-      optimizer.run(function, "sroa<modify-cfg>,jump-threading");
+      optimizer.run(function, "sroa<modify-cfg>");
+      threadJumps(function);
     }
     if (failed(inliner.run(function, location)))
       return failure();
     if (isSearch)
       leaveAtEveryTrap(function);
+    if (function.hasFnAttribute(threadsAttr)) {
+      lowerContextCalls(function);
+      optimizer.run(function, gentleCleanup);
+    }
     const FailureOr<bool> asks = answerRequests(function, location);
     if (asks.value_or(false))
       optimizer.run(function, gentleCleanup);
@@ -206,7 +283,8 @@ private:
     return countLoops(loops) || changed ||
            splitPointerChoices(loops, /*final=*/false) ||
            expandMemoryIntrinsics(function, /*all=*/false) ||
-           promoteCells(loops) || splitPackedValues(loops);
+           (!function.hasFnAttribute(threadsAttr) && promoteCells(loops)) ||
+           splitPackedValues(loops);
   }
 
   void settle(Function &function) {
@@ -315,33 +393,16 @@ void removeAdditions(Module &host,
 } // namespace
 } // namespace extract
 
-SmallVector<ExtractedNest> extractNests(Module &host, mlir::ModuleOp nests,
-                                        const Sources &sources,
-                                        ArrayRef<ExtractedNest> known) {
-  SmallPtrSet<GlobalValue *, 32> original;
-  SmallVector<Function *> annotated;
-  for (Function &function : host) {
-    original.insert(&function);
-    if (any_of(function, [](BasicBlock &block) {
-          return hasLoopMark(*block.getTerminator());
-        }))
-      annotated.push_back(&function);
-  }
-
+/// `run` extracts from the module as it was before.
+static SmallVector<ExtractedNest> extractWith(
+    Module &host, mlir::ModuleOp nests, const Sources &sources,
+    function_ref<void(extract::Extractor &, SmallVectorImpl<ExtractedNest> &)>
+        run) {
+  SmallPtrSet<GlobalValue *, 32> original(from_range, make_pointer_range(host));
   SmallVector<ExtractedNest> extracted;
   {
     extract::Extractor extractor(host, nests, sources);
-    for (Function *function : annotated) {
-      const LoopInfo loops{DominatorTree(*function)};
-      SmallVector<extract::MarkedLoop> found;
-      for (Loop *loop : reverse(loops))
-        extract::collectOutermost(*loop, found);
-      for (const extract::MarkedLoop &marked : found)
-        if (auto nest = extract::isAmong(*marked.loop, known)
-                            ? std::nullopt
-                            : extractor.extract(marked))
-          extracted.push_back(std::move(*nest));
-    }
+    run(extractor, extracted);
   }
   for (const ExtractedNest &nest : extracted)
     for (const LoopSite::Input &input : nest.site.inputs)
@@ -349,6 +410,44 @@ SmallVector<ExtractedNest> extractNests(Module &host, mlir::ModuleOp nests,
         original.insert(target);
   extract::removeAdditions(host, original);
   return extracted;
+}
+
+SmallVector<ExtractedNest> extractNests(Module &host, mlir::ModuleOp nests,
+                                        const Sources &sources,
+                                        ArrayRef<ExtractedNest> known) {
+  const SmallVector<Function *> tasks = extract::findThreadTasks(host);
+  SmallVector<Function *> annotated;
+  for (Function &function : host)
+    if (!is_contained(tasks, &function) &&
+        any_of(function, [](BasicBlock &block) {
+          return hasLoopMark(*block.getTerminator());
+        }))
+      annotated.push_back(&function);
+  return extractWith(host, nests, sources,
+                     [&](auto &extractor, auto &extracted) {
+                       for (Function *function : annotated) {
+                         const LoopInfo loops{DominatorTree(*function)};
+                         SmallVector<extract::MarkedLoop> found;
+                         for (Loop *loop : reverse(loops))
+                           extract::collectOutermost(*loop, found);
+                         for (const extract::MarkedLoop &marked : found)
+                           if (auto nest = extract::isAmong(*marked.loop, known)
+                                               ? std::nullopt
+                                               : extractor.extract(marked))
+                             extracted.push_back(std::move(*nest));
+                       }
+                     });
+}
+
+SmallVector<ExtractedNest>
+extractThreadTasks(Module &host, mlir::ModuleOp nests, const Sources &sources) {
+  const SmallVector<Function *> tasks = extract::findThreadTasks(host);
+  return extractWith(host, nests, sources,
+                     [&](auto &extractor, auto &extracted) {
+                       for (Function *task : tasks)
+                         if (auto nest = extractor.extract(*task))
+                           extracted.push_back(std::move(*nest));
+                     });
 }
 
 bool unmarkRefused(Module &host, ArrayRef<ExtractedNest> nests) {

@@ -23,11 +23,16 @@ static Function *declare(Module &module, Marker marker, FunctionType *type) {
     function->setWillReturn();
   if (marker == Marker::Narrow || marker == Marker::Opaque ||
       marker == Marker::HostLoad || marker == Marker::Readable ||
-      marker == Marker::Ask) {
+      marker == Marker::Ask || marker == Marker::Grid ||
+      marker == Marker::LocalArray) {
     function->setDoesNotAccessMemory();
     // LLVM must leave an opaque value inside its loop.
     if (marker != Marker::Opaque)
       function->setSpeculatable();
+  } else if (marker >= Marker::Barrier) {
+    // Threads meet at one call, so LLVM may not copy it into branches.
+    function->setConvergent();
+    function->addFnAttr(Attribute::NoMerge);
   } else if (marker != Marker::Atomic && marker != Marker::Exchange) {
     function->setOnlyAccessesInaccessibleMemory();
     function->addFnAttr(Attribute::NoMerge);

@@ -40,6 +40,16 @@ enum class Marker : std::uint8_t {
   Atomic,
   /// (pointer, expected, value) -> old: see tornado.compare_exchange.
   Exchange,
+  /// (thread, query, axis) -> i64: see tornado.grid.
+  Grid,
+  /// (bytes, number) -> i64: where a local array starts in its block.
+  LocalArray,
+  /// (isGlobal, block): see tornado.barrier.
+  Barrier,
+  /// (value, lane) -> i32: see tornado.lane.
+  Lane,
+  /// (vote) -> i32: see tornado.ballot.
+  Ballot,
 };
 
 llvm::CallInst *createMarker(llvm::IRBuilderBase &builder, Marker marker,

@@ -23,6 +23,8 @@ static constexpr StringLiteral versionText =
     ;
 static constexpr StringLiteral abiText =
 #include "tornado/Abi.text"
+    "\n"
+#include "tornado/AbiCalls.text"
     ;
 static constexpr StringLiteral helpersText =
 #include "tornado/Teams.text"
@@ -196,7 +198,7 @@ static void runOnThisThread(CallInst &fork, bool takesTurns) {
       ->setDoesNotThrow();
 }
 
-bool OpenMPRegions::rewrite(CompileSource compile) {
+bool OpenMPRegions::rewrite(CompileSource compile, bool isInstrumented) {
   SmallVector<CallBase *> calls;
   bool sharesLoops = false;
   for (Function &function : module)
@@ -214,7 +216,8 @@ bool OpenMPRegions::rewrite(CompileSource compile) {
     return true;
   std::unique_ptr<Module> helpers =
       compile((versionText + abiText + "#define TAKES_TURNS " +
-               Twine(has(Runner::Turns)) + "\n" + helpersText)
+               Twine(has(Runner::Turns)) + "\n#define IS_INSTRUMENTED " +
+               Twine(isInstrumented) + "\n" + helpersText)
                   .str());
   if (!helpers || Linker::linkModules(module, std::move(helpers)))
     return false;

@@ -67,6 +67,9 @@ std::optional<Refusal> checkCall(CallBase &call) {
         "call '" + name +
             "', whose one state passes from each iteration to the next",
         "give each iteration an engine of <random>, or a state for erand48");
+  if (StringRef(name).starts_with("tornado_"))
+    return refuse("use a KernelContext",
+                  "make its function a thread-level task");
   if (name == "__errno_location")
     return refuse("use errno, which is thread_local",
                   "test the result instead");

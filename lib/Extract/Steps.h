@@ -35,6 +35,9 @@ inline constexpr llvm::StringLiteral atomicAttr = "tornado-atomic",
                                      searchAttr = "tornado-search",
                                      dispatchesAttr = "tornado-dispatches";
 
+/// Set on the function of a thread-level task.
+inline constexpr llvm::StringLiteral threadsAttr = "tornado-threads";
+
 /// A search calls this function, which never returns, where it leaves its loop.
 inline constexpr llvm::StringLiteral leaveName = "tornado.leave";
 
@@ -76,6 +79,22 @@ llvm::DebugLoc loopLocation(const llvm::Instruction &backEdge);
 /// in another way.
 llvm::Function *outline(llvm::Loop &loop, LoopSite &site,
                         mlir::MLIRContext *context);
+
+/// The functions of a module that are thread-level tasks, and not only their
+/// helpers.
+llvm::SmallVector<llvm::Function *> findThreadTasks(llvm::Module &module);
+
+/// As `outline`, with a loop in which each iteration is a thread of the task.
+llvm::Function *outlineThreads(llvm::Function &task, LoopSite &site);
+
+/// Turns what the members of a KernelContext call into markers.
+void lowerContextCalls(llvm::Function &function);
+
+/// Whether a pointer is the start of the block with a task's local arrays.
+bool isLocalBlock(const llvm::Value *pointer);
+
+/// Reports what a thread-level task may not do, though a loop may.
+llvm::LogicalResult checkThreads(Loops &loops, mlir::Location task);
 
 /// Replaces the function by one that takes the globals it uses as parameters.
 llvm::Function *passGlobals(llvm::Function *function, LoopSite &site);

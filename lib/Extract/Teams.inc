@@ -1,5 +1,6 @@
 // What stands for OpenMP's runtime while one thread runs a region. TAKES_TURNS
-// says whether that may play several members.
+// says whether that may play several members, and IS_INSTRUMENTED whether
+// the file is built for a tool that sees only the host.
 
 extern "C" {
 int omp_in_parallel() noexcept;
@@ -18,7 +19,7 @@ void __kmpc_end_masked(void *place, int thread) noexcept;
 static int member() { return TAKES_TURNS ? tornado_team_member() : 0; }
 
 int tornado_enter_region(void *place, int *thread) noexcept {
-  if (omp_in_parallel() || !tornado_takes_region())
+  if (omp_in_parallel() || !tornado_takes_region(IS_INSTRUMENTED))
     return 0;
   __kmpc_serialized_parallel(place, *thread = __kmpc_global_thread_num(place));
   return 1;

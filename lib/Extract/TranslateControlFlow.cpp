@@ -301,8 +301,12 @@ func::FuncOp translate(Loops &loops, ModuleOp module, StringRef name,
       builder.make<func::FuncOp>(name, builder.getFunctionType(types, {}));
   builder.setInsertionPointToEnd(function.addEntryBlock());
   for (auto [parameter, value] :
-       llvm::zip(source.args(), function.getArguments()))
+       llvm::zip(source.args(), function.getArguments())) {
     values.bind(&parameter, value);
+    if (parameter.getAttributes().hasAttribute(sizeAttr))
+      function.setArgAttr(parameter.getArgNo(), variableAttrName,
+                          builder.getUnitAttr());
+  }
   Structurizer(loops, builder, values).run(source.getEntryBlock());
   builder.make<func::ReturnOp>();
   values.narrowScopes();

@@ -65,11 +65,26 @@ Value ValueTranslator::distanceOf(llvm::GEPOperator &step) {
   return distance;
 }
 
+/// A size that has overflowed stays too large for any device.
+Value ValueTranslator::placeLocalArray(Value bytes) {
+  const Value start = localBytes ? localBytes : builder.i64(0);
+  bytes =
+      builder.fold<arith::MinUIOp>(bytes, builder.i64(std::int64_t{1} << 40));
+  localBytes = builder.add(
+      start, builder.bitAnd(builder.add(bytes, 15), builder.i64(-16)));
+  return start;
+}
+
 Value ValueTranslator::bufferOf(llvm::Value *root) {
   if (const Value known = buffers.lookup(root))
     return known;
   Builder top(outerLoop);
   std::string name = sourceName(root);
+  if (isLocalBlock(root))
+    return buffers[root] = top.named(
+               top.make<LocalMemoryOp>(
+                   BufferType::get(top.getContext(), Space::Local), localBytes),
+               "arrays");
   if (auto *local = dyn_cast<llvm::AllocaInst>(root)) {
     top.setInsertionPointToStart(outerLoop.getBody());
     if (const std::uint64_t unit = unitOf(*local)) {

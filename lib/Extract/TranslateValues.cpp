@@ -416,6 +416,24 @@ bool ValueTranslator::translateMarker(llvm::CallInst &call, Marker marker) {
     bind(&call, atomic->getResult(0));
     return true;
   }
+  case Marker::Grid:
+    bind(&call, builder.make<GridOp>(
+                    static_cast<GridQuery>(constantOf(argument(1)).value_or(0)),
+                    constantOf(argument(2)).value_or(0)));
+    return true;
+  case Marker::LocalArray:
+    bind(&call, placeLocalArray(argument(0)));
+    return true;
+  case Marker::Barrier:
+    builder.make<BarrierOp>(constantOf(argument(0)) != 0);
+    return true;
+  case Marker::Lane:
+    bind(&call, builder.make<LaneOp>(argument(0), argument(1)));
+    return true;
+  case Marker::Ballot:
+    bind(&call, builder.make<BallotOp>(builder.compare(
+                    arith::CmpIPredicate::ne, argument(0), builder.i32(0))));
+    return true;
   }
   llvm_unreachable("covered switch");
 }

@@ -63,6 +63,8 @@ private:
   mlir::Value addressOf(llvm::Value *pointer);
   mlir::Value distanceOf(llvm::GEPOperator &step);
   mlir::Value bufferOf(llvm::Value *root);
+  /// Its offset in the block of local memory.
+  mlir::Value placeLocalArray(mlir::Value bytes);
   Place placeOf(llvm::Instruction &access);
   mlir::Value load(llvm::LoadInst &access);
   void store(llvm::StoreInst &access);
@@ -74,6 +76,8 @@ private:
   llvm::DenseMap<llvm::Value *, llvm::Value *> roots;
   llvm::DenseMap<llvm::Value *, mlir::Value> buffers;
   llvm::DenseMap<llvm::Value *, std::int64_t> localNumbers;
+  /// What the local arrays so far take, or null.
+  mlir::Value localBytes;
   /// A placeholder at each start of a variable's life.
   llvm::SmallVector<std::pair<llvm::Value *, mlir::Operation *>> declarations;
 };

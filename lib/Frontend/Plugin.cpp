@@ -6,6 +6,7 @@
 #include "tornado/Host/WholeProgram.h"
 #include "tornado/Residency/Residency.h"
 #include "tornado/Support/LoopMark.h"
+#include "tornado/Support/ThreadLevel.h"
 
 #include "clang/AST/ASTConsumer.h"
 #include "clang/AST/Attr.h"
@@ -49,9 +50,10 @@ decltype(&tornadoCompile) loadCompiler() {
 
 bool hasAnnotatedLoop(const llvm::Module &module) {
   return llvm::any_of(module, [](const llvm::Function &function) {
-    return llvm::any_of(function, [](const llvm::BasicBlock &block) {
-      return hasLoopMark(*block.getTerminator());
-    });
+    return kernelContextOf(function) ||
+           llvm::any_of(function, [](const llvm::BasicBlock &block) {
+             return hasLoopMark(*block.getTerminator());
+           });
   });
 }
 
@@ -60,6 +62,20 @@ bool hasAnnotation(const llvm::Module &module) {
   return llvm::any_of(module, [](const llvm::Function &function) {
     return function.getIntrinsicID() == llvm::Intrinsic::annotation;
   });
+}
+
+/// Whether the file is built for a tool that looks for faults, or counts the
+/// lines that run. A check that only traps is a program's own hardening.
+bool isInstrumented(const CompilerInstance &compiler) {
+  const CodeGenOptions &codegen = compiler.getCodeGenOpts();
+  const SanitizerMask tools =
+      SanitizerKind::Address | SanitizerKind::HWAddress |
+      SanitizerKind::Memory | SanitizerKind::Thread | SanitizerKind::Leak |
+      SanitizerKind::Undefined | SanitizerKind::Integer | SanitizerKind::Fuzzer;
+  return (compiler.getLangOpts().Sanitize.Mask & tools &
+          ~codegen.SanitizeTrap.Mask) ||
+         codegen.CoverageMapping || !codegen.CoverageNotesFile.empty() ||
+         !codegen.CoverageDataFile.empty();
 }
 
 struct OffloadPass : llvm::PassInfoMixin<OffloadPass> {
@@ -89,7 +105,8 @@ struct OffloadPass : llvm::PassInfoMixin<OffloadPass> {
                                       : std::vector<std::string>());
     else if (hasLoops && (!isAtLink || readFiles(compilation)))
       offload(compilation);
-    watchStatus(module, compiler.getLangOpts().MathErrno);
+    if (!settings.options.hostOnly)
+      watchStatus(module, compiler.getLangOpts().MathErrno);
     emitDiagnostics(compiler, compilation.reports);
     if (settings.options.emit != Stage::Object &&
         !compiler.getDiagnostics().hasErrorOccurred())
@@ -216,6 +233,8 @@ class Action : public PluginASTAction {
         options.parallelAlgorithms = true;
       else if (argument == "whole-program")
         options.wholeProgram = true;
+      else if (argument == "host-only")
+        options.hostOnly = true;
       else if (name == "file")
         settings.files.emplace_back(value);
       else if (name == "cuda-arch")
@@ -249,6 +268,9 @@ class Action : public PluginASTAction {
         codegen.OptimizationRemark.patternMatches("tornado");
     settings.options.missedRemarks =
         codegen.OptimizationRemarkMissed.patternMatches("tornado");
+    settings.options.isInstrumented = isInstrumented(compiler);
+    settings.options.lineTables =
+        codegen.getDebugInfo() > llvm::codegenoptions::LocTrackingOnly;
     // Messages need lines. This adds nothing to the object file.
     if (codegen.getDebugInfo() == llvm::codegenoptions::NoDebugInfo)
       codegen.setDebugInfo(llvm::codegenoptions::LocTrackingOnly);
@@ -270,7 +292,8 @@ class Action : public PluginASTAction {
               [&compiler, settings](llvm::ModulePassManager &passes,
                                     llvm::OptimizationLevel,
                                     llvm::ThinOrFullLTOPhase) {
-                passes.addPass(ResidencyPass(compiler, settings.options));
+                if (!settings.options.hostOnly)
+                  passes.addPass(ResidencyPass(compiler, settings.options));
               });
         });
     return std::make_unique<Consumer>(compiler);

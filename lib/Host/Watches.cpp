@@ -5,7 +5,7 @@
 //   errno = 0; f(); if (errno) ...
 //     ==>   errno = 0; watched |= Errno; f(); restore watched; if (errno) ...
 
-#include "tornado/Abi.h"
+#include "tornado/AbiCalls.h"
 #include "tornado/Host/Host.h"
 #include "tornado/Support/Compilation.h"
 

@@ -74,8 +74,14 @@ private:
     const Value *object = getUnderlyingObject(touch.pointer);
     if (touch.pointer->getType()->getPointerAddressSpace() != 0)
       return false;
+    // Stubs read the runtime's own thread-locals.
+    if (const auto *own = dyn_cast<IntrinsicInst>(object);
+        own && own->getIntrinsicID() == Intrinsic::threadlocal_address)
+      object = own->getArgOperand(0);
     if (const auto *global = dyn_cast<GlobalVariable>(object))
-      return !global->isConstant();
+      return !global->isConstant() &&
+             !(global->isThreadLocal() &&
+               global->getName().starts_with("tornado_"));
     const auto *variable = dyn_cast<AllocaInst>(object);
     if (!variable)
       return !isa<ConstantPointerNull>(object);

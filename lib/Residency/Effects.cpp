@@ -125,6 +125,10 @@ Effect effectOfExternal(const CallBase &call, const Function &callee) {
                                        TORNADO_SYMBOL(tornado_unpin),
                                        TORNADO_SYMBOL(tornado_decline),
                                        TORNADO_SYMBOL(tornado_readable),
+                                       TORNADO_SYMBOL(tornado_is_on_device),
+                                       TORNADO_SYMBOL(tornado_device_load),
+                                       TORNADO_SYMBOL(tornado_device_store),
+                                       TORNADO_SYMBOL(tornado_swap_stream),
                                        TORNADO_SYMBOL(tornado_ask),
                                        TORNADO_SYMBOL(tornado_retries),
                                        TORNADO_SYMBOL(tornado_extend_search),
@@ -175,7 +179,8 @@ Effect effectOfExternal(const CallBase &call, const Function &callee) {
        (insertsText(call) || all_of(call.args(), isFixedText))))
     return Effect::Known;
   // These free memory, or do what the source shows: a copy, an OpenMP loop.
-  if (startsWithAny(name, {"_Zd", "__kmpc_", "__mem", "__str"}) ||
+  if (startsWithAny(name, {"_Zd", "__kmpc_", "__mem", "__str",
+                           "cudaDeviceReset", "cuDevicePrimaryCtxReset"}) ||
       (startsWithAny(name, {"mem", "str"}) && isInLibc(callee)) ||
       is_contained({"realloc", "reallocarray", "munmap", "mremap", "fork"},
                    name))
@@ -240,8 +245,11 @@ bool frees(const Instruction &instruction) {
 
 bool isLaunch(const Instruction &instruction) {
   const Function *callee = calleeOf(instruction);
-  return callee && (callee->getName() == TORNADO_SYMBOL(tornado_launch) ||
-                    callee->getName() == TORNADO_SYMBOL(tornado_pass_turn));
+  return callee && is_contained({TORNADO_SYMBOL(tornado_launch),
+                                 TORNADO_SYMBOL(tornado_pass_turn),
+                                 TORNADO_SYMBOL(tornado_begin_native),
+                                 TORNADO_SYMBOL(tornado_end_native)},
+                                callee->getName());
 }
 
 Effect effectOf(const Instruction &instruction) {

@@ -3,7 +3,7 @@
 #ifndef TORNADO_LIB_RESIDENCY_EFFECTS_H
 #define TORNADO_LIB_RESIDENCY_EFFECTS_H
 
-#include "tornado/Abi.h"
+#include "tornado/AbiCalls.h"
 
 #include "llvm/IR/Instructions.h"
 

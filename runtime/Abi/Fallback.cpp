@@ -6,7 +6,8 @@
 namespace tornado {
 
 std::string describeLoop(const abi::Loop &loop) {
-  return concat("the loop in ", loop.name, " at ", loop.location);
+  return concat(loop.isThreadLevel ? "the thread-level task " : "the loop in ",
+                loop.name, " at ", loop.location);
 }
 
 std::string ownerOf(const Observer &observer, const abi::Loop *loop) {

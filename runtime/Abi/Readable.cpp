@@ -1,6 +1,6 @@
 // The one entry point that the runtime calls itself, to find footprints.
 
-#include "tornado/Abi.h"
+#include "tornado/AbiCalls.h"
 
 #include <cerrno>
 #include <initializer_list>

@@ -14,7 +14,8 @@ namespace tornado {
 enum class Opcode : std::uint8_t {
   /// buffer, size: takes memory from the pool.
   Alloc,
-  /// buffer, host, size, writable: makes host memory a buffer, with no copy.
+  /// buffer, host, size, writable: makes the program's own memory a buffer,
+  /// with no copy.
   AllocShared,
   /// buffer, offset, host, size, copy: `copy`, unless null, is host memory that
   /// gets the same bytes.

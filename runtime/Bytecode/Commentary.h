@@ -13,7 +13,7 @@ namespace tornado {
 void printBytecode(const Instruction &instruction, const Program &program,
                    const DeviceInfo &device, bool isFirst);
 
-void printThreadInfo(const KernelLaunch &launch, const abi::Loop &loop,
+void printThreadInfo(const KernelLaunch &launch, const abi::Loop *loop,
                      const DeviceInfo &device, const Observer &observer);
 
 } // namespace tornado

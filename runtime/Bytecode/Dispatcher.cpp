@@ -175,6 +175,20 @@ void Dispatcher::runAlone(DeviceDriver &device, const Program &program,
     finish(&device);
 }
 
+Queue &Dispatcher::lend(DeviceDriver &device) {
+  if (hasThreads() || (last && &last->stream->interpreter.device != &device))
+    finish();
+  last = &laneFor(device, Role::Compute, {});
+  return *last->stream->interpreter.queue;
+}
+
+/// Other lanes know nothing of that work.
+void Dispatcher::takeBack(DeviceDriver &device) {
+  laneFor(device, Role::Compute, {}).isBusy = true;
+  if (hasThreads())
+    finish(&device);
+}
+
 void Dispatcher::waitForHost(bool toWrite) {
   if (!hasThreads())
     return;

@@ -52,6 +52,11 @@ public:
   void runAlone(DeviceDriver &device, const Program &program,
                 const Observer &observer);
 
+  /// A queue on which the caller may put work itself, after all that has been
+  /// submitted. It must then call `takeBack`.
+  Queue &lend(DeviceDriver &device);
+  void takeBack(DeviceDriver &device);
+
   /// Waits until the host may read its memory, or write it too.
   void waitForHost(bool toWrite);
   /// Waits for the work of one device, or of all.

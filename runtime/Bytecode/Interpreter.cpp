@@ -7,6 +7,7 @@
 #include "Drivers/Sample.h"
 #include "Summary/Summary.h"
 #include "Support/KernelTimers.h"
+#include "Support/Nvtx.h"
 #include "Support/Options.h"
 
 #include <cstring>
@@ -29,12 +30,15 @@ public:
 
   void toEnd() try {
     const bool print = Options::get().printBytecodes,
-               summarizes = summary::isWanted();
+               summarizes = summary::isWanted(), marks = nvtx::isWanted();
     for (std::span<const std::uint8_t> code = program.code; !code.empty();) {
       const bool isFirst = code.size() == program.code.size();
       const Instruction instruction = decode(code);
       if (print)
         printBytecode(instruction, program, device.info, isFirst);
+      std::optional<nvtx::Range> range;
+      if (const auto kind = marks ? kindOf(instruction.opcode) : std::nullopt)
+        range.emplace(nameOf(*kind));
       if (summarizes)
         charge(instruction);
       else
@@ -76,6 +80,18 @@ private:
     default:
       return std::nullopt;
     }
+  }
+
+  std::string nameOf(Sample::Kind kind) const {
+    const char *what = kind == Sample::Kind::Kernel     ? "launch"
+                       : kind == Sample::Kind::Upload   ? "copy to device"
+                       : kind == Sample::Kind::Download ? "copy to host"
+                                                        : "copy on device";
+    const char *place = program.loop ? program.loop->location : nvtx::site;
+    if (program.loop && program.loop->bodyLocation)
+      place = program.loop->bodyLocation;
+    return concat(what, place ? " " : "", place ? place : "",
+                  observer.task ? " (" + *observer.task + ")" : "");
   }
 
   /// It waits, so that no work is charged to whatever comes next.
@@ -286,7 +302,7 @@ private:
                            argument.bits, argument.size});
     }
     if (observer.threadInfo)
-      printThreadInfo(launch, *program.loop, device.info, observer);
+      printThreadInfo(launch, program.loop, device.info, observer);
     if (!timing && !observer.task && hasKernelTimer())
       timing = queue.startTiming();
     try {

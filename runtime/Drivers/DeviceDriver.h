@@ -7,13 +7,14 @@
 #include "Support/Pool.h"
 #include "Support/Range.h"
 #include "tornado/Abi.h"
-#include "tornado/Device.h"
+#include "tornado/Native.h"
 
 #include <array>
 #include <atomic>
 #include <chrono>
 #include <functional>
 #include <mutex>
+#include <optional>
 #include <span>
 
 namespace tornado {
@@ -68,6 +69,8 @@ class Buffer {
 public:
   explicit Buffer(std::uint64_t size) : size(size) {}
   virtual ~Buffer() = default;
+  /// Says where its byte at an offset is, in the back end's own terms.
+  virtual void locate(std::uint64_t, detail::NativeRange &) const {}
   const std::uint64_t size;
 };
 
@@ -77,6 +80,8 @@ public:
   virtual ~Kernel() = default;
   std::string name;
   std::uint64_t maxGroupSize = 1;
+  /// The driver gives that limit for every kernel, and takes larger groups too.
+  bool mayExceedLimit = false;
 };
 
 /// A built program.
@@ -86,6 +91,13 @@ public:
   /// See abi::Launch::localBytes.
   virtual std::unique_ptr<Kernel> kernel(const char *name,
                                          unsigned localBytes) = 0;
+  /// For a module of the user's: the bytes of each parameter of a kernel.
+  /// OpenCL gives 0 for a pointer, and `anyScalar` for the rest.
+  static constexpr unsigned anyScalar = ~0U;
+  virtual std::vector<unsigned> parametersOf(const Kernel &,
+                                             std::string_view /*source*/) {
+    return {};
+  }
 
   /// What DeviceDriver::load takes, if the build was asked for it and the
   /// driver has it.
@@ -94,6 +106,10 @@ public:
 
 /// A pointer, `bits` bytes into a buffer that may be null, or else a scalar.
 struct KernelArgument {
+  /// In place of a size: `bits` bytes of local memory; and a pointer to a
+  /// buffer's start, for a kernel that takes no offset with it.
+  static constexpr unsigned localMemory = ~0U, wholeBuffer = ~1U;
+
   bool isPointer = false;
   const Buffer *buffer = nullptr;
   std::uint64_t bits = 0;
@@ -192,6 +208,15 @@ public:
   /// Sends those, which must come before a buffer that they name is freed.
   virtual void sendRepeats() {}
 
+  /// What others need to queue work after all that it has been given.
+  virtual detail::NativeHandles handles() { return {}; }
+  /// For CUDA: commands go on a stream of the program's until `giveBack`, and
+  /// stay in order with those before and after.
+  virtual void borrow(CUstream_st *) {}
+  virtual void giveBack() {}
+  /// Waits for the program's own work: that on a stream, or else all of it.
+  virtual void awaitProgram(detail::StreamChoice) {}
+
   /// Tells the device's queues apart in a timeline.
   unsigned number = 0;
 };
@@ -206,13 +231,20 @@ public:
   /// The first call opens it.
   virtual bool enter() = 0;
   virtual void leave() noexcept {}
+  /// Itself, or what has taken its place since the program reset the device.
+  virtual DeviceDriver &current() { return *this; }
 
   virtual std::unique_ptr<Module> build(const char *source,
                                         bool wantsBinary) = 0;
   virtual std::unique_ptr<Module> load(const std::string &binary) = 0;
   virtual std::unique_ptr<Buffer> allocate(std::uint64_t size) = 0;
   virtual std::unique_ptr<Staging> allocateStaging(std::uint64_t size) = 0;
-  /// A buffer that is the given host memory, if `info.sharesHostMemory`.
+  /// As `build`, for the user's own source, with the driver's default options.
+  virtual std::unique_ptr<Module> buildForUser(const std::string &source) {
+    return build(source.c_str(), /*wantsBinary=*/false);
+  }
+  /// A buffer that is the given memory: the host's if `info.sharesHostMemory`,
+  /// or else what the program itself has on the device.
   virtual std::unique_ptr<Buffer> share(Range host, bool writable) = 0;
   virtual std::unique_ptr<Queue> makeQueue() = 0;
 
@@ -233,8 +265,9 @@ private:
   std::atomic<unsigned> queueCount = 0;
 
 public:
-  /// What loops outside plans share. `mutex` guards it.
-  std::mutex mutex;
+  /// What loops outside plans share. `mutex` guards it, and is held while a
+  /// native call runs the user's code.
+  std::recursive_mutex mutex;
   Attachment pool, interpreter, copyTable;
 };
 
@@ -262,7 +295,7 @@ public:
       : lock(device.mutex), scope(device) {}
 
 private:
-  std::scoped_lock<std::mutex> lock;
+  std::scoped_lock<std::recursive_mutex> lock;
   DeviceScope scope;
 };
 
@@ -271,6 +304,18 @@ using DeviceList = std::vector<std::unique_ptr<DeviceDriver>>;
 /// Each loads its driver, and throws Failure with advice if it has no device.
 DeviceList findOpenCLDevices();
 DeviceList findCudaDevices();
+
+/// A block that the program has from CUDA.
+struct CudaBlock {
+  /// The index of its device.
+  unsigned gpu;
+  Range range;
+  /// The host can reach it too.
+  bool isManaged;
+};
+
+/// It loads no driver, since a program with such memory has done so.
+std::optional<CudaBlock> findCudaBlock(std::uint64_t address);
 
 } // namespace tornado
 

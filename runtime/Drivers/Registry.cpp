@@ -68,7 +68,7 @@ std::vector<DeviceDriver *> byPreference(const DeviceList &devices) {
       for (const auto &device : devices)
         if (device->info.isGpu == isGpu &&
             device->info.hasWatchdog == hasWatchdog)
-          order.push_back(device.get());
+          order.push_back(&device->current());
     if (const std::span kind = std::span(order).subspan(first); !kind.empty())
       std::ranges::rotate(kind, kind.begin() +
                                     Options::get().localRank % kind.size());
@@ -78,7 +78,7 @@ std::vector<DeviceDriver *> byPreference(const DeviceList &devices) {
 
 DeviceDriver &namedDevice(const DeviceList &devices, DeviceId id) {
   if (id.index < devices.size())
-    return *devices[id.index];
+    return devices[id.index]->current();
   throw Error(concat(
       "TORNADO_DEVICE is '", static_cast<int>(id.backend), ":", id.index,
       "', but the devices of that back end are ",
@@ -181,8 +181,8 @@ DeviceDriver &selectDevice() {
 std::vector<DeviceDriver *> devicesOf(Backend backend) {
   std::vector<DeviceDriver *> found;
   for (const auto &device : driverOf(backend).devices)
-    if (obstacleTo(*device, {}).empty())
-      found.push_back(device.get());
+    if (obstacleTo(device->current(), {}).empty())
+      found.push_back(&device->current());
   return found;
 }
 
@@ -190,7 +190,7 @@ std::vector<DeviceDriver *> allDevices() {
   std::vector<DeviceDriver *> all;
   for (const Backend backend : allowedBackends())
     for (const auto &device : driverOf(backend).devices)
-      all.push_back(device.get());
+      all.push_back(&device->current());
   return all;
 }
 
@@ -199,7 +199,7 @@ DeviceDriver &deviceAt(long long backend, long long index) {
     if (static_cast<int>(allowed) == backend)
       if (const DeviceList &devices = driverOf(allowed).devices;
           index >= 0 && index < std::ssize(devices))
-        return *devices[index];
+        return devices[index]->current();
   const std::string valid = listOf(allDevices(), [](DeviceDriver *device) {
     return concat(device->info.id(), " (", device->info.name, ")");
   });
@@ -207,6 +207,15 @@ DeviceDriver &deviceAt(long long backend, long long index) {
                      valid.empty()
                          ? "'tornado --devices' says why there is none"
                          : "use one of " + valid));
+}
+
+DeviceDriver &cudaDevice(unsigned index) {
+  if (Options::get().backend == Backend::OpenCL)
+    throw Failure("TORNADO_BACKEND is 'opencl'");
+  const LoadedDriver &driver = driverOf(Backend::PTX);
+  if (index >= driver.devices.size())
+    throw Failure(driver.problem);
+  return driver.devices[index]->current();
 }
 
 std::string describeDevices() {

@@ -23,6 +23,9 @@ std::vector<DeviceDriver *> allDevices();
 /// Throws Error, listing the devices, if there is no such one.
 DeviceDriver &deviceAt(long long backend, long long index);
 
+/// The GPU that has some CudaBlock. Throws Failure if it may not be used.
+DeviceDriver &cudaDevice(unsigned index);
+
 /// The text of `tornado --devices`.
 [[gnu::visibility("default")]] std::string describeDevices();
 

@@ -31,9 +31,9 @@ static bool hasDevice() try {
   return false;
 }
 
-bool tornado_takes_region() noexcept try {
+bool tornado_takes_region(bool isInstrumented) noexcept try {
   if (isInterrupting() || isExiting() || isForkedFromDriverUser() ||
-      offloadMode() == Offload::Never)
+      offloadMode(isInstrumented) == Offload::Never)
     return false;
   static const bool isPossible = hasDevice();
   return isPossible;

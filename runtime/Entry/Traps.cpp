@@ -2,6 +2,7 @@
 // program, when the runtime holds no lock that an exit handler might need.
 
 #include "Bytecode/DeviceLog.h"
+#include "tornado/AbiCalls.h"
 
 #include <cstdlib>
 

@@ -4,7 +4,7 @@
 #define TORNADO_RUNTIME_FOOTPRINT_BOUNDS_H
 
 #include "Support/Range.h"
-#include "tornado/Abi.h"
+#include "tornado/AbiCalls.h"
 
 #include <cstdint>
 #include <span>

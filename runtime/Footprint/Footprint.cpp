@@ -137,7 +137,7 @@ private:
     const std::uint64_t work =
         std::clamp(call.work() / 4096, sampleWork, 64 * sampleWork);
     Wide budget = Wide(work) * call.iterations / (call.work() + 1);
-    return budget >= 2 && !loop.hasScan &&
+    return budget >= 2 && !loop.hasScan && !findIndicesOnDevice() &&
            (!hasIndexLoads() ||
             std::ranges::all_of(
                 doubtful,
@@ -321,7 +321,8 @@ private:
       spans.push_back(row.range);
     for (const Range span : coalesce(std::move(spans))) {
       footprint.dependsOnData = true;
-      if (!memory.isAlive(span) && !isReadable(span))
+      if (!subtract({span}, memory.onDevice).empty() && !memory.isAlive(span) &&
+          !isReadable(span))
         throw UnreadableMemory();
     }
   }
@@ -419,7 +420,20 @@ private:
     footprint.dependsOnData |= hasIndexLoads();
   }
 
+  const abi::Access *findIndicesOnDevice() const {
+    for (const abi::Access &access : loop.accesses)
+      if (access.flags & (abi::Steers | abi::Replayed) &&
+          access.root != abi::none &&
+          overlapsAny(memory.onDevice, {call.rootAddress(access.root),
+                                        call.rootAddress(access.root) + 1}))
+        return &access;
+    return nullptr;
+  }
+
   Inspector &inspector() {
+    if (const abi::Access *indices = findIndicesOnDevice())
+      throw Failure(concat("the host would have to read ", indices->name,
+                           " to find its addresses"));
     noteInspection();
     return lazyInspector ? *lazyInspector : lazyInspector.emplace(call, memory);
   }

@@ -129,6 +129,8 @@ struct HostMemory {
   Surveyor *surveyor = nullptr;
   /// What earlier attempts of this call have lacked, for each access or none.
   std::span<const abi::Stray> strays = {};
+  /// What only a survey can read, coalesced.
+  std::vector<Range> onDevice = {};
 };
 
 /// Throws Failure when the extents cannot be found, and when a visit to the

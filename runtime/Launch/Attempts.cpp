@@ -2,7 +2,8 @@
 
 #include "Footprint/Inspector.h"
 #include "Launch/LoopState.h"
-#include "Residency/Signals.h"
+#include "Launch/ThreadLevel.h"
+#include "Residency/State.h"
 
 #include <cctype>
 #include <cstdlib>
@@ -92,37 +93,37 @@ bool isSettled(const abi::Loop &loop) {
          });
 }
 
-} // namespace tornado
-
-using namespace tornado;
-
-abi::U64 tornado_ask(const abi::Loop *loop, abi::Question question) noexcept {
-  if (isInterrupting())
-    return 1;
-  const RuntimeScope scope;
+abi::U64 answer(const abi::Loop &loop, abi::Question question) {
   switch (question) {
   case abi::Question::Capacity:
-    return LoopState::of(*loop).capacity;
+    return LoopState::of(loop).capacity;
   case abi::Question::Limit:
     return search.limit;
   case abi::Question::HasPlainLetters:
     return hasPlainLetters();
   case abi::Question::HasPlainRandom:
     return hasPlainRandom();
+  default:
+    break;
   }
-  return 0;
+  // Without a grid, the launch will fail.
+  const WorkerGrid *grid =
+      residency::context() ? residency::context()->grid() : nullptr;
+  if (!grid)
+    return 1;
+  const int axis =
+      static_cast<int>(question) - static_cast<int>(abi::Question::LocalSize);
+  return axis < 3 ? groupSizeOf(*grid)[axis] : grid->getGlobalWork()[axis - 3];
 }
 
-bool tornado_retries() noexcept {
-  return !isInterrupting() && std::exchange(retries, false);
-}
+bool takeRetry() { return std::exchange(retries, false); }
 
-int tornado_extend_search(int starts) noexcept {
-  if (isInterrupting())
-    return 0;
+bool extendSearch(bool starts) {
   if (starts)
     search = {};
   else if (!search.isNearEdge)
     search.limit = std::min(search.limit * growth, longestStretch);
   return !search.leaves && !search.hasEnded;
 }
+
+} // namespace tornado

@@ -28,6 +28,11 @@ bool willRetry();
 /// Whether a search has only to skip the iterations before the one that leaves.
 bool isSettled(const abi::Loop &loop);
 
+/// As tornado_ask, tornado_retries and tornado_extend_search.
+abi::U64 answer(const abi::Loop &loop, abi::Question question);
+bool takeRetry();
+bool extendSearch(bool starts);
+
 } // namespace tornado
 
 #endif // TORNADO_RUNTIME_LAUNCH_ATTEMPTS_H

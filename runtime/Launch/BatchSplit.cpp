@@ -74,6 +74,10 @@ private:
   }
 
   void checkKind() const {
+    if (loop.isThreadLevel)
+      throw CannotSplit("it is a thread-level task");
+    if (!launch.onDevice.empty())
+      throw CannotSplit("some of its data is on the device already");
     if (loop.hasScan)
       throw CannotSplit("it has a running total");
     if (!launch.phases.empty())

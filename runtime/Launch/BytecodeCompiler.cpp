@@ -20,8 +20,8 @@ public:
     program.loop = &loop;
     bringData();
     allocateScratch();
-    if ((loop.print || record.mayAbandon()) &&
-        record.placement == Placement::Resident)
+    shareForeign();
+    if (loop.print || record.mayAbandon())
       takeSnapshots();
 
     for (const ScheduledKernel &kernel : record.kernels)
@@ -207,21 +207,36 @@ private:
                     {log, 0, hostAddress(staged), sizeof header}});
   }
 
+  void shareForeign() {
+    for (const Range range : memory.foreign) {
+      program.append({Opcode::AllocShared,
+                      {program.bufferCount, range.begin, range.size(),
+                       overlapsAny(memory.foreignWritten, range)}});
+      foreign.segments.push_back({range, program.bufferCount++, 0});
+    }
+  }
+
   /// The loop may run again, on the device or on the host.
   void takeSnapshots() {
-    const std::vector<Range> written =
-        subtract(memory.written(), subtract(memory.overwritten, memory.inputs));
-    for (const Layout::Segment &segment : layout.segments) {
+    if (record.placement == Placement::Resident)
+      takeSnapshots(layout,
+                    subtract(memory.written(),
+                             subtract(memory.overwritten, memory.inputs)));
+    takeSnapshots(foreign, memory.foreignWritten);
+  }
+
+  void takeSnapshots(const Layout &places, const std::vector<Range> &written) {
+    for (const Layout::Segment &segment : places.segments) {
       const std::span<const Range> parts = overlapping(written, segment.host);
       if (parts.empty())
         continue;
-      const auto [buffer, offset, range] =
-          extentOf(parts.front().hull(parts.back()));
+      const Range range = parts.front().hull(parts.back());
+      const std::uint64_t offset = segment.offsetOf(range.begin);
       const abi::U32 snapshot = allocate(range.size());
       program.append(
-          {Opcode::Copy, {snapshot, 0, buffer, range.size(), offset}});
+          {Opcode::Copy, {snapshot, 0, segment.buffer, range.size(), offset}});
       program.undo.push_back(
-          {Opcode::Copy, {buffer, offset, snapshot, range.size(), 0}});
+          {Opcode::Copy, {segment.buffer, offset, snapshot, range.size(), 0}});
     }
   }
 
@@ -255,7 +270,9 @@ private:
   LaunchArgument rootArgument(abi::U32 root) const {
     if (memory.roots[root].empty())
       return {.isPointer = true};
-    const Layout::Segment &segment = layout.find(memory.roots[root]);
+    const Layout::Segment &segment =
+        (overlapsAny(memory.foreign, memory.roots[root]) ? foreign : layout)
+            .find(memory.roots[root]);
     return {true, segment.buffer,
             segment.offsetOf(record.call.rootAddress(root))};
   }
@@ -271,6 +288,9 @@ private:
       return {.bits = formulaValue, .size = argument.size};
     case abi::Parameter::Temporary:
       return {true, temporaries.at(argument.temporary)};
+    case abi::Parameter::LocalMemory:
+      return {.bits = std::max(formulaValue, Layout::alignment),
+              .size = KernelArgument::localMemory};
     case abi::Parameter::Groups:
       return {.bits = groups, .size = argument.size};
     case abi::Parameter::Partials:
@@ -321,7 +341,8 @@ private:
   const abi::Loop &loop;
   const MemoryUse &memory;
   Program program;
-  Layout layout;
+  /// The second is for the program's own memory on the device.
+  Layout layout, foreign;
   /// For data that is on the device only during this launch.
   WriteLog copies;
   std::vector<abi::U32> writtenInPlace;

@@ -25,6 +25,11 @@ static constexpr std::uint64_t stretch = 256;
 /// What a known row costs the host in each round.
 static constexpr std::uint64_t workPerRow = 256;
 
+/// The host cannot read the program's own memory on the device.
+static bool insists(const LaunchContext &context) {
+  return context.forcedVariant || !context.onDevice.empty();
+}
+
 /// A CPU's vector maths may round otherwise in the loop's own kernels.
 bool DeviceSurveyor::isUseful() const {
   constexpr abi::U32 needs = abi::Atomics64 | abi::AtomicMaximum;
@@ -35,7 +40,7 @@ bool DeviceSurveyor::isUseful() const {
          !(device.isCpu && loop.inexactCalls) &&
          !(isInPlace && hasRows(loop)) &&
          std::cmp_less(call.iterations, std::uint64_t{abi::Several}) &&
-         (call.work() >= leastWork || context.forcedVariant);
+         (call.work() >= leastWork || insists(context));
 }
 
 /// A long loop first surveys one stretch of iterations in many. Those find most
@@ -60,7 +65,7 @@ static std::uint64_t roundsFor(const LoopCall &call,
   constexpr std::uint64_t fewRounds = 24, iterationsPerRound = 32;
   const std::uint64_t most = std::clamp<std::uint64_t>(
       rows / rowsPerRound, maxRounds, maxRoundsForRows);
-  return context.forcedVariant
+  return insists(context)
              ? most
              : std::clamp<std::uint64_t>(call.iterations / iterationsPerRound,
                                          fewRounds, most);

@@ -29,7 +29,8 @@ static bool touchesWholeWords(const AccessFootprint &access) {
                              });
 }
 
-MemoryUse::MemoryUse(const LoopCall &call, const Footprint &footprint)
+MemoryUse::MemoryUse(const LoopCall &call, const Footprint &footprint,
+                     const std::vector<Range> &onDevice)
     : roots(call.loop.roots.size) {
   overwritten = denseWrites(call, footprint);
   for (abi::U32 index = 0; index < call.loop.accesses.size; ++index) {
@@ -38,6 +39,13 @@ MemoryUse::MemoryUse(const LoopCall &call, const Footprint &footprint)
       continue;
     const AccessFootprint &found = footprint.accesses[index];
     roots[access.root] = roots[access.root].hull(found.range);
+    if (const std::uint64_t root = call.rootAddress(access.root);
+        overlapsAny(onDevice, {root, root + 1})) {
+      foreign.push_back(roots[access.root]);
+      if (access.mode != abi::Mode::Read)
+        foreignWritten.push_back(found.range);
+      continue;
+    }
     if (access.mode != abi::Mode::Write && !(access.flags & abi::FollowsStore))
       inputs.push_back(found.range);
     if (access.mode == abi::Mode::Read) {
@@ -71,6 +79,10 @@ MemoryUse::MemoryUse(const LoopCall &call, const Footprint &footprint)
     }
   }
 
+  foreign = coalesce(std::move(foreign));
+  foreignWritten = coalesce(std::move(foreignWritten));
+  if (!foreign.empty())
+    overwritten = subtract(overwritten, foreign);
   narrow = coalesce(std::move(narrow));
   readWhole = coalesce(std::move(readWhole));
   uncertain = subtract(coalesce(std::move(uncertain)), overwritten);
@@ -81,8 +93,14 @@ MemoryUse::MemoryUse(const LoopCall &call, const Footprint &footprint)
   inputs = coalesce(std::move(inputs));
 }
 
-std::vector<Range> MemoryUse::placed() const {
+std::vector<Range> MemoryUse::hostRoots() const {
   std::vector<Range> ranges = roots;
+  std::erase_if(ranges, [&](Range root) { return overlapsAny(foreign, root); });
+  return ranges;
+}
+
+std::vector<Range> MemoryUse::placed() const {
+  std::vector<Range> ranges = hostRoots();
   for (const auto &[pointer, range] : rows)
     ranges.push_back(range);
   return coalesce(std::move(ranges));

@@ -20,8 +20,17 @@ struct MemoryUse : Writes {
   /// Around the strided and uncertain writes.
   std::vector<Range> modified;
 
+  /// What is touched of the program's own memory on the device, and what is
+  /// written of that. Of the other lists, only `roots` has any of it.
+  std::vector<Range> foreign, foreignWritten;
+
   MemoryUse() = default;
-  MemoryUse(const LoopCall &call, const Footprint &footprint);
+  /// See DevicePointers::blocks.
+  MemoryUse(const LoopCall &call, const Footprint &footprint,
+            const std::vector<Range> &onDevice = {});
+
+  /// Those of `roots` that are not foreign.
+  std::vector<Range> hostRoots() const;
 
   /// All that needs a place on the device, coalesced.
   std::vector<Range> placed() const;
@@ -88,7 +97,7 @@ struct ScheduledKernel {
   const abi::Launch *launch;
   const Kernel *kernel;
   Geometry geometry;
-  /// One for each argument. Only that of a Formula counts.
+  /// One for each argument. Only those of a Formula and of LocalMemory count.
   std::vector<std::uint64_t> formulaValues;
 };
 

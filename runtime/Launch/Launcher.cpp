@@ -2,6 +2,7 @@
 
 #include "Abi/Abandoned.h"
 #include "Abi/Fallback.h"
+#include "Bytecode/Interpreter.h"
 #include "Drivers/Host/FloatingPoint.h"
 #include "Launch/Geometry.h"
 #include "Launch/LoopState.h"
@@ -86,7 +87,9 @@ bool runKnown(LaunchMemory &memory, LaunchCache &cache, const LoopState &state,
   memory.turnTo(device);
   const std::optional<DeviceLock> lock = lockFor(memory, device);
   PreparedLaunch *known = cache.find(state, loop, values);
-  if (!known || &known->device != &device || asksForBatches(*known, limits) ||
+  if (!known || &known->device != &device ||
+      known->onDevice != memory.rules.pointers.blocks ||
+      asksForBatches(*known, limits) ||
       (known->footprint.dependsOnData && !memory.isCurrent(*known)))
     return false;
   if (limits.budget != UINT64_MAX)
@@ -112,7 +115,7 @@ runFresh(LaunchMemory &memory, LaunchContext &context, const abi::Loop &loop,
     try {
       auto fresh = std::make_unique<PreparedLaunch>(loop, values, context,
                                                     memory.rules.keepsOffHost);
-      if (memory.rules.grid)
+      if (memory.rules.grid && !loop.isThreadLevel)
         warnUnlessFollowed(*memory.rules.grid, *fresh);
       return runPrepared(memory, *fresh, values, results) ? std::move(fresh)
                                                           : nullptr;
@@ -133,8 +136,15 @@ runFresh(LaunchMemory &memory, LaunchContext &context, const abi::Loop &loop,
 
 LaunchContext LaunchMemory::contextOn(DeviceDriver &device,
                                       const abi::Loop &loop) const {
-  return {device,     LoopState::of(loop).kernels, observer(),
-          rules.grid, rules.limits.budget,         Options::get().variant};
+  return {device,
+          LoopState::of(loop).kernels,
+          observer(),
+          rules.grid,
+          rules.limits.budget,
+          Options::get().variant,
+          {},
+          {},
+          rules.pointers.blocks};
 }
 
 bool runPrepared(LaunchMemory &memory, PreparedLaunch &launch,
@@ -177,6 +187,8 @@ DeviceDriver *launch(LaunchMemory &memory, LaunchCache &cache,
   const summary::Charge charge(summary::Column::Host, &loop);
   LoopState &state = LoopState::of(loop);
   DeviceDriver *device = rules.device ? rules.device : state.device.load();
+  if (device && !isForkedFromDriverUser())
+    device = &device->current();
   if (device && !floatingPointObstacle(&loop) && !isForkedFromDriverUser() &&
       runKnown(memory, cache, state, *device, loop, values, results)) {
     summary::count(summary::Count::Launches);
@@ -191,7 +203,12 @@ DeviceDriver *launch(LaunchMemory &memory, LaunchCache &cache,
   device = device ? device : &defaultDeviceFor(loop);
   memory.turnTo(*device);
   LaunchContext context = memory.contextOn(*device, loop);
-  if (Options::get().tune && !residency::context())
+  // A survey reads that memory on a queue of ours.
+  if (!context.onDevice.empty() && loop.surveys.size) {
+    const DeviceLock lock(*device);
+    Interpreter::of(*device).queue->awaitProgram(chosenStream);
+  }
+  if (Options::get().tune && !residency::context() && context.onDevice.empty())
     tune(call, values, context);
   context.preference =
       state.winners.find(device->info, call).value_or(Preference());

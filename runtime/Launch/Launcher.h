@@ -5,6 +5,7 @@
 #define TORNADO_RUNTIME_LAUNCH_LAUNCHER_H
 
 #include "Launch/BatchRunner.h"
+#include "Launch/DevicePointers.h"
 #include "Launch/LaunchCache.h"
 
 namespace tornado {
@@ -20,13 +21,15 @@ struct LaunchRules {
   bool keepsOffHost = false;
   /// Other threads use the same table and cache, under the device's lock.
   bool locksDevice = false;
+  /// They have been settled.
+  DevicePointers pointers = {};
 };
 
 /// The side of a memory context that launches see: where data is current, and
 /// what to do when room runs out.
 class LaunchMemory {
 public:
-  explicit LaunchMemory(const LaunchRules &rules) : rules(rules) {}
+  explicit LaunchMemory(LaunchRules rules) : rules(std::move(rules)) {}
   virtual ~LaunchMemory() = default;
 
   LaunchContext contextOn(DeviceDriver &device, const abi::Loop &loop) const;

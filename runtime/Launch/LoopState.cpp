@@ -81,7 +81,7 @@ DeviceDriver &defaultDeviceFor(const abi::Loop &loop) {
   } catch (const Failure &failure) {
     throw NoDevice(failure.what());
   }
-  return *device;
+  return device.load()->current();
 }
 
 void checkProcess(const abi::Loop *loop) {

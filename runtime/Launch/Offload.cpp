@@ -115,20 +115,22 @@ bool isWorthThreads(const abi::Loop &loop, const abi::U64 *values) {
 }
 
 bool choosesDevice(const abi::Loop &loop, const abi::U64 *values) {
-  const Offload mode = offloadMode();
+  const Offload mode = offloadMode(loop.isInstrumented);
   if (mode == Offload::Always || (mode == Offload::Auto && pays(loop, values)))
     return true;
   const Options &options = Options::get();
   if (!options.summary && !options.threadInfo && !options.verify &&
-      !tornado_thread.holds)
+      !tornado_thread.holds && mode == offloadMode(/*isInstrumented=*/false))
     tornado_small_work = launchCost;
   if (loop.isFused)
     return false;
   if (options.threadInfo)
     printDiagnostic(
         concat("Host info: ", describeLoop(loop), " stays on the host: ",
-               mode == Offload::Never ? "TORNADO_OFFLOAD is 'never'"
-                                      : "it is too small to pay for a launch",
+               mode != Offload::Never ? "it is too small to pay for a launch"
+               : options.offload
+                   ? "TORNADO_OFFLOAD is 'never'"
+                   : "its file was built with a sanitizer or for coverage",
                "\n"));
   const summary::Charge charge(summary::Column::Host, &loop);
   summary::count(summary::Count::HostRuns);

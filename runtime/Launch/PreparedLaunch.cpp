@@ -1,10 +1,13 @@
 #include "Launch/PreparedLaunch.h"
 
+#include "Abi/Fallback.h"
 #include "Bytecode/DeviceLog.h"
 #include "Footprint/Phases.h"
 #include "Launch/Capabilities.h"
+#include "Launch/DevicePointers.h"
 #include "Launch/DeviceSurveyor.h"
 #include "Launch/Inspection.h"
+#include "Launch/ThreadLevel.h"
 #include "Residency/State.h"
 #include "Summary/Summary.h"
 
@@ -20,9 +23,39 @@ PreparedLaunch::PreparedLaunch(const abi::Loop &loop, const abi::U64 *values,
   checkCapabilities(loop, device.info);
   record.placement = choosePlacement(loop, device.info, keepsOffHost);
   const bool isInPlace = record.placement == Placement::InPlace;
+  onDevice = context.onDevice;
+  if (loop.isThreadLevel)
+    footprint = findNamedFootprint(call, onDevice);
+  else
+    examine(values, context, keepsOffHost);
+  record.memory = MemoryUse(call, footprint, onDevice);
+  record.logWords = loop.print ? firstLogWords : 0;
+  placed = record.memory.placed();
+  checkOnHost();
+  writtenRanges = record.memory.written();
+  if (record.placement == Placement::Resident) {
+    if (std::optional<std::vector<Range>> found =
+            spansFor(record.memory.rowRanges(), record.memory.hostRoots()))
+      spans = std::move(*found);
+    else
+      record.placement = Placement::Packed;
+  }
+  if (footprint.dependsOnData)
+    noteIndexLoads();
+  scheduleAll(context,
+              roomForTemporaries(context, isInPlace ? 0 : totalSize(placed)));
+  if (isInPlace && record.mayAbandon() && readsWhatItWrites())
+    record.placement = hasRows(loop) ? Placement::Packed : Placement::Copied;
+}
+
+/// Finds the footprint, and checks that the iterations are independent.
+void PreparedLaunch::examine(const abi::U64 *values,
+                             const LaunchContext &context, bool keepsOffHost) {
+  const bool isInPlace = record.placement == Placement::InPlace;
   HostMemory memory = threadHostMemory;
   memory.isReadInPlace = isInPlace && device.info.readsAnyHostMemory;
   memory.strays = context.strays;
+  memory.onDevice = onDevice;
   DeviceSurveyor surveyor(call, values, context, isInPlace);
   if (!keepsOffHost &&
       (memory.isReadInPlace || record.placement == Placement::Resident) &&
@@ -37,23 +70,19 @@ PreparedLaunch::PreparedLaunch(const abi::Loop &loop, const abi::U64 *values,
     if (phases.size() < 2)
       throw;
   }
-  record.memory = MemoryUse(call, footprint);
-  record.logWords = loop.print ? firstLogWords : 0;
-  placed = record.memory.placed();
-  writtenRanges = record.memory.written();
-  if (record.placement == Placement::Resident) {
-    if (std::optional<std::vector<Range>> found =
-            spansFor(record.memory.rowRanges(), record.memory.roots))
-      spans = std::move(*found);
-    else
-      record.placement = Placement::Packed;
-  }
-  if (footprint.dependsOnData)
-    noteIndexLoads();
-  scheduleAll(context,
-              roomForTemporaries(context, isInPlace ? 0 : totalSize(placed)));
-  if (isInPlace && record.mayAbandon() && readsWhatItWrites())
-    record.placement = hasRows(loop) ? Placement::Packed : Placement::Copied;
+}
+
+/// No stub can see these pointers, and the host would fault on them too.
+void PreparedLaunch::checkOnHost() const {
+  constexpr std::size_t samples = 64;
+  for (std::size_t index = 0; index < placed.size();
+       index += 1 + placed.size() / samples)
+    if (isOnDevice(placed[index].begin))
+      throw Error(concat(
+          describeLoop(call.loop),
+          " reaches a GPU's own memory through a pointer that it finds in "
+          "data, or "
+          "that lies outside its array; give it the array's own pointer"));
 }
 
 bool PreparedLaunch::readsWhatItWrites() const {
@@ -157,6 +186,11 @@ bool PreparedLaunch::isCurrent(const CopyTable &table, bool isAlive) const {
     const DeviceCopy *deviceCopy = table.find(range);
     return deviceCopy && deviceCopy->alive.contains(range);
   };
+  // Nothing tells of the program's own changes on the device.
+  if (std::ranges::any_of(indexLoads, [&](Range range) {
+        return overlapsAny(onDevice, range);
+      }))
+    return false;
   if (record.placement == Placement::InPlace)
     return !versions.empty() && std::ranges::all_of(versions, isUnchanged);
   return record.placement == Placement::Resident &&

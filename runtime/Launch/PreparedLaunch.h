@@ -47,6 +47,8 @@ public:
   DeviceDriver &device;
   const std::vector<abi::U64> shape;
   const LoopCall call;
+  /// See DevicePointers::blocks.
+  std::vector<Range> onDevice;
   Footprint footprint;
   Sharing sharing = Sharing::Exclusive;
   /// See findPhases. Empty if its iterations are independent.
@@ -77,6 +79,9 @@ public:
   bool hasExaminedMappings = false;
 
 private:
+  void examine(const abi::U64 *values, const LaunchContext &context,
+               bool keepsOffHost);
+  void checkOnHost() const;
   void scheduleAll(const LaunchContext &context, std::uint64_t room);
   bool readsWhatItWrites() const;
   void noteIndexLoads();

@@ -3,6 +3,7 @@
 #include "Launch/Capabilities.h"
 #include "Launch/Geometry.h"
 #include "Launch/Queries.h"
+#include "Launch/ThreadLevel.h"
 #include "Summary/Summary.h"
 
 #include <exception>
@@ -25,7 +26,10 @@ struct Choice {
 };
 
 /// A user's grid is laid out as a GPU's, and fits only one nest.
-bool serves(const abi::Variant &variant, const LaunchContext &context) {
+bool serves(const abi::Loop &loop, const abi::Variant &variant,
+            const LaunchContext &context) {
+  if (loop.isThreadLevel)
+    return true;
   if (!context.grid)
     return variant.forCpu == context.device.info.isCpu;
   return !variant.forCpu && variant.stages.size == 1 &&
@@ -71,7 +75,7 @@ private:
   void findCandidates() {
     bool hasAny = false;
     for (const abi::Variant &variant : loop.variants) {
-      if (!serves(variant, context))
+      if (!serves(loop, variant, context))
         continue;
       hasAny = true;
       if (!areAssumptionsTrue(variant))
@@ -238,14 +242,21 @@ private:
   ScheduledKernel evaluate(const abi::Schedule &schedule,
                            const abi::Launch &launch) {
     const Kernel &kernel = build(launch);
-    ScheduledKernel made{&schedule, &launch, &kernel,
-                         fitGeometry(launch, kernel, record.call, formulas,
-                                     device, context.grid,
-                                     context.preference.groupSize)};
-    for (const abi::Argument &argument : launch.arguments)
-      made.formulaValues.push_back(argument.kind == abi::Parameter::Formula
+    ScheduledKernel made{
+        &schedule, &launch, &kernel,
+        loop.isThreadLevel
+            ? placeThreads(context.grid, loop.isCooperative, kernel, device)
+            : fitGeometry(launch, kernel, record.call, formulas, device,
+                          context.grid, context.preference.groupSize)};
+    for (const abi::Argument &argument : launch.arguments) {
+      const bool isLocal = argument.kind == abi::Parameter::LocalMemory;
+      made.formulaValues.push_back(isLocal || argument.kind ==
+                                                  abi::Parameter::Formula
                                        ? formulas[argument.index]
                                        : 0);
+      if (isLocal)
+        checkLocalMemory(made.formulaValues.back(), device);
+    }
     return made;
   }
 
@@ -317,7 +328,7 @@ void precompile(const abi::Loop &loop, const LaunchContext &context) {
   for (const abi::Variant &variant : loop.variants)
     for (const abi::Table<abi::Schedule> &stage : variant.stages)
       for (const abi::Schedule &schedule : stage)
-        if (serves(variant, context) && serves(schedule, context))
+        if (serves(loop, variant, context) && serves(schedule, context))
           build(schedule);
 }
 

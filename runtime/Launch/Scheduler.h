@@ -43,6 +43,8 @@ struct LaunchContext {
   Preference preference = {};
   /// See HostMemory::strays.
   std::vector<abi::Stray> strays = {};
+  /// See DevicePointers::blocks.
+  std::vector<Range> onDevice = {};
 };
 
 /// What the temporaries of one launch may take, beside `held` bytes of data.

@@ -70,6 +70,8 @@ void SurveyRun::admit(const std::vector<Range> &ranges) {
         access.flags & abi::Steers && access.root != abi::none)
       wider[access.root] = wider[access.root].hull(ranges[index]);
   std::vector<Range> all = coalesce(wider);
+  std::erase_if(
+      all, [&](Range range) { return overlapsAny(context.onDevice, range); });
   if (doubts)
     for (const Range range : subtract(all, coalesce(needs)))
       if (const DeviceCopy *known = table.find(range);
@@ -125,7 +127,11 @@ LaunchArgument SurveyRun::passRoot(Program &program, abi::U32 root) {
       needs[root].empty() ? address : needs[root].begin;
   Range window;
   LaunchArgument argument = pass(program, nullptr);
-  if (isInPlace && anchor >= 4096) {
+  if (const auto blocks = overlapping(context.onDevice, {address, address + 1});
+      !blocks.empty()) {
+    window = doubts ? blocks[0] : blocks[0].hull(needs[root]);
+    argument.bits = address;
+  } else if (isInPlace && anchor >= 4096) {
     // The buffer only tells the kernel where the host's memory lies.
     const Range token = alignOutwards({anchor, anchor + 1}, Layout::alignment);
     window = doubts ? needs[root] : Range{0, INT64_MAX};

@@ -3,6 +3,7 @@
 #include "Bytecode/DeviceLog.h"
 #include "Bytecode/Interpreter.h"
 #include "Residency/State.h"
+#include "Support/Nvtx.h"
 
 namespace tornado {
 
@@ -47,8 +48,9 @@ public:
     constexpr unsigned enough = 32;
     constexpr std::uint64_t shortWork = 1 << 26;
     steadyLaunches = std::min(steadyLaunches + 1, enough);
-    queue.isRepeating =
-        steadyLaunches == enough && launch.call.work() < shortWork;
+    queue.isRepeating = steadyLaunches == enough &&
+                        launch.call.work() < shortWork &&
+                        launch.onDevice.empty() && !nvtx::isWanted();
   }
   ~Repetition() { queue.isRepeating = false; }
   Repetition(const Repetition &) = delete;
@@ -78,8 +80,11 @@ void ThreadMemory::runWhole(PreparedLaunch &launch, const abi::U64 *values,
                             abi::U64 *results) {
   CopyTable &table = CopyTable::of(launch.device);
   auto run = [&] {
+    Interpreter &interpreter = Interpreter::of(launch.device);
     bindCall(launch.program, values, results);
-    Interpreter::of(launch.device).run(launch.program);
+    ProgramOrder order(*interpreter.queue, rules.pointers, /*mayBorrow=*/true);
+    interpreter.run(launch.program);
+    order.finish();
   };
   residency::noteLaunch(launch.device);
   try {

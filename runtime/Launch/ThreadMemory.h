@@ -9,7 +9,11 @@ namespace tornado {
 /// own table.
 class ThreadMemory final : public LaunchMemory {
 public:
-  ThreadMemory() : LaunchMemory({.locksDevice = true}) {}
+  explicit ThreadMemory(DeviceDriver *device = nullptr,
+                        DevicePointers pointers = {})
+      : LaunchMemory({.device = device,
+                      .locksDevice = true,
+                      .pointers = std::move(pointers)}) {}
 
   const Observer &observer() const override { return Observer::ofProcess(); }
   void turnTo(DeviceDriver &device) override;

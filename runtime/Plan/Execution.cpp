@@ -3,7 +3,10 @@
 #include "Abi/Fallback.h"
 #include "Drivers/Host/Process.h"
 #include "Launch/Attempts.h"
+#include "Launch/LoopState.h"
+#include "Plan/Reach.h"
 #include "Plan/TaskMemory.h"
+#include "Support/Offload.h"
 #include "Support/Options.h"
 #include "Verify/Trial.h"
 
@@ -51,6 +54,12 @@ void Execution::rethrow() const {
 /// not undo an earlier graph's work.
 void Execution::run() {
   const residency::ContextScope scope(*this);
+  for (PlanGraph &graph : plan.selectedGraphs())
+    for (PlanTask &next : graph.tasks)
+      if (!failure && !next.isRehearsed)
+        rehearse(next);
+  if (failure)
+    return;
   plan.unnamed = {};
   attempt([&] {
     for (const PlanGraph &graph : plan.selectedGraphs())
@@ -68,6 +77,24 @@ void Execution::run() {
     secureUploads();
     memory.endExecution();
   });
+}
+
+/// Such a task's callable is only its stub, so it can run once more.
+void Execution::rehearse(PlanTask &next) {
+  using enum detail::TaskKind;
+  if (next.kind == ThreadLevel &&
+      std::ranges::none_of(loopsReachedBy(next.body),
+                           &abi::Loop::isThreadLevel))
+    return fail(std::make_exception_ptr(
+        Error(concat("task '", next.name,
+                     "': its function has no kernel; build that with "
+                     "tornado-cc, without --host-only"))));
+  if (next.kind == ThreadLevel || next.kind == Prebuilt) {
+    isRehearsal = true;
+    runTask(next);
+    isRehearsal = false;
+  }
+  next.isRehearsed = !failure;
 }
 
 void Execution::runGraph(PlanGraph &graph) {
@@ -104,6 +131,12 @@ void Execution::runTask(PlanTask &next) {
   task->launches.startRound(keptRuns);
   hold();
   const detail::Task &body = task->body;
+  // These reach named buffers only on the device.
+  const RangeSet &named = memory.names().all;
+  const residency::KeptRanges kept(
+      task->kind == detail::TaskKind::Plain
+          ? std::vector<Range>()
+          : std::vector(named.begin(), named.end()));
   const void *entry = reinterpret_cast<const void *>(body.run);
   if (!residency::prefixOf(entry) && body.isTransparent) {
     entry = body.function;
@@ -150,24 +183,58 @@ void Execution::hold() {
   residency::ContextScope::hold(std::exchange(memory.newSpans, {}));
 }
 
+/// As attemptLaunch.
+DeviceDriver *Execution::launchOnDevice(const abi::Loop &loop,
+                                        const abi::U64 *values,
+                                        abi::U64 *results,
+                                        DevicePointers pointers) {
+  memory.endLoans();
+  DeviceDriver *device = plan.deviceOf(*task);
+  if (loop.isSearch && pointers.barred)
+    throw Failure("the host would run the iteration that leaves it");
+  if (!pointers.blocks.empty())
+    device = pointers.settle(
+        device || pointers.barred ? device : &defaultDeviceFor(loop));
+  TaskMemory taskMemory(plan, *task, downloads, device, std::move(pointers));
+  if (!isRehearsal)
+    return attemptLaunch(taskMemory, task->launches, loop, values, results);
+  const HostStateGuard guard;
+  checkProcess(&loop);
+  device = device ? &device->current() : &defaultDeviceFor(loop);
+  return &PreparedLaunch(loop, values, taskMemory.contextOn(*device, loop),
+                         /*keepsOffHost=*/true)
+              .device;
+}
+
 /// Nothing can be thrown through a stub. So after a failure the task goes on to
 /// its end, with loops that do nothing, and then `execute` throws.
 bool Execution::launch(const abi::Loop &loop, const abi::U64 *values,
                        abi::U64 *results) {
   hold();
+  const DevicePointers pointers(loop, values);
   try {
     // On trial, the plan sees only the host's run of the loop.
-    if (!failure && takesTrials(loop))
+    if (!failure && !pointers.barred && takesTrials(loop))
       return startTrial(loop, plan.deviceOf(*task), values, results,
                         [&] { expectHostLoop(loop, values); });
+    if (!failure && !pointers.barred && loop.isInstrumented &&
+        !loop.isThreadLevel &&
+        offloadMode(/*isInstrumented=*/true) == Offload::Never) {
+      if (loop.isFused)
+        return false;
+      hasFallenBack = true;
+      expectHostLoop(loop, values);
+      residency::flush();
+      if (!failure)
+        return false;
+    }
     if (!failure) {
-      memory.endLoans();
-      TaskMemory taskMemory(plan, *task, downloads);
-      DeviceDriver *device =
-          attemptLaunch(taskMemory, task->launches, loop, values, results);
+      DeviceDriver *device = launchOnDevice(loop, values, results, pointers);
       lastDevice = device ? device : lastDevice;
       hold();
       if (takeAbandonment()) {
+        if (pointers.barred)
+          throw Failure("an iteration throws, which only the host can do");
         expectHostLoop(loop, values);
         residency::flush();
       }
@@ -177,15 +244,22 @@ bool Execution::launch(const abi::Loop &loop, const abi::U64 *values,
     hold();
     if (loop.isFused)
       return false;
-    hasFallenBack = true;
-    if (Options::get().fallback != FallbackPolicy::Error) {
+    const bool hasNoHost = loop.isThreadLevel || pointers.barred;
+    hasFallenBack |= !hasNoHost;
+    if (!hasNoHost && Options::get().fallback != FallbackPolicy::Error) {
       expectHostLoop(loop, values);
       residency::flush();
       if (!failure)
         throw;
     }
-    fail(std::make_exception_ptr(Error(concat(
-        "task '", task->name, "': ", describeRefusal(loop, cause.what())))));
+    const std::string text =
+        pointers.barred ? describeBar(loop, pointers.barred, cause.what())
+        : loop.isThreadLevel
+            ? concat("a thread-level task runs only on a device: ",
+                     cause.what())
+            : describeRefusal(loop, cause.what());
+    fail(std::make_exception_ptr(
+        Error(concat("task '", task->name, "': ", text))));
   } catch (const std::exception &cause) {
     if (dynamic_cast<const DataLost *>(&cause) ||
         !dynamic_cast<const Error *>(&cause))

@@ -4,14 +4,34 @@
 #ifndef TORNADO_RUNTIME_PLAN_EXECUTION_H
 #define TORNADO_RUNTIME_PLAN_EXECUTION_H
 
+#include "Launch/NativeCall.h"
 #include "Plan/Plan.h"
 #include "Residency/State.h"
 
 namespace tornado {
 
-class Execution : residency::MemoryContext {
+class Execution : public residency::MemoryContext {
 public:
   explicit Execution(detail::Plan &plan) : plan(plan), memory(plan.memory) {}
+
+  /// That whose task the thread is running, or null.
+  static Execution *current() {
+    return static_cast<Execution *>(residency::context());
+  }
+
+  /// For the task that is running. Each throws Error.
+  std::unique_ptr<NativeCall>
+  openNativeCall(std::span<const detail::NativeRange> ranges,
+                 DeviceDriver *device = nullptr);
+  const std::string &taskName() const { return task->name; }
+  DeviceDriver *placedDevice() const { return plan.deviceOf(*task); }
+  const WorkerGrid *grid() const override {
+    return task && task->grid ? &*task->grid : nullptr;
+  }
+  /// The task is only to check that it could run.
+  bool isRehearsal = false;
+  /// Runs a program of a native call's.
+  void runOnLentQueue(DeviceDriver &device, const Program &program);
 
   /// Throws nothing; see `rethrow`.
   void run();
@@ -36,6 +56,8 @@ public:
   bool hasFallenBack = false;
 
 private:
+  friend class TaskCall;
+
   bool launch(const abi::Loop &loop, const abi::U64 *values,
               abi::U64 *results) override;
   void expectHostLoop(const abi::Loop &loop,
@@ -47,10 +69,16 @@ private:
   Range objectAt(std::uint64_t address) const override {
     return memory.names().objectAt(address);
   }
+  Range namedAround(std::uint64_t address) const override {
+    return memory.names().all.around(address);
+  }
 
   template <typename Action>
   void forEachBuffer(const PlanGraph &graph, detail::Graph::Move move,
                      Action action);
+  void rehearse(PlanTask &next);
+  DeviceDriver *launchOnDevice(const abi::Loop &loop, const abi::U64 *values,
+                               abi::U64 *results, DevicePointers pointers);
   void runGraph(PlanGraph &graph);
   void runTask(PlanTask &next);
   void secureUploads();

@@ -203,6 +203,7 @@ ExecutionPlan::withGridScheduler(const GridScheduler &scheduler) {
       for (PlanTask *task : own.tasksNamed(name)) {
         task->grid = grid;
         task->launches.clear();
+        task->isRehearsed = false;
       }
   });
 }

@@ -18,8 +18,14 @@ struct Graph {
     DataTransferMode mode;
   };
 
+  struct Step {
+    std::string id;
+    Task body;
+    TaskKind kind;
+  };
+
   std::string name;
-  std::vector<std::pair<std::string, Task>> tasks = {};
+  std::vector<Step> tasks = {};
   std::vector<Directive> directives = {};
   std::set<std::string> taskIds = {};
 };

@@ -28,11 +28,11 @@ Plan::Plan(const std::vector<std::shared_ptr<const Graph>> &sources) {
     PlanGraph &graph = graphs.emplace_back(PlanGraph{source});
     graph.ranges.resize(source->directives.size());
     DeviceDriver *forGraph = placementOf(source->name);
-    for (const auto &[id, body] : source->tasks) {
+    for (const auto &[id, body, kind] : source->tasks) {
       const std::string name = source->name + "." + id;
       DeviceDriver *forTask = placementOf(name);
       graph.tasks.push_back({body.copy ? body.copy(body.closure.get()) : body,
-                             name, forTask ? forTask : forGraph});
+                             kind, name, forTask ? forTask : forGraph});
     }
   }
 }
@@ -119,8 +119,11 @@ void Plan::locateBuffers(bool isBetweenExecutions) {
   for (PlanGraph &graph : graphs)
     for (std::size_t index = 0; index < graph.ranges.size(); ++index) {
       const NamedBuffer &buffer = graph.source->directives[index].buffer;
-      const Range range = rangeOf(
-          buffer.locate ? buffer.locate(buffer.container) : buffer.fixed);
+      Range range = rangeOf(buffer.locate ? buffer.locate(buffer.container)
+                                          : buffer.fixed);
+      // What is in a GPU's own memory never moves.
+      if (range != graph.ranges[index] && isOnDevice(range.begin))
+        range = {};
       if (const Range old = std::exchange(graph.ranges[index], range);
           old != range)
         moves.emplace_back(old, range);
@@ -161,7 +164,10 @@ void Plan::renameBuffers(const std::vector<std::pair<Range, Range>> &moves,
 }
 
 void Plan::forgetLaunches() {
-  forEachTask([](PlanTask &task) { task.launches.clear(); });
+  forEachTask([](PlanTask &task) {
+    task.launches.clear();
+    task.isRehearsed = false;
+  });
 }
 
 void Plan::freeMemory() {
@@ -246,6 +252,8 @@ DeviceTrials *Plan::startTrial() {
 ProfilerResult Plan::execute() {
   const Clock::time_point start = Clock::now();
   const Options &options = Options::get();
+  if (NativeCall::isUnderWay())
+    throw Error("a plan cannot execute inside a native call");
   residency::flush();
   locateBuffers(/*isBetweenExecutions=*/true);
   checkLimit();

@@ -14,6 +14,7 @@ namespace tornado {
 
 struct PlanTask {
   detail::Task body;
+  detail::TaskKind kind;
   /// "graph.task"
   std::string name;
   /// By the environment, which overrides the code.
@@ -22,6 +23,9 @@ struct PlanTask {
   /// It was placed by name, so neither trials nor batches move it.
   bool isPinned = false;
   std::optional<WorkerGrid> grid = {};
+  /// The kernel that the user wrote for it is known to suit its grid and
+  /// device.
+  bool isRehearsed = false;
   /// It has room for a task that runs every layer of a deep network.
   LaunchCache launches = LaunchCache(2048);
 };

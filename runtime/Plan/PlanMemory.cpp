@@ -362,37 +362,40 @@ void PlanMemory::distrustHost() {
     log.discard(unused);
 }
 
-void PlanMemory::place(PreparedLaunch &launch, CopyTable &table,
-                       std::uint64_t maxWhole) {
-  std::vector<Range> wider = launch.placed;
+std::vector<DeviceCopy *> PlanMemory::place(const std::vector<Range> &ranges,
+                                            CopyTable &table,
+                                            std::uint64_t maxWhole) {
+  std::vector<Range> wider = ranges;
   for (Range &range : wider)
     range = named.widen(
         range, std::min(maxWhole, table.device.info.maxAllocation / 2));
   try {
-    launch.record.deviceCopies = table.place(wider);
+    return table.place(wider);
   } catch (const NoRoom &) {
-    if (wider == launch.placed)
+    if (wider == ranges)
       throw;
     table.evict([](const DeviceCopy &) { return true; });
-    launch.record.deviceCopies = table.place(launch.placed);
+    return table.place(ranges);
   }
 }
 
-void PlanMemory::supplyInputs(const PreparedLaunch &launch, CopyTable &table) {
-  log.expect(launch.record.memory);
-  for (DeviceCopy *deviceCopy : launch.record.deviceCopies) {
+void PlanMemory::supplyInputs(const MemoryUse &use,
+                              const std::vector<DeviceCopy *> &deviceCopies,
+                              CopyTable &table) {
+  log.expect(use);
+  for (DeviceCopy *deviceCopy : deviceCopies) {
     if (expected.overlaps(deviceCopy->span))
       for (const Range due : expected.within(deviceCopy->span)) {
         for (const Range part : heldNowhere(due))
           supply(table, *deviceCopy, part);
         expected.remove(due);
       }
-    for (const Range input : launch.record.memory.inputs)
+    for (const Range input : use.inputs)
       if (const Range part = input.intersect(deviceCopy->span);
           !deviceCopy->valid.contains(part))
         supply(table, *deviceCopy, part);
   }
-  takeBaselines(table, launch.record.deviceCopies, launch.record.memory);
+  takeBaselines(table, deviceCopies, use);
 }
 
 void PlanMemory::noteWrites(const MemoryUse &memory, const CopyTable *writer) {

@@ -65,9 +65,12 @@ public:
 
   /// Gives a launch its device copies. `maxWhole` is the largest named buffer
   /// that may be placed whole when part of it is needed.
-  void place(PreparedLaunch &launch, CopyTable &table, std::uint64_t maxWhole);
+  std::vector<DeviceCopy *> place(const std::vector<Range> &ranges,
+                                  CopyTable &table, std::uint64_t maxWhole);
   /// Starts the uploads that a placed launch needs.
-  void supplyInputs(const PreparedLaunch &launch, CopyTable &table);
+  void supplyInputs(const MemoryUse &use,
+                    const std::vector<DeviceCopy *> &deviceCopies,
+                    CopyTable &table);
   /// Outdates every copy but the table's of what a loop has written.
   void noteWrites(const MemoryUse &memory, const CopyTable *writer);
 

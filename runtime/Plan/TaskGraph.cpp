@@ -1,4 +1,5 @@
 #include "Plan/Graph.h"
+#include "Plan/Prebuilt.h"
 #include "Support/Failure.h"
 
 namespace tornado {
@@ -19,7 +20,8 @@ TaskGraph &TaskGraph::operator=(const TaskGraph &other) {
   return *this;
 }
 
-TaskGraph &TaskGraph::addTask(const std::string &id, detail::Task task) {
+TaskGraph &TaskGraph::addTask(const std::string &id, detail::Task task,
+                              detail::TaskKind kind) {
   if (id.empty())
     throw Error(concat("a task of graph '", graph->name,
                        "' has the id ''; use one that is not empty"));
@@ -27,14 +29,22 @@ TaskGraph &TaskGraph::addTask(const std::string &id, detail::Task task) {
     throw Error(concat("graph '", graph->name, "' already has a task '", id,
                        "'; use an id other than ",
                        listOf(graph->tasks, [](const auto &entry) {
-                         return "'" + entry.first + "'";
+                         return "'" + entry.id + "'";
                        })));
   if (!task.run)
     throw Error(concat("task '", graph->name, ".", id,
                        "' is a null pointer; pass a function"));
-  graph->tasks.emplace_back(id, std::move(task));
+  graph->tasks.push_back({id, std::move(task), kind});
   graph->taskIds.insert(id);
   return *this;
+}
+
+TaskGraph &
+TaskGraph::addPrebuilt(const std::string &id, const std::string &entry,
+                       const std::string &file,
+                       std::vector<detail::PrebuiltArgument> arguments) {
+  return addTask(id, makePrebuiltTask(entry, file, std::move(arguments)),
+                 detail::TaskKind::Prebuilt);
 }
 
 static void add(Graph &graph, Graph::Move move, DataTransferMode mode,

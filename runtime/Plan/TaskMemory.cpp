@@ -9,12 +9,14 @@ namespace tornado {
 
 /// The transfer modes hold even where the device shares the host's memory.
 TaskMemory::TaskMemory(detail::Plan &plan, PlanTask &task,
-                       const RangeSet &downloads)
+                       const RangeSet &downloads, DeviceDriver *device,
+                       DevicePointers pointers)
     : LaunchMemory(
-          {.device = plan.deviceOf(task),
+          {.device = device,
            .grid = task.grid ? &*task.grid : nullptr,
            .limits = {plan.settings.batchSize, plan.settings.memoryLimit},
-           .keepsOffHost = true}),
+           .keepsOffHost = true,
+           .pointers = std::move(pointers)}),
       plan(plan), memory(plan.memory), task(task), downloads(downloads) {}
 
 void TaskMemory::admit(PreparedLaunch &launch) {
@@ -34,10 +36,17 @@ void TaskMemory::admit(PreparedLaunch &launch) {
 void TaskMemory::runWhole(PreparedLaunch &launch, const abi::U64 *values,
                           abi::U64 *results) {
   memory.endLoans();
+  const bool meetsProgram = !launch.onDevice.empty();
+  if (meetsProgram) {
+    const DeviceScope scope(launch.device);
+    launch.device.borrowQueue()->awaitProgram(chosenStream);
+  }
   if (launch.record.placement == Placement::Resident)
     runResident(launch, values, results);
   else
     runCopied(launch, values, results);
+  if (meetsProgram)
+    memory.dispatcher().finish(&launch.device);
 }
 
 bool TaskMemory::recover(PreparedLaunch &launch, const Failure &failure) {
@@ -66,11 +75,12 @@ void TaskMemory::runResident(PreparedLaunch &launch, const abi::U64 *values,
   const abi::Loop &loop = launch.call.loop;
   CopyTable &table = memory.tableOf(launch.device);
   if (launch.epoch != table.layoutEpoch) {
-    memory.place(launch, table, plan.settings.batchSize);
+    launch.record.deviceCopies =
+        memory.place(launch.placed, table, plan.settings.batchSize);
     launch.program = {};
     launch.epoch = table.layoutEpoch;
   }
-  memory.supplyInputs(launch, table);
+  memory.supplyInputs(launch.record.memory, launch.record.deviceCopies, table);
   // With every input there, the program has no transfer, and so can be kept.
   if (launch.program.code.empty()) {
     launch.compile();

@@ -11,7 +11,8 @@ namespace tornado {
 class TaskMemory final : public LaunchMemory {
 public:
   /// `downloads` is what the task's graph copies to the host at its end.
-  TaskMemory(detail::Plan &plan, PlanTask &task, const RangeSet &downloads);
+  TaskMemory(detail::Plan &plan, PlanTask &task, const RangeSet &downloads,
+             DeviceDriver *device, DevicePointers pointers);
 
   const Observer &observer() const override { return memory.observer; }
   /// Queued work may name kernels that only the cache keeps.

@@ -7,6 +7,7 @@
 
 #include "Bytecode/WriteLog.h"
 #include "Residency/ConstantTables.h"
+#include "tornado/AbiCalls.h"
 
 #include <thread>
 

@@ -5,6 +5,7 @@
 #include "Residency/BulkWrites.h"
 #include "Residency/ThreadState.h"
 #include "Summary/Summary.h"
+#include "Support/Nvtx.h"
 
 #include <cstdio>
 #include <cstring>
@@ -30,7 +31,9 @@ void serve(const char *site, Action action) noexcept {
     return;
   const RuntimeScope scope;
   const summary::Charge charge(site);
+  const char *outer = std::exchange(nvtx::site, site);
   action();
+  nvtx::site = outer;
 }
 
 void release(abi::U32 keep, const char *site) noexcept {

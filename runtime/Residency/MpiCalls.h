@@ -4,7 +4,7 @@
 #define TORNADO_RUNTIME_RESIDENCY_MPICALLS_H
 
 #include "Support/Range.h"
-#include "tornado/Abi.h"
+#include "tornado/AbiCalls.h"
 
 #include <optional>
 #include <span>

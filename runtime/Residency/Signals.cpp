@@ -1,6 +1,6 @@
 #include "Residency/Signals.h"
 
-#include "tornado/Abi.h"
+#include "tornado/AbiCalls.h"
 
 #include <atomic>
 #include <bit>

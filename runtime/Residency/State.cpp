@@ -76,9 +76,9 @@ void flushExcept(abi::U32 keep) noexcept {
   if (!tornado_thread.holds)
     return;
   current->expectUnknownCode();
-  std::vector<Range> kept;
+  std::vector<Range> kept = current->kept;
   if (keep & abi::Regions)
-    kept = current->regions.promised();
+    std::ranges::copy(current->regions.promised(), std::back_inserter(kept));
   if (keep & abi::PrivateBlocks)
     for (const Range span : current->spans)
       std::ranges::copy(current->privateBlocks.ranges().within(span),
@@ -147,6 +147,13 @@ void ContextScope::hold(const RangeSet &spans) {
     current->spans.add(span);
   tornado_thread.holds = true;
 }
+
+KeptRanges::KeptRanges(const std::vector<Range> &ranges)
+    : earlier(state().kept.size()) {
+  current->kept.insert(current->kept.end(), ranges.begin(), ranges.end());
+}
+
+KeptRanges::~KeptRanges() { current->kept.resize(earlier); }
 
 BareScope::BareScope() : context(state().context) {
   flushAll();

@@ -11,6 +11,7 @@
 #include "Residency/Regions.h"
 #include "Residency/SharedMappings.h"
 #include "Residency/Signals.h"
+#include "tornado/Grid.h"
 
 namespace tornado::residency {
 
@@ -35,6 +36,10 @@ public:
   virtual void wait() noexcept = 0;
   virtual bool isAlive(Range range) const = 0;
   virtual Range objectAt(std::uint64_t address) const = 0;
+  /// All the named memory around an address.
+  virtual Range namedAround(std::uint64_t address) const = 0;
+  /// The task's, or null.
+  virtual const WorkerGrid *grid() const = 0;
 };
 
 /// Null outside tasks.
@@ -69,6 +74,18 @@ public:
 private:
   MemoryContext *context;
   RangeSet spans;
+};
+
+/// While it exists, no flush brings back or forgets these ranges.
+class KeptRanges {
+public:
+  explicit KeptRanges(const std::vector<Range> &ranges);
+  ~KeptRanges();
+  KeptRanges(const KeptRanges &) = delete;
+  KeptRanges &operator=(const KeptRanges &) = delete;
+
+private:
+  std::size_t earlier;
 };
 
 /// Whether a function was built by tornado-cc to run while data is held. Its

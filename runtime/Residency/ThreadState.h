@@ -17,6 +17,8 @@ struct State {
   /// At least the spans of the thread's device copies, to be read with no lock.
   RangeSet spans;
   Regions regions;
+  /// See KeptRanges.
+  std::vector<Range> kept;
   PrivateBlocks privateBlocks;
   Messages messages;
   SharedMappings mappings;

@@ -6,7 +6,8 @@
 namespace tornado {
 
 /// What holds for the calling thread's next bare loop.
-Offload offloadMode();
+/// See abi::Loop::isInstrumented.
+Offload offloadMode(bool isInstrumented);
 
 /// Has the calling thread's stubs ask about each loop again, however small.
 void forgetSmallWork();

@@ -26,7 +26,7 @@ struct Variable {
       return unset;
     std::string valid;
     for (const auto &[word, meaning] : choices) {
-      if (word == text)
+      if (word == lowerCase(text))
         return meaning;
       valid += concat(valid.empty() ? "one of " : ", ", word);
     }
@@ -64,7 +64,8 @@ std::string findCacheFolder(std::string_view given, std::string_view caches,
                             std::string_view home) {
   std::error_code error;
   if (!given.empty())
-    return given == "off" ? "" : std::filesystem::absolute(given, error);
+    return lowerCase(given) == "off" ? ""
+                                     : std::filesystem::absolute(given, error);
   if (caches.starts_with('/'))
     return concat(caches, "/tornado");
   return home.starts_with('/') ? concat(home, "/.cache/tornado") : "";
@@ -93,6 +94,13 @@ void parsePlacements(const Variable &list, Options &options) {
 }
 
 } // namespace
+
+std::string lowerCase(std::string_view text) {
+  std::string lower(text);
+  for (char &letter : lower)
+    letter = std::tolower(letter, std::locale::classic());
+  return lower;
+}
 
 std::optional<DeviceId> parseDeviceId(std::string_view text) {
   if (!text.starts_with("0:") && !text.starts_with("1:"))

@@ -62,6 +62,9 @@ struct [[gnu::visibility("default")]] Options {
 
 const char *backendName(Backend backend);
 
+/// Only ASCII's letters change, whatever the locale.
+std::string lowerCase(std::string_view text);
+
 } // namespace tornado
 
 #endif // TORNADO_RUNTIME_SUPPORT_OPTIONS_H

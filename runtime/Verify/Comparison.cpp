@@ -11,10 +11,18 @@
 namespace tornado {
 namespace {
 
+/// Zero for what is no finite float.
+double sizeOf(Format format, std::uint64_t bits) {
+  const double value = format.isFloat ? format.valueOf(bits) : 0;
+  return std::isfinite(value) ? std::abs(value) : 0;
+}
+
 class ArrayComparison {
 public:
-  ArrayComparison(const PreparedLaunch &launch, const Snapshot &onDevice)
-      : launch(launch), loop(launch.call.loop), onDevice(onDevice) {}
+  ArrayComparison(const PreparedLaunch &launch, const Snapshot &onDevice,
+                  const Terms &terms)
+      : launch(launch), loop(launch.call.loop), onDevice(onDevice),
+        terms(terms) {}
 
   std::optional<std::string> run() {
     for (auto at = onDevice.findChange(0); at;) {
@@ -120,10 +128,12 @@ private:
     const bool isReordered =
         loop.hasScan || access.flags & abi::AlwaysAtomic ||
         (access.mode == abi::Mode::Update && launch.sharing == Sharing::Shared);
+    const bool isSum = isReordered || (terms.isRaceFree &&
+                                       loop.countNodes.size > loop.dimensions);
     return format.isFloat &&
            format.agree(deviceBits(element.range), bitsAt(element.range),
                         isReordered ? launch.call.iterations : 1,
-                        scaleOf(element));
+                        std::max(scaleOf(element), isSum ? terms.largest : 0));
   }
 
   std::string describe(const Element &element) const {
@@ -141,6 +151,7 @@ private:
   const PreparedLaunch &launch;
   const abi::Loop &loop;
   const Snapshot &onDevice;
+  const Terms &terms;
   /// By access and base.
   std::map<std::pair<abi::U32, std::uint64_t>, double> scales;
 };
@@ -153,16 +164,37 @@ std::uint64_t bitsAt(Range range) {
   return bits;
 }
 
-std::optional<std::string> findDifference(const PreparedLaunch &launch,
-                                          const Snapshot &onDevice) {
-  return ArrayComparison(launch, onDevice).run();
+double findLargestTerm(const PreparedLaunch &launch) {
+  double largest = 0;
+  for (abi::U32 index = 0; index < launch.call.loop.accesses.size; ++index) {
+    const abi::Access &access = launch.call.loop.accesses[index];
+    if (!access.isFloat || access.mode == abi::Mode::Write)
+      continue;
+    const Format format{access.width, true};
+    for (const Range range : launch.footprint.rangesOf(index))
+      for (std::uint64_t at = range.begin; at + access.width <= range.end;
+           at += std::max<std::uint64_t>(access.width, access.period))
+        largest =
+            std::max(largest, sizeOf(format, bitsAt({at, at + access.width})));
+  }
+  return std::max(largest, largest * largest);
 }
 
 std::optional<std::string> findDifference(const PreparedLaunch &launch,
-                                          const StoredResult &result) {
+                                          const Snapshot &onDevice,
+                                          const Terms &terms) {
+  return ArrayComparison(launch, onDevice, terms).run();
+}
+
+std::optional<std::string> findDifference(const PreparedLaunch &launch,
+                                          const StoredResult &result,
+                                          const Terms &terms) {
   const Format format{result.range.size(), result.isFloat};
   const std::uint64_t onHost = bitsAt(result.range);
-  if (format.agree(result.onDevice, onHost, launch.call.iterations, 0))
+  double scale = std::max(terms.largest, sizeOf(format, result.before));
+  for (const std::uint64_t partial : terms.partialResults)
+    scale = std::max(scale, sizeOf(format, partial));
+  if (format.agree(result.onDevice, onHost, launch.call.iterations, scale))
     return std::nullopt;
   return result.name + format.contrast(result.onDevice, onHost);
 }

@@ -17,14 +17,30 @@ struct StoredResult {
   std::uint64_t before = 0, onDevice = 0;
 };
 
+/// What is known of the terms of a loop's sums. Rounding grows with those,
+/// however small the sum is.
+struct Terms {
+  /// No race can be behind a difference.
+  bool isRaceFree = false;
+  /// See findLargestTerm.
+  double largest = 0;
+  /// The result slots of runs of some of its iterations.
+  std::vector<std::uint64_t> partialResults = {};
+};
+
+/// The largest float that a loop is about to read, or a product of two such.
+double findLargestTerm(const PreparedLaunch &launch);
+
 /// Up to 8 bytes of host memory.
 std::uint64_t bitsAt(Range range);
 
 std::optional<std::string> findDifference(const PreparedLaunch &launch,
-                                          const Snapshot &onDevice);
+                                          const Snapshot &onDevice,
+                                          const Terms &terms);
 
 std::optional<std::string> findDifference(const PreparedLaunch &launch,
-                                          const StoredResult &result);
+                                          const StoredResult &result,
+                                          const Terms &terms);
 
 } // namespace tornado
 

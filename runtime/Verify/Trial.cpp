@@ -46,6 +46,8 @@ public:
   void runOnDevice(const abi::U64 *values, abi::U64 *results) {
     if (mayHideRace())
       runBackwards(values);
+    if (loop.resultSlots && !loop.hasScan && !loop.print)
+      samplePartialResults(values);
     launch.record.backingStore =
         outcomes.emplace(outcomes.begin(), arrays)->backingStore();
     ThreadMemory memory;
@@ -73,11 +75,12 @@ public:
     for (Snapshot &outcome : outcomes) {
       for (const StoredResult &result : stored)
         outcome.refresh(result.range);
-      weigh(findDifference(launch, outcome), isRaceFree);
+      weigh(findDifference(launch, outcome, terms), isRaceFree);
     }
-    // A reduction cannot race, but cancellation can make its rounding large.
+    // A reduction cannot race.
     for (const StoredResult &result : stored)
-      weigh(findDifference(launch, result), isRaceFree || result.isFloat);
+      weigh(findDifference(launch, result, terms),
+            isRaceFree || result.isFloat);
     if (excused && !LoopState::of(loop).warnedOfTrial.exchange(true))
       printDiagnostic(
           concat("tornado: warning: --verify: ", *excused, "\n  in ",
@@ -105,12 +108,6 @@ private:
 
   /// Runs the outermost dimension in parts, from the last to the first.
   void runBackwards(const abi::U64 *values) {
-    MemoryUse memory = launch.record.memory;
-    memory.modified = launch.writtenRanges;
-    memory.overwritten = {};
-    memory.inputs.insert(memory.inputs.end(), memory.modified.begin(),
-                         memory.modified.end());
-    memory.inputs = coalesce(std::move(memory.inputs));
     const Wide count = launch.call.counts[0];
     const Wide parts = std::min<Wide>(count, countParts());
     try {
@@ -121,7 +118,7 @@ private:
         Box box = launch.call.box();
         box[0].low = static_cast<std::int64_t>(count * part / parts);
         box[0].high = static_cast<std::int64_t>(count * (part + 1) / parts - 1);
-        runPart(LoopCall(launch.call, box), memory, backingStore, values);
+        runPart(LoopCall(launch.call, box), backingStore, values);
       }
     } catch (const NoRoom &) {
       outcomes.clear();
@@ -130,8 +127,35 @@ private:
     }
   }
 
-  void runPart(const LoopCall &call, const MemoryUse &memory,
-               const BackingStore &backingStore, const abi::U64 *values) {
+  /// The first iteration, and then an odd number of them, since signs often
+  /// alternate.
+  void samplePartialResults(const abi::U64 *values) try {
+    checkRoom(launch);
+    for (const std::int64_t last :
+         {std::int64_t{0}, launch.call.counts[0] / 16 * 6}) {
+      Snapshot scratch(arrays);
+      Box box = launch.call.box();
+      box[0].high = last;
+      std::ranges::copy(
+          runPart(LoopCall(launch.call, box), scratch.backingStore(), values),
+          std::back_inserter(terms.partialResults));
+    }
+  } catch (const NoRoom &) {
+    return;
+  } catch (const NoSchedule &) {
+    return;
+  }
+
+  /// Gives its results.
+  std::vector<abi::U64> runPart(const LoopCall &call,
+                                const BackingStore &backingStore,
+                                const abi::U64 *values) {
+    MemoryUse memory = launch.record.memory;
+    memory.modified = launch.writtenRanges;
+    memory.overwritten = {};
+    memory.inputs.insert(memory.inputs.end(), memory.modified.begin(),
+                         memory.modified.end());
+    memory.inputs = coalesce(std::move(memory.inputs));
     LaunchRecord record{call, memory};
     record.placement = launch.record.placement;
     record.backingStore = backingStore;
@@ -142,6 +166,7 @@ private:
     bindCall(program, values, results.data());
     const DeviceLock lock(context.device);
     Interpreter::of(context.device).run(program);
+    return results;
   }
 
   [[noreturn]] void convict(const std::string &difference) const {
@@ -157,6 +182,7 @@ private:
   PreparedLaunch launch;
   const std::vector<Range> arrays;
   const bool isRaceFree = areIterationsApart(launch.call, launch.footprint);
+  Terms terms{isRaceFree, findLargestTerm(launch)};
   /// Of the launch as it is, and then perhaps of its parts in reverse.
   std::vector<Snapshot> outcomes;
 };
@@ -183,7 +209,7 @@ bool isLeftToTrials(const abi::Loop &loop) {
 
 bool takesTrials(const abi::Loop &loop) {
   return Options::get().verify && !loop.isSearch && !loop.hasAtomics &&
-         !hasWindows(loop);
+         !loop.isThreadLevel && !hasWindows(loop);
 }
 
 bool startTrial(const abi::Loop &loop, DeviceDriver *placed,

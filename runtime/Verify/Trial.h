@@ -7,7 +7,7 @@
 #define TORNADO_RUNTIME_VERIFY_TRIAL_H
 
 #include "Drivers/DeviceDriver.h"
-#include "tornado/Abi.h"
+#include "tornado/AbiCalls.h"
 
 namespace tornado {
 

@@ -3,10 +3,7 @@
 // RUN: %build && %t | FileCheck %s
 // CHECK: contexts, captures and resets
 
-// A GPU with room for one context is shared with the program until a reset.
-// RUN: env CUDA_DOUBLE_GPUS=exclusive not %t 2>&1 \
-// RUN:   | FileCheck %s --check-prefix=EXCLUSIVE
-// EXCLUSIVE: contexts, captures and tornado: error: {{.*}}the GPU has been reset
+// RUN: env CUDA_DOUBLE_GPUS=exclusive %t | FileCheck %s
 
 #include "Inputs/Program.h"
 
@@ -66,8 +63,17 @@ int main() {
     reset();
     addTo(resident, 1);
   }
+  EXPECT(resident.back() == 2);
+  // A plan cannot know of a reset in time, and says what it has lost.
+  try {
+    plan.execute();
+    EXPECT(false);
+  } catch (const Error &error) {
+    EXPECT(std::string(error.what()).ends_with("the GPU has been reset"));
+  }
   plan.execute().transferToHost(kept);
-  EXPECT(resident.back() == 2 && kept.back() == 2);
+  EXPECT(kept.back() == 1);
+  runLoops(100);
   std::puts("resets");
   reset();
 }

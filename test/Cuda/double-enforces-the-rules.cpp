@@ -28,15 +28,17 @@ int main(int, char **words) {
   Handle context, stream, module, function;
   Address address;
   cuInit(0);
+  cuDevicePrimaryCtxRetain(&context, 0);
   if (rule != "context")
-    cuCtxCreate_v2(&context, 0, 0);
+    cuCtxPushCurrent_v2(context);
   cuMemAlloc_v2(&address, 4);
   cuStreamCreate(&stream, 1);
   if (rule == "handle")
     cuStreamDestroy_v2(stream);
   int sent = 1, received = 0;
   cuMemcpyHtoDAsync_v2(address + (rule == "bounds"), &sent, 4, stream);
-  cuModuleLoadData(&module, ptxWith(49152 + (rule == "shared")).c_str());
+  cuModuleLoadDataEx(&module, ptxWith(49152 + (rule == "shared")).c_str(), 0,
+                     nullptr, nullptr);
   cuModuleGetFunction(&function, module, "k");
   void *none[] = {nullptr};
   if (rule != "late")

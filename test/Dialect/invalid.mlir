@@ -26,7 +26,7 @@ func.func @global_alloca() {
 
 func.func @atomic_product(%a: !tornado.buffer<global>, %at: i64, %x: i32) {
   // expected-error @below {{has an operator that no device does natively}}
-  %old = tornado.atomic mul %x, %a[%at] : i32
+  %old = tornado.atomic mul %x, %a[%at] : <global>, i32
   return
 }
 

@@ -21,10 +21,10 @@ func.func @memory(%address: i64, %offset: i64, %x: i32) {
   %four = tornado.load %tile[%offset] : <local>, vector<4xf32>
   // CHECK-NEXT: tornado.store %[[FOUR]], %[[OWN]][%arg1] : <private>, vector<4xf32>
   tornado.store %four, %own[%offset] : <private>, vector<4xf32>
-  // CHECK-NEXT: %[[OLD:.*]] = tornado.atomic maxui %arg2, %[[A]][%arg1] : i32
-  %old = tornado.atomic maxui %x, %a[%offset] : i32
-  // CHECK-NEXT: tornado.compare_exchange %[[OLD]], %arg2, %[[A]][%arg1] : i32
-  %seen = tornado.compare_exchange %old, %x, %a[%offset] : i32
+  // CHECK-NEXT: %[[OLD:.*]] = tornado.atomic maxui %arg2, %[[A]][%arg1] : <global>, i32
+  %old = tornado.atomic maxui %x, %a[%offset] : <global>, i32
+  // CHECK-NEXT: tornado.compare_exchange %[[OLD]], %arg2, %[[A]][%arg1] : <global>, i32
+  %seen = tornado.compare_exchange %old, %x, %a[%offset] : <global>, i32
   // CHECK-NEXT: tornado.note 3, %[[A]][%arg1]
   tornado.note 3, %a[%offset]
   return
@@ -36,8 +36,8 @@ func.func @host(%address: i64, %guard: i1) {
   %n = tornado.host_load %address if %guard "n" {unchecked} : i32
   // CHECK-NEXT: tornado.require %arg1, "the step is not positive"
   tornado.require %guard, "the step is not positive"
-  // CHECK-NEXT: tornado.launch %arg0, %[[N]] : i64, i32
-  tornado.launch %address, %n : i64, i32
+  // CHECK-NEXT: tornado.launch %arg0, %[[N]] : i64, i32 through()
+  tornado.launch %address, %n : i64, i32 through()
   // CHECK-NEXT: tornado.host_store %[[N]], %arg0 if %arg1 "n" : i32
   tornado.host_store %n, %address if %guard "n" : i32
   return
@@ -93,8 +93,8 @@ func.func @kernel() {
 // CHECK-LABEL: func.func @group
 func.func @group(%x: i32, %at: i64) {
   %table = tornado.alloca 64 : <local>
-  // CHECK: tornado.local_atomic add %{{.*}} : <local>, i32
-  tornado.local_atomic add %x, %table[%at] : <local>, i32
+  // CHECK: tornado.atomic add %{{.*}} : <local>, i32
+  %before = tornado.atomic add %x, %table[%at] : <local>, i32
   // CHECK: tornado.barrier {global}
   tornado.barrier {global}
   // CHECK: tornado.warp_levels

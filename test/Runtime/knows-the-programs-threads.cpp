@@ -5,7 +5,7 @@
 
 #include <cstdio>
 #include <future>
-#include <tornado/Abi.h>
+#include <tornado/AbiCalls.h>
 #include <tornado/Tornado.h>
 
 static int numbers[100];

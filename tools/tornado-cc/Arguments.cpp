@@ -73,7 +73,8 @@ static Words splitResponseFile(std::istream &file) {
 
 static bool isForPlugin(const std::string &word) {
   return isOneOf(word, {"--opencl", "--ptx", "--strict-fp", "--openmp-loops",
-                        "--openacc-loops", "--stdpar", "--whole-program"});
+                        "--openacc-loops", "--stdpar", "--whole-program",
+                        "--host-only"});
 }
 
 /// The last is how g++ is told to pass over the attribute.
@@ -84,16 +85,34 @@ static bool isOwnFlag(const std::string &word) {
          word.starts_with("-Wno-attributes=");
 }
 
+/// `open` has the files that lead to these words. Clang reports one that names
+/// itself, or cannot be read.
+static Words expandAll(const Words &words, Words open) {
+  Words expanded;
+  for (const std::string &word : words) {
+    std::ifstream file(word.starts_with('@') ? word.substr(1) : "");
+    if (!file || std::ranges::count(open, word)) {
+      expanded.push_back(word);
+      continue;
+    }
+    open.push_back(word);
+    std::ranges::copy(expandAll(splitResponseFile(file), open),
+                      std::back_inserter(expanded));
+    open.pop_back();
+  }
+  return expanded;
+}
+
 /// A file of other flags and objects stays a file: it may be too long for a
 /// command line.
 static Words expandResponseFiles(const Words &words) {
   Words expanded;
   for (const std::string &word : words) {
-    std::ifstream file(word.starts_with('@') ? word.substr(1) : "");
-    const Words content = splitResponseFile(file);
+    const Words content = expandAll({word}, {});
     if (std::ranges::any_of(content, [](const std::string &part) {
           return part.ends_with(".c") || isOwnFlag(part) ||
-                 isOneOf(part, {"-o", "-x"});
+                 part.starts_with("-x") || part.starts_with("-fuse-ld=") ||
+                 isOneOf(part, {"-o", "-r", "-static"});
         }))
       expanded.insert(expanded.end(), content.begin(), content.end());
     else
@@ -137,17 +156,20 @@ bool Arguments::hasPluginFlag(std::string_view flag) const {
   });
 }
 
-void Arguments::takeOwnFlag(const std::string &word) {
+void Arguments::takeOwnFlag(const std::string &given) {
+  std::string word = given;
+  for (char &letter : word)
+    letter = std::tolower(letter, std::locale::classic());
   if (word == "--emit" || word.starts_with("--emit=")) {
     stage = word.substr(std::min<std::size_t>(word.size(), 7));
     if (!isOneOf(stage, {"extracted", "mlir", "opencl", "ptx", "stub"}))
       throw std::invalid_argument(
-          "'" + word +
+          "'" + given +
           "' names no stage; use --emit=extracted, mlir, opencl, ptx or stub");
   } else if (word == "--cuda-arch" || word.starts_with("--cuda-arch=")) {
     if (!word.starts_with("--cuda-arch=sm_"))
       throw std::invalid_argument(
-          "'" + word +
+          "'" + given +
           "' names no architecture; use one such as --cuda-arch=sm_90");
     forPlugin.push_back(word.substr(2));
   } else if (isForPlugin(word)) {
@@ -176,6 +198,9 @@ void Arguments::addInput(const std::string &path) {
 
 /// The plugin writes the text, and Clang's own output is dropped.
 void Arguments::redirectForEmit() {
+  if (hasPluginFlag("host-only"))
+    throw std::invalid_argument(
+        "--emit shows kernels, which --host-only leaves out; drop one of them");
   if (inputs != 1)
     throw std::invalid_argument("--emit needs exactly one source file");
   if (isOneOf(stage, {"opencl", "ptx"}) && !hasPluginFlag(stage)) {

@@ -19,7 +19,7 @@ struct Arguments {
   bool version = false;
 
 private:
-  void takeOwnFlag(const std::string &word);
+  void takeOwnFlag(const std::string &given);
   void addInput(const std::string &path);
   void redirectForEmit();
   bool hasPluginFlag(std::string_view flag) const;

@@ -21,6 +21,7 @@ It takes every Clang option (see 'clang-22 --help'), and these:
                        'extracted' is the MLIR before any pass, for tornado-opt.
   -Rpass=tornado       Explain how each loop runs and what is copied.
   --strict-fp          Fuse no floating-point operations.
+  --host-only          Check the loops, and build them as plain code.
   --openmp-loops       Offload OpenMP's loops too.
   --openacc-loops      Offload OpenACC's loops too.
   --stdpar             Offload the standard algorithms under par and par_unseq.
@@ -92,8 +93,12 @@ static Command commandFor(const Arguments &arguments) {
 
 int main(int count, char **words) try {
   const Arguments arguments(Words(words + 1, words + count));
-  if (arguments.version)
-    std::cout << "tornado-cc " TORNADO_VERSION "\n" << std::flush;
+  if (arguments.version && !arguments.help && !arguments.showCommand) {
+    // Build systems take the first number here for Clang's.
+    const bool hasRun = commandFor(arguments).run();
+    std::cout << "tornado-cc " TORNADO_VERSION "\n";
+    return !hasRun;
+  }
   if (arguments.help)
     std::cout << usage;
   else if (arguments.showCommand)

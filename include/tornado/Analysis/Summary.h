@@ -24,8 +24,6 @@ struct Summary {
 
   /// The abi::Need bits that a device must have.
   unsigned needs() const;
-  /// The size of one iteration's local arrays.
-  std::uint64_t privateBytes() const;
   /// Whether its kernels may find that iterations depend on each other. They
   /// report that as one more trap, after those of the source.
   bool checksRaces() const;
@@ -38,6 +36,9 @@ struct Summary {
   llvm::SmallVector<TrapOp> traps;
   llvm::SmallVector<PrintOp> prints;
 };
+
+/// The size of one iteration's local arrays.
+std::uint64_t privateBytesOf(NestOp nest);
 
 /// The type in which a kernel takes a scalar: narrow ones travel as an i32.
 mlir::Type parameterType(mlir::Type scalar);

@@ -50,6 +50,18 @@ inline constexpr llvm::StringLiteral trustedAttrName = "tornado.trusted",
 /// On a nest's function: see abi::Loop::isSearch.
 inline constexpr llvm::StringLiteral searchAttrName = "tornado.search";
 
+/// On a nest's function: see the abi::Loop fields of these names.
+inline constexpr llvm::StringLiteral instrumentedAttrName =
+                                         "tornado.instrumented",
+                                     threadLevelAttrName =
+                                         "tornado.thread_level",
+                                     cooperativeAttrName =
+                                         "tornado.cooperative";
+
+/// On a parameter of a nest's function: it is the address of a variable, and so
+/// not of a GPU's memory.
+inline constexpr llvm::StringLiteral variableAttrName = "tornado.variable";
+
 /// On an atomic: the source has it; and its iterations must also get their
 /// results in order.
 inline constexpr llvm::StringLiteral sharedAttrName = "tornado.shared",

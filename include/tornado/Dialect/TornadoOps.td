@@ -71,7 +71,13 @@ def Tornado_Question : Tornado_Enum<"Question", "what a stub asks the runtime", 
   I32EnumAttrCase<"Capacity", 0, "capacity">,
   I32EnumAttrCase<"Limit", 1, "limit">,
   I32EnumAttrCase<"HasPlainLetters", 2, "has_plain_letters">,
-  I32EnumAttrCase<"HasPlainRandom", 3, "has_plain_random">]>;
+  I32EnumAttrCase<"HasPlainRandom", 3, "has_plain_random">,
+  I32EnumAttrCase<"LocalSizeX", 4, "local_size_x">,
+  I32EnumAttrCase<"LocalSizeY", 5, "local_size_y">,
+  I32EnumAttrCase<"LocalSizeZ", 6, "local_size_z">,
+  I32EnumAttrCase<"GlobalSizeX", 7, "global_size_x">,
+  I32EnumAttrCase<"GlobalSizeY", 8, "global_size_y">,
+  I32EnumAttrCase<"GlobalSizeZ", 9, "global_size_z">]>;
 
 def Tornado_Query : Tornado_Enum<"Query", "what only the runtime knows", [
   I32EnumAttrCase<"First", 0, "first">,
@@ -190,6 +196,20 @@ def Tornado_TemporaryOp : Tornado_Op<"temporary"> {
   let assemblyFormat = "$bytes $name attr-dict";
 }
 
+def Tornado_LocalMemoryOp : Tornado_Op<"local_memory"> {
+  let summary = "work-group memory whose size the launch gives, aligned to 16";
+  let description = [{
+    A function has at most one, in its host code.
+
+    ```mlir
+    %block = tornado.local_memory %bytes : <local>
+    ```
+  }];
+  let arguments = (ins I64:$bytes);
+  let results = (outs Res<Tornado_Buffer, "", [MemAlloc]>:$buffer);
+  let assemblyFormat = "$bytes attr-dict `:` type($buffer)";
+}
+
 def Tornado_AllocaOp : Tornado_Op<"alloca"> {
   let summary = "uninitialised private or work-group memory, aligned to 16";
   let description = [{
@@ -241,30 +261,17 @@ def Tornado_AtomicOp : Tornado_Op<"atomic", [AllTypesMatch<["value", "old"]>]> {
   let summary = "a relaxed atomic update that every target has natively";
   let description = [{
     ```mlir
-    %old = tornado.atomic add %one, %bins[%offset] : i32
-    ```
-  }];
-  let arguments = (ins Tornado_Operator:$kind, AnyType:$value,
-      Arg<Tornado_GlobalBuffer, "", [MemRead, MemWrite]>:$buffer, I64:$offset);
-  let results = (outs AnyType:$old);
-  let assemblyFormat =
-      "$kind $value `,` $buffer `[` $offset `]` attr-dict `:` type($value)";
-  let hasVerifier = 1;
-}
-
-def Tornado_LocalAtomicOp : Tornado_Op<"local_atomic"> {
-  let summary = "the same in work-group memory";
-  let description = [{
-    ```mlir
-    tornado.local_atomic add %one, %table[%offset] : <local>, i32
+    %old = tornado.atomic add %one, %bins[%offset] : <global>, i32
     ```
   }];
   let arguments = (ins Tornado_Operator:$kind, AnyType:$value,
       Arg<Tornado_Buffer, "", [MemRead, MemWrite]>:$buffer, I64:$offset);
+  let results = (outs AnyType:$old);
   let assemblyFormat = [{
     $kind $value `,` $buffer `[` $offset `]` attr-dict
     `:` type($buffer) `,` type($value)
   }];
+  let hasVerifier = 1;
 }
 
 def Tornado_CompareExchangeOp : Tornado_Op<"compare_exchange",
@@ -272,15 +279,16 @@ def Tornado_CompareExchangeOp : Tornado_Op<"compare_exchange",
   let summary = "atomically stores `value` where `expected` is found";
   let description = [{
     ```mlir
-    %old = tornado.compare_exchange %expected, %new, %a[%offset] : i32
+    %old = tornado.compare_exchange %expected, %new, %a[%offset] : <global>, i32
     ```
   }];
   let arguments = (ins AnyTypeOf<[I32, I64]>:$expected,
       AnyTypeOf<[I32, I64]>:$value,
-      Arg<Tornado_GlobalBuffer, "", [MemRead, MemWrite]>:$buffer, I64:$offset);
+      Arg<Tornado_Buffer, "", [MemRead, MemWrite]>:$buffer, I64:$offset);
   let results = (outs AnyTypeOf<[I32, I64]>:$old);
   let assemblyFormat = [{
-    $expected `,` $value `,` $buffer `[` $offset `]` attr-dict `:` type($value)
+    $expected `,` $value `,` $buffer `[` $offset `]` attr-dict
+    `:` type($buffer) `,` type($value)
   }];
 }
 
@@ -413,15 +421,19 @@ def Tornado_ApartOp : Tornado_Op<"apart", [MemoryEffects<[MemWrite]>]> {
   let assemblyFormat = "$buffer `if` $condition attr-dict";
 }
 
-def Tornado_LaunchOp : Tornado_Op<"launch", [MemoryEffects<[MemWrite]>]> {
+def Tornado_LaunchOp : Tornado_Op<"launch",
+    [MemoryEffects<[MemWrite]>, AttrSizedOperandSegments]> {
   let summary = "in a stub, hands the nest and its values to the runtime";
   let description = [{
+    The `pointers` may lead to a GPU's own memory, where the host cannot run it.
+
     ```mlir
-    tornado.launch %count, %address, %alpha : i64, i64, f32
+    tornado.launch %count, %address, %alpha : i64, i64, f32 through (%address)
     ```
   }];
-  let arguments = (ins Variadic<AnyType>:$values);
-  let assemblyFormat = "$values attr-dict `:` type($values)";
+  let arguments = (ins Variadic<AnyType>:$values, Variadic<I64>:$pointers);
+  let assemblyFormat =
+      "$values attr-dict `:` type($values) `through` `(` $pointers `)`";
 }
 
 //===----------------------------------------------------------------------===//
@@ -685,6 +697,34 @@ def Tornado_ShuffleOp : Tornado_Op<"shuffle"> {
   let arguments = (ins I32:$value, I32:$distance);
   let results = (outs I32:$other);
   let assemblyFormat = "$value `,` $distance attr-dict";
+}
+
+def Tornado_LaneOp : Tornado_Op<"lane"> {
+  let summary = "the value of one of the 32 work-items of a sub-group";
+  let description = [{
+    In a kernel, the whole sub-group must reach it, on a device with shuffles.
+
+    ```mlir
+    %other = tornado.lane %own, %number
+    ```
+  }];
+  let arguments = (ins I32:$value, I32:$number);
+  let results = (outs I32:$other);
+  let assemblyFormat = "$value `,` $number attr-dict";
+}
+
+def Tornado_BallotOp : Tornado_Op<"ballot"> {
+  let summary = "a bit for each work-item of a sub-group whose vote is true";
+  let description = [{
+    The rules of `tornado.lane` apply.
+
+    ```mlir
+    %votes = tornado.ballot %isOdd
+    ```
+  }];
+  let arguments = (ins I1:$vote);
+  let results = (outs I32:$votes);
+  let assemblyFormat = "$vote attr-dict";
 }
 
 def Tornado_ScopeOp : Tornado_Op<"scope", [SingleBlock, NoTerminator]> {

@@ -19,7 +19,11 @@ void addSelect(mlir::OpPassManager &module);
 void addTile(mlir::OpPassManager &module);
 void addKernels(mlir::OpPassManager &module);
 
-/// As --infer, --normalize, --loops, --select, --tile and --kernels.
+/// On a module of thread-level tasks, in place of all those.
+void addThreads(mlir::OpPassManager &module);
+
+/// As --infer, --normalize, --loops, --select, --tile, --kernels and
+/// --thread-level.
 void registerPipelines();
 
 } // namespace tornado

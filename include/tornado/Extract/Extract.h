@@ -32,6 +32,9 @@ struct LoopSite {
   };
 
   LoopMark mark;
+  /// If there is one, it is a thread-level task, which the site stands for.
+  /// There are then no blocks.
+  llvm::Function *task = nullptr;
   llvm::BasicBlock *header = nullptr;
   /// The block that tests the condition, and where it goes when that fails.
   llvm::BasicBlock *test = nullptr;
@@ -72,6 +75,14 @@ struct Sources {
 llvm::SmallVector<ExtractedNest>
 extractNests(llvm::Module &host, mlir::ModuleOp nests, const Sources &sources,
              llvm::ArrayRef<ExtractedNest> known = {});
+
+/// Likewise for each thread-level task.
+llvm::SmallVector<ExtractedNest> extractThreadTasks(llvm::Module &host,
+                                                    mlir::ModuleOp nests,
+                                                    const Sources &sources);
+
+/// Replaces the body of a thread-level task by the call of its stub.
+void callInstead(const LoopSite &site, llvm::Function &stub);
 
 /// On the back edge of a loop that has lost its mark, after a warning.
 inline constexpr llvm::StringLiteral refusedKind = "tornado.refused";

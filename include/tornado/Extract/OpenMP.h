@@ -113,7 +113,7 @@ public:
   void decide(mlir::MLIRContext *context);
 
   /// Changes the host code. False if its helpers do not compile.
-  bool rewrite(CompileSource compile);
+  bool rewrite(CompileSource compile, bool isInstrumented);
 
 private:
   enum class Runner : std::uint8_t {

@@ -27,6 +27,12 @@ struct CompileOptions {
   bool openACCLoops = false;
   bool parallelAlgorithms = false;
   bool wholeProgram = false;
+  /// Check the loops, and leave them plain.
+  bool hostOnly = false;
+  /// For a sanitizer or for coverage.
+  bool isInstrumented = false;
+  /// Kernels say which source line each instruction is from.
+  bool lineTables = false;
   bool remarks = false;
   bool missedRemarks = false;
   Stage emit = Stage::Object;

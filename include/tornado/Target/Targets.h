@@ -15,9 +15,10 @@ namespace tornado {
 std::string printOpenCL(mlir::ModuleOp kernels);
 
 /// Lowers a module of kernels, destroying it. An empty `architecture` gives PTX
-/// that every current driver loads.
+/// that every current driver loads. With `withLines`, it has a line table.
 mlir::FailureOr<std::string> compileToPtx(mlir::ModuleOp kernels,
-                                          llvm::StringRef architecture);
+                                          llvm::StringRef architecture,
+                                          bool withLines = false);
 
 bool isKnownCudaArchitecture(llvm::StringRef architecture);
 

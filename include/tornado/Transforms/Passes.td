@@ -205,6 +205,24 @@ def PlaceBarriers : Tornado_FunctionPass<"tornado-place-barriers"> {
   }];
 }
 
+def FormThreadKernel : Tornado_FunctionPass<"tornado-form-thread-kernel"> {
+  let summary = "Makes a thread-level task's body the kernel of its one variant";
+  let description = [{
+    ```
+    for (threads) { body }   ==>   nest { body }; variant { kernel { body } }
+    ```
+  }];
+}
+
+def Converge : Tornado_FunctionPass<"tornado-converge"> {
+  let summary = "Brings a whole group to each barrier, shuffle and vote";
+  let description = [{
+    ```
+    if (c) { a; barrier; b }   ==>   if (c) a; barrier; if (c) b
+    ```
+  }];
+}
+
 def MapToThreads : Tornado_FunctionPass<"tornado-map-to-threads"> {
   let summary = "Turns the tile form into the program of one thread";
   let description = [{

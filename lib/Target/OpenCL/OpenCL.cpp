@@ -44,6 +44,21 @@ int shuffle_xor(int own, int distance) {
 #define shuffle_xor(own, distance) (own)
 #endif)";
 
+/// A kernel uses these only where WARP_LEVELS is not zero.
+constexpr llvm::StringLiteral lanes = R"(int read_lane(int own, int lane) {
+#ifdef __NV_CL_C_VERSION
+  asm volatile("shfl.sync.idx.b32 %0, %0, %1, 31, -1;" : "+r"(own) : "r"(lane));
+#endif
+  return own;
+}
+int take_ballot(int vote) {
+#ifdef __NV_CL_C_VERSION
+  asm volatile("{ .reg .pred p; setp.ne.s32 p, %0, 0; vote.sync.ballot.b32 %0, p, -1; }"
+               : "+r"(vote));
+#endif
+  return vote;
+})";
+
 /// Only NVIDIA's optimiser needs to be kept in the dark, and the assembler
 /// removes the move.
 constexpr llvm::StringLiteral opaque = R"(int opaque(int x) {
@@ -183,8 +198,8 @@ private:
   std::string pointerType(Value buffer) {
     const Type element = elementTypeOf(buffer);
     if (!element)
-      return "__global char *";
-    return "__global " +
+      return spaceOf(buffer).str() + "char *";
+    return spaceOf(buffer).str() +
            (typesDiffer ? aliasingName(element) : typeName(element)) + " *";
   }
 
@@ -212,8 +227,15 @@ private:
         parameters.push_back(typeName(argument.getType()) + " " + name);
         continue;
       }
-      const std::string buffer = freshName(name + "_buffer"),
-                        offset = freshName(name + "_offset");
+      const std::string buffer = freshName(name + "_buffer");
+      if (spaceOf(argument) == "__local ") {
+        // The type says how the driver must align it.
+        parameters.push_back("__local int4 *" + buffer);
+        views.push_back(llvm::formatv("{0}{1} = ({0}){2};",
+                                      pointerType(argument), name, buffer));
+        continue;
+      }
+      const std::string offset = freshName(name + "_offset");
       const bool isDisjoint = kernel->hasAttr(disjointAttrName);
       parameters.push_back(llvm::formatv("__global char *{0}{1}, long {2}",
                                          isDisjoint ? "restrict " : "", buffer,
@@ -433,10 +455,11 @@ private:
     const std::string name =
         "atomic_add_" + typeName(type) + (space == "__local " ? "_local" : "");
     declarations.insert(llvm::formatv(
-        "void {0}(volatile {4}{1} *p, {1} x) {{\n"
+        "{1} {0}(volatile {4}{1} *p, {1} x) {{\n"
         "#ifdef __NV_CL_C_VERSION\n"
-        "  asm volatile(\"red.{5}.add.{6} [%0], %1;\" :: \"l\"((ulong)p), "
-        "\"{7}\"(x) : \"memory\");\n"
+        "  asm volatile(\"atom.{5}.add.{6} %0, [%1], %0;\" : \"+{7}\"(x) : "
+        "\"l\"((ulong)p) : \"memory\");\n"
+        "  return x;\n"
         "#else\n"
         "  {2} seen = 0, old;\n"
         "  do {{\n"
@@ -444,6 +467,7 @@ private:
         "    seen = {3}cmpxchg((volatile {4}{2} *)p, old, "
         "as_{2}(as_{1}(old) + x));\n"
         "  } while (seen != old);\n"
+        "  return as_{1}(old);\n"
         "#endif\n"
         "}",
         name, typeName(type), type.isF32() ? "int" : "long", atomicPrefix(type),
@@ -452,8 +476,7 @@ private:
     return name;
   }
 
-  template <typename Atomic>
-  std::string atomicCall(Atomic atomic) {
+  std::string atomicCall(AtomicOp atomic) {
     const Type type = atomic.getValue().getType();
     const StringRef kind = stringifyEnum(atomic.getKind());
     const bool isUnsigned = kind.ends_with("ui");
@@ -498,8 +521,13 @@ private:
         .Case([&](AtomicOp atomic) {
           printAtomicCall(atomic, atomicCall(atomic));
         })
-        .Case(
-            [&](LocalAtomicOp atomic) { statement(atomicCall(atomic) + ";"); })
+        .Case<LaneOp, BallotOp>([&](auto exchange) {
+          declarations.insert(lanes.str());
+          printAtomicCall(exchange,
+                          call(isa<LaneOp>(op) ? "read_lane" : "take_ballot",
+                               op->getOperands())
+                              .text);
+        })
         .Case([&](ShuffleOp shuffle) {
           printAtomicCall(shuffle, call("shuffle_xor", op->getOperands()).text);
         })

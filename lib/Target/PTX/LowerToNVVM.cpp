@@ -32,6 +32,11 @@ unsigned addressSpace(Space space) {
   llvm_unreachable("covered switch");
 }
 
+/// The threads towards which an update of it must be atomic.
+StringRef scopeOf(TypedValue<BufferType> buffer) {
+  return buffer.getType().getSpace() == Space::Local ? "block" : "device";
+}
+
 LLVM::AtomicBinOp atomicKind(Operator kind) {
   switch (kind) {
   case Operator::Add:
@@ -128,6 +133,14 @@ private:
     auto address = [&] {
       return displace(builder, operands[operands.size() - 2], operands.back());
     };
+    auto word = [&](int value) -> Value {
+      return builder.make<LLVM::ConstantOp>(builder.getI32Type(), value);
+    };
+    auto callOnWarp = [&](StringRef name, ValueRange arguments) {
+      return builder.make<LLVM::CallIntrinsicOp>(
+          builder.getI32Type(), builder.getStringAttr("llvm.nvvm." + name),
+          arguments);
+    };
     constexpr auto relaxed = LLVM::AtomicOrdering::monotonic;
     return TypeSwitch<Operation *, Operation *>(op)
         .Case([&](AllocaOp alloca) { return allocate(alloca, builder); })
@@ -146,32 +159,26 @@ private:
             return builder.make<LLVM::LoadOp>(atomic.getType(), address(),
                                               byteWidth(atomic.getType()),
                                               /*isVolatile=*/true);
-          return builder.make<LLVM::AtomicRMWOp>(atomicKind(atomic.getKind()),
-                                                 address(), operands[0],
-                                                 relaxed, "device");
-        })
-        .Case([&](LocalAtomicOp atomic) {
-          return builder.make<LLVM::AtomicRMWOp>(atomicKind(atomic.getKind()),
-                                                 address(), operands[0],
-                                                 relaxed, "block");
+          return builder.make<LLVM::AtomicRMWOp>(
+              atomicKind(atomic.getKind()), address(), operands[0], relaxed,
+              scopeOf(atomic.getBuffer()));
         })
         .Case([&](WarpLevelsOp) {
           return builder.make<LLVM::ConstantOp>(builder.getI64Type(), 5);
         })
-        .Case([&](ShuffleOp) {
-          auto word = [&](int value) -> Value {
-            return builder.make<LLVM::ConstantOp>(builder.getI32Type(), value);
-          };
-          return builder.make<LLVM::CallIntrinsicOp>(
-              builder.getI32Type(),
-              builder.getStringAttr("llvm.nvvm.shfl.sync.bfly.i32"),
-              ValueRange{word(-1), operands[0], operands[1], word(31)});
+        .Case<ShuffleOp, LaneOp>([&](Operation *) {
+          return callOnWarp(isa<LaneOp>(op) ? "shfl.sync.idx.i32"
+                                            : "shfl.sync.bfly.i32",
+                            {word(-1), operands[0], operands[1], word(31)});
         })
-        .Case([&](CompareExchangeOp) {
+        .Case([&](BallotOp) {
+          return callOnWarp("vote.ballot.sync", {word(-1), operands[0]});
+        })
+        .Case([&](CompareExchangeOp exchange) {
           return builder.make<LLVM::ExtractValueOp>(
-              builder.make<LLVM::AtomicCmpXchgOp>(address(), operands[0],
-                                                  operands[1], relaxed, relaxed,
-                                                  "device"),
+              builder.make<LLVM::AtomicCmpXchgOp>(
+                  address(), operands[0], operands[1], relaxed, relaxed,
+                  scopeOf(exchange.getBuffer())),
               0);
         })
         .Case([&](DisplaceOp) { return address(); })
@@ -340,8 +347,22 @@ void annotate(func::FuncOp kernel) {
         builder.getDenseI32ArrayAttr({static_cast<int>(size.getInt()), 1, 1}));
 }
 
+/// See abi::Parameter::LocalMemory.
+void declareLocalParameter(func::FuncOp kernel) {
+  for (BlockArgument parameter : kernel.getArguments())
+    if (auto type = dyn_cast<BufferType>(parameter.getType());
+        type && type.getSpace() == Space::Local) {
+      Value memory =
+          Builder::atStartOf(kernel).allocate(1, Space::Local, "arrays");
+      mark(memory.getDefiningOp(), localBytesAttrName);
+      parameter.replaceAllUsesWith(memory);
+      return (void)kernel.eraseArgument(parameter.getArgNumber());
+    }
+}
+
 /// Turns structured control flow, and jumps out of it, into branches.
 LogicalResult flatten(func::FuncOp kernel) {
+  declareLocalParameter(kernel);
   annotate(kernel);
   for (const unsigned index : llvm::seq(kernel.getNumArguments()))
     kernel.removeArgAttr(index, internalAttrName);

@@ -42,6 +42,9 @@ void awaitWarpGroup(Builder &builder, mlir::Value sums, mlir::Type type,
 void narrowHighWords(llvm::Function &function);
 void hideNegations(llvm::Function &function);
 
+/// For kernels that have been lowered.
+void addLineTables(mlir::ModuleOp kernels);
+
 } // namespace tornado::ptx
 
 #endif // TORNADO_LIB_TARGET_PTX_LOWERING_H

@@ -129,7 +129,7 @@ bool isKnownCudaArchitecture(StringRef architecture) {
 }
 
 FailureOr<std::string> compileToPtx(mlir::ModuleOp kernels,
-                                    StringRef architecture) {
+                                    StringRef architecture, bool withLines) {
   const auto [library, libraryPath] = findMathLibrary();
   const mlir::Location location = kernels.getLoc();
   if (architecture.empty())
@@ -137,6 +137,8 @@ FailureOr<std::string> compileToPtx(mlir::ModuleOp kernels,
   const ptx::Architecture target(architecture);
   if (failed(ptx::lowerToNVVM(kernels, library, target)))
     return failure();
+  if (withLines)
+    ptx::addLineTables(kernels);
   mlir::MLIRContext &mlirContext = *kernels.getContext();
   mlir::registerBuiltinDialectTranslation(mlirContext);
   mlir::registerLLVMDialectTranslation(mlirContext);

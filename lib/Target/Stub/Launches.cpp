@@ -27,6 +27,8 @@ Launches::Launches(NestOp nest, Values &values, RootNumber rootNumber)
     for (const Value argument : dispatch.getArguments())
       if (auto temporary = argument.getDefiningOp<TemporaryOp>())
         formulaOf(temporary.getBytes());
+      else if (auto local = argument.getDefiningOp<LocalMemoryOp>())
+        formulaOf(local.getBytes());
       else if (isFormula(argument))
         formulaOf(argument);
   });
@@ -81,6 +83,9 @@ std::string Launches::describeArgument(Value value) {
     return argument(
         "Temporary", sizeof(abi::U64), formulaOf(temporary.getBytes()),
         temporaries.try_emplace(value, temporaries.size()).first->second);
+  if (auto local = value.getDefiningOp<LocalMemoryOp>())
+    return argument("LocalMemory", sizeof(abi::U64),
+                    formulaOf(local.getBytes()));
   if (auto service = value.getDefiningOp<ServiceOp>())
     return argument(
         std::array{"Groups", "Partials", "Log", "Rows", "RowTable", "Survey",

@@ -49,6 +49,33 @@ template <class T> void write_at(long address, T value) {
   __builtin_memcpy((void *)address, &value, sizeof value);
 }
 
+inline bool is_known_host(ulong address) {
+  using namespace tornado::abi;
+  const ulong block = address >> blockShift;
+  return tornado_host_blocks[block % knownBlocks] == block;
+}
+
+inline bool is_on_device(long address) {
+  return __builtin_expect(!is_known_host(address), 0) &&
+         tornado_is_on_device(address);
+}
+
+inline bool is_readable(long address, long size) {
+  return tornado_readable(address, size) || is_on_device(address);
+}
+
+template <class T> T read_device(const tornado::abi::Loop *loop, long address) {
+  const ulong bits = tornado_device_load(loop, address, sizeof(T));
+  return read_at<T>((long)&bits);
+}
+
+template <class T>
+void write_device(const tornado::abi::Loop *loop, long address, T value) {
+  ulong bits = 0;
+  write_at((long)&bits, value);
+  tornado_device_store(loop, address, sizeof value, bits);
+}
+
 // A variable that the loop did not change may lie in read-only memory.
 template <class T>
 void write_result(long address, T value, const char *name, bool isFloat) {

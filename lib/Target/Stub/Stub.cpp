@@ -4,6 +4,7 @@
 #include "../C/Printer.h"
 #include "Tables.h"
 #include "Work.h"
+#include "tornado/AbiCalls.h"
 #include "tornado/Analysis/Elements.h"
 #include "tornado/Dialect/Libm.h"
 
@@ -29,6 +30,30 @@ std::string fromWord(Type type, const Twine &word) {
   if (type.isF64())
     return ("as_double((long)" + word + ")").str();
   return ("(" + typeName(type) + ")" + word).str();
+}
+
+/// The pointer that an address is an offset from.
+Value baseOf(Value address) {
+  while (auto sum = address.getDefiningOp<arith::AddIOp>())
+    address = sum.getLhs();
+  return address;
+}
+
+/// Those through which a loop may reach a GPU's own memory.
+ValueSet findPointers(func::FuncOp function) {
+  ValueSet pointers;
+  auto add = [&](Value address) {
+    const Value base = baseOf(address);
+    auto parameter = dyn_cast<BlockArgument>(base);
+    if (!constantOf(base) &&
+        !(parameter &&
+          function.getArgAttr(parameter.getArgNumber(), variableAttrName)))
+      pointers.insert(base);
+  };
+  for (Operation &op : function.front())
+    TypeSwitch<Operation *>(&op).Case<RootOp, HostLoadOp, HostStoreOp>(
+        [&](auto user) { add(user.getAddress()); });
+  return pointers;
 }
 
 class StubPrinter : c::Printer {
@@ -122,8 +147,10 @@ public:
   }
 
   /// `watches` has the abi::Watch bits of what the loop might set.
-  void printEntry(func::FuncOp function, unsigned watches) {
+  void printEntry(func::FuncOp function, unsigned watches,
+                  const ValueSet &used) {
     startFunction();
+    pointers = used;
     SmallVector<std::string> parameters, names;
     for (const Value parameter : function.getArguments()) {
       const Type type = parameter.getType();
@@ -145,9 +172,55 @@ public:
   }
 
 private:
-  void declineUnless(const Twine &condition, StringRef cause) {
-    statement("if (!" + condition + ") return tornado_decline(&" + tables +
-              "::loop, " + c::quote(cause) + "), false;");
+  /// The pointers that the loop is known to use so far, and that may be a
+  /// GPU's.
+  SmallVector<std::string> pointersBefore(Operation *op) {
+    SmallVector<std::string> known;
+    for (const Value pointer : pointers)
+      if (Operation *source = pointer.getDefiningOp();
+          !source || source->isBeforeInBlock(op))
+        known.push_back(use(pointer));
+    return known;
+  }
+
+  void declineUnless(Operation *op, const Twine &condition, StringRef cause) {
+    const SmallVector<std::string> known = pointersBefore(op);
+    open("if (!" + condition + ")");
+    line("const long pointers[] = {" + llvm::join(known, ", ") +
+         (known.empty() ? "0};" : "};"));
+    line(formatv(
+        "tornado_decline(&{0}::loop, {1}, (const ulong *)pointers, {2});",
+        tables, c::quote(cause), known.size()));
+    line("return false;");
+    close();
+  }
+
+  /// Empty if the address cannot be a GPU's.
+  std::string isOnDevice(Value address) {
+    const Value base = baseOf(address);
+    if (!pointers.contains(base))
+      return "";
+    std::string &flag = deviceFlags[base];
+    if (flag.empty()) {
+      flag = freshName("on_device");
+      statement("const bool " + flag + " = is_on_device(" + use(base) + ");");
+    }
+    return flag;
+  }
+
+  Expression expressHostLoad(HostLoadOp load) {
+    const std::string type = typeName(load.getType()),
+                      flag = isOnDevice(load.getAddress()),
+                      address = use(load.getAddress());
+    Expression value = read(load.getType(), address);
+    if (!flag.empty())
+      value.text = formatv("({0} ? read_device<{1}>(&{2}::loop, {3}) : {4})",
+                           flag, type, tables, address, value.text);
+    if (constantOf(load.getGuard()) == -1)
+      return value;
+    return {"(" + type + ")(" + use(load.getGuard(), Precedence::Comparison) +
+                " ? " + value.text + " : 0)",
+            Precedence::Unary, true};
   }
 
   void allocateGrowing(AllocaOp memory) {
@@ -208,18 +281,9 @@ private:
           return Expression{use(row.getAddress(), Precedence::Atom)};
         })
         .Case([&](LoadOp load) { return expressLoad(load); })
-        .Case([&](HostLoadOp load) {
-          Expression value = read(load.getType(), use(load.getAddress()));
-          if (constantOf(load.getGuard()) == -1)
-            return value;
-          return Expression{"(" + typeName(load.getType()) + ")(" +
-                                use(load.getGuard(), Precedence::Comparison) +
-                                " ? " + value.text + " : 0)",
-                            Precedence::Unary, true};
-        })
-        .Case([&](ReadableOp) {
-          return call("tornado_readable", op->getOperands());
-        })
+        .Case([&](HostLoadOp load) { return expressHostLoad(load); })
+        .Case(
+            [&](ReadableOp) { return call("is_readable", op->getOperands()); })
         .Case([&](AskOp ask) {
           return Expression{
               formatv(
@@ -288,23 +352,31 @@ private:
                         note.getAccess(), use(offset)));
   }
 
+  void printReasonsToStay(LaunchOp launch, const std::string &work) {
+    std::string isSmall = "(ulong)" + work + " < tornado_small_work";
+    for (const std::string &pointer : pointersBefore(launch))
+      isSmall += " && is_known_host(" + pointer + ")";
+    line("if (" + isSmall + ") return false;");
+    if (watched)
+      declineUnless(
+          launch, "!(tornado_watched & " + Twine(watched) + ")",
+          watched & abi::Errno
+              ? "the program goes on to test errno or the floating-point flags"
+              : "the program goes on to test the floating-point flags");
+    if (launch->getParentOp()->hasAttr(atomicAttrName))
+      declineUnless(
+          launch, "tornado_is_alone()",
+          "its updates must be atomic towards the program's other threads");
+  }
+
   void printLaunch(LaunchOp launch) {
     auto words = llvm::map_to_vector(launch.getValues(),
                                      [&](Value value) { return use(value); });
     const std::string work = freshName("work");
     statement("const long " + work + " = " + std::exchange(words[0], work) +
               ";");
-    line("if ((ulong)" + work + " < tornado_small_work) return false;");
-    if (watched)
-      declineUnless(
-          "!(tornado_watched & " + Twine(watched) + ")",
-          watched & abi::Errno
-              ? "the program goes on to test errno or the floating-point flags"
-              : "the program goes on to test the floating-point flags");
-    if (launch->getParentOp()->hasAttr(atomicAttrName))
-      declineUnless(
-          "tornado_is_alone()",
-          "its updates must be atomic towards the program's other threads");
+    if (!launch->getParentOp()->hasAttr(threadLevelAttrName))
+      printReasonsToStay(launch, work);
     statement("const long values[] = {" + llvm::join(words, ", ") + "};");
     if (summary.results.slots)
       line("ulong results[" + Twine(summary.results.slots) + "];");
@@ -316,14 +388,20 @@ private:
   }
 
   void printHostStore(HostStoreOp store) {
-    const std::string guard = constantOf(store.getGuard()) == -1
-                                  ? ""
-                                  : "if (" + use(store.getGuard()) + ") ";
-    statement(formatv("{0}write_result<{1}>({2}, {3}, {4}, {5});", guard,
-                      typeName(store.getValue().getType()),
-                      use(store.getAddress()), use(store.getValue()),
-                      quoteName(store.getName()),
-                      holdsFloat(store.getValue())));
+    const std::string flag = isOnDevice(store.getAddress()),
+                      type = typeName(store.getValue().getType()),
+                      address = use(store.getAddress()),
+                      value = use(store.getValue());
+    std::string code =
+        formatv("write_result<{0}>({1}, {2}, {3}, {4});", type, address, value,
+                quoteName(store.getName()), holdsFloat(store.getValue()));
+    if (!flag.empty())
+      code = formatv("{0} ? write_device<{1}>(&{2}::loop, {3}, {4}) : {5}",
+                     flag, type, tables, address, value, code);
+    statement((constantOf(store.getGuard()) == -1
+                   ? ""
+                   : "if (" + use(store.getGuard()) + ") ") +
+              code);
   }
 
   void printStatement(Operation *op) override {
@@ -347,7 +425,7 @@ private:
           statement("goto done;");
         })
         .Case([&](RequireOp require) {
-          declineUnless(use(require.getCondition(), Precedence::Unary),
+          declineUnless(require, use(require.getCondition(), Precedence::Unary),
                         require.getCause());
         })
         .Case([&](LaunchOp launch) { printLaunch(launch); })
@@ -365,6 +443,9 @@ private:
 
   const Summary &summary;
   std::string tables, ownCall;
+  /// See findPointers.
+  ValueSet pointers;
+  DenseMap<Value, std::string> deviceFlags;
   const bool mayAbandon;
   bool isInspector = false, checksLoads = false, endsIterations = false;
   unsigned inexactCalls = 0, watched = 0;
@@ -420,6 +501,8 @@ StringRef stubPrelude() {
       "\n"
 #include "tornado/Abi.text"
       "\n"
+#include "tornado/AbiCalls.text"
+      "\n"
 #include "tornado/Prelude.text"
       ;
 }
@@ -439,7 +522,9 @@ std::string printStub(func::FuncOp function, const KernelTexts &kernels) {
   const std::string space = function.getName().str();
   stub::StubPrinter printer(summary, space);
   IRMapping mapping;
-  if (NestOp copy = inspector.build(mapping)) {
+  if (NestOp copy = function->hasAttr(threadLevelAttrName)
+                        ? nullptr
+                        : inspector.build(mapping)) {
     noteEndsOfLoops(copy);
     c::guardDivisions(copy);
     printer.printInspector(copy, values, inspector.mayDoubt());
@@ -454,13 +539,17 @@ std::string printStub(func::FuncOp function, const KernelTexts &kernels) {
       stub::printTables(summary, inspector, kernels, values);
 
   stub::storeOnlyChanges(function);
-  values.builder.make<LaunchOp>(values.widen());
+  // As operands, the pointers outlive the clean-up, and get names.
+  const ValueSet pointers = stub::findPointers(function);
+  llvm::for_each(pointers,
+                 [&](Value pointer) { values.computeBeforeNest(pointer); });
+  values.builder.make<LaunchOp>(values.widen(), pointers.getArrayRef());
   for (Operation &op :
        llvm::make_early_inc_range(llvm::reverse(function.front())))
     if (isa<NestOp, VariantOp, PrivatizedOp, ApartOp>(op) ||
         (!isa<AccumulatorOp>(op) && isOpTriviallyDead(&op)))
       op.erase();
-  printer.printEntry(function, watches);
+  printer.printEntry(function, watches, pointers);
   return formatv("\n// The parallel loop at {0}\nnamespace {{\nnamespace {1} "
                  "{{\nusing namespace tornado::abi;\n{2}{3}} // namespace "
                  "{1}\n} // namespace\n\n{4}{5}\n",

@@ -36,7 +36,7 @@ std::string describeOrigin(const Access &access) {
   StoreOp store =
       access.update ? access.update->stores[0] : dyn_cast<StoreOp>(access.op);
   if (!store)
-    return "nullptr, false";
+    return isa<FloatType>(access.type) ? "nullptr, true" : "nullptr, false";
   return formatv(
       "{0}, {1}",
       quote(describeLocation(store.getLoc()) + describeCallers(store.getLoc())),
@@ -77,7 +77,11 @@ public:
     const auto [variantRows, surveyRows] =
         launches.describeVariants(*this, kernels);
     const std::string variants = table("Variant", "variants", variantRows);
+    auto flag = [&](StringRef name) {
+      return function->hasAttr(name) ? "true" : "false";
+    };
     const bool inspects =
+        !function->hasAttr(threadLevelAttrName) &&
         llvm::any_of(analysis.accesses, [&](const Access &access) {
           return analysis.isInspected(access);
         });
@@ -104,7 +108,7 @@ public:
         {"resultSlots", std::to_string(summary.results.slots)},
         {"needs", spellFlags(summary.needs(),
                              "Float64 Atomics64 Denormals RoundedDivide")},
-        {"privateBytes", std::to_string(summary.privateBytes())},
+        {"privateBytes", std::to_string(privateBytesOf(nest))},
         {"inspect", inspects ? "inspect" : "nullptr"},
         {"inexactCalls", std::to_string(inspector.countInexactCalls())},
         {"traps", table("char *const", "traps", describeTraps())},
@@ -115,18 +119,21 @@ public:
         {"printsText",
          llvm::any_of(summary.prints, printsText) ? "true" : "false"},
         {"identity", table("U64", "identity", describeIdentity())},
-        {"isFused", function->hasAttr(fusedAttrName) ? "true" : "false"},
+        {"isFused", flag(fusedAttrName)},
         {"hasScan", holds<ScanOp, RunningOp>(nest) ? "true" : "false"},
         {"combinesInOrder", summary.results.areOrdered ? "true" : "false"},
-        {"isTrusted", function->hasAttr(trustedAttrName) ? "true" : "false"},
+        {"isTrusted", flag(trustedAttrName)},
         {"workValue", "0"},
         {"bodyLocation", describeBody()},
         {"surveys", table("Launch", "surveys", surveyRows)},
         {"evenDimensions", std::to_string(inspector.findEvenDimensions())},
         {"mayAbandon", summary.mayAbandon() ? "true" : "false"},
-        {"isSearch", function->hasAttr(searchAttrName) ? "true" : "false"},
+        {"isSearch", flag(searchAttrName)},
         {"hasAtomics",
-         holds<AtomicOp, CompareExchangeOp>(nest) ? "true" : "false"}};
+         holds<AtomicOp, CompareExchangeOp>(nest) ? "true" : "false"},
+        {"isInstrumented", flag(instrumentedAttrName)},
+        {"isThreadLevel", flag(threadLevelAttrName)},
+        {"isCooperative", flag(cooperativeAttrName)}};
     text += "void *state;\nconst Loop loop = {\n";
     for (const auto &[field, value] : fields)
       text += formatv("    .{0} = {1},\n", field, value);
@@ -352,8 +359,11 @@ std::string describeTrap(TrapOp trap) {
   if (trap.getEnding() > Ending::Thrown)
     return trap.getMessage().str() + " (" +
            describeLocation(framesOf(trap.getLoc()).back()) + ")";
+  const bool isTask =
+      trap->getParentOfType<func::FuncOp>()->hasAttr(threadLevelAttrName);
   return describeLocation(trap.getLoc()) + ": " + trap.getMessage().str() +
-         " in a parallel loop" + describeCallers(trap.getLoc());
+         (isTask ? " in a thread-level task" : " in a parallel loop") +
+         describeCallers(trap.getLoc());
 }
 
 bool holdsFloat(Value value) {

@@ -58,7 +58,7 @@ public:
         at.store(at.apply(kind, at.load(type, memory, offset), operand), memory,
                  offset);
       else
-        at.make<LocalAtomicOp>(kind, operand, memory, offset);
+        at.make<AtomicOp>(kind, operand, memory, offset);
       for (Operation *step : llvm::reverse(access.update->steps))
         step->erase();
       access.op->erase();

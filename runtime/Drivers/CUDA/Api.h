@@ -4,6 +4,8 @@
 #ifndef TORNADO_RUNTIME_DRIVERS_CUDA_API_H
 #define TORNADO_RUNTIME_DRIVERS_CUDA_API_H
 
+#include "tornado/Native.h"
+
 #include <cstddef>
 #include <cstdint>
 
@@ -11,7 +13,7 @@ namespace tornado::cuda {
 
 using Result = int;
 using Address = std::uint64_t;
-using ContextHandle = struct OpaqueContext *;
+using ContextHandle = CUctx_st *;
 using EventHandle = struct OpaqueEvent *;
 using Function = struct OpaqueFunction *;
 using Graph = struct OpaqueGraph *;
@@ -19,7 +21,7 @@ using GraphExec = struct OpaqueGraphExec *;
 using GraphNode = struct OpaqueGraphNode *;
 using Linker = struct OpaqueLinker *;
 using ModuleHandle = struct OpaqueModule *;
-using Stream = struct OpaqueStream *;
+using Stream = CUstream_st *;
 
 struct KernelNodeParameters {
   Function function;
@@ -52,21 +54,20 @@ inline constexpr int maxBlockDimX = 2;
 inline constexpr int maxSharedMemoryPerBlock = 8;
 inline constexpr int multiprocessorCount = 16;
 inline constexpr int kernelExecTimeout = 17;
-inline constexpr int computeMode = 20;
 inline constexpr int computeCapabilityMajor = 75;
 inline constexpr int computeCapabilityMinor = 76;
 inline constexpr int maxSharedMemoryOnRequest = 97;
 inline constexpr int functionMaxThreadsPerBlock = 0;
 inline constexpr int functionMaxDynamicSharedBytes = 8;
 /// Of a pointer.
-inline constexpr int bufferId = 7;
+inline constexpr int memoryType = 2, bufferId = 7, isManaged = 8,
+                     deviceOrdinal = 9, rangeStart = 11, rangeSize = 12;
 } // namespace attribute
 
 #define TORNADO_CUDA_SYMBOLS(X)                                                \
-  X(cuCtxCreate_v2, ContextHandle *, unsigned, int)                            \
-  X(cuCtxDestroy_v2, ContextHandle)                                            \
   X(cuCtxPopCurrent_v2, ContextHandle *)                                       \
   X(cuCtxPushCurrent_v2, ContextHandle)                                        \
+  X(cuCtxSynchronize, void)                                                    \
   X(cuDeviceGet, int *, int)                                                   \
   X(cuDeviceGetAttribute, int *, int, int)                                     \
   X(cuDeviceGetCount, int *)                                                   \
@@ -89,7 +90,7 @@ inline constexpr int bufferId = 7;
   X(cuLinkAddData_v2, Linker, int, const void *, std::size_t, const char *,    \
     unsigned, void *, void **)                                                 \
   X(cuLinkComplete, Linker, void **, std::size_t *)                            \
-  X(cuLinkCreate_v2, unsigned, void *, void **, Linker *)                      \
+  X(cuLinkCreate_v2, unsigned, const int *, void **, Linker *)                 \
   X(cuLinkDestroy, Linker)                                                     \
   X(cuMemAlloc_v2, Address *, std::size_t)                                     \
   X(cuMemFree_v2, Address)                                                     \
@@ -105,9 +106,10 @@ inline constexpr int bufferId = 7;
   X(cuMemsetD32Async, Address, unsigned, std::size_t, Stream)                  \
   X(cuMemsetD8Async, Address, unsigned char, std::size_t, Stream)              \
   X(cuModuleGetFunction, Function *, ModuleHandle, const char *)               \
-  X(cuModuleLoadData, ModuleHandle *, const void *)                            \
+  X(cuModuleLoadDataEx, ModuleHandle *, const void *, unsigned, const int *,   \
+    void **)                                                                   \
   X(cuModuleUnload, ModuleHandle)                                              \
-  X(cuPointerGetAttribute, void *, int, Address)                               \
+  X(cuPointerGetAttributes, unsigned, const int *, void **, Address)           \
   X(cuStreamCreate, Stream *, unsigned)                                        \
   X(cuStreamDestroy_v2, Stream)                                                \
   X(cuStreamSynchronize, Stream)                                               \

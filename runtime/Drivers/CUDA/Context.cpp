@@ -47,8 +47,16 @@ void checkLoadsPtx() {
                                 ".address_size 64\n"
                                 ".visible .entry empty()\n{\nret;\n}\n";
   ModuleHandle module = nullptr;
-  check(api().cuModuleLoadData(&module, empty), "loading PTX");
+  check(api().cuModuleLoadDataEx(&module, empty, 0, nullptr, nullptr),
+        "loading PTX");
   api().cuModuleUnload(module);
+}
+
+/// It needs no context, and gives zero for an address that is no allocation's.
+Result readBufferId(Address address, unsigned long long &id) {
+  void *answer = &id;
+  return api().cuPointerGetAttributes(1, &attribute::bufferId, &answer,
+                                      address);
 }
 
 } // namespace
@@ -58,12 +66,12 @@ bool Context::enter() {
     return false;
   if (!isOpen.load(std::memory_order_acquire))
     open();
+  if (wasReset())
+    throw Failure("the GPU has been reset");
   const RelaxedCaptures captures;
   check(api().cuCtxPushCurrent_v2(handle), "entering the context");
   ++thread.depth;
   thread.entered = this;
-  if (isExclusive)
-    checkNotReset();
   return true;
 }
 
@@ -93,49 +101,31 @@ void Context::open() {
 
 void Context::create() {
   constexpr const char *action = "creating a context";
-  check(isExclusive ? api().cuDevicePrimaryCtxRetain(&handle, device)
-                    : api().cuCtxCreate_v2(&handle, 0, device),
-        action);
-  // cuCtxCreate has pushed it.
-  bool isPushed = !isExclusive;
+  check(api().cuDevicePrimaryCtxRetain(&handle, device), action);
+  bool isPushed = false;
   try {
-    if (isExclusive) {
-      check(api().cuCtxPushCurrent_v2(handle), action);
-      isPushed = true;
-    }
+    check(api().cuCtxPushCurrent_v2(handle), action);
+    isPushed = true;
     checkLoadsPtx();
-    if (isExclusive) {
-      check(api().cuMemAlloc_v2(&witness, 1), action);
-      check(
-          api().cuPointerGetAttribute(&witnessId, attribute::bufferId, witness),
-          action);
-    }
+    check(api().cuMemAlloc_v2(&witness, 1), action);
+    check(readBufferId(witness, witnessId), action);
   } catch (const Failure &) {
     if (isPushed)
       popContext();
-    if (isExclusive)
-      api().cuDevicePrimaryCtxRelease_v2(device);
-    else
-      api().cuCtxDestroy_v2(handle);
+    api().cuDevicePrimaryCtxRelease_v2(device);
     throw;
   }
   popContext();
 }
 
-void Context::checkNotReset() {
-  unsigned long long id = ~witnessId;
-  const Result result =
-      isReset ? 0
-              : api().cuPointerGetAttribute(&id, attribute::bufferId, witness);
-  if (result == 0 && id == witnessId)
-    return;
-  leave();
-  constexpr Result invalidValue = 1, contextIsDestroyed = 709;
-  if (result != invalidValue && result != contextIsDestroyed)
-    check(result, "entering the context");
-  isReset = true;
-  throw Failure("the GPU has been reset, and its exclusive compute mode makes "
-                "loops share the program's context");
+/// Any other failure shows again in what follows.
+bool Context::wasReset() {
+  if (isReset || !isOpen.load(std::memory_order_acquire))
+    return isReset;
+  if (unsigned long long id = 0;
+      readBufferId(witness, id) == 0 && id != witnessId)
+    isReset = true;
+  return isReset;
 }
 
 } // namespace tornado::cuda

@@ -12,20 +12,15 @@
 
 namespace tornado::cuda {
 
-/// The runtime's own, not the GPU's primary context. cudaDeviceReset destroys
-/// all that is in that one, without notice, and a plan or another thread may
-/// have the only copy of some data on the device. Sharing it would pay only if
-/// loops took the program's device pointers or streams, which they do not.
+/// The GPU's primary context, so that loops can use the program's own memory
+/// and streams, and its libraries ours. cudaDeviceReset destroys all that is in
+/// it, without notice, so each entry looks for that. It then ends this object's
+/// use.
 ///
-/// A GPU in exclusive mode has room for one context, which must be the primary
-/// one or the program's own CUDA code could not run. There a reset is noticed,
-/// and ends the runtime's use of that GPU.
-///
-/// It is made on first use, and lasts as long as the process.
+/// It is opened on first use, and lasts as long as the process.
 class Context {
 public:
-  Context(int device, bool isExclusive)
-      : device(device), isExclusive(isExclusive) {}
+  explicit Context(int device) : device(device) {}
 
   /// As DeviceDriver's. Leaving restores the thread's context, or its lack of
   /// one, since the CUDA runtime takes its device from that. Meanwhile the
@@ -34,19 +29,21 @@ public:
   bool enter();
   static void leave() noexcept;
 
+  bool wasReset();
+  ContextHandle get() const { return handle; }
+
+  const int device;
+
 private:
   void open();
   void create();
-  void checkNotReset();
 
-  const int device;
-  const bool isExclusive;
   std::mutex opening;
   std::atomic<bool> isOpen = false;
   /// Why it could not be opened. It is not tried again.
   std::string problem;
   ContextHandle handle = nullptr;
-  /// An allocation in the primary context, and its id, which is never reused.
+  /// An allocation in it, and its id, which is never reused.
   Address witness = 0;
   unsigned long long witnessId = 0;
   std::atomic<bool> isReset = false;

@@ -1,4 +1,5 @@
 #include "Drivers/CUDA/CudaQueue.h"
+#include "Drivers/CUDA/Parameters.h"
 #include "Drivers/Host/DriverCall.h"
 #include "Support/Failure.h"
 
@@ -12,11 +13,6 @@ unsigned attributeOf(int device, int what) {
   int value = 0;
   check(api().cuDeviceGetAttribute(&value, what, device), "a query");
   return static_cast<unsigned>(value);
-}
-
-bool isExclusive(int device) {
-  constexpr unsigned exclusiveProcess = 3;
-  return attributeOf(device, attribute::computeMode) == exclusiveProcess;
 }
 
 DeviceInfo queryInfo(int device) {
@@ -48,13 +44,45 @@ DeviceInfo queryInfo(int device) {
   return info;
 }
 
+/// The options with which the driver compiles PTX. It keeps the lines that the
+/// code has, and says what is wrong with it.
+struct JitOptions {
+  static constexpr std::array names{5, 6, 13};
+
+  explicit JitOptions(const char *image)
+      : values{log.data(), hostPointer(log.size() - 1),
+               hostPointer(std::strstr(image, ".file") != nullptr)} {}
+
+  std::string action() const {
+    return log[0] ? concat("loading the kernel [", log.data(), "]")
+                  : "loading the kernel";
+  }
+
+  std::array<char, 1024> log{};
+  std::array<void *, names.size()> values;
+};
+
+/// The image is PTX, or a binary.
+Result loadModule(ModuleHandle *module, const char *image) {
+  JitOptions options(image);
+  const Result result =
+      api().cuModuleLoadDataEx(module, image, JitOptions::names.size(),
+                               JitOptions::names.data(), options.values.data());
+  check(result, options.action().c_str());
+  return result;
+}
+
 struct CudaModule : Module {
-  /// The image is PTX, or a binary.
   CudaModule(Context &context, const char *image)
       : module(std::make_shared<LoadedModule>(context, "loading the kernel",
-                                              api().cuModuleUnload,
-                                              api().cuModuleLoadData, image)) {}
+                                              api().cuModuleUnload, loadModule,
+                                              image)) {}
   ~CudaModule() override { module->isRetired = true; }
+
+  std::vector<unsigned> parametersOf(const Kernel &kernel,
+                                     std::string_view source) override {
+    return readParameters(source, kernel.name);
+  }
 
   std::unique_ptr<Kernel> kernel(const char *name,
                                  unsigned localBytes) override {
@@ -64,11 +92,7 @@ struct CudaModule : Module {
     check(api().cuModuleGetFunction(&kernel->function, module->get(), name),
           "loading the kernel");
     kernel->sharedBytes = localBytes;
-    if (localBytes)
-      check(api().cuFuncSetAttribute(kernel->function,
-                                     attribute::functionMaxDynamicSharedBytes,
-                                     static_cast<int>(localBytes)),
-            "loading the kernel");
+    kernel->allow(localBytes);
     int limit = 0;
     check(api().cuFuncGetAttribute(
               &limit, attribute::functionMaxThreadsPerBlock, kernel->function),
@@ -83,9 +107,12 @@ struct CudaModule : Module {
 std::string compile(Context &context, const char *ptx) {
   constexpr const char *action = "loading the kernel";
   constexpr int ptxInput = 1;
+  JitOptions options(ptx);
   const Owned<Linker> linker(
-      context, action, api().cuLinkDestroy, [](Linker *made) {
-        return api().cuLinkCreate_v2(0, nullptr, nullptr, made);
+      context, action, api().cuLinkDestroy, [&](Linker *made) {
+        return api().cuLinkCreate_v2(JitOptions::names.size(),
+                                     JitOptions::names.data(),
+                                     options.values.data(), made);
       });
   check(api().cuLinkAddData_v2(linker.get(), ptxInput, ptx,
                                std::strlen(ptx) + 1, "kernel", 0, nullptr,
@@ -100,10 +127,19 @@ std::string compile(Context &context, const char *ptx) {
 class CudaDevice : public DeviceDriver {
 public:
   CudaDevice(DeviceInfo info, int device)
-      : DeviceDriver(std::move(info)), context(device, isExclusive(device)) {}
+      : DeviceDriver(std::move(info)), context(device) {}
 
   bool enter() override { return context.enter(); }
   void leave() noexcept override { Context::leave(); }
+
+  DeviceDriver &current() override {
+    if (!context.wasReset())
+      return *this;
+    std::call_once(isSucceeded, [&] {
+      successor = std::make_unique<CudaDevice>(info, context.device);
+    });
+    return successor->current();
+  }
 
   std::unique_ptr<Module> build(const char *source, bool wantsBinary) override {
     if (!wantsBinary)
@@ -126,7 +162,9 @@ public:
     return makeStaging(context, size);
   }
 
-  std::unique_ptr<Buffer> share(Range, bool) override { refuseSharing(); }
+  std::unique_ptr<Buffer> share(Range memory, bool) override {
+    return std::make_unique<CudaBuffer>(memory);
+  }
 
   std::unique_ptr<Queue> makeQueue() override {
     return cuda::makeQueue(context);
@@ -134,6 +172,8 @@ public:
 
 private:
   Context context;
+  std::once_flag isSucceeded;
+  std::unique_ptr<CudaDevice> successor;
 };
 
 } // namespace

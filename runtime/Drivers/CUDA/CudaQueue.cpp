@@ -12,7 +12,7 @@ namespace {
 using std::chrono::nanoseconds;
 
 Address addressOf(const Buffer &buffer) {
-  return static_cast<const CudaBuffer &>(buffer).memory.get();
+  return static_cast<const CudaBuffer &>(buffer).address;
 }
 
 Copy2D::Side onHost(const std::byte *bytes, Runs runs) {
@@ -127,23 +127,29 @@ public:
           action);
   }
 
-  void publish(const Buffer &) override { refuseSharing(); }
+  void publish(const Buffer &) override {}
 
   void launch(const Kernel &kernel, const Geometry &geometry,
               std::span<const KernelArgument> arguments) override {
     // Once the launch is held, its failure would be a loss of data.
     if (arguments.size() > Command::maxWords)
       throw Failure("the loop uses more values than a kernel can take");
+    const auto &own = static_cast<const CudaKernel &>(kernel);
+    unsigned sharedBytes = own.sharedBytes;
+    for (const KernelArgument &argument : arguments)
+      if (argument.size == KernelArgument::localMemory)
+        own.allow(sharedBytes = argument.bits);
     Replay *held = holder();
     Command &command = held ? held->hold() : direct;
-    const auto &own = static_cast<const CudaKernel &>(kernel);
     command.function = own.function;
     command.geometry = geometry;
-    command.sharedBytes = own.sharedBytes;
+    command.sharedBytes = sharedBytes;
     command.words.clear();
     for (const KernelArgument &argument : arguments)
-      command.words.push_back(
-          argument.bits + (argument.buffer ? addressOf(*argument.buffer) : 0));
+      if (argument.size != KernelArgument::localMemory)
+        command.words.push_back(
+            argument.bits +
+            (argument.buffer ? addressOf(*argument.buffer) : 0));
     if (held) {
       command.module = own.module;
     } else if (own.wasLaunched.load(std::memory_order_relaxed)) {
@@ -192,8 +198,37 @@ public:
       repeats->flush();
   }
 
+  detail::NativeHandles handles() override {
+    return {Backend::PTX, context.get(), flushed()};
+  }
+
+  void borrow(Stream other) override {
+    if (!handover)
+      handover.emplace(context, /*isTimed=*/false);
+    if (!isBehind)
+      handover->record(flushed());
+    follow(other);
+    stream = other;
+  }
+
+  /// The program may destroy its stream, and may never use ours again.
+  void giveBack() override {
+    Stream other = std::exchange(stream, ownedStream.get());
+    if (handover)
+      handover->record(other);
+    isBehind = true;
+  }
+
+  void awaitProgram(detail::StreamChoice choice) override {
+    check(choice.isSet ? api().cuStreamSynchronize(choice.stream)
+                       : api().cuCtxSynchronize(),
+          "the program's own work on the GPU");
+  }
+
   /// The stream, with no launch held back from it.
   Stream flushed() {
+    if (isBehind)
+      follow(stream);
     if (replay)
       replay->flush();
     sendRepeats();
@@ -226,8 +261,17 @@ private:
     check(api().cuStreamSynchronize(stream), action);
   }
 
+  void follow(Stream follower) {
+    if (handover)
+      check(api().cuStreamWaitEvent(follower, handover->get(), 0),
+            "waiting for an event");
+    isBehind = false;
+  }
+
   /// What holds the next launch back, if anything does.
   Replay *holder() {
+    if (isBehind || stream != ownedStream.get())
+      return nullptr;
     if (replay)
       return &*replay;
     if (!isRepeating || !api().hasGraphs)
@@ -267,6 +311,10 @@ private:
   Context &context;
   OwnedStream ownedStream{context};
   Stream stream = ownedStream.get();
+  /// Recorded where the commands last left a stream, and whether ours has yet
+  /// to wait for that.
+  std::optional<Marker> handover;
+  bool isBehind = false;
   std::optional<OwnedStream> idleStream;
   Pool<Marker> plainMarkers, timedMarkers;
   std::shared_ptr<Anchor> anchor;
@@ -326,8 +374,14 @@ std::unique_ptr<Staging> makeStaging(Context &context, std::uint64_t size) {
   return std::make_unique<CudaStaging>(context, size);
 }
 
-void refuseSharing() {
-  throw Failure("a CUDA device cannot work on host memory in place");
+void CudaKernel::allow(unsigned bytes) const {
+  const std::scoped_lock lock(mutex);
+  if (bytes > allowed)
+    check(api().cuFuncSetAttribute(function,
+                                   attribute::functionMaxDynamicSharedBytes,
+                                   static_cast<int>(bytes)),
+          "loading the kernel");
+  allowed = std::max(allowed, bytes);
 }
 
 } // namespace tornado::cuda

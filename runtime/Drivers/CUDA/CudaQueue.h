@@ -10,10 +10,19 @@ namespace tornado::cuda {
 
 struct CudaBuffer : Buffer {
   CudaBuffer(Context &context, std::uint64_t size)
-      : Buffer(size), memory(context, "allocating device memory",
-                             api().cuMemFree_v2, api().cuMemAlloc_v2, size) {}
+      : Buffer(size), memory(std::in_place, context, "allocating device memory",
+                             api().cuMemFree_v2, api().cuMemAlloc_v2, size),
+        address(memory->get()) {}
+  /// For the program's own memory.
+  explicit CudaBuffer(Range range)
+      : Buffer(range.size()), address(range.begin) {}
 
-  Owned<Address> memory;
+  void locate(std::uint64_t offset, detail::NativeRange &range) const override {
+    range.offset = address + offset;
+  }
+
+  std::optional<Owned<Address>> memory;
+  const Address address;
 };
 
 struct CudaKernel : Kernel {
@@ -21,12 +30,17 @@ struct CudaKernel : Kernel {
   Function function = nullptr;
   unsigned sharedBytes = 0;
   mutable std::atomic<bool> wasLaunched = false;
+
+  /// Lets launches ask for so much dynamic shared memory.
+  void allow(unsigned bytes) const;
+
+private:
+  mutable std::mutex mutex;
+  mutable unsigned allowed = 0;
 };
 
 std::unique_ptr<Queue> makeQueue(Context &context);
 std::unique_ptr<Staging> makeStaging(Context &context, std::uint64_t size);
-
-[[noreturn]] void refuseSharing();
 
 } // namespace tornado::cuda
 

@@ -1,7 +1,7 @@
 #include "Drivers/Host/DriverCall.h"
 
 #include "Support/Failure.h"
-#include "tornado/Abi.h"
+#include "tornado/AbiCalls.h"
 
 #include <atomic>
 #include <mutex>
@@ -10,6 +10,11 @@
 #include <vector>
 
 #include <dlfcn.h>
+
+// NOLINTBEGIN(bugprone-reserved-identifier,readability-identifier-naming)
+extern "C" [[gnu::weak]] void __lsan_disable();
+extern "C" [[gnu::weak]] void __lsan_enable();
+// NOLINTEND(bugprone-reserved-identifier,readability-identifier-naming)
 
 namespace tornado {
 namespace {
@@ -98,6 +103,9 @@ DriverCall::DriverCall(Kind kind) : kind(kind) {
     }
   }
   ++ownCalls;
+  // What a driver never frees is no leak of the program's.
+  if (__lsan_disable)
+    __lsan_disable();
   // A new thread inherits the rounding mode, the traps and flushing to zero.
   std::fesetenv(FE_DFL_ENV);
   if (isAlone)
@@ -112,6 +120,8 @@ DriverCall::~DriverCall() {
   if (kind == Starting)
     adoptNewLibraries();
   dlerror();
+  if (__lsan_enable)
+    __lsan_enable();
   const std::scoped_lock lock(calls().mutex);
   calls().period->actions.restore(isDriversHandler);
   if (--calls().count == 0)

@@ -2,7 +2,7 @@
 
 #include "Drivers/Host/DriverCall.h"
 #include "Support/Failure.h"
-#include "tornado/Abi.h"
+#include "tornado/AbiCalls.h"
 
 #include <algorithm>
 #include <atomic>

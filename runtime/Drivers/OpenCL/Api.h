@@ -33,6 +33,9 @@
   X(clGetDeviceInfo)                                                           \
   X(clGetEventInfo)                                                            \
   X(clGetEventProfilingInfo)                                                   \
+  X(clGetCommandQueueInfo)                                                     \
+  X(clGetKernelArgInfo)                                                        \
+  X(clGetKernelInfo)                                                           \
   X(clGetKernelWorkGroupInfo)                                                  \
   X(clGetPlatformIDs)                                                          \
   X(clGetPlatformInfo)                                                         \

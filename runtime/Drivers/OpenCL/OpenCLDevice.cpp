@@ -154,7 +154,25 @@ struct OpenCLModule : Module {
               kernel->handle.get(), device, CL_KERNEL_WORK_GROUP_SIZE,
               sizeof kernel->maxGroupSize, &kernel->maxGroupSize, nullptr),
           "a query");
+    kernel->mayExceedLimit = habits.understatesGroups;
     return kernel;
+  }
+
+  /// The driver checks the size of a scalar.
+  std::vector<unsigned> parametersOf(const Kernel &kernel,
+                                     std::string_view) override {
+    cl_kernel handle = static_cast<const OpenCLKernel &>(kernel).handle.get();
+    cl_uint count = 0;
+    check(api().clGetKernelInfo(handle, CL_KERNEL_NUM_ARGS, sizeof count,
+                                &count, nullptr),
+          "a query");
+    std::vector<unsigned> sizes;
+    for (cl_uint index = 0; index < count; ++index) {
+      const std::string type = queryText(api().clGetKernelArgInfo, handle,
+                                         index, CL_KERNEL_ARG_TYPE_NAME);
+      sizes.push_back(type.ends_with('*') ? 0 : anyScalar);
+    }
+    return sizes;
   }
 
   Owned<cl_program> program;
@@ -170,7 +188,8 @@ public:
       : DeviceDriver(std::move(info)), device(device),
         habits{.runsKernelOnOneQueue = this->info.platform == pocl,
                .linksAtLaunch = isPoclInProcess(device, this->info),
-               .failsWaits = this->info.platform == nvidia} {}
+               .failsWaits = this->info.platform == nvidia,
+               .understatesGroups = this->info.platform == nvidia} {}
 
   bool enter() override {
     if (isStarted.load(std::memory_order_acquire))
@@ -197,6 +216,13 @@ public:
       module->binary = binaryOf(module->program.get());
     }
     return module;
+  }
+
+  std::unique_ptr<Module> buildForUser(const std::string &source) override {
+    const char *text = source.c_str();
+    return finish(create("creating a program", api().clCreateProgramWithSource,
+                         context.get(), 1U, &text, nullptr),
+                  "-cl-kernel-arg-info", "");
   }
 
   std::unique_ptr<Module> load(const std::string &binary) override {
@@ -250,6 +276,12 @@ private:
     // This simulator cannot run all that its own optimiser makes.
     if (info.platform == "Oclgrind")
       flags += " -cl-opt-disable";
+    return finish(std::move(program), flags, kernelSuffix());
+  }
+
+  std::unique_ptr<OpenCLModule> finish(Owned<cl_program> program,
+                                       const std::string &flags,
+                                       std::string suffix) {
     const cl_int status = api().clBuildProgram(program.get(), 1, &device,
                                                flags.c_str(), nullptr, nullptr);
     if (status != CL_SUCCESS)
@@ -259,7 +291,7 @@ private:
     module->program = std::move(program);
     module->device = device;
     module->habits = habits;
-    module->suffix = kernelSuffix();
+    module->suffix = std::move(suffix);
     return module;
   }
 

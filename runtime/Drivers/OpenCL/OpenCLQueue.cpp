@@ -181,6 +181,17 @@ public:
     return std::make_unique<OpenCLTiming>(timings);
   }
 
+  detail::NativeHandles handles() override {
+    detail::NativeHandles all{Backend::OpenCL, nullptr, queue.get()};
+    for (const auto &[name, handle] :
+         {std::pair(CL_QUEUE_CONTEXT, &all.context),
+          std::pair(CL_QUEUE_DEVICE, &all.device)})
+      check(api().clGetCommandQueueInfo(queue.get(), name, sizeof *handle,
+                                        static_cast<void *>(handle), nullptr),
+            "a query");
+    return all;
+  }
+
 private:
   static constexpr unsigned maxQueued = 1024;
 
@@ -211,12 +222,17 @@ private:
     };
     // OpenCL 1.2 cannot offset a buffer argument, so the kernel does.
     for (const KernelArgument &argument : arguments) {
+      if (argument.size == KernelArgument::localMemory) {
+        pass(argument.bits, nullptr);
+        continue;
+      }
       if (argument.isPointer) {
         cl_mem memory = argument.buffer ? handleOf(*argument.buffer) : nullptr;
         pass(sizeof(cl_mem), static_cast<const void *>(&memory));
       }
-      pass(argument.isPointer ? sizeof(cl_long) : argument.size,
-           &argument.bits);
+      if (argument.size != KernelArgument::wholeBuffer)
+        pass(argument.isPointer ? sizeof(cl_long) : argument.size,
+             &argument.bits);
     }
   }
 

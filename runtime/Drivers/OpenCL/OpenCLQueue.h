@@ -13,6 +13,12 @@ namespace tornado::opencl {
 struct OpenCLBuffer : Buffer {
   OpenCLBuffer(Owned<cl_mem> memory, std::uint64_t size)
       : Buffer(size), memory(std::move(memory)) {}
+
+  void locate(std::uint64_t offset, detail::NativeRange &range) const override {
+    range.buffer = memory.get();
+    range.offset = offset;
+  }
+
   Owned<cl_mem> memory;
 };
 
@@ -43,6 +49,8 @@ struct Habits {
   /// After a kernel's fault NVIDIA's driver fails every wait and read, so its
   /// launches can do without events, which are slow there.
   bool failsWaits = false;
+  /// See Kernel::mayExceedLimit.
+  bool understatesGroups = false;
 
   /// Throws Failure if that thread of PoCL's would wait for this one for ever.
   void checkCanLoadKernel() const;

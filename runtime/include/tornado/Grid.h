@@ -13,8 +13,9 @@
 namespace tornado {
 inline namespace TORNADO_ABI_NAMESPACE {
 
-/// The shape of a task's launches. It never changes which iterations run. Axis
-/// x is the innermost loop.
+/// The threads of a thread-level or prebuilt task. For loops it is only the
+/// shape of their launches, and never changes which iterations run; axis x is
+/// the innermost loop.
 class WorkerGrid {
 public:
   using Sizes = std::array<std::uint64_t, 3>;

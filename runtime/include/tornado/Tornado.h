@@ -6,6 +6,8 @@
 #include "tornado/DataRegion.h"
 #include "tornado/Device.h"
 #include "tornado/ExecutionPlan.h"
+#include "tornado/KernelContext.h"
+#include "tornado/Native.h"
 #include "tornado/TaskGraph.h"
 
 #endif // TORNADO_TORNADO_H

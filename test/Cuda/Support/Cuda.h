@@ -65,8 +65,7 @@ Result cuDeviceTotalMem_v2(std::size_t *bytes, int device);
 Result cuDevicePrimaryCtxRetain(Handle *context, int device);
 Result cuDevicePrimaryCtxRelease_v2(int device);
 Result cuDevicePrimaryCtxReset_v2(int device);
-Result cuCtxCreate_v2(Handle *context, unsigned flags, int device);
-Result cuCtxDestroy_v2(Handle context);
+Result cuCtxSynchronize();
 Result cuCtxPushCurrent_v2(Handle context);
 Result cuCtxPopCurrent_v2(Handle *context);
 Result cuCtxGetCurrent(Handle *context);
@@ -76,7 +75,8 @@ Result cuMemFree_v2(Address address);
 Result cuMemGetInfo_v2(std::size_t *free, std::size_t *total);
 Result cuMemHostAlloc(void **host, std::size_t size, unsigned flags);
 Result cuMemFreeHost(void *host);
-Result cuPointerGetAttribute(void *value, int attribute, Address address);
+Result cuPointerGetAttributes(unsigned count, const int *attributes,
+                              void **values, Address address);
 Result cuMemcpyHtoDAsync_v2(Address to, const void *from, std::size_t size,
                             Handle stream);
 Result cuMemcpyDtoHAsync_v2(void *to, Address from, std::size_t size,
@@ -108,14 +108,15 @@ Result cuEventRecord(Handle event, Handle stream);
 Result cuEventSynchronize(Handle event);
 Result cuEventElapsedTime(float *milliseconds, Handle start, Handle end);
 
-Result cuLinkCreate_v2(unsigned options, void *names, void **values,
+Result cuLinkCreate_v2(unsigned options, const int *names, void **values,
                        Handle *linker);
 Result cuLinkAddData_v2(Handle linker, int kind, const void *data,
                         std::size_t size, const char *name, unsigned options,
                         void *names, void **values);
 Result cuLinkComplete(Handle linker, void **binary, std::size_t *size);
 Result cuLinkDestroy(Handle linker);
-Result cuModuleLoadData(Handle *module, const void *image);
+Result cuModuleLoadDataEx(Handle *module, const void *image, unsigned options,
+                          const int *names, void **values);
 Result cuModuleUnload(Handle module);
 Result cuModuleGetFunction(Handle *function, Handle module, const char *name);
 Result cuFuncGetAttribute(int *value, int attribute, Handle function);

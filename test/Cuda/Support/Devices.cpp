@@ -166,29 +166,8 @@ Result cuDevicePrimaryCtxReset_v2(int device) {
               [&] { clear(*findAnywhere<Context>(primaryOf(device))); });
 }
 
-Result cuCtxCreate_v2(Handle *context, unsigned flags, int device) {
-  return call(__func__, Needs::Init, [&] {
-    require(flags == 0, "the double has no flags");
-    checkCaptures();
-    checkComputeMode(device);
-    const auto made = std::make_shared<Context>();
-    *context = add(made);
-    made->context = nullptr;
-    made->device = device;
-    made->isActive = true;
-    push(*context);
-  });
-}
-
-Result cuCtxDestroy_v2(Handle context) {
-  return undo(__func__, Needs::Init, [&] {
-    const auto ended = findAnywhere<Context>(context);
-    require(ended->retains == 0, "a primary context is released instead");
-    if (ended.get() == currentContext())
-      --stack.depth;
-    clear(*ended);
-    objects().erase(context);
-  });
+Result cuCtxSynchronize() {
+  return undo(__func__, Needs::NoCapture, finishContext);
 }
 
 Result cuCtxPushCurrent_v2(Handle context) {

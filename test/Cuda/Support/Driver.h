@@ -130,7 +130,7 @@ void submitLaunch(Stream &stream, Work launch);
 /// All GPUs share one block of host memory. Its device addresses fault on the
 /// host.
 inline constexpr std::size_t memoryBytes = 256 << 20;
-inline constexpr Address memoryStart = Address{0xde} << 48;
+inline constexpr Address memoryStart = Address{0x5e} << 48;
 std::byte *deviceMemory();
 
 /// Holds some of the memory that cuMemGetInfo reports, as modules and graphs do.

@@ -4,6 +4,7 @@
 #include "Twin.h"
 
 #include <cstring>
+#include <span>
 
 namespace cu {
 namespace {
@@ -25,6 +26,12 @@ constexpr std::string_view binaryMark = "\177ELF";
 struct Linker : Object {
   std::string binary;
 };
+
+void checkOptions(std::span<const int> names) {
+  for (const int name : names)
+    require(name == 5 || name == 6 || name == 13,
+            "the double has only the log and the line table");
+}
 
 void checkCanCompile(const Ptx &ptx) {
   require(ptx.target && !ptx.entries.empty(), "the image must be PTX");
@@ -99,7 +106,8 @@ Work prepareLaunch(const KernelParameters &parameters) {
   return [handle = parameters.function,
           launch = Launch{{grid[0], grid[1], grid[2]},
                           {block[0], block[1], block[2]},
-                          readArguments(parameters.arguments, entry)}] {
+                          readArguments(parameters.arguments, entry),
+                          parameters.sharedBytes}] {
     const auto function = findAnywhere<Function>(handle);
     findAnywhere<Module>(function->module)
         ->twin.run(function->name, function->entry(), launch);
@@ -111,9 +119,10 @@ void submitLaunch(Stream &stream, Work launch) {
   stream.submit(std::move(launch));
 }
 
-Result cuLinkCreate_v2(unsigned options, void *, void **, Handle *linker) {
+Result cuLinkCreate_v2(unsigned options, const int *names, void **,
+                       Handle *linker) {
   return call(__func__, Needs::Context, [&] {
-    require(options == 0, "the double has no options");
+    checkOptions({names, options});
     *linker = add(std::make_shared<Linker>());
   });
 }
@@ -143,8 +152,10 @@ Result cuLinkDestroy(Handle linker) {
   return undo(__func__, Needs::Context, [&] { destroy<Linker>(linker); });
 }
 
-Result cuModuleLoadData(Handle *module, const void *image) {
+Result cuModuleLoadDataEx(Handle *module, const void *image, unsigned options,
+                          const int *names, void **) {
   return call(__func__, Needs::NoCapture, [&] {
+    checkOptions({names, options});
     const auto *text = static_cast<const char *>(image);
     if (std::string_view(text).starts_with(binaryMark))
       text = findInProgram(text + binaryMark.size());

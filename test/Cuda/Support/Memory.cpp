@@ -179,14 +179,24 @@ Result cuMemFreeHost(void *host) {
               [&] { release<Pinned>(reinterpret_cast<std::uint64_t>(host)); });
 }
 
-Result cuPointerGetAttribute(void *value, int attribute, Address address) {
-  return call(__func__, Needs::Context, [&] {
-    require(attribute == 7, "the double has only the buffer's id");
+Result cuPointerGetAttributes(unsigned count, const int *attributes,
+                              void **values, Address address) {
+  // Before cuInit the driver gives an error, and the double no allocation.
+  return call(__func__, Needs::Nothing, [&] {
     const Allocation *block = blockAt<Allocation>(address);
-    if (!block)
-      throw Refusal{InvalidValue};
-    *static_cast<unsigned long long *>(value) =
-        reinterpret_cast<std::uintptr_t>(block->handle);
+    for (unsigned index = 0; index < count; ++index) {
+      const int attribute = attributes[index];
+      const std::map<int, std::uint64_t> answers{
+          {2, block ? 2 : 0},
+          {7, block ? reinterpret_cast<std::uintptr_t>(block->handle) : 0},
+          {8, 0},
+          {9, block ? block->context->device : 0},
+          {11, block ? block->start : 0},
+          {12, block ? block->size : 0}};
+      require(answers.contains(attribute), "the double lacks that attribute");
+      std::memcpy(values[index], &answers.at(attribute),
+                  attribute == 7 || attribute > 9 ? 8 : 4);
+    }
   });
 }
 

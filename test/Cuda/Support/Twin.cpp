@@ -131,7 +131,8 @@ Twin::Twin(const void *ptx) {
     return;
   program = clCreateProgramWithSource(pocl().context, 1, &search.opencl,
                                       nullptr, nullptr);
-  check(clBuildProgram(program, 1, &pocl().device, "-cl-std=CL1.2 -w", nullptr,
+  check(clBuildProgram(program, 1, &pocl().device,
+                       "-cl-std=CL1.2 -w -cl-kernel-arg-info", nullptr,
                        nullptr),
         "the OpenCL C must build");
 }
@@ -154,6 +155,15 @@ void Twin::run(const std::string &name, const Ptx::Entry &entry,
   auto pass = [&](std::size_t size, const void *value) {
     check(clSetKernelArg(kernel, position++, size, value), rule);
   };
+  // PTX has no parameter for a task's local memory.
+  auto passLocal = [&] {
+    cl_kernel_arg_address_qualifier space = 0;
+    clGetKernelArgInfo(kernel, position, CL_KERNEL_ARG_ADDRESS_QUALIFIER,
+                       sizeof space, &space, nullptr);
+    if (space == CL_KERNEL_ARG_ADDRESS_LOCAL)
+      pass(launch.sharedBytes, nullptr);
+  };
+  passLocal();
   for (std::size_t index = 0; index < entry.parameters.size(); ++index) {
     std::uint64_t word = launch.arguments[index];
     if (entry.parameters[index].isPointer) {
@@ -161,6 +171,7 @@ void Twin::run(const std::string &name, const Ptx::Entry &entry,
       word -= memoryStart;
     }
     pass(entry.parameters[index].size, &word);
+    passLocal();
   }
   std::array<std::size_t, 3> global{};
   for (std::size_t axis = 0; axis < global.size(); ++axis)

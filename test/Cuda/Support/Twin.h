@@ -15,6 +15,7 @@ struct Launch {
   std::array<std::size_t, 3> grid, block;
   /// A word for each parameter.
   std::vector<std::uint64_t> arguments;
+  unsigned sharedBytes;
 };
 
 /// Where a loaded object has the same text, or else the text itself.

@@ -15,7 +15,6 @@ OUT_OF_MEMORY, LAUNCH_TIMEOUT = 2, 702
 TABLE = Path(__file__).parents[3] / "runtime" / "Drivers" / "CUDA" / "Api.h"
 # The runtime calls these only after a failure, or to report one.
 CLEANUPS = {
-    "cuCtxDestroy_v2",
     "cuDevicePrimaryCtxRelease_v2",
     "cuEventDestroy_v2",
     "cuGetErrorName",
@@ -23,7 +22,8 @@ CLEANUPS = {
     "cuStreamDestroy_v2",
 }
 # Its kernels are too slow to build for each fault. See dynamic-shared-memory.cpp.
-APART = {"cuFuncSetAttribute"}
+# Only device-pointers.cpp has a use for the second.
+APART = {"cuFuncSetAttribute", "cuCtxSynchronize"}
 
 
 def run(program: Path, gpu: str, **settings: str) -> subprocess.CompletedProcess[str]:

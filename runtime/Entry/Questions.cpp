@@ -1,0 +1,50 @@
+// What a stub asks before its launch, and after it.
+
+#include "Drivers/Host/Process.h"
+#include "Launch/Attempts.h"
+#include "Launch/DevicePointers.h"
+#include "Residency/Signals.h"
+#include "Support/Failure.h"
+
+using namespace tornado;
+
+abi::U64 tornado_ask(const abi::Loop *loop, abi::Question question) noexcept {
+  if (isInterrupting())
+    return 1;
+  const RuntimeScope scope;
+  return answer(*loop, question);
+}
+
+bool tornado_retries() noexcept { return !isInterrupting() && takeRetry(); }
+
+int tornado_extend_search(int starts) noexcept {
+  return !isInterrupting() && extendSearch(starts);
+}
+
+bool tornado_is_on_device(abi::U64 address) noexcept {
+  if (isInterrupting())
+    return false;
+  const RuntimeScope scope;
+  const HostStateGuard guard;
+  return isOnDevice(address);
+}
+
+static abi::U64 exchange(const abi::Loop &loop, Range range, std::uint64_t bits,
+                         bool stores) try {
+  const RuntimeScope scope;
+  const HostStateGuard guard;
+  exchangeScalar(range, bits, stores);
+  return bits;
+} catch (const std::exception &error) {
+  stopProgram(describeBar(loop, "a variable", error.what()));
+}
+
+abi::U64 tornado_device_load(const abi::Loop *loop, abi::U64 address,
+                             abi::U32 width) noexcept {
+  return exchange(*loop, {address, address + width}, 0, /*stores=*/false);
+}
+
+void tornado_device_store(const abi::Loop *loop, abi::U64 address,
+                          abi::U32 width, abi::U64 bits) noexcept {
+  exchange(*loop, {address, address + width}, bits, /*stores=*/true);
+}
