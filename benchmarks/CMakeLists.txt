@@ -15,7 +15,10 @@ tornado_embed_text(${CMAKE_CURRENT_SOURCE_DIR}/Peers/softmax.py
 target_include_directories(tornado-bench PRIVATE
   ${includes} ${CMAKE_CURRENT_BINARY_DIR} ${PROJECT_SOURCE_DIR}/runtime)
 find_package(Threads REQUIRED)
-target_link_libraries(tornado-bench PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
+find_package(CLI11 REQUIRED)
+find_package(nlohmann_json 3.9 REQUIRED)
+target_link_libraries(tornado-bench PRIVATE
+  CLI11::CLI11 nlohmann_json::nlohmann_json Threads::Threads ${CMAKE_DL_LIBS})
 
 # One source, built by each side's compiler. Without the alignment, where the
 # linker happens to put a short loop changes its time by a quarter.

@@ -2,22 +2,22 @@
 #include "Contenders.h"
 #include "Report.h"
 #include "Support/Failure.h"
+#include "common/CommandLine.h"
 
 #include <algorithm>
-#include <charconv>
 #include <cstdlib>
 #include <iostream>
 
 using namespace tornado;
 using namespace tornado::bench;
 
-static constexpr const char *usage = R"(usage: tornado-bench [options]
-
-Times annotated loops against peers: CUDA and its libraries on an NVIDIA GPU,
+static constexpr const char *purpose =
+    R"(Times annotated loops against peers: CUDA and its libraries on an NVIDIA GPU,
 OpenMP on a CPU. Each result is checked. A time is the median of 15 runs unless
 noted, and the ratio is the peer's time over ours: higher is better. A row that
-fails is left out, and makes the exit status 1.
+fails is left out, and makes the exit status 1.)";
 
+static constexpr const char *rows = R"(Rows:
   loops        Single loops on resident data, and their geometric mean: triad,
                dot, histogram, transpose, jacobi, blur, gemv, sgemm, sgemm-4001,
                softmax, spmv, nbody, blackScholes, cgUpdate. On a GPU, softmax's
@@ -46,19 +46,12 @@ fails is left out, and makes the exit status 1.
                shares the host's memory holds no data, and the row says so.
                Kinds: map, sum, stencil, gather, histogram, chase, libm, call.
 
-  --backend ptx|opencl Load only that driver. The default is the runtime's.
-  --format text|json   JSON is a list of {name, backend, device, ms, peer,
-                       peer_ms, ratio}; the last three are null with no peer.
-                       flatness adds memory_growth_bytes; host-* add held_data.
-  --filter NAME        Run only this row, or a family such as 'loops' or 'host'.
-                       Repeat it to run several.
-  --no-peer            Check and time only our side.
-  --scale FRACTION     Shrink the data for a quick test, such as by 0.01.
-  --help
+JSON is a list of {name, backend, device, ms, peer, peer_ms, ratio}; the last
+three are null with no peer. flatness adds memory_growth_bytes; host-* add
+held_data.
 
 To choose a device, such as a CPU beside a GPU: tornado --device 0:1 ...
-The everyday loops are in tornado-everyday.
-)";
+The everyday loops are in tornado-everyday.)";
 
 static std::string benchmarkNames() {
   std::string names = "loops";
@@ -70,42 +63,10 @@ static std::string benchmarkNames() {
 namespace {
 
 struct Settings {
-  bool help = false;
-  bool json = false;
-  bool wantsPeer = true;
+  bool hasNoPeer = false;
   double scale = 1;
-  std::string backend;
-  std::vector<std::string_view> filters;
-
-  void setFormat(std::string_view value) {
-    if (value != "text" && value != "json")
-      throw Error(concat("--format is '", value, "'; use text or json"));
-    json = value == "json";
-  }
-
-  void setBackend(std::string_view value) {
-    if (value != "ptx" && value != "opencl")
-      throw Error(concat("--backend is '", value, "'; use ptx or opencl"));
-    backend = value;
-  }
-
-  void addFilter(std::string_view value) {
-    if (std::ranges::none_of(allBenchmarks(), [&](const Benchmark &benchmark) {
-          return benchmark.matches(value);
-        }))
-      throw Error(
-          concat("--filter is '", value, "'; use one of ", benchmarkNames()));
-    filters.push_back(value);
-  }
-
-  void setScale(const std::string &value) {
-    const char *end = value.data() + value.size();
-    const auto [stop, status] = std::from_chars(value.data(), end, scale);
-    const bool isInRange = scale > 0 && scale <= 1;
-    if (status != std::errc() || stop != end || !isInRange)
-      throw Error(concat("--scale is '", value,
-                         "'; use a number above 0 and at most 1"));
-  }
+  std::string backend, format = "text";
+  std::vector<std::string> filters;
 
   bool selects(const Benchmark &benchmark) const {
     return filters.empty() ||
@@ -117,35 +78,42 @@ struct Settings {
 
 } // namespace
 
-static Settings parseArguments(std::span<char *> words) {
-  Settings settings;
-  for (std::size_t at = 0; at < words.size(); ++at) {
-    const std::string_view word = words[at];
-    const std::string_view option = word.substr(0, word.find('='));
-    const auto takeValue = [&]() -> std::string_view {
-      if (option != word)
-        return word.substr(option.size() + 1);
-      if (++at == words.size())
-        throw Error(
-            concat(option, " needs a value; see 'tornado-bench --help'"));
-      return words[at];
-    };
-    if (word == "--help" || word == "-h")
-      settings.help = true;
-    else if (word == "--no-peer")
-      settings.wantsPeer = false;
-    else if (option == "--backend")
-      settings.setBackend(takeValue());
-    else if (option == "--format")
-      settings.setFormat(takeValue());
-    else if (option == "--filter")
-      settings.addFilter(takeValue());
-    else if (option == "--scale")
-      settings.setScale(std::string(takeValue()));
-    else
-      throw Error(
-          concat("unknown option '", word, "'; see 'tornado-bench --help'"));
+/// Why no row has that name, or nothing. It takes the row's own spelling.
+static std::string findRow(std::string &name) {
+  const std::string wanted = CLI::ignore_case(name);
+  for (const Benchmark &benchmark : allBenchmarks()) {
+    name = benchmark.name;
+    if (CLI::ignore_case(name) == wanted)
+      return "";
+    name = wanted;
+    if (benchmark.matches(name))
+      return "";
   }
+  return concat("there is no '", name, "'; use one of ", benchmarkNames());
+}
+
+/// Nothing, if the words ask for help.
+static std::optional<Settings> parseArguments(int count, char **words) {
+  Settings settings;
+  CLI::App options(purpose, "tornado-bench");
+  options.footer(rows);
+  options.add_option("--backend", settings.backend, "Load only that driver")
+      ->transform(CLI::IsMember({"ptx", "opencl"}, CLI::ignore_case));
+  options.add_option("--format", settings.format)
+      ->transform(CLI::IsMember({"text", "json"}, CLI::ignore_case));
+  options
+      .add_option("--filter", settings.filters,
+                  "Run only these rows, or families such as 'loops' or 'host'")
+      ->transform(CLI::Validator(findRow, "NAME"));
+  options.add_flag("--no-peer", settings.hasNoPeer,
+                   "Check and time only our side");
+  options.add_option("--scale", settings.scale,
+                     "Shrink the data for a quick test, such as by 0.01");
+  if (!examples::parseCommandLine(options, count, words))
+    return std::nullopt;
+  if (const bool isInRange = settings.scale > 0 && settings.scale <= 1;
+      !isInRange)
+    throw Error("--scale needs a number above 0 and at most 1");
   return settings;
 }
 
@@ -154,7 +122,7 @@ static bool runBenchmark(const Benchmark &benchmark, const Settings &settings,
                          Report &report) {
   std::string cause;
   try {
-    Trial trial(report.target, settings.scale, settings.wantsPeer);
+    Trial trial(report.target, settings.scale, !settings.hasNoPeer);
     report.rows.push_back({benchmark.name, benchmark.peerOn(report.target),
                            benchmark.run(trial)});
     return true;
@@ -169,11 +137,10 @@ static bool runBenchmark(const Benchmark &benchmark, const Settings &settings,
 }
 
 int main(int count, char **words) try {
-  const Settings settings = parseArguments({words + 1, words + count});
-  if (settings.help) {
-    std::cout << usage;
+  const std::optional<Settings> parsed = parseArguments(count, words);
+  if (!parsed)
     return 0;
-  }
+  const Settings &settings = *parsed;
   if (!settings.backend.empty())
     setenv("TORNADO_BACKEND", settings.backend.c_str(), /*replace=*/1);
   prepareEnvironment();
@@ -190,7 +157,7 @@ int main(int count, char **words) try {
       std::cerr << "tornado-bench: warning: " << benchmark.name
                 << " needs a GPU, so it is left out\n";
   }
-  (settings.json ? printJson : printText)(std::cout, report);
+  (settings.format == "json" ? printJson : printText)(std::cout, report);
   return succeeded ? 0 : 1;
 } catch (const std::exception &error) {
   std::cerr << "tornado-bench: error: " << error.what() << '\n';

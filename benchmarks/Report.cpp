@@ -2,6 +2,8 @@
 
 #include "Benchmarks.h"
 
+#include <nlohmann/json.hpp>
+
 #include <algorithm>
 #include <cmath>
 #include <iomanip>
@@ -73,30 +75,26 @@ void printText(std::ostream &out, const Report &report) {
 }
 
 void printJson(std::ostream &out, const Report &report) {
-  // std::quoted escapes all that JSON requires but control characters.
-  std::string device = report.target.name;
-  std::ranges::replace_if(device, [](unsigned char c) { return c < ' '; }, ' ');
-  const char *separator = "\n";
-  out << '[';
+  auto rows = nlohmann::ordered_json::array();
   for (const auto &[name, peer, timing] : report.rows) {
-    out << separator << R"(  {"name": )" << std::quoted(name)
-        << R"(, "backend": )" << std::quoted(report.backend)
-        << R"(, "device": )" << std::quoted(device) << R"(, "ms": )"
-        << timing.ours.count();
+    nlohmann::ordered_json row = {{"name", name},
+                                  {"backend", report.backend},
+                                  {"device", report.target.name},
+                                  {"ms", timing.ours.count()},
+                                  {"peer", nullptr},
+                                  {"peer_ms", nullptr},
+                                  {"ratio", nullptr}};
     if (timing.peer)
-      out << R"(, "peer": )" << std::quoted(peer) << R"(, "peer_ms": )"
-          << timing.peer->count() << R"(, "ratio": )"
-          << *timing.peer / timing.ours;
-    else
-      out << R"(, "peer": null, "peer_ms": null, "ratio": null)";
+      row.update({{"peer", peer},
+                  {"peer_ms", timing.peer->count()},
+                  {"ratio", *timing.peer / timing.ours}});
     if (timing.memoryGrowth)
-      out << R"(, "memory_growth_bytes": )" << *timing.memoryGrowth;
+      row["memory_growth_bytes"] = *timing.memoryGrowth;
     if (timing.heldData)
-      out << R"(, "held_data": )" << (*timing.heldData ? "true" : "false");
-    out << '}';
-    separator = ",\n";
+      row["held_data"] = *timing.heldData;
+    rows.push_back(row);
   }
-  out << "\n]\n";
+  out << std::setw(2) << rows << '\n';
 }
 
 } // namespace tornado::bench

@@ -10,7 +10,8 @@ add_library(TornadoExamplesCommon STATIC
 tornado_target_defaults(TornadoExamplesCommon)
 target_include_directories(TornadoExamplesCommon PUBLIC
   ${CMAKE_CURRENT_SOURCE_DIR})
-target_link_libraries(TornadoExamplesCommon PRIVATE PkgConfig::TornadoPictures)
+target_link_libraries(TornadoExamplesCommon
+  PUBLIC CLI11::CLI11 PRIVATE PkgConfig::TornadoPictures)
 
 add_executable(blur blur/Main.cpp)
 tornado_target_defaults(blur)
@@ -22,7 +23,7 @@ tornado_target_defaults(path-tracer)
 tornado_add_annotated_sources(path-tracer path-tracer/Materials.cpp
   path-tracer/Renderer.cpp path-tracer/Scene.cpp path-tracer/Shapes.cpp
   WHOLE_PROGRAM)
-target_link_libraries(path-tracer PRIVATE TornadoExamplesCommon CLI11::CLI11)
+target_link_libraries(path-tracer PRIVATE TornadoExamplesCommon)
 
 add_library(TornadoHeat STATIC heat/Plate.cpp heat/Settings.cpp)
 tornado_target_defaults(TornadoHeat)

@@ -1,6 +1,8 @@
 add_library(TornadoEverydayHost OBJECT Main.cpp Trial.cpp)
 tornado_target_defaults(TornadoEverydayHost)
-target_link_libraries(TornadoEverydayHost PUBLIC TornadoRuntime Threads::Threads)
+target_include_directories(TornadoEverydayHost PRIVATE ${includes})
+target_link_libraries(TornadoEverydayHost
+  PUBLIC TornadoRuntime Threads::Threads PRIVATE CLI11::CLI11)
 
 add_executable(tornado-everyday)
 tornado_add_annotated_sources(tornado-everyday Cases.cpp FieldCases.cpp)

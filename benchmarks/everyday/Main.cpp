@@ -1,35 +1,21 @@
 #include "Trial.h"
+#include "common/CommandLine.h"
 #include "tornado/Tornado.h"
 
-#include <charconv>
 #include <cstdlib>
+#include <filesystem>
 #include <iostream>
 
 using namespace everyday;
 
-static constexpr const char *usage =
-    R"(usage: tornado-everyday save|measure FOLDER SIDE [LOOP...]
+static constexpr const char *purpose =
+    R"(Our side of the everyday loops. benchmarks/everyday/measure.py runs it beside
+their peers.)";
 
-Our side of the everyday loops. benchmarks/everyday/measure.py runs it beside
-their peers.
-
-  save      Write samples of each loop's results into FOLDER.
-  measure   Check each loop's results against the samples in FOLDER, and print
-            its time in ms on resident data: the best of three rounds.
-  SIDE      What every size follows from: a multiple of 8 from 64 to 8192.
-  LOOP      One of loops.h or fields.h. The default is the 24 of loops.h. One
-            that fails makes the exit status 1.
-)";
-
-static int parseSide(const std::string &text) {
-  int side = 0;
-  const char *end = text.data() + text.size();
-  if (std::from_chars(text.data(), end, side).ptr != end || side < 64 ||
-      side > 8192 || side % 8)
-    throw std::invalid_argument("the side is '" + text +
-                                "'; use a multiple of 8 from 64 to 8192");
-  return side;
-}
+static constexpr const char *notes =
+    R"('save' writes samples of each loop's results into the folder. 'measure' checks
+each loop's results against those, and prints its time in ms on resident data:
+the best of three rounds. A loop that fails makes the exit status 1.)";
 
 static std::vector<Case> casesNamed(std::span<const std::string> names) {
   std::vector<Case> all(usualCases().begin(), usualCases().end());
@@ -38,7 +24,10 @@ static std::vector<Case> casesNamed(std::span<const std::string> names) {
   all.insert(all.end(), fieldCases().begin(), fieldCases().end());
   std::vector<Case> chosen;
   for (const std::string &name : names) {
-    const auto found = std::ranges::find(all, name, &Case::name);
+    const auto found =
+        std::ranges::find(all, CLI::ignore_case(name), [](const Case &each) {
+          return CLI::ignore_case(std::string(each.name));
+        });
     if (found == all.end())
       throw std::invalid_argument("there is no loop '" + name + "'");
     chosen.push_back(*found);
@@ -47,19 +36,26 @@ static std::vector<Case> casesNamed(std::span<const std::string> names) {
 }
 
 int main(int count, char **words) try {
-  const std::vector<std::string> arguments(words + 1, words + count);
-  if (std::ranges::count(arguments, "--help")) {
-    std::cout << usage;
+  std::string action, folder;
+  int side = 0;
+  std::vector<std::string> names;
+  CLI::App options(purpose, "tornado-everyday");
+  options.footer(notes);
+  options.add_option("action", action)
+      ->required()
+      ->transform(CLI::IsMember({"save", "measure"}, CLI::ignore_case));
+  options.add_option("folder", folder)->required();
+  options.add_option("side", side, "What every size follows from")
+      ->required()
+      ->check(CLI::Range(64, 8192));
+  options.add_option("loops", names,
+                     "From loops.h or fields.h (default: the 24 of loops.h)");
+  if (!examples::parseCommandLine(options, count, words))
     return 0;
-  }
-  if (arguments.size() < 3 ||
-      (arguments[0] != "save" && arguments[0] != "measure")) {
-    std::cerr << usage;
-    return 1;
-  }
-  const bool measures = arguments[0] == "measure";
-  const int side = parseSide(arguments[2]);
-  const std::vector<Case> cases = casesNamed(std::span(arguments).subspan(3));
+  if (side % 8)
+    throw std::invalid_argument("the side must be a multiple of 8");
+  const bool measures = action == "measure";
+  const std::vector<Case> cases = casesNamed(names);
 
   setenv("TORNADO_FALLBACK", "error", /*replace=*/1);
   std::cout << std::unitbuf;
@@ -70,7 +66,7 @@ int main(int count, char **words) try {
   int status = 0;
   for (const auto &[name, run] : cases) {
     Trial trial(side, measures ? Trial::Purpose::Measure : Trial::Purpose::Save,
-                arguments[1] + "/" + std::string(name));
+                std::filesystem::path(folder) / name);
     try {
       run(trial);
       if (measures)

@@ -1,6 +1,7 @@
 // Blurs a picture on a device and on one core, and compares the two.
 
 #include "Blur.h"
+#include "common/CommandLine.h"
 #include "common/Stopwatch.h"
 #include "tornado/Tornado.h"
 
@@ -13,23 +14,18 @@
 
 using namespace examples;
 
-static constexpr const char *usage =
-    R"(usage: blur [--task-graph] [input [output]]
+static constexpr const char *purpose =
+    R"(Blurs a picture with loops marked [[tornado::parallel]], and again with the same
+loops unmarked. Prints both times, and checks that the results agree.)";
 
-Blurs a picture with loops marked [[tornado::parallel]], and again with the same
-loops unmarked. Prints both times, and checks that the results agree.
-
-  input          A PNG or JPEG (default: a picture that the program draws) of up
-                 to 512 MiB, 134217728 pixels in all, and 1000000 to a side.
-  output         The PNG to write (default: blurred.png): upright, in 8-bit
-                 sRGB, and with its transparency blurred too.
-  --task-graph   Run graph 'blur', with the tasks 'red', 'green' and 'blue', and
-                 'alpha' if the picture has transparency.
-  --help
+static constexpr const char *notes =
+    R"(The input may have up to 512 MiB, 134217728 pixels in all, and 1000000 to a side.
+The output is upright, in 8-bit sRGB, and with its transparency blurred too.
+The graph 'blur' has the tasks 'red', 'green' and 'blue', and 'alpha' if the
+picture has transparency.
 
 To choose a device: tornado --device 0:0 blur ('tornado --devices' lists them).
-To place a task:    tornado -Dblur.green.device=0:1 blur --task-graph
-)";
+To place a task:    tornado -Dblur.green.device=0:1 blur --task-graph)";
 
 static constexpr int radius = 7;
 
@@ -105,29 +101,23 @@ static Picture blurAndCompare(const Picture &picture, bool asGraph) {
 }
 
 int main(int count, char **words) try {
-  std::vector<std::string> arguments(words + 1, words + count);
-  const bool asGraph = std::erase(arguments, "--task-graph") != 0;
-  for (const std::string &argument : arguments) {
-    if (argument == "--help" || argument == "-h") {
-      std::cout << usage;
-      return 0;
-    }
-    if (argument.starts_with('-'))
-      throw std::invalid_argument("unknown option '" + argument +
-                                  "'; use --task-graph or --help");
-  }
-  if (arguments.size() > 2)
-    throw std::invalid_argument("too many arguments; see 'blur --help'");
+  std::string input, output = "blurred.png";
+  bool asGraph = false;
+  CLI::App options(purpose, "blur");
+  options.footer(notes);
+  const CLI::Option &given = *options.add_option(
+      "input", input, "A PNG or JPEG (default: a picture that it draws)");
+  options.add_option("output", output, "The PNG to write")
+      ->capture_default_str();
+  options.add_flag("--task-graph", asGraph, "Run the loops as a task graph");
+  if (!parseCommandLine(options, count, words))
+    return 0;
 
-  const std::string output =
-      arguments.size() == 2 ? arguments[1] : "blurred.png";
   if (std::error_code missing;
-      !arguments.empty() &&
-      std::filesystem::equivalent(arguments[0], output, missing))
+      given && std::filesystem::equivalent(input, output, missing))
     throw std::invalid_argument("'" + output +
                                 "' is the input; name another output");
-  const Picture picture =
-      arguments.empty() ? drawPicture() : readPicture(arguments[0]);
+  const Picture picture = given ? readPicture(input) : drawPicture();
   writePng(blurAndCompare(picture, asGraph), output);
   std::cout << "The two pictures agree. Wrote " << output << ".\n";
   return 0;

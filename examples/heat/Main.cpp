@@ -10,16 +10,13 @@
 
 using namespace examples;
 
-static void printUsage() {
-  std::cout << R"(usage: heat [size [steps [output]]]
-
-Lets heat spread from a spiral through a square plate, with a stencil marked
+static constexpr Description program{
+    "heat",
+    R"(Lets heat spread from a spiral through a square plate, with a stencil marked
 [[tornado::parallel]] inside an ordinary time loop. Prints how long that loop
-takes, with its copies to the device and back.
-)" << argumentsHelp
-            << "To choose a device: tornado --device 0:0 heat ('tornado "
-               "--devices' lists them).\n";
-}
+takes, with its copies to the device and back.)",
+    "To choose a device: tornado --device 0:0 heat ('tornado --devices' lists "
+    "them)."};
 
 /// Takes the driver's start and the kernel's build out of the next call.
 static void warmUp(std::vector<float> now, int size) {
@@ -43,11 +40,10 @@ static std::vector<float> simulate(int size, int steps) {
 }
 
 int main(int count, char **words) try {
-  const std::optional<Settings> settings = parseArguments("heat", count, words);
-  if (!settings) {
-    printUsage();
+  const std::optional<Settings> settings =
+      parseArguments(program, count, words, std::cout);
+  if (!settings)
     return 0;
-  }
   const auto &[size, steps, output] = *settings;
   writePng(paintPlate(simulate(size, steps), size), output);
   std::cout << "Wrote " << output << ".\n";

@@ -13,15 +13,11 @@
 
 using namespace examples;
 
-static void printUsage() {
-  std::cout
-      << R"(usage: mpirun -n RANKS heat-mpi [size [steps [output]]]
-
-As heat, with the plate's rows shared among the ranks, which exchange their
-edge rows at each step.
-)" << argumentsHelp
-      << "Each rank takes a device by its number among its machine's ranks.\n";
-}
+static constexpr Description program{
+    "heat-mpi",
+    R"(As heat, under mpirun, with the plate's rows shared among the ranks, which
+exchange their edge rows at each step.)",
+    "Each rank takes a device by its number among its machine's ranks."};
 
 /// A band's first and last rows are its neighbours', or the plate's edges.
 static void diffuseBand(std::vector<float> &now, int columns, int steps,
@@ -77,10 +73,10 @@ int main(int count, char **words) {
   MPI_Comm_rank(MPI_COMM_WORLD, &rank);
   MPI_Comm_size(MPI_COMM_WORLD, &ranks);
   try {
-    if (const auto settings = parseArguments("heat-mpi", count, words))
+    std::ostream nowhere(nullptr);
+    if (const auto settings = parseArguments(program, count, words,
+                                             rank == 0 ? std::cout : nowhere))
       simulate(*settings, rank, ranks);
-    else if (rank == 0)
-      printUsage();
   } catch (const std::invalid_argument &misuse) {
     // Every rank has found the same.
     if (rank == 0)

@@ -3,6 +3,7 @@
 #ifndef TORNADO_EXAMPLES_HEAT_SETTINGS_H
 #define TORNADO_EXAMPLES_HEAT_SETTINGS_H
 
+#include <iosfwd>
 #include <optional>
 #include <string>
 
@@ -14,17 +15,15 @@ struct Settings {
   std::string output = "heat.png";
 };
 
-inline constexpr const char *argumentsHelp = R"(
-  size     Cells on each side, from 3 to 10000 (default: 768).
-  steps    Time steps (default: 1000).
-  output   The PNG to write (default: heat.png).
-  --help
+/// What --help says of a program.
+struct Description {
+  const char *name, *purpose, *notes;
+};
 
-)";
-
-/// Nothing, if they ask for help. Throws std::invalid_argument.
-std::optional<Settings> parseArguments(const std::string &program, int count,
-                                       char **words);
+/// Nothing, if the words ask for help, which is then written. Throws
+/// std::invalid_argument.
+std::optional<Settings> parseArguments(const Description &program, int count,
+                                       char **words, std::ostream &help);
 
 } // namespace examples
 

@@ -10,7 +10,7 @@ tornado_target_defaults(TornadoLlamaHost)
 target_include_directories(TornadoLlamaHost PRIVATE ..)
 target_link_libraries(TornadoLlamaHost
   PUBLIC TornadoRuntime TornadoCommand ${TORNADO_PCRE2_LIBRARY}
-  PRIVATE nlohmann_json::nlohmann_json)
+  PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json)
 
 set(loops Forward.cpp Sampler.cpp)
 add_executable(llama-tornado)

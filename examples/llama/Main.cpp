@@ -147,11 +147,9 @@ void run(const Options &options) {
 } // namespace
 
 int main(int count, char **words) try {
-  const Options options(tornado::Words(words, words + count));
-  if (options.help) {
-    std::cout << Options::usage();
+  const Options options(count, words);
+  if (options.help)
     return 0;
-  }
   if (options.showCommand || options.executeAfterShow)
     std::cout << options.command.text() << '\n' << std::flush;
   if (options.showCommand && !options.executeAfterShow)

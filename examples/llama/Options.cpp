@@ -1,15 +1,16 @@
 #include "Options.h"
 
 #include "Failure.h"
+#include "common/CommandLine.h"
 
 #include <algorithm>
 #include <charconv>
-#include <iomanip>
+#include <cstring>
 
 namespace llama {
 
 struct Options::Option {
-  std::string_view flag;
+  const char *flags;
   /// Empty if it takes no value.
   std::string_view operand;
   const char *help;
@@ -33,9 +34,9 @@ std::span<const Options::Option> Options::all() {
   using Value = const std::string &;
   constexpr std::size_t most = 1 << 28;
   static constexpr Option options[] = {
-      {"--model", "FILE", "A GGUF file",
+      {"-m,--model", "FILE", "A GGUF file",
        [](Self self, Value value) { self.model = value; }},
-      {"--prompt", "TEXT", "What to ask",
+      {"-p,--prompt", "TEXT", "What to ask",
        [](Self self, Value value) { self.prompt = value; }},
       {"--system-prompt", "TEXT", "How the model is to behave",
        [](Self self, Value value) { self.systemPrompt = value; }},
@@ -53,11 +54,12 @@ std::span<const Options::Option> Options::all() {
        [](Self self, Value value) {
          self.seed = parse<std::uint64_t>(value, 0, UINT64_MAX);
        }},
-      {"--max-tokens", "N", "The longest answer (default: 512; --bench: 128)",
+      {"-n,--max-tokens", "N",
+       "The longest answer (default: 512; --bench: 128)",
        [](Self self, Value value) {
          self.maxTokens = parse<std::size_t>(value, 1, most);
        }},
-      {"--context", "N", "The longest conversation (default: up to 4096)",
+      {"-c,--context", "N", "The longest conversation (default: up to 4096)",
        [](Self self, Value value) {
          self.engine.context = parse<std::size_t>(value, 1, most);
        }},
@@ -88,20 +90,8 @@ std::span<const Options::Option> Options::all() {
       {"--show-command", "", "Print the command with its environment, and stop",
        [](Self self, Value) { self.showCommand = true; }},
       {"--execute-after-show", "", "Print the command, then run it",
-       [](Self self, Value) { self.executeAfterShow = true; }},
-      {"--help", "", "Print this", [](Self self, Value) { self.help = true; }}};
+       [](Self self, Value) { self.executeAfterShow = true; }}};
   return options;
-}
-
-std::string Options::usage() {
-  std::ostringstream text;
-  text << "usage: llama-tornado --model FILE (--prompt TEXT | --interactive | "
-          "--bench) [options]\n\n";
-  for (const Option &option : all())
-    text << "  " << std::left << std::setw(22)
-         << std::string(option.flag) + " " + std::string(option.operand)
-         << option.help << ".\n";
-  return text.str();
 }
 
 void Options::set(const char *variable, const char *value) {
@@ -111,29 +101,34 @@ void Options::set(const char *variable, const char *value) {
   command.environment.emplace_back(variable, value);
 }
 
-Options::Options(const tornado::Words &words) {
-  command.words.push_back(words.at(0));
-  for (auto word = words.begin() + 1; word != words.end(); ++word) {
-    const auto first = word;
-    const std::string flag = word->substr(0, word->find('='));
-    const auto option = std::ranges::find(all(), flag, &Option::flag);
-    if (option == all().end() || (option->operand.empty() && flag != *word))
-      fail("there is no option '", *word, "'; see --help");
-    std::string value;
-    if (flag != *word)
-      value = word->substr(flag.size() + 1);
-    else if (!option->operand.empty() && ++word == words.end())
-      fail(flag, " needs a value: ", option->operand);
-    else if (!option->operand.empty())
-      value = *word;
-    try {
-      option->apply(*this, value);
-    } catch (const std::runtime_error &error) {
-      fail(flag, ": ", error.what());
-    }
-    if (flag != "--show-command" && flag != "--execute-after-show")
-      command.words.insert(command.words.end(), first, word + 1);
+Options::Options(int count, char **words) {
+  command.words.emplace_back(words[0]);
+  CLI::App parser("Runs a language model from a GGUF file, in plain loops.",
+                  "llama-tornado");
+  parser.option_defaults()->take_last();
+  for (const Option &option : all()) {
+    const std::string flag = std::strstr(option.flags, "--");
+    const auto take = [this, &option, flag](const std::string &value) {
+      try {
+        option.apply(*this, value);
+      } catch (const std::runtime_error &error) {
+        fail(flag, ": ", error.what());
+      }
+      if (flag == "--show-command" || flag == "--execute-after-show")
+        return;
+      command.words.push_back(flag);
+      if (!option.operand.empty())
+        command.words.push_back(value);
+    };
+    if (option.operand.empty())
+      parser.add_flag_callback(
+                option.flags, [take] { take(""); }, option.help)
+          ->disable_flag_override();
+    else
+      parser.add_option_function<std::string>(option.flags, take, option.help)
+          ->type_name(std::string(option.operand));
   }
+  help = !examples::parseCommandLine(parser, count, words);
   // The launcher may have chosen already.
   auto isSet = [&](const char *variable) {
     const char *value = std::getenv(variable);

@@ -7,10 +7,8 @@
 namespace llama {
 
 struct Options {
-  /// Throws a message for any misuse.
-  explicit Options(const tornado::Words &words);
-
-  static std::string usage();
+  /// Throws a message for any misuse. Prints the help if that is asked for.
+  Options(int count, char **words);
 
   std::string model, logitsFile;
   std::optional<std::string> prompt, systemPrompt;

@@ -3,10 +3,9 @@
 
 #include "Renderer.h"
 #include "Scene.h"
+#include "common/CommandLine.h"
 #include "common/Picture.h"
 #include "common/Stopwatch.h"
-
-#include <CLI/CLI.hpp>
 
 #include <iostream>
 
@@ -38,7 +37,8 @@ int main(int count, char **words) try {
   int width = 1280, height = 720, samples = 256;
   std::string output = "traced.png";
   CLI::App options(
-      "Renders a scene with one loop marked [[tornado::parallel]].");
+      "Renders a scene with one loop marked [[tornado::parallel]].",
+      "path-tracer");
   options.option_defaults()->always_capture_default();
   options.add_option("--width", width, "In pixels")->check(CLI::Range(1, 8192));
   options.add_option("--height", height, "In pixels")
@@ -46,7 +46,8 @@ int main(int count, char **words) try {
   options.add_option("--samples", samples, "Paths through each pixel")
       ->check(CLI::Range(1, 1 << 20));
   options.add_option("output", output, "The PNG to write");
-  CLI11_PARSE(options, count, words);
+  if (!parseCommandLine(options, count, words))
+    return 0;
   writePng(render(width, height, samples), output);
   std::cout << "Wrote " << output << ".\n";
   return 0;

@@ -11,11 +11,6 @@
 
 #include <dlfcn.h>
 
-// NOLINTBEGIN(bugprone-reserved-identifier,readability-identifier-naming)
-extern "C" [[gnu::weak]] void __lsan_disable();
-extern "C" [[gnu::weak]] void __lsan_enable();
-// NOLINTEND(bugprone-reserved-identifier,readability-identifier-naming)
-
 namespace tornado {
 namespace {
 
@@ -103,9 +98,6 @@ DriverCall::DriverCall(Kind kind) : kind(kind) {
     }
   }
   ++ownCalls;
-  // What a driver never frees is no leak of the program's.
-  if (__lsan_disable)
-    __lsan_disable();
   // A new thread inherits the rounding mode, the traps and flushing to zero.
   std::fesetenv(FE_DFL_ENV);
   if (isAlone)
@@ -120,8 +112,6 @@ DriverCall::~DriverCall() {
   if (kind == Starting)
     adoptNewLibraries();
   dlerror();
-  if (__lsan_enable)
-    __lsan_enable();
   const std::scoped_lock lock(calls().mutex);
   calls().period->actions.restore(isDriversHandler);
   if (--calls().count == 0)

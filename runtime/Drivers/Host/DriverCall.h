@@ -3,6 +3,7 @@
 #ifndef TORNADO_RUNTIME_DRIVERS_HOST_DRIVERCALL_H
 #define TORNADO_RUNTIME_DRIVERS_HOST_DRIVERCALL_H
 
+#include "Drivers/Host/Leaks.h"
 #include "Drivers/Host/Process.h"
 #include "Drivers/Host/RandomNumbers.h"
 #include "Drivers/Host/SlowNotice.h"
@@ -36,6 +37,7 @@ public:
 
 private:
   const Kind kind;
+  IgnoredLeaks leaks;
   HostStateGuard state;
   SignalBlock signals;
   SignalStackGuard stack;
