@@ -29,7 +29,7 @@ function(tornado_add_sources_built_by target)
       COMMAND ${arg_COMPILER} ${arg_FLAGS} -std=c++20 -fPIC -Wall -Wextra
         -Wno-missing-field-initializers $<$<BOOL:${TORNADO_WERROR}>:-Werror>
         "$<$<BOOL:${includes}>:-I$<JOIN:${includes},;-I>>"
-        "$<$<BOOL:${definitions}>:-D$<JOIN:${definitions},;-D>>"
+        "$<$<BOOL:$<JOIN:${definitions},>>:-D$<JOIN:${definitions},;-D>>"
         -MD -MF ${object}.d -c ${source} -o ${object}
       DEPENDS ${source} ${arg_DEPENDS}
       DEPFILE ${object}.d

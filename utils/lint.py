@@ -15,6 +15,7 @@ import re
 import shlex
 import subprocess
 import sys
+import sysconfig
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -76,6 +77,10 @@ def unit_for(source: Path, built: dict[Path, Unit]) -> Unit | None:
     if b"<mpi.h>" in source.read_bytes():
         found = subprocess.check_output(["mpicc", "--showme:incdirs"], text=True)
         folders += [f"-isystem{folder}" for folder in found.split()]
+    if b"<nanobind/" in source.read_bytes():
+        packages = Path(sysconfig.get_path("purelib"))
+        folders.append(f"-isystem{packages / 'nanobind' / 'include'}")
+        folders.append(f"-isystem{sysconfig.get_path('include')}")
     named = re.findall(rb"-isystem (/\S+)", source.read_bytes())
     folders += [f"-isystem{os.fsdecode(folder)}" for folder in named]
     return Unit(source, (standard, *folders))

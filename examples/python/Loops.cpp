@@ -1,7 +1,5 @@
 #include "Loops.h"
 
-#include <algorithm>
-
 namespace examples {
 
 void saxpy(float factor, std::span<const float> x, std::span<float> y) {
@@ -16,11 +14,27 @@ double dot(std::span<const float> x, std::span<const float> y) {
   return sum;
 }
 
-ResidentNumbers::ResidentNumbers(std::span<const float> first)
-    : numbers(first.begin(), first.end()), region(numbers) {}
+Resident::Resident(std::span<const float> x, std::span<const float> y)
+    : x(x.begin(), x.end()), y(y.begin(), y.end()) {}
 
-void ResidentNumbers::copyTo(float *target) const {
-  std::ranges::copy(numbers, target);
+tornado::ExecutionPlan Resident::makePlan() {
+  using enum tornado::DataTransferMode;
+  tornado::TaskGraph graph("resident");
+  graph.transferToDevice(FirstExecution, x, y)
+      .task("saxpy", [this] { examples::saxpy(factor, x, y); })
+      .transferToHost(UnderDemand, y);
+  return tornado::ExecutionPlan(graph.snapshot());
+}
+
+void Resident::saxpy(float a) {
+  factor = a;
+  last = plan.execute();
+}
+
+std::span<const float> Resident::result() {
+  if (last)
+    last->transferToHost(y);
+  return y;
 }
 
 } // namespace examples

@@ -3,8 +3,9 @@
 #ifndef TORNADO_EXAMPLES_PYTHON_LOOPS_H
 #define TORNADO_EXAMPLES_PYTHON_LOOPS_H
 
-#include <tornado/DataRegion.h>
+#include <tornado/Tornado.h>
 
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -14,19 +15,25 @@ namespace examples {
 void saxpy(float factor, std::span<const float> x, std::span<float> y);
 double dot(std::span<const float> x, std::span<const float> y);
 
-/// Numbers that stay on the device while the interpreter runs. They are a copy,
-/// so that no array of Python's ever shows old values.
-class ResidentNumbers {
+/// Two arrays that stay on the device while the interpreter runs. They are
+/// copies, so that no array of Python's ever shows old values.
+class Resident {
 public:
-  explicit ResidentNumbers(std::span<const float> first);
+  Resident(std::span<const float> x, std::span<const float> y);
+  Resident(const Resident &) = delete;
+  Resident &operator=(const Resident &) = delete;
 
-  /// Only code that tornado-cc built may use the elements.
-  std::span<float> elements() { return numbers; }
-  void copyTo(float *target) const;
+  void saxpy(float a);
+  /// Brings y back.
+  std::span<const float> result();
 
 private:
-  std::vector<float> numbers;
-  tornado::DataRegion<1> region;
+  tornado::ExecutionPlan makePlan();
+
+  std::vector<float> x, y;
+  float factor = 0;
+  tornado::ExecutionPlan plan = makePlan();
+  std::optional<tornado::ExecutionResult> last;
 };
 
 } // namespace examples

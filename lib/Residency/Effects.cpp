@@ -179,8 +179,8 @@ Effect effectOfExternal(const CallBase &call, const Function &callee) {
        (insertsText(call) || all_of(call.args(), isFixedText))))
     return Effect::Known;
   // These free memory, or do what the source shows: a copy, an OpenMP loop.
-  if (startsWithAny(name, {"_Zd", "__kmpc_", "__mem", "__str",
-                           "cudaDeviceReset", "cuDevicePrimaryCtxReset"}) ||
+  if (startsWithAny(name, {"_Zd", "__kmpc_", "__mem", "__str"}) ||
+      resetsGpu(call) ||
       (startsWithAny(name, {"mem", "str"}) && isInLibc(callee)) ||
       is_contained({"realloc", "reallocarray", "munmap", "mremap", "fork"},
                    name))
@@ -195,6 +195,13 @@ Effect effectOfExternal(const CallBase &call, const Function &callee) {
 }
 
 } // namespace
+
+bool resetsGpu(const Instruction &instruction) {
+  const Function *callee = calleeOf(instruction);
+  return callee &&
+         startsWithAny(callee->getName(),
+                       {"cudaDeviceReset", "cuDevicePrimaryCtxReset"});
+}
 
 Function *calleeOf(const Instruction &instruction) {
   const auto *call = dyn_cast<CallBase>(&instruction);

@@ -48,6 +48,9 @@ llvm::SmallVector<Touch, 2> touchesOf(llvm::Instruction &instruction);
 /// Null for a call through a pointer.
 llvm::Function *calleeOf(const llvm::Instruction &instruction);
 
+/// Whether it destroys all that is on a GPU, private blocks too.
+bool resetsGpu(const llvm::Instruction &instruction);
+
 /// Whether a call that keeps data held may take the C library's locks.
 bool mayAllocate(const llvm::CallBase &call);
 

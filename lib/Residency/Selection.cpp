@@ -163,7 +163,7 @@ unsigned Selection::keptDuring(const Instruction &instruction,
       effect == Effect::Open || (effect == Effect::Unknown && hasRegions);
   const bool keepsPrivate =
       (effect == Effect::Open || !owners.empty()) &&
-      !mayReachPrivateBlock(instruction) &&
+      !mayReachPrivateBlock(instruction) && !resetsGpu(instruction) &&
       !(call &&
         (call->doesNotReturn() || call->hasFnAttr(Attribute::ReturnsTwice)));
   return (keepsRegions ? abi::Regions : 0U) |

@@ -74,6 +74,11 @@ int main() {
   plan.execute().transferToHost(kept);
   EXPECT(kept.back() == 1);
   runLoops(100);
+  Ints unseen(100);
+  [[tornado::parallel]] for (int i = 0; i < 100; ++i)
+    unseen[i] = 2 * i;
+  reset();
+  EXPECT(unseen[40] == 80);
   std::puts("resets");
   reset();
 }

@@ -1,6 +1,9 @@
 #include "Drivers/Host/Leaks.h"
 
-#include <cstring>
+#include "Drivers/Host/Threads.h"
+
+#include <array>
+#include <string_view>
 
 #include <pthread.h>
 #include <sys/prctl.h>
@@ -18,9 +21,6 @@ extern "C" {
 
 namespace tornado {
 
-/// A new thread inherits its name, which is how a driver's are known.
-static constexpr const char *driversName = "tornado-driver";
-
 /// Set in each thread that has been looked at. A thread_local could allocate at
 /// its first use, and so could a key past these.
 static pthread_key_t isKnown;
@@ -32,7 +32,7 @@ static void noteAllocation(const volatile void *block, std::size_t) {
   pthread_setspecific(isKnown, &isKnown);
   std::array<char, 16> name{};
   prctl(PR_GET_NAME, name.data());
-  if (std::strcmp(name.data(), driversName) != 0)
+  if (std::string_view(name.data()) != helperName)
     return;
   __lsan_ignore_object(const_cast<const void *>(block));
   __lsan_disable();
@@ -47,16 +47,12 @@ IgnoredLeaks::IgnoredLeaks() {
           noteAllocation, [](const volatile void *) {});
   if (isWatching)
     pthread_setspecific(isKnown, &isKnown);
-  prctl(PR_GET_NAME, ownName.data());
-  prctl(PR_SET_NAME, driversName);
   __lsan_disable();
 }
 
 IgnoredLeaks::~IgnoredLeaks() {
-  if (!__lsan_disable)
-    return;
-  __lsan_enable();
-  prctl(PR_SET_NAME, ownName.data());
+  if (__lsan_enable)
+    __lsan_enable();
 }
 
 } // namespace tornado

@@ -18,7 +18,6 @@
 namespace tornado {
 namespace {
 
-constexpr const char *helperName = "tornado-helper";
 constexpr const char *threadsFolder = "/proc/self/task";
 
 /// From a thread's `stat` file.

@@ -9,6 +9,8 @@
 
 namespace tornado {
 
+inline constexpr const char *helperName = "tornado-helper";
+
 /// The threads that this one starts meanwhile are helpers: they take no signal,
 /// and bear a name by which they are known not to be the program's.
 class HelperThreadScope {
