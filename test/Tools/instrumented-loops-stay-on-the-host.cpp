@@ -21,7 +21,7 @@
 // RUN: tornado-cc -std=c++20 -O2 --host-only -DNO_TASKS %s -o %t.plain && %t.plain
 // RUN: llvm-nm %t.plain | not grep tornado_ && llvm-readelf -d %t.plain | not grep libtornado
 // RUN: not tornado-cc --host-only -DNO_TASKS -DRACE %s -o %t.plain 2>&1 | FileCheck %s --check-prefix=RACE
-// RACE: error: iteration 1
+// RACE: error: iteration 0 reads
 
 #include <vector>
 #ifndef NO_TASKS
