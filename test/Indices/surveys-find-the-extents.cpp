@@ -1,5 +1,6 @@
 // Each table ends at a page that cannot be read, and the host replays nothing.
-// RUN: env TORNADO_VARIANT=0 %check %s --modes reversed,cpu,oclgrind --launches 4
+// RUN: env TORNADO_VARIANT=0 POCL_WORK_GROUP_METHOD=loops POCL_EXTRA_BUILD_FLAGS=-cl-opt-disable \
+// RUN:   %check %s --modes reversed,cpu,oclgrind --launches 4
 // RUN: tornado-cc -O2 %s -o %t
 // RUN: %discrete TORNADO_VARIANT=0 tornado --summary %t 2>&1 \
 // RUN:   | FileCheck %s --implicit-check-not=replayed
