@@ -40,9 +40,9 @@ bool launchBare(const abi::Loop &loop, const abi::U64 *values,
                 abi::U64 *results, const DevicePointers &pointers) try {
   openReports();
   if (loop.isThreadLevel)
-    throw Error(
-        concat(describeLoop(loop), " was called outside a plan; add it to a "
-                                   "TaskGraph, and give it a grid"));
+    throw Error(concat(describeLoop(loop),
+                       " was called outside a plan; add it to a "
+                       "TaskGraph, and give it a grid"));
   if (!pointers.barred && !choosesDevice(loop, values))
     return false;
   if (!pointers.barred && takesTrials(loop))
