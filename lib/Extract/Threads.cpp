@@ -207,7 +207,7 @@ LogicalResult checkThreads(Loops &loops, mlir::Location task) {
   for (Instruction &instruction :
        instructions(loops.outer->getHeader()->getParent()))
     if (const auto problem = findProblem(instruction, loops)) {
-      const DebugLoc place = instruction.getDebugLoc();
+      const DebugLoc &place = instruction.getDebugLoc();
       const mlir::Location at = place && place.getLine()
                                     ? toLocation(task.getContext(), place)
                                     : task;

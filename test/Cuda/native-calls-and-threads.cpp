@@ -29,6 +29,7 @@ void attempt(const char *file, const Arguments &...arguments) {
   }
 }
 
+// NOLINTNEXTLINE(bugprone-exception-escape): that fails the test.
 int main(int, char **words) {
   Ints numbers(64);
   // These are held back to be sent as a graph, and must still come first.

@@ -24,7 +24,8 @@ static FileLineColLoc usersLineOf(Location location) {
 
 static LLVM::DIFileAttr fileOf(FileLineColLoc line) {
   SmallString<128> path(line.getFilename().getValue());
-  (void)llvm::sys::fs::make_absolute(path);
+  if (llvm::sys::fs::make_absolute(path))
+    path = line.getFilename().getValue();
   return LLVM::DIFileAttr::get(line.getContext(),
                                llvm::sys::path::filename(path),
                                llvm::sys::path::parent_path(path));
