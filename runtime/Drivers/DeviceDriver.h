@@ -84,6 +84,15 @@ public:
   bool mayExceedLimit = false;
 };
 
+/// A parameter of a kernel from a user's file.
+struct Parameter {
+  static constexpr unsigned anyScalar = ~0U;
+  /// In bytes. OpenCL gives 0 for a pointer, and `anyScalar` if it cannot tell.
+  unsigned size = anyScalar;
+  /// Empty for plain bits, and for a type of the file's own.
+  std::optional<bool> isFloat = {};
+};
+
 /// A built program.
 class Module {
 public:
@@ -91,11 +100,9 @@ public:
   /// See abi::Launch::localBytes.
   virtual std::unique_ptr<Kernel> kernel(const char *name,
                                          unsigned localBytes) = 0;
-  /// For a module of the user's: the bytes of each parameter of a kernel.
-  /// OpenCL gives 0 for a pointer, and `anyScalar` for the rest.
-  static constexpr unsigned anyScalar = ~0U;
-  virtual std::vector<unsigned> parametersOf(const Kernel &,
-                                             std::string_view /*source*/) {
+  /// For a module of the user's.
+  virtual std::vector<Parameter> parametersOf(const Kernel &,
+                                              std::string_view /*source*/) {
     return {};
   }
 

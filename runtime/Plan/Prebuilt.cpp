@@ -190,20 +190,24 @@ private:
     return *(own.kernel = std::move(kernel));
   }
 
-  void checkArguments(const std::vector<unsigned> &sizes) const {
-    if (sizes.size() != arguments.size())
-      throw Error(concat("the kernel takes ", sizes.size(),
+  void checkArguments(const std::vector<Parameter> &parameters) const {
+    if (parameters.size() != arguments.size())
+      throw Error(concat("the kernel takes ", parameters.size(),
                          " arguments, and was given ", arguments.size()));
-    for (std::size_t index = 0; index < sizes.size(); ++index) {
+    for (std::size_t index = 0; index < parameters.size(); ++index) {
       const std::size_t given = arguments[index].scalar.size();
-      const unsigned size = sizes[index];
-      if (size == Module::anyScalar
+      const auto [size, isFloat] = parameters[index];
+      if (size == Parameter::anyScalar
               ? given == 0
               : size != (given || !isPtx ? given : sizeof(void *)))
         throw Error(
             concat("argument ", index + 1, " is ",
                    given ? concat("a number of ", given, " bytes") : "a buffer",
                    ", which the kernel does not take there"));
+      if (isFloat && *isFloat != arguments[index].isFloat)
+        throw Error(
+            concat("argument ", index + 1, " must be ",
+                   *isFloat ? "a floating-point number" : "an integer"));
     }
   }
 
@@ -211,7 +215,7 @@ private:
     // Instrumented code that unknown code calls would flush what is held.
     const abi::U64 holds = std::exchange(tornado_thread.holds, 0);
     std::vector<NativeRange> ranges;
-    for (const auto &[buffer, intent, scalar] : arguments)
+    for (const auto &[buffer, intent, scalar, isFloat] : arguments)
       if (scalar.empty())
         ranges.push_back(
             {buffer.locate ? buffer.locate(buffer.container) : buffer.fixed,

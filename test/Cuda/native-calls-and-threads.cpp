@@ -67,6 +67,8 @@ int main(int, char **words) {
   attempt(words[1], writes(numbers), 1);
   // CHECK-NEXT: argument 3 is a number of 8 bytes
   attempt(words[1], writes(numbers), reads(numbers), 1.0);
+  // CHECK-NEXT: argument 3 must be an integer
+  attempt(words[1], writes(numbers), reads(numbers), 1.F);
   // CHECK-NEXT: it has no grid
   attempt(words[1], writes(numbers), reads(numbers), 1);
 }

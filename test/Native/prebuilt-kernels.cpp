@@ -54,6 +54,8 @@ int main() {
   attempt("scale_add", file, reads(in));
   // CHECK-NEXT: error: {{.*}}argument 3 is a number of 8 bytes, which the kernel does not take there
   attempt("scale_add", file, reads(in), 1, 2L);
+  // CHECK-NEXT: error: {{.*}}argument 2 must be an integer
+  attempt("scale_add", file, reads(in), 2.F, updates(out));
   // CHECK-NEXT: error: {{.*}}a buffer that it writes overlaps part of another
   attempt("scale_add", file, reads(in), 1, updates(std::span(in).subspan(1)));
   // CHECK-NEXT: error: task 'g.p' (f in 'empty.ptx'): there is no device

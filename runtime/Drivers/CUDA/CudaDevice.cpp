@@ -79,8 +79,8 @@ struct CudaModule : Module {
                                               image)) {}
   ~CudaModule() override { module->isRetired = true; }
 
-  std::vector<unsigned> parametersOf(const Kernel &kernel,
-                                     std::string_view source) override {
+  std::vector<Parameter> parametersOf(const Kernel &kernel,
+                                      std::string_view source) override {
     return readParameters(source, kernel.name);
   }
 

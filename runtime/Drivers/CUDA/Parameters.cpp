@@ -4,26 +4,30 @@
 
 namespace tornado::cuda {
 
-std::vector<unsigned> readParameters(std::string_view ptx,
-                                     std::string_view entry) {
+std::vector<Parameter> readParameters(std::string_view ptx,
+                                      std::string_view entry) {
   static const std::regex header(R"(\.entry\s+([\w$%]+)\s*(\(?))"),
       parameter(
-          R"(\.param\b[^,]*?\.[bsuf](8|16|32|64)\b[^,\[]*(?:\[(\d{1,6})\])?)");
+          R"(\.param\b[^,]*?\.([bsuf])(8|16|32|64)\b[^,\[]*(?:\[(\d{1,6})\])?)");
   using Matches = std::regex_iterator<std::string_view::iterator>;
-  std::vector<unsigned> sizes;
+  std::vector<Parameter> parameters;
   for (Matches found(ptx.begin(), ptx.end(), header); found != Matches();
        ++found) {
     if (found->str(1) != entry || !found->length(2))
       continue;
     std::string_view list(found->suffix().first, ptx.end());
     list = list.substr(0, list.find(')'));
-    sizes.clear();
+    parameters.clear();
     for (Matches one(list.begin(), list.end(), parameter); one != Matches();
-         ++one)
-      sizes.push_back(std::stoi(one->str(1)) / 8 *
-                      (one->length(2) ? std::stoi(one->str(2)) : 1));
+         ++one) {
+      Parameter &own = parameters.emplace_back();
+      own.size = std::stoi(one->str(2)) / 8 *
+                 (one->length(3) ? std::stoi(one->str(3)) : 1);
+      if (one->str(1) != "b")
+        own.isFloat = one->str(1) == "f";
+    }
   }
-  return sizes;
+  return parameters;
 }
 
 } // namespace tornado::cuda

@@ -3,6 +3,7 @@
 #include "Support/Failure.h"
 
 #include <cstring>
+#include <map>
 
 namespace tornado {
 namespace opencl {
@@ -158,21 +159,31 @@ struct OpenCLModule : Module {
     return kernel;
   }
 
-  /// The driver checks the size of a scalar.
-  std::vector<unsigned> parametersOf(const Kernel &kernel,
-                                     std::string_view) override {
+  /// The driver checks the size of any other scalar.
+  static Parameter describeType(const std::string &type) {
+    static const std::map<std::string, Parameter> known{
+        {"char", {1, false}}, {"short", {2, false}}, {"int", {4, false}},
+        {"long", {8, false}}, {"float", {4, true}},  {"double", {8, true}}};
+    if (type.ends_with('*'))
+      return {0};
+    const auto found = known.find(type.substr(type.starts_with('u') ? 1 : 0));
+    return found == known.end() ? Parameter() : found->second;
+  }
+
+  std::vector<Parameter> parametersOf(const Kernel &kernel,
+                                      std::string_view) override {
     cl_kernel handle = static_cast<const OpenCLKernel &>(kernel).handle.get();
     cl_uint count = 0;
     check(api().clGetKernelInfo(handle, CL_KERNEL_NUM_ARGS, sizeof count,
                                 &count, nullptr),
           "a query");
-    std::vector<unsigned> sizes;
+    std::vector<Parameter> parameters;
     for (cl_uint index = 0; index < count; ++index) {
       const std::string type = queryText(api().clGetKernelArgInfo, handle,
                                          index, CL_KERNEL_ARG_TYPE_NAME);
-      sizes.push_back(type.ends_with('*') ? 0 : anyScalar);
+      parameters.push_back(describeType(type));
     }
-    return sizes;
+    return parameters;
   }
 
   Owned<cl_program> program;

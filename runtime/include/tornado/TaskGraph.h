@@ -36,6 +36,7 @@ struct PrebuiltArgument {
   NamedBuffer buffer;
   Intent intent;
   std::string scalar;
+  bool isFloat = false;
 };
 
 template <typename Array, Intent How>
@@ -50,7 +51,8 @@ PrebuiltArgument forPrebuilt(const Scalar &value) {
                 "or updates");
   return {{},
           Intent::Reads,
-          {reinterpret_cast<const char *>(&value), sizeof value}};
+          {reinterpret_cast<const char *>(&value), sizeof value},
+          std::is_floating_point_v<Scalar>};
 }
 
 } // namespace detail

@@ -45,7 +45,7 @@ def check_links(page):
         assert target.exists(), f"{page.name} links to {name}"
         headings = re.findall(r"^#+ (.*)", target.read_text(), re.MULTILINE)
         anchors = [
-            re.sub("[,']", "", each).lower().replace(" ", "-") for each in headings
+            re.sub("[,'+]", "", each).lower().replace(" ", "-") for each in headings
         ]
         assert not anchor or anchor in anchors, f"{page.name} links to #{anchor}"
 
