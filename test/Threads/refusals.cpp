@@ -9,7 +9,7 @@ using tornado::KernelContext;
 int elsewhere(int);
 
 void sized(KernelContext context, int *out) {
-  // expected-error@+1 {{the size of a local array must be known before the task starts}}
+  // expected-error@+2 {{the size of a local array must be known before the task starts}}
   out[context.globalIdx] =
       context.allocateLocalArray<int>(context.localIdx)[0]++;
   context.localBarrier();

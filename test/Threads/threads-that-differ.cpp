@@ -5,7 +5,7 @@
 // RUN: not --crash %t trap 2>&1 | FileCheck %s
 // RUN: %oclgrind not --crash %t trap 2>&1 | FileCheck %s
 // CHECK-NOT: divergence
-// CHECK: threads-that-differ.cpp:[[#@LINE+16]]: {{.*}}in a thread-level task
+// CHECK: threads-that-differ.cpp:[[#@LINE+17]]: {{.*}}in a thread-level task
 
 #include "Inputs/Run.h"
 
