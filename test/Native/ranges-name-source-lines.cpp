@@ -1,4 +1,4 @@
-// RUN: %build && %cc -shared -fPIC %S/Inputs/Injection.c -o %t.so
+// RUN: %build && %cc -std=c2x -shared -fPIC %S/Inputs/Injection.c -o %t.so
 // RUN: %discrete NVTX_INJECTION64_PATH=%t.so %t | FileCheck %s
 // A library that is missing is no error.
 // RUN: env NVTX_INJECTION64_PATH=%t.none %t

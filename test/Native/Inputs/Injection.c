@@ -17,7 +17,7 @@ static int pop(void) { return puts("pop"); }
 // NOLINTNEXTLINE(readability-identifier-naming)
 int InitializeInjectionNvtx2(const void *(*getExports)(uint32_t)) {
   const struct Callbacks *callbacks = getExports(1);
-  Function **table = {0};
+  Function **table = nullptr;
   unsigned size = 0;
   if (!callbacks || !callbacks->getTable(1, &table, &size) || size < 12)
     return 0;
