@@ -1,4 +1,5 @@
 // RUN: %build -lclblast -lOpenCL && %t && %discrete %t
+// RUN: %oclgrind %t 2>%t.log && not grep . %t.log
 
 // Nothing is copied between the loops.
 // RUN: %discrete tornado --printBytecodes %t bare 2>&1 | FileCheck %s --implicit-check-not=TRANSFER_HOST_TO
