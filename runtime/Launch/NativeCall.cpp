@@ -40,10 +40,11 @@ void NativeCall::open(DeviceDriver *usual) {
   chosen = pointers.settle(usual || pointers.barred ? usual : &selectDevice());
   for (const detail::NativeRange &each : ranges) {
     const Range range = rangeOf(each.bytes);
-    (pointers.holds(range.begin) ? memory.foreign : memory.roots)
-        .push_back(range);
-    if (pointers.holds(range.begin))
+    if (pointers.holds(range.begin)) {
+      memory.foreign.push_back(range);
       continue;
+    }
+    memory.roots.push_back(range);
     if (each.intent != Intent::Writes)
       memory.inputs.push_back(range);
     if (each.intent != Intent::Reads)
