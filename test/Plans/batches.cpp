@@ -1,7 +1,7 @@
 // The device has less memory than any of the large arrays.
 // RUN: %build && %discrete PROBE_MEMORY=300000 %t | FileCheck %s
 // RUN: %twodevices %discrete tornado --threadInfo %t spread 2>&1 | FileCheck %s --check-prefix=SPREAD
-// SPREAD: Device : 0:0
+// SPREAD-DAG: Device : 0:0
 // SPREAD-DAG: Device : 0:1
 // SPREAD-DAG: Global work offset: [{{[1-9][0-9]+}}, 0, 0]
 
