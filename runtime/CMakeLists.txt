@@ -2,6 +2,13 @@ find_package(Threads REQUIRED)
 find_path(TORNADO_OPENCL_INCLUDE_DIR CL/cl.h REQUIRED)
 find_package(nlohmann_json 3.9 REQUIRED)
 
+# A build of the runtime alone is made once and not edited. A unit for each
+# folder takes a third of the time.
+if(NOT TORNADO_BUILD_COMPILER)
+  set(CMAKE_UNITY_BUILD ON)
+  set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
+endif()
+
 # Unit tests link the objects, since the library hides its internals.
 add_library(TornadoRuntimeObjects INTERFACE)
 

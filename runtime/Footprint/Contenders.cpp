@@ -9,8 +9,6 @@ namespace {
 
 using abi::Mode;
 
-bool anyPair(const Point &, const Point &) { return true; }
-
 /// Whether they are different fields of the elements of one array.
 bool areInterleaved(const LoopCall &call, const abi::Access &a,
                     const abi::Access &b) {

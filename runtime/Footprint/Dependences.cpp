@@ -10,8 +10,6 @@ namespace {
 
 using abi::Mode;
 
-bool anyPair(const Point &, const Point &) { return true; }
-
 const char *verb(Mode mode) { return mode == Mode::Read ? "reads" : "writes"; }
 
 class DependenceChecker {

@@ -42,6 +42,8 @@ struct StridedAccess {
 /// A value for each counter.
 using Point = std::vector<std::int64_t>;
 
+inline bool anyPair(const Point &, const Point &) { return true; }
+
 enum class Verdict : std::uint8_t { No, Yes, Unknown };
 
 /// Looks for a point of each pattern such that they share a byte and differ in
