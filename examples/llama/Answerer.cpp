@@ -11,8 +11,10 @@
 namespace llama {
 
 Answerer::Answerer(Engine &engine, const Tokenizer &tokenizer,
-                   std::size_t maxTokens, const std::string &logitsFile)
+                   std::size_t maxTokens, const std::string &logitsFile,
+                   bool continuesText)
     : engine(engine), tokenizer(tokenizer), maxTokens(maxTokens),
+      dropsSpace(tokenizer.addsSpace && !continuesText),
       logitsFile(logitsFile) {
   if (!logitsFile.empty())
     logits.open(logitsFile, std::ios::binary);
@@ -55,8 +57,11 @@ std::string Answerer::answer(const Tokens &prompt) {
   for (std::size_t count = 1; !std::ranges::count(tokenizer.stops, token);
        ++count) {
     if (!tokenizer.isControl(token)) {
-      text += tokenizer.textOf(token);
-      std::cout << tokenizer.textOf(token) << std::flush;
+      std::string_view piece = tokenizer.textOf(token);
+      if (count == 1 && dropsSpace && piece.starts_with(' '))
+        piece.remove_prefix(1);
+      text += piece;
+      std::cout << piece << std::flush;
     }
     if (!std::cout)
       fail("cannot write the answer");

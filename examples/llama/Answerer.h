@@ -12,9 +12,10 @@ namespace llama {
 /// Streams answers to stdout, and times them.
 class Answerer {
 public:
-  /// `logitsFile` may be empty.
+  /// `logitsFile` may be empty. An answer that is a text of its own leaves out
+  /// the space that the tokenizer puts before one.
   Answerer(Engine &engine, const Tokenizer &tokenizer, std::size_t maxTokens,
-           const std::string &logitsFile);
+           const std::string &logitsFile, bool continuesText);
 
   /// Only what differs from the last prompt and its answer is fed. Returns the
   /// answer as UTF-8.
@@ -28,6 +29,7 @@ private:
   Engine &engine;
   const Tokenizer &tokenizer;
   std::size_t maxTokens;
+  bool dropsSpace;
   std::string logitsFile;
   std::ofstream logits;
   /// What the engine holds.

@@ -5,9 +5,10 @@
 
 namespace llama {
 
-/// Times a prompt of arbitrary tokens, and then `answerTokens` from an empty
-/// context, and prints the medians.
-void bench(const Model &model, Engine &engine, std::size_t answerTokens);
+/// Times a prompt of arbitrary tokens, and an answer that follows `depth` of
+/// them, and prints the medians.
+void bench(const Model &model, Engine &engine, std::size_t depth,
+           std::size_t answerTokens);
 
 } // namespace llama
 

@@ -5,14 +5,14 @@ add_library(TornadoLlamaHost OBJECT
   Answerer.cpp Bench.cpp Chat.cpp Conversation.cpp Engine.cpp Figures.cpp
   Gguf.cpp Jinja/Builtins.cpp Jinja/Lexer.cpp Jinja/Parser.cpp Jinja/Renderer.cpp
   Jinja/Value.cpp Main.cpp MappedFile.cpp Model.cpp Options.cpp Pattern.cpp
-  Tokenizer.cpp)
+  Perplexity.cpp Tokenizer.cpp Words.cpp)
 tornado_target_defaults(TornadoLlamaHost)
 target_include_directories(TornadoLlamaHost PRIVATE ..)
 target_link_libraries(TornadoLlamaHost
   PUBLIC TornadoRuntime TornadoCommand ${TORNADO_PCRE2_LIBRARY}
   PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json)
 
-set(loops Forward.cpp Sampler.cpp)
+set(loops Attention.cpp Forward.cpp MultiplyRow.cpp MultiplyRows.cpp Sampler.cpp)
 add_executable(llama-tornado)
 tornado_add_annotated_sources(llama-tornado ${loops})
 target_link_libraries(llama-tornado PRIVATE TornadoLlamaHost)

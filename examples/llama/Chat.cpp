@@ -5,11 +5,10 @@
 
 namespace llama {
 
-static std::string_view templateOf(const Gguf &file,
-                                   const Tokenizer &tokenizer) {
+static std::string templateOf(const Gguf &file, const Tokenizer &tokenizer) {
   if (const auto own = file.get<Gguf::Text>("tokenizer.chat_template", "");
       !own.empty())
-    return own;
+    return std::string(own);
   if (tokenizer.control("<|start_header_id|>") &&
       tokenizer.control("<|end_header_id|>") && tokenizer.control("<|eot_id|>"))
     return "{% for each in messages %}<|start_header_id|>{{ each.role }}"
@@ -20,8 +19,19 @@ static std::string_view templateOf(const Gguf &file,
     return "{% for each in messages %}<|im_start|>{{ each.role }}\n"
            "{{ each.content }}<|im_end|>\n"
            "{% endfor %}<|im_start|>assistant{{ '\n' }}";
-  fail("the model has no chat template, and neither Llama 3's chat format nor "
-       "ChatML; use --raw");
+  // Mistral's first vocabulary has no token for it, and spaces around it.
+  if (const bool hasToken = tokenizer.control("[INST]").has_value();
+      hasToken || file.get<Gguf::Text>("general.name", "").find("istral") !=
+                      Gguf::Text::npos)
+    return std::string("{% set s = '") + (hasToken ? "" : " ") +
+           "' %}{% for each in messages if each.role != 'system' %}"
+           "{% if each.role == 'user' %}[INST]{{ s }}"
+           "{{ messages[0].content + '\n\n' if loop.first and "
+           "messages[0].role == 'system' }}{{ each.content + s }}[/INST]"
+           "{% else %}{{ s + each.content + eos_token }}{% endif %}"
+           "{% endfor %}";
+  fail("the model has no chat template, and no sign of Llama 3's format, "
+       "Mistral's or ChatML; use --raw");
 }
 
 [[noreturn]] static void refuseTemplate(const char *cause) {
@@ -32,7 +42,7 @@ static std::string_view templateOf(const Gguf &file,
 Chat::Chat(const Gguf &file, const Tokenizer &tokenizer,
            const std::optional<std::string> &systemPrompt)
     : tokenizer(tokenizer) {
-  const std::string_view source = templateOf(file, tokenizer);
+  const std::string source = templateOf(file, tokenizer);
   try {
     layout = jinja::parse(source);
   } catch (const std::runtime_error &error) {

@@ -12,8 +12,9 @@ namespace llama {
 
 class Chat {
 public:
-  /// A file with no template gets Llama 3's format or ChatML, if it has the
-  /// tokens for one. Throws a message unless the template can be followed.
+  /// A file with no template gets Llama 3's format, ChatML or Mistral's, if it
+  /// has the tokens for one. Throws a message unless the template can be
+  /// followed.
   Chat(const Gguf &file, const Tokenizer &tokenizer,
        const std::optional<std::string> &systemPrompt);
 

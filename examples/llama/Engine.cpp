@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 namespace llama {
 namespace {
@@ -12,7 +13,9 @@ using enum tornado::DataTransferMode;
 using Bytes = std::span<const std::byte>;
 
 /// A prompt goes through the model so many tokens at a time.
-constexpr std::size_t batchTokens = 128;
+constexpr std::size_t batchTokens = 512;
+/// Its attention takes at least so many at a time.
+constexpr std::size_t attendingTokens = 128;
 
 /// Each part is uploaded by a graph of its own, so that progress can be shown.
 std::vector<std::vector<Bytes>> weightsOf(const Model &model) {
@@ -21,11 +24,16 @@ std::vector<std::vector<Bytes>> weightsOf(const Model &model) {
        std::as_bytes(std::span(model.frequencies))}};
   if (model.classifier.bytes.data() != model.embedding.bytes.data())
     parts.push_back({model.classifier.bytes});
-  for (const Layer &layer : model.layers)
-    parts.push_back({std::as_bytes(layer.attentionNorm),
-                     std::as_bytes(layer.feedForwardNorm), layer.query.bytes,
-                     layer.key.bytes, layer.value.bytes, layer.output.bytes,
-                     layer.gate.bytes, layer.up.bytes, layer.down.bytes});
+  for (const Layer &layer : model.layers) {
+    std::vector<Bytes> &part = parts.emplace_back();
+    for (const std::span<const float> vector :
+         {layer.attentionNorm, layer.feedForwardNorm, std::span(layer.biases),
+          std::span(layer.headGains)})
+      if (!vector.empty())
+        part.push_back(std::as_bytes(vector));
+    for (const Matrix &matrix : layer.matrices())
+      part.push_back(matrix.bytes);
+  }
   return parts;
 }
 
@@ -55,30 +63,39 @@ Engine::Engine(const Model &model, const EngineSettings &settings,
     plan.withCUDAGraph();
 }
 
-std::vector<tornado::ImmutableTaskGraph> Engine::allocateAndPlan() {
-  const std::size_t rows = std::min(batchTokens, settings.context),
-                    allHeads = model.heads * model.headWidth,
-                    keyWidth = model.keyHeads * model.headWidth;
-  batch.tokens.resize(rows);
-  std::vector<std::pair<std::vector<float> *, std::size_t>> arrays{
-      {&batch.stream, rows * model.width},
-      {&batch.normed, rows * model.width},
-      {&batch.queries, rows * allHeads},
-      {&batch.keys, rows * keyWidth},
-      {&batch.values, rows * keyWidth},
-      {&batch.scores, rows * model.heads * settings.context},
-      {&batch.mixed, rows * allHeads},
-      {&batch.hidden, rows * model.hiddenWidth},
-      {&batch.logits, model.vocabulary}};
+/// Calls `action` with each array that stays on the device, and its size.
+template <typename Action>
+void Engine::forEachArray(Action action) {
+  const std::size_t context = settings.context,
+                    rows = std::min(batchTokens, context),
+                    allHeads = model.heads * model.headWidth;
+  const std::size_t scores =
+      model.heads *
+      std::max(rows * rows, std::min(attendingTokens, context) * context);
+  action(batch.stream, rows * model.width);
+  action(batch.normed, rows * model.width);
+  action(batch.projected, rows * model.projectedWidth());
+  action(batch.queries, rows * allHeads);
+  action(batch.scores, scores);
+  action(batch.odds, scores);
+  action(batch.totals, rows * model.heads);
+  action(batch.mixed, rows * allHeads);
+  action(batch.hidden, rows * model.hiddenWidth);
+  action(batch.logits, (settings.measuresLosses ? rows : 1) * model.vocabulary);
+  action(batch.losses, rows);
   for (Cache &cache : caches)
-    for (std::vector<float> *array : {&cache.keys, &cache.values})
-      arrays.emplace_back(array, settings.context * keyWidth);
+    for (std::vector<Half> *array : {&cache.keys, &cache.values})
+      action(*array, context * model.keyHeads * model.headWidth);
+}
 
+std::vector<tornado::ImmutableTaskGraph> Engine::allocateAndPlan() {
+  batch.tokens.resize(std::min(batchTokens, settings.context) + 1);
   const double weights = weightBytesOf(model);
-  double needed = weights + rows * sizeof(Token) +
+  double needed = weights + batch.tokens.size() * sizeof(Token) +
                   model.vocabulary * sizeof(Sampler::Candidate);
-  for (const auto &[array, size] : arrays)
-    needed += 1.0 * size * sizeof(float);
+  forEachArray([&](const auto &array, std::size_t size) {
+    needed += 1.0 * size * sizeof array[0];
+  });
   if (settings.memoryLimit && needed > *settings.memoryLimit)
     fail("the model needs ", std::ceil(needed / 1e5) / 10, " MB (",
          std::ceil(weights / 1e5) / 10,
@@ -94,10 +111,10 @@ std::vector<tornado::ImmutableTaskGraph> Engine::allocateAndPlan() {
     graphs.push_back(graph.snapshot());
   }
   tornado::TaskGraph forward = forwardGraph();
-  for (const auto &[array, size] : arrays) {
-    array->resize(size);
-    forward.persistOnDevice(*array);
-  }
+  forEachArray([&](auto &array, std::size_t size) {
+    array.resize(size);
+    forward.persistOnDevice(array);
+  });
   graphs.push_back(forward.snapshot());
   return graphs;
 }
@@ -112,8 +129,10 @@ tornado::TaskGraph Engine::forwardGraph() {
     graph.task("attend" + number, attend, model, layer, caches[index], batch)
         .task("feedForward" + number, feedForward, model, layer, batch);
   }
-  return graph.task("classify", classify, model, batch)
-      .task("sample", Sampler::narrow, sampler, batch)
+  graph.task("classify", classify, model, batch);
+  if (settings.measuresLosses)
+    return graph.task("measure", measureLosses, model, batch);
+  return graph.task("sample", Sampler::narrow, sampler, batch)
       .transferToHost(UnderDemand, sampler.candidates);
 }
 
@@ -132,16 +151,37 @@ void Engine::load(const std::function<void(double)> &onProgress) {
     plan.withProfiler(tornado::ProfilerMode::Silent);
 }
 
-Token Engine::feed(std::span<const Token> tokens) {
-  for (; !tokens.empty(); tokens = tokens.subspan(batch.count)) {
-    batch.count = std::min(tokens.size(), batch.tokens.size());
-    batch.isLast = batch.count == tokens.size();
-    std::ranges::copy(tokens.first(batch.count), batch.tokens.begin());
-    result = plan.execute();
-    batch.position += batch.count;
-    if (settings.onProfile)
-      settings.onProfile(result.getProfilerResult());
+/// The last `wanted` of the tokens get logits.
+void Engine::runBatch(std::span<const Token> tokens, std::size_t wanted) {
+  batch.count = std::min(tokens.size(), batchTokens);
+  batch.wanted = std::min(
+      batch.count, wanted - std::min(wanted, tokens.size() - batch.count));
+  std::ranges::copy(tokens.first(batch.count), batch.tokens.begin());
+  result = plan.execute();
+  batch.position += batch.count;
+  if (settings.onProfile)
+    settings.onProfile(result.getProfilerResult());
+}
+
+double Engine::lossOf(std::span<const Token> tokens, std::size_t count) {
+  double total = 0;
+  for (; tokens.size() > 1; tokens = tokens.subspan(batch.count)) {
+    const std::size_t follower = std::min(tokens.size() - 1, batchTokens);
+    batch.tokens[follower] = tokens[follower];
+    runBatch(tokens.first(tokens.size() - 1), count);
+    const std::span losses(batch.losses.data(), batch.wanted);
+    if (!losses.empty())
+      result.transferToHost(losses);
+    total = std::accumulate(losses.begin(), losses.end(), total);
   }
+  if (!std::isfinite(total))
+    failAsNotANumber();
+  return total;
+}
+
+Token Engine::feed(std::span<const Token> tokens) {
+  for (; !tokens.empty(); tokens = tokens.subspan(batch.count))
+    runBatch(tokens, 1);
   if (const auto shortlist = sampler.shortlist(); !shortlist.empty())
     result.transferToHost(shortlist);
   return sampler.draw();

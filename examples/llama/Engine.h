@@ -18,6 +18,8 @@ struct EngineSettings {
   std::size_t context = 0;
   std::optional<std::uint64_t> memoryLimit;
   bool cudaGraphs = false;
+  /// It then serves `lossOf`, and not `feed`.
+  bool measuresLosses = false;
   /// If set, gets the profile of each pass.
   std::function<void(const tornado::ProfilerResult &)> onProfile;
 };
@@ -35,6 +37,8 @@ public:
   Token feed(std::span<const Token> tokens);
   /// Those from which that token was picked.
   std::span<const float> logits();
+  /// Appends all tokens but the last, and sums the losses of the last `count`.
+  double lossOf(std::span<const Token> tokens, std::size_t count);
 
   std::size_t context() const { return settings.context; }
   std::size_t room() const { return settings.context - batch.position; }
@@ -43,7 +47,10 @@ public:
 
 private:
   std::vector<tornado::ImmutableTaskGraph> allocateAndPlan();
+  template <typename Action>
+  void forEachArray(Action action);
   tornado::TaskGraph forwardGraph();
+  void runBatch(std::span<const Token> tokens, std::size_t wanted);
 
   const Model &model;
   EngineSettings settings;

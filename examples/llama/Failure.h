@@ -14,6 +14,11 @@ template <typename... Parts>
   throw std::runtime_error(text.str());
 }
 
+[[noreturn]] inline void failAsNotANumber() {
+  fail("the model's output is not a number: its weights are corrupt, or its "
+       "values need a file in BF16");
+}
+
 /// Text from a file, made safe for a message.
 inline std::string inQuotes(std::string_view text) {
   constexpr std::size_t longest = 80;

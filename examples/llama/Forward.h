@@ -9,25 +9,31 @@ namespace llama {
 
 /// A layer's keys and values, with a row for each position so far.
 struct Cache {
-  std::vector<float> keys, values;
+  std::vector<Half> keys, values;
 };
 
-/// The arrays have a row for each token, but for the logits.
+/// The arrays have a row for each token, or for each that is wanted.
 struct Batch {
   std::size_t position = 0, count = 0;
-  /// It ends the input, so the next token is wanted.
-  bool isLast = false;
+  /// For so many of its last tokens, the one that follows is wanted.
+  std::size_t wanted = 0;
+  /// Where losses are wanted, one more follows the batch's own.
   std::vector<Token> tokens;
-  /// `stream` is what each block adds its result to.
-  std::vector<float> stream, normed, queries, keys, values, scores, mixed;
-  std::vector<float> hidden, logits;
+  /// `stream` is what each block adds its result to. A row of `projected` has
+  /// the heads of the queries, of the keys and of the values.
+  std::vector<float> stream, normed, projected, mixed, hidden, logits, losses;
+  std::vector<Half> queries;
+  /// These have room for at least one token's.
+  std::vector<float> scores, totals;
+  std::vector<Half> odds;
 };
 
 void embed(const Model &model, Batch &batch);
 void attend(const Model &model, const Layer &layer, Cache &cache, Batch &batch);
 void feedForward(const Model &model, const Layer &layer, Batch &batch);
-/// Finds the logits of the token that follows the last batch.
 void classify(const Model &model, Batch &batch);
+/// Finds the negated logarithm of the chance that each wanted token had.
+void measureLosses(const Model &model, Batch &batch);
 
 } // namespace llama
 

@@ -146,25 +146,39 @@ private:
 
 struct Layout {
   Format format;
-  std::size_t weights, bytes;
+  std::size_t weights = 0, bytes = 0;
 };
 
+/// Empty sizes stand for a format that is not supported.
+Layout layoutOf(std::uint8_t number) {
+  Layout layout{static_cast<Format>(number)};
+  Matrix{layout.format}.withWeights([&]<typename Block>(const Block *) {
+    layout.weights = weightsIn<Block>();
+    layout.bytes = sizeof(Block);
+  });
+  return layout;
+}
+
 Layout layoutOf(std::uint32_t number, Gguf::Text tensor) {
-  for (const Layout layout : {Layout{Format::F32, 1, sizeof(float)},
-                              {Format::F16, 1, sizeof(_Float16)},
-                              {Format::Q4, 32, sizeof(BlockQ4)},
-                              {Format::Q4Offset, 32, sizeof(BlockQ4Offset)},
-                              {Format::Q8, 32, sizeof(BlockQ8)},
-                              {Format::Q6, 256, sizeof(BlockQ6)}})
-    if (number == static_cast<std::uint32_t>(layout.format))
-      return layout;
-  const std::map<std::uint32_t, std::string> others{
-      {6, "Q5_0"},  {7, "Q5_1"},  {10, "Q2_K"}, {11, "Q3_K"},
-      {12, "Q4_K"}, {13, "Q5_K"}, {30, "BF16"}};
+  static const std::map<std::uint32_t, std::string> names{
+      {0, "F32"},      {1, "F16"},     {2, "Q4_0"},     {3, "Q4_1"},
+      {6, "Q5_0"},     {7, "Q5_1"},    {8, "Q8_0"},     {9, "Q8_1"},
+      {10, "Q2_K"},    {11, "Q3_K"},   {12, "Q4_K"},    {13, "Q5_K"},
+      {14, "Q6_K"},    {15, "Q8_K"},   {16, "IQ2_XXS"}, {17, "IQ2_XS"},
+      {18, "IQ3_XXS"}, {19, "IQ1_S"},  {20, "IQ4_NL"},  {21, "IQ3_S"},
+      {22, "IQ2_S"},   {23, "IQ4_XS"}, {24, "I8"},      {25, "I16"},
+      {26, "I32"},     {27, "I64"},    {28, "F64"},     {29, "IQ1_M"},
+      {30, "BF16"},    {34, "TQ1_0"},  {35, "TQ2_0"},   {39, "MXFP4"},
+      {40, "NVFP4"},   {41, "Q1_0"}};
+  if (names.contains(number) && layoutOf(number).bytes)
+    return layoutOf(number);
+  std::string supported;
+  for (const auto &[other, name] : names)
+    if (layoutOf(other).bytes)
+      supported += (supported.empty() ? "" : ", ") + name;
   fail("tensor ", inQuotes(tensor), " has format ",
-       others.contains(number) ? others.at(number) : std::to_string(number),
-       ", which is not supported; use a file in F32, F16, Q8_0, Q6_K, Q4_1 or "
-       "Q4_0");
+       names.contains(number) ? names.at(number) : std::to_string(number),
+       ", which is not supported; those that are: ", supported);
 }
 
 struct Entry {
@@ -251,7 +265,7 @@ Gguf::Gguf(std::span<const std::byte> file) {
     matrix.bytes = data.subspan(offset, size);
     if (!tensors.emplace(name, matrix).second)
       fail("the file is corrupt: it has tensor ", inQuotes(name), " twice");
-    if (matrix.format != Format::F32 && matrix.format != Format::F16)
+    if (layoutOf(static_cast<std::uint8_t>(matrix.format)).weights > 1)
       require<Integer>("general.quantization_version", 2);
   }
   checkCoverage(file.subspan(reader.position), tensors);

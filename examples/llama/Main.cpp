@@ -1,4 +1,4 @@
-// llama-tornado: answers questions with a model of the Llama architecture.
+// llama-tornado: answers questions with a language model.
 
 #include "Answerer.h"
 #include "Bench.h"
@@ -6,6 +6,7 @@
 #include "Gguf.h"
 #include "MappedFile.h"
 #include "Options.h"
+#include "Perplexity.h"
 
 #include <filesystem>
 #include <iomanip>
@@ -94,7 +95,7 @@ void talk(const Options &options, const ModelFile &file, Engine &engine,
   if (std::filesystem::equivalent(options.logitsFile, options.model, missing))
     fail("--logits would overwrite the model");
   Answerer answerer(engine, file.tokenizer, options.maxTokens.value_or(512),
-                    options.logitsFile);
+                    options.logitsFile, /*continuesText=*/options.raw);
   load(engine, options);
   if (!prompt.empty()) {
     const std::string answer = answerer.answer(prompt);
@@ -107,10 +108,14 @@ void talk(const Options &options, const ModelFile &file, Engine &engine,
             << "; generation: " << answerer.writing << '\n';
 }
 
+std::size_t usualContextOf(const Options &options) {
+  return options.perplexityFile ? 512 : 4096 + options.depth.value_or(0);
+}
+
 void run(const Options &options) {
-  const ModelFile file(options.model);
+  ModelFile file(options.model);
   std::optional<Chat> chat;
-  if (!options.raw && !options.bench)
+  if (!options.raw && !options.bench && !options.perplexityFile)
     chat.emplace(file.gguf, file.tokenizer, options.systemPrompt);
   const Tokens prompt = firstPromptOf(options, file.tokenizer, chat);
   if (options.tokenize) {
@@ -124,7 +129,7 @@ void run(const Options &options) {
   if (settings.context > longest)
     fail("--context is ", settings.context, ", but the model's is ", longest);
   if (!settings.context)
-    settings.context = std::min<std::size_t>(longest, 4096);
+    settings.context = std::min(longest, usualContextOf(options));
   if (prompt.size() > settings.context)
     fail("the prompt has ", prompt.size(), " tokens, but the context holds ",
          settings.context, "; shorten it",
@@ -133,10 +138,21 @@ void run(const Options &options) {
   if (options.profiler)
     settings.onProfile = [&](const auto &pass) { profile.add(pass); };
 
+  std::vector<Tokens> chunks;
+  if (options.perplexityFile)
+    chunks =
+        readChunks(*options.perplexityFile, file.tokenizer, settings.context);
+  settings.measuresLosses = !chunks.empty();
+
+  file.model.joinProjections();
   Engine engine(file.model, settings, samplingOf(options, file.gguf));
-  if (options.bench) {
+  if (options.perplexityFile) {
     load(engine, options);
-    bench(file.model, engine, options.maxTokens.value_or(128));
+    printPerplexity(engine, chunks);
+  } else if (options.bench) {
+    load(engine, options);
+    bench(file.model, engine, options.depth.value_or(0),
+          options.maxTokens.value_or(128));
   } else {
     talk(options, file, engine, chat, prompt);
   }

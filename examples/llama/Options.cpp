@@ -75,6 +75,12 @@ std::span<const Options::Option> Options::all() {
        [](Self self, Value) { self.engine.cudaGraphs = true; }},
       {"--bench", "", "Time a made-up prompt and answer",
        [](Self self, Value) { self.bench = true; }},
+      {"--depth", "N", "With --bench, the answer comes after so many tokens",
+       [](Self self, Value value) {
+         self.depth = parse<std::size_t>(value, 0, most);
+       }},
+      {"--perplexity", "FILE", "Measure how well it predicts a text",
+       [](Self self, Value value) { self.perplexityFile = value; }},
       {"--profiler", "", "End with the device's time for each kind of task",
        [](Self self, Value) { self.profiler = true; }},
       {"--print-kernel", "", "Print each kernel's source",
@@ -146,10 +152,15 @@ Options::Options(int count, char **words) {
 void Options::check() const {
   if (model.empty())
     fail("name a model with --model FILE; see --help");
-  if (!prompt && !interactive && !bench)
-    fail("give --prompt TEXT, --interactive or --bench");
-  if (bench && (prompt || systemPrompt || interactive || raw || tokenize ||
-                !logitsFile.empty()))
+  if (!prompt && !interactive && !bench && !perplexityFile)
+    fail("give --prompt TEXT, --interactive, --perplexity FILE or --bench");
+  const bool hasText = prompt || systemPrompt || interactive || raw ||
+                       tokenize || !logitsFile.empty();
+  if (perplexityFile && (hasText || bench || maxTokens || temperature || topP))
+    fail("--perplexity gives no answer, so it takes no option about one");
+  if (depth && !bench)
+    fail("--depth needs --bench");
+  if (bench && hasText)
     fail("--bench makes up its own tokens, so it takes no option about text");
   if (raw && (interactive || systemPrompt))
     fail("--raw has no chat format, which --interactive and --system-prompt "

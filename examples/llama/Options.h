@@ -11,8 +11,8 @@ struct Options {
   Options(int count, char **words);
 
   std::string model, logitsFile;
-  std::optional<std::string> prompt, systemPrompt;
-  std::optional<std::size_t> maxTokens;
+  std::optional<std::string> prompt, systemPrompt, perplexityFile;
+  std::optional<std::size_t> maxTokens, depth;
   std::optional<float> temperature, topP;
   std::uint64_t seed = std::random_device()();
   /// Its context is zero unless one was asked for.

@@ -8,7 +8,7 @@
 namespace llama {
 
 void Sampler::narrow(Sampler &sampler, const Batch &batch) {
-  if (!batch.isLast)
+  if (batch.wanted == 0)
     return;
   const std::vector<float> &logits = batch.logits;
   float top = -INFINITY;
@@ -47,7 +47,7 @@ void Sampler::narrow(Sampler &sampler, const Batch &batch) {
 
 Token Sampler::draw() {
   if (!isFinite)
-    fail("the model's output is not a number, so its weights are corrupt");
+    failAsNotANumber();
   if (count == 0)
     return likeliest;
   // The heap gives up the likeliest first, and mostly few are needed.

@@ -3,7 +3,6 @@
 #include "Gguf.h"
 
 #include <algorithm>
-#include <queue>
 #include <unordered_set>
 #include <utility>
 
@@ -14,45 +13,10 @@ using Integer = Gguf::Integer;
 using Text = Gguf::Text;
 
 constexpr Integer normalType = 1, controlType = 3, userDefinedType = 4,
-                  lastType = 6;
+                  unusedType = 5, byteType = 6;
 
 /// In protected text, it and two more bytes stand for one. It is never UTF-8.
 constexpr char escape = '\xFF';
-
-// PCRE2's \s has one character more than Unicode's white space.
-constexpr const char *gpt2Pattern =
-    R"('s|'t|'re|'ve|'m|'ll|'d| ?\p{L}+| ?\p{N}+| ?[^\p{space}\p{L}\p{N}]+)"
-    R"(|\p{space}+(?!\P{space})|\p{space}+)";
-constexpr const char *llama3Pattern =
-    R"((?i:'s|'t|'re|'ve|'m|'ll|'d)|[^\r\n\p{L}\p{N}]?\p{L}+|\p{N}{1,3})"
-    R"(| ?[^\p{space}\p{L}\p{N}]+[\r\n]*|\p{space}*[\r\n]+)"
-    R"(|\p{space}+(?!\P{space})|\p{space}+)";
-
-/// The file spells each byte as a visible character: itself if it is one, and
-/// otherwise the next from U+0100 on.
-std::string bytesOf(Text spelling) {
-  static const std::string hidden = [] {
-    std::string bytes;
-    for (int byte = 0; byte < 256; ++byte)
-      if (byte <= ' ' || (byte > '~' && byte <= 0xA0) || byte == 0xAD)
-        bytes += static_cast<char>(byte);
-    return bytes;
-  }();
-  std::string bytes;
-  for (std::size_t at = 0; at < spelling.size(); ++at) {
-    unsigned code = static_cast<unsigned char>(spelling[at]);
-    if (code >= 0xC2 && code <= 0xC5 && at + 1 < spelling.size())
-      code = (code & 31) << 6 | (spelling[++at] & 63);
-    if (code >= 256 + hidden.size())
-      fail("the file is corrupt: ", inQuotes(spelling), " is not a token");
-    bytes += code < 256 ? static_cast<char>(code) : hidden[code - 256];
-  }
-  return bytes;
-}
-
-std::uint64_t pairOf(Token left, Token right) {
-  return std::uint64_t{left} << 32 | right;
-}
 
 std::string unprotect(Text text) {
   std::string bytes;
@@ -97,30 +61,33 @@ std::vector<Integer> typesOf(const Gguf &file,
 
 /// Refuses each setting that the tokenizer would not follow.
 void checkSettings(const Gguf &file) {
-  for (const char *name :
-       {"add_sep_token", "add_space_prefix", "remove_extra_whitespaces"})
+  for (const char *name : {"add_sep_token", "remove_extra_whitespaces"})
     file.require<Integer>("tokenizer.ggml." + std::string(name), 0);
   file.refuseUnknown(
       "tokenizer.ggml.",
       {"add_bos_token", "add_eos_token", "add_sep_token", "add_space_prefix",
        "added_tokens", "bos_token_id", "eom_token_id", "eos_token_id",
        "eot_token_id", "merges", "model", "padding_token_id", "pre",
-       "remove_extra_whitespaces", "token_type", "tokens", "unknown_token_id",
+       "remove_extra_whitespaces", "scores", "token_type", "tokens",
+       "unknown_token_id",
        // These serve other tokenizers, or other tasks.
        "cls_token_id", "fim_mid_token_id", "fim_pad_token_id",
        "fim_pre_token_id", "fim_rep_token_id", "fim_sep_token_id",
        "fim_suf_token_id", "mask_token_id", "middle_token_id",
-       "prefix_token_id", "scores", "separator_token_id", "seperator_token_id",
+       "prefix_token_id", "separator_token_id", "seperator_token_id",
        "suffix_token_id", "token_type_count"});
 }
 
 } // namespace
 
-Tokenizer::Tokenizer(const Gguf &file, std::size_t vocabulary) {
-  readPatterns(file);
+Tokenizer::Tokenizer(const Gguf &file, std::size_t vocabulary) : words(file) {
   checkSettings(file);
+  const char *spaceKey = "tokenizer.ggml.add_space_prefix";
+  if (!words.isSentencePiece)
+    file.require<Integer>(spaceKey, 0);
+  addsSpace = file.get<Integer>(spaceKey, words.isSentencePiece);
   readTokens(file, vocabulary);
-  readMerges(file);
+  words.readRanks(file, vocabulary);
   readSpecialTokens(file);
 }
 
@@ -131,19 +98,21 @@ void Tokenizer::readTokens(const Gguf &file, std::size_t vocabulary) {
     fail("the file is corrupt: it has ", spellings.size(), " tokens and ",
          types.size(), " token types, but ", vocabulary, " embeddings");
   for (Token token = 0; token < vocabulary; ++token) {
-    if (types[token] < normalType || types[token] > lastType)
-      fail("the file is corrupt: token ", token, " has type ", types[token]);
-    const bool isNormal = types[token] == normalType;
-    texts.push_back(isNormal ? bytesOf(spellings[token])
-                             : std::string(spellings[token]));
-    controls.push_back(!isNormal && types[token] != userDefinedType);
-    if (isNormal)
-      ordinary.emplace(texts.back(), token);
-    else if (!texts.back().empty())
-      added.push_back(token);
+    const Integer type = types[token];
+    const Text spelling = spellings[token];
+    if (type < normalType || type > byteType)
+      fail("the file is corrupt: token ", token, " has type ", type);
+    const bool isPlain = type == normalType || type == byteType;
+    texts.push_back(!isPlain           ? std::string(spelling)
+                    : type == byteType ? words.addByte(token, spelling)
+                                       : words.addOrdinary(token, spelling));
+    controls.push_back(!isPlain && type != userDefinedType);
+    if (!isPlain && type != unusedType && !spelling.empty())
+      added[static_cast<unsigned char>(spelling[0])].push_back(token);
   }
-  std::ranges::sort(added, std::greater(),
-                    [&](Token token) { return texts[token].size(); });
+  for (Tokens &some : added)
+    std::ranges::sort(some, std::greater(),
+                      [&](Token token) { return texts[token].size(); });
 }
 
 void Tokenizer::readSpecialTokens(const Gguf &file) {
@@ -160,7 +129,8 @@ void Tokenizer::readSpecialTokens(const Gguf &file) {
                                     {"unk_token", tokenOf("unknown")}})
     if (token)
       named.emplace(name, *token);
-  if (file.get<Integer>("tokenizer.ggml.add_bos_token", prefersWholeWords))
+  if (file.get<Integer>("tokenizer.ggml.add_bos_token",
+                        words.prefersWholeWords || words.isSentencePiece))
     start = tokenOf("bos");
   if (file.get<Integer>("tokenizer.ggml.add_eos_token", 0))
     end = tokenOf("eos");
@@ -172,48 +142,13 @@ void Tokenizer::readSpecialTokens(const Gguf &file) {
       stops.push_back(*stop);
 }
 
-void Tokenizer::readPatterns(const Gguf &file) {
-  if (const Text kind = file.get<Text>("tokenizer.ggml.model"); kind != "gpt2")
-    fail("the tokenizer ", inQuotes(kind),
-         " is not supported; use a model with byte-level BPE, such as Llama 3");
-  const Text name = file.get<Text>("tokenizer.ggml.pre");
-  prefersWholeWords =
-      name == "llama-bpe" || name == "llama3" || name == "llama-v3";
-  if (name == "smollm")
-    patterns.emplace_back(R"(\p{N})");
-  else if (name != "gpt-2" && !prefersWholeWords)
-    fail("the pre-tokenizer ", inQuotes(name),
-         " is not supported; those that are: llama-bpe, smollm, gpt-2");
-  patterns.emplace_back(prefersWholeWords ? llama3Pattern : gpt2Pattern);
-}
-
-void Tokenizer::readMerges(const Gguf &file) {
-  for (const Text merge :
-       file.get<std::vector<Text>>("tokenizer.ggml.merges")) {
-    auto tokenOf = [&](const std::string &bytes) {
-      const auto found = ordinary.find(bytes);
-      if (found == ordinary.end())
-        fail("the file is corrupt: the merge ", inQuotes(merge),
-             " does not join two tokens into a third");
-      return found->second;
-    };
-    const std::size_t space = merge.find(' ');
-    const std::string left = bytesOf(merge.substr(0, space)),
-                      right = bytesOf(merge.substr(space + 1));
-    merges.emplace(pairOf(tokenOf(left), tokenOf(right)),
-                   Merge{merges.size(), tokenOf(left + right)});
-  }
-}
-
 std::optional<Token> Tokenizer::control(std::string_view name) const {
-  for (const Token token : added)
-    if (texts[token] == name)
-      return token;
-  return std::nullopt;
+  const std::optional<Token> token = addedAt(name);
+  return token && texts[*token] == name ? token : std::nullopt;
 }
 
 std::optional<Token> Tokenizer::addedAt(std::string_view text) const {
-  for (const Token token : added)
+  for (const Token token : added[static_cast<unsigned char>(text.front())])
     if (text.starts_with(texts[token]))
       return token;
   return std::nullopt;
@@ -249,7 +184,10 @@ Tokens Tokenizer::encode(std::string_view text, bool isProtected) const {
   if (start && !text.starts_with(texts[*start]))
     tokens.push_back(*start);
   const auto appendPlain = [&](std::string_view part) {
-    appendPieces(isProtected ? unprotect(part) : std::string(part), 0, tokens);
+    if (!part.empty())
+      words.encode((addsSpace ? " " : "") +
+                       (isProtected ? unprotect(part) : std::string(part)),
+                   tokens);
   };
   for (std::size_t at = 0; at < text.size();) {
     const auto found = addedAt(text.substr(at));
@@ -263,63 +201,6 @@ Tokens Tokenizer::encode(std::string_view text, bool isProtected) const {
   }
   appendPlain(text);
   return tokens;
-}
-
-void Tokenizer::appendPieces(std::string_view text, std::size_t pattern,
-                             Tokens &tokens) const {
-  if (pattern == patterns.size())
-    return appendWord(text, tokens);
-  for (const std::string_view piece : patterns[pattern].split(text))
-    appendPieces(piece, pattern + 1, tokens);
-}
-
-/// Joins the pair of neighbours with the lowest rank, until none has one.
-void Tokenizer::appendWord(std::string_view word, Tokens &tokens) const {
-  if (const auto whole = ordinary.find(std::string(word));
-      prefersWholeWords && whole != ordinary.end())
-    return tokens.push_back(whole->second);
-  struct Part {
-    Token token;
-    std::size_t before, after;
-  };
-  constexpr std::size_t none = -1;
-  std::vector<Part> parts;
-  // The model's own tokenizer also drops a byte that has no token.
-  for (const char byte : word)
-    if (const auto found = ordinary.find({byte}); found != ordinary.end())
-      parts.push_back({found->second, parts.size() - 1, parts.size() + 1});
-
-  auto mergeAt = [&](std::size_t at) -> const Merge * {
-    if (at == none || parts[at].after >= parts.size())
-      return nullptr;
-    const auto found =
-        merges.find(pairOf(parts[at].token, parts[parts[at].after].token));
-    return found == merges.end() ? nullptr : &found->second;
-  };
-  using Offer = std::pair<std::size_t, std::size_t>;
-  std::priority_queue<Offer, std::vector<Offer>, std::greater<>> offers;
-  auto offer = [&](std::size_t at) {
-    if (const Merge *merge = mergeAt(at))
-      offers.emplace(merge->rank, at);
-  };
-  for (std::size_t at = 0; at < parts.size(); ++at)
-    offer(at);
-  while (!offers.empty()) {
-    const auto [rank, at] = offers.top();
-    offers.pop();
-    const Merge *merge = mergeAt(at);
-    if (!merge || merge->rank != rank)
-      continue;
-    Part &part = parts[at];
-    part.token = merge->result;
-    part.after = std::exchange(parts[part.after].after, none);
-    if (part.after < parts.size())
-      parts[part.after].before = at;
-    offer(part.before);
-    offer(at);
-  }
-  for (std::size_t at = 0; at < parts.size(); at = parts[at].after)
-    tokens.push_back(parts[at].token);
 }
 
 } // namespace llama

@@ -1,19 +1,14 @@
-// The byte-level BPE tokenizer that a GGUF file stores.
+// The tokenizer that a GGUF file stores. It finds the control tokens in a text,
+// and leaves the rest to Words.
 
 #ifndef TORNADO_EXAMPLES_LLAMA_TOKENIZER_H
 #define TORNADO_EXAMPLES_LLAMA_TOKENIZER_H
 
-#include "Model.h"
-#include "Pattern.h"
+#include "Words.h"
 
 #include <map>
-#include <optional>
-#include <string>
-#include <unordered_map>
 
 namespace llama {
-
-using Tokens = std::vector<Token>;
 
 class Tokenizer {
 public:
@@ -39,35 +34,25 @@ public:
   std::map<std::string, Token> named;
   /// Those that end an answer.
   Tokens stops;
+  /// The one that starts every text, if any.
+  std::optional<Token> start;
+  /// Each stretch of ordinary text gets a space before it.
+  bool addsSpace = false;
 
 private:
-  struct Merge {
-    std::size_t rank;
-    Token result;
-  };
-
-  void readPatterns(const Gguf &file);
   void readTokens(const Gguf &file, std::size_t vocabulary);
-  void readMerges(const Gguf &file);
   void readSpecialTokens(const Gguf &file);
-  /// The longest of `added` with which the text starts.
+  /// The longest of `added` with which a text starts, which is not empty.
   std::optional<Token> addedAt(std::string_view text) const;
   Tokens encode(std::string_view text, bool isProtected) const;
-  void appendPieces(std::string_view text, std::size_t pattern,
-                    Tokens &tokens) const;
-  void appendWord(std::string_view word, Tokens &tokens) const;
 
-  std::optional<Token> start, end;
-  /// Each splits the pieces that the one before gave.
-  std::vector<Pattern> patterns;
-  /// A word that is a token is taken whole, even if no merges lead to it.
-  bool prefersWholeWords = false;
+  Words words;
+  std::optional<Token> end;
   std::vector<std::string> texts;
   std::vector<bool> controls;
-  /// Tokens that are found in text before it is split, the longest first.
-  Tokens added;
-  std::unordered_map<std::string, Token> ordinary;
-  std::unordered_map<std::uint64_t, Merge> merges;
+  /// Tokens that are found in text before it is split: by their first byte, and
+  /// the longest first.
+  std::array<Tokens, 256> added;
 };
 
 } // namespace llama

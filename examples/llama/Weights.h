@@ -4,70 +4,185 @@
 #ifndef TORNADO_EXAMPLES_LLAMA_WEIGHTS_H
 #define TORNADO_EXAMPLES_LLAMA_WEIGHTS_H
 
+#include <bit>
 #include <cstdint>
 #include <span>
 
 namespace llama {
 
-/// 32 weights of 8 bits, with one scale.
+using Half = _Float16;
+
+/// The upper half of a float. GCC has `__bf16` only from version 13.
+struct BFloat {
+  std::uint16_t bits;
+};
+
+inline float weightAt(const float *row, std::size_t i) { return row[i]; }
+inline float weightAt(const Half *row, std::size_t i) { return row[i]; }
+inline float weightAt(const BFloat *row, std::size_t i) {
+  return std::bit_cast<float>(std::uint32_t{row[i].bits} << 16);
+}
+
+/// Numbers of 4 bits come in stretches. The first half of a stretch lies in the
+/// low halves of its bytes, and the second in the high ones.
+template <std::size_t Stretch>
+int nibbleAt(const std::uint8_t *bytes, std::size_t i) {
+  constexpr std::size_t half = Stretch / 2;
+  return bytes[i / Stretch * half + i % half] >> (i / half % 2 * 4) & 15;
+}
+
+/// The levels of the IQ4 formats, which lie closer together near zero.
+inline float levelOf(int nibble) {
+  static constexpr float levels[16] = {
+      -127, -104, -83, -65, -49, -35, -22, -10, 1, 13, 25, 38, 53, 69, 89, 113};
+  return levels[nibble];
+}
+
 struct BlockQ8 {
-  _Float16 scale;
+  static constexpr std::size_t size = 32;
+  Half scale;
   std::int8_t quants[32];
+
+  float operator[](std::size_t i) const { return float{scale} * quants[i]; }
 };
 
-/// 32 weights of 4 bits: the first 16 in the low halves of the bytes.
 struct BlockQ4 {
-  _Float16 scale;
+  static constexpr std::size_t size = 32;
+  Half scale;
   std::uint8_t quants[16];
+
+  float operator[](std::size_t i) const {
+    return float{scale} * (nibbleAt<32>(quants, i) - 8);
+  }
 };
 
-/// The same, counted up from a least weight. A Q4_0 file that was made with an
-/// importance matrix keeps some matrices like this.
 struct BlockQ4Offset {
-  _Float16 scale, least;
+  static constexpr std::size_t size = 32;
+  Half scale, least;
   std::uint8_t quants[16];
+
+  float operator[](std::size_t i) const {
+    return float{scale} * nibbleAt<32>(quants, i) + float{least};
+  }
 };
 
-/// 256 weights of 6 bits. Most Q4_0 files keep their output matrix like this.
-struct BlockQ6 {
+/// 32 numbers of 5 bits.
+struct FiveBits {
+  std::uint16_t highs[2];
+  std::uint8_t lows[16];
+
+  int operator[](std::size_t i) const {
+    return nibbleAt<32>(lows, i) | (highs[i / 16] >> i % 16 & 1) << 4;
+  }
+};
+
+struct BlockQ5 {
+  static constexpr std::size_t size = 32;
+  Half scale;
+  FiveBits quants;
+
+  float operator[](std::size_t i) const {
+    return float{scale} * (quants[i] - 16);
+  }
+};
+
+struct BlockQ5Offset {
+  static constexpr std::size_t size = 32;
+  Half scale, least;
+  FiveBits quants;
+
+  float operator[](std::size_t i) const {
+    return float{scale} * quants[i] + float{least};
+  }
+};
+
+/// A scale and an offset for each of 8 groups, as multiples of 6 bits. The last
+/// four groups keep their two high bits above those of the first four.
+struct GroupScales {
+  Half scaleUnit, offsetUnit;
+  std::uint8_t scales[4], offsets[4], rest[4];
+
+  float apply(std::size_t group, int quant) const {
+    const int scale = scales[group % 4], offset = offsets[group % 4],
+              lows = rest[group % 4];
+    const bool isEarly = group < 4;
+    return float{scaleUnit} *
+               (isEarly ? scale & 63 : (lows & 15) | scale >> 6 << 4) * quant -
+           float{offsetUnit} *
+               (isEarly ? offset & 63 : lows >> 4 | offset >> 6 << 4);
+  }
+};
+
+struct BlockQ4K {
+  static constexpr std::size_t size = 256;
+  GroupScales groups;
+  std::uint8_t quants[128];
+
+  float operator[](std::size_t i) const {
+    return groups.apply(i / 32, nibbleAt<64>(quants, i));
+  }
+};
+
+struct BlockQ5K {
+  static constexpr std::size_t size = 256;
+  GroupScales groups;
+  std::uint8_t highs[32], lows[128];
+
+  float operator[](std::size_t i) const {
+    const int high = highs[i % 32] >> i / 32 & 1;
+    return groups.apply(i / 32, nibbleAt<64>(lows, i) | high << 4);
+  }
+};
+
+struct BlockQ6K {
+  static constexpr std::size_t size = 256;
   std::uint8_t lows[128], highs[64];
   std::int8_t scales[16];
-  _Float16 scale;
+  Half scale;
+
+  float operator[](std::size_t i) const {
+    const int high = highs[i / 128 * 32 + i % 32] >> (i / 32 % 4 * 2) & 3;
+    return float{scale} * scales[i / 16] *
+           ((nibbleAt<128>(lows, i) | high << 4) - 32);
+  }
 };
 
-inline float weightAt(const float *weights, std::size_t i) {
-  return weights[i];
+struct BlockLevels {
+  static constexpr std::size_t size = 32;
+  Half scale;
+  std::uint8_t quants[16];
+
+  float operator[](std::size_t i) const {
+    return float{scale} * levelOf(nibbleAt<32>(quants, i));
+  }
+};
+
+/// Each group of 32 has a scale of 6 bits.
+struct BlockGroupedLevels {
+  static constexpr std::size_t size = 256;
+  Half scaleUnit;
+  std::uint16_t scaleHighs;
+  std::uint8_t scaleLows[4], quants[128];
+
+  float operator[](std::size_t i) const {
+    const std::size_t group = i / 32;
+    const int scale =
+        nibbleAt<2>(scaleLows, group) | (scaleHighs >> 2 * group & 3) << 4;
+    return float{scaleUnit} * (scale - 32) * levelOf(nibbleAt<32>(quants, i));
+  }
+};
+
+template <typename Block>
+float weightAt(const Block *row, std::size_t i) {
+  return row[i / Block::size][i % Block::size];
 }
 
-inline float weightAt(const _Float16 *weights, std::size_t i) {
-  return weights[i];
-}
-
-inline float weightAt(const BlockQ8 *blocks, std::size_t i) {
-  const BlockQ8 &block = blocks[i / 32];
-  return static_cast<float>(block.scale) * block.quants[i % 32];
-}
-
-inline float weightAt(const BlockQ4 *blocks, std::size_t i) {
-  const BlockQ4 &block = blocks[i / 32];
-  const int quant = block.quants[i % 16] >> (i / 16 % 2 * 4) & 15;
-  return static_cast<float>(block.scale) * (quant - 8);
-}
-
-inline float weightAt(const BlockQ4Offset *blocks, std::size_t i) {
-  const BlockQ4Offset &block = blocks[i / 32];
-  const int quant = block.quants[i % 16] >> (i / 16 % 2 * 4) & 15;
-  return static_cast<float>(block.scale) * quant +
-         static_cast<float>(block.least);
-}
-
-inline float weightAt(const BlockQ6 *blocks, std::size_t i) {
-  const BlockQ6 &block = blocks[i / 256];
-  const std::size_t half = i / 128 % 2, quarter = i / 32 % 4;
-  const int low = block.lows[half * 64 + i % 64] >> (quarter / 2 * 4) & 15;
-  const int high = block.highs[half * 32 + i % 32] >> (quarter * 2) & 3;
-  return static_cast<float>(block.scale) * block.scales[i / 16 % 16] *
-         (low + high * 16 - 32);
+template <typename Block>
+constexpr std::size_t weightsIn() {
+  if constexpr (requires { Block::size; })
+    return Block::size;
+  else
+    return 1;
 }
 
 /// The values are GGUF's.
@@ -76,8 +191,15 @@ enum class Format : std::uint8_t {
   F16 = 1,
   Q4 = 2,
   Q4Offset = 3,
+  Q5 = 6,
+  Q5Offset = 7,
   Q8 = 8,
-  Q6 = 14,
+  Q4K = 12,
+  Q5K = 13,
+  Q6K = 14,
+  Levels = 20,
+  GroupedLevels = 23,
+  BF16 = 30,
 };
 
 /// Row by row, in the mapped file.
@@ -86,7 +208,8 @@ struct Matrix {
   std::size_t rows = 0, columns = 0;
   std::span<const std::byte> bytes;
 
-  /// Calls `action` with a pointer that `weightAt` takes.
+  /// Calls `action` with a pointer that `weightAt` takes, unless the format is
+  /// none of the above.
   template <typename Action>
   void withWeights(Action action) const {
     const void *data = bytes.data();
@@ -94,15 +217,29 @@ struct Matrix {
     case Format::F32:
       return action(static_cast<const float *>(data));
     case Format::F16:
-      return action(static_cast<const _Float16 *>(data));
+      return action(static_cast<const Half *>(data));
     case Format::Q4:
       return action(static_cast<const BlockQ4 *>(data));
     case Format::Q4Offset:
       return action(static_cast<const BlockQ4Offset *>(data));
+    case Format::Q5:
+      return action(static_cast<const BlockQ5 *>(data));
+    case Format::Q5Offset:
+      return action(static_cast<const BlockQ5Offset *>(data));
     case Format::Q8:
       return action(static_cast<const BlockQ8 *>(data));
-    case Format::Q6:
-      return action(static_cast<const BlockQ6 *>(data));
+    case Format::Q4K:
+      return action(static_cast<const BlockQ4K *>(data));
+    case Format::Q5K:
+      return action(static_cast<const BlockQ5K *>(data));
+    case Format::Q6K:
+      return action(static_cast<const BlockQ6K *>(data));
+    case Format::Levels:
+      return action(static_cast<const BlockLevels *>(data));
+    case Format::GroupedLevels:
+      return action(static_cast<const BlockGroupedLevels *>(data));
+    case Format::BF16:
+      return action(static_cast<const BFloat *>(data));
     }
   }
 };

@@ -1,16 +1,16 @@
 """Makes a GGUF file from a Llama 3.x or SmolLM2 model in Hugging Face's layout."""
 
 import argparse
-import functools
 import json
 import math
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 import gguf
 import huggingface_hub
+import made_up
 import ml_dtypes  # noqa: F401 (lets NumPy read bfloat16)
 import numpy as np
 import safetensors
@@ -20,31 +20,11 @@ Config = dict[str, Any]
 Tensors = Iterator[tuple[str, NDArray[Any]]]
 
 DEFAULT_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
-FORMATS = ["f16", "f32", "q8_0", "q4_0"]
+FORMATS = ["f16", "bf16", "f32", "q8_0", "q5_1", "q5_0", "q4_1", "q4_0"]
 # A GGUF file of this architecture cannot say anything else.
 USUAL_SETTINGS: Config = {
     "hidden_act": "silu",
     "partial_rotary_factor": 1,
-}
-RANDOM_SHAPE: Config = {
-    "model_type": "llama",
-    "hidden_size": 2048,
-    "intermediate_size": 8192,
-    "num_hidden_layers": 16,
-    "num_attention_heads": 32,
-    "num_key_value_heads": 8,
-    "vocab_size": 128256,
-    "max_position_embeddings": 131072,
-    "rms_norm_eps": 1e-5,
-    "tie_word_embeddings": True,
-    "rope_theta": 500000.0,
-    "rope_scaling": {
-        "rope_type": "llama3",
-        "factor": 32.0,
-        "low_freq_factor": 1.0,
-        "high_freq_factor": 4.0,
-        "original_max_position_embeddings": 8192,
-    },
 }
 
 
@@ -127,15 +107,6 @@ def add_tokenizer(writer: gguf.GGUFWriter, folder: Path, size: int) -> None:
     gguf.SpecialVocab(folder, load_merges=True).add_to_gguf(writer, quiet=True)
 
 
-def add_made_up_tokenizer(writer: gguf.GGUFWriter, size: int) -> None:
-    tokens = ["a", "b", "ab", *(f"t{number}" for number in range(size - 3))]
-    writer.add_tokenizer_model("gpt2")
-    writer.add_tokenizer_pre("gpt-2")
-    writer.add_token_list(tokens)
-    writer.add_token_types([gguf.TokenType.NORMAL] * size)
-    writer.add_token_merges(["a b"])
-
-
 def stored_tensors(folder: Path, config: Config) -> Tensors:
     names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, config["num_hidden_layers"])
     paths = sorted(folder.glob("*.safetensors"))
@@ -157,37 +128,6 @@ def stored_tensors(folder: Path, config: Config) -> Tensors:
                 yield name, values
 
 
-def random_tensors(
-    config: Config, pack: Callable[[NDArray[Any]], NDArray[Any]]
-) -> Tensors:
-    """Rows repeat, which makes the file quickly and does not affect speed."""
-    width, hidden = config["hidden_size"], config["intermediate_size"]
-    keys = config["num_key_value_heads"] * head_width(config)
-    random = np.random.default_rng(0)
-
-    @functools.cache
-    def matrix(rows: int, columns: int) -> NDArray[Any]:
-        few = pack(random.standard_normal((509, columns), np.float32) * 0.02)
-        return few[np.arange(rows) % len(few)]
-
-    gains = np.ones(width, np.float32)
-    yield "token_embd.weight", matrix(config["vocab_size"], width)
-    yield "output_norm.weight", gains
-    for layer in range(config["num_hidden_layers"]):
-        for part, values in {
-            "attn_norm": gains,
-            "attn_q": matrix(width, width),
-            "attn_k": matrix(keys, width),
-            "attn_v": matrix(keys, width),
-            "attn_output": matrix(width, width),
-            "ffn_norm": gains,
-            "ffn_gate": matrix(hidden, width),
-            "ffn_up": matrix(hidden, width),
-            "ffn_down": matrix(width, hidden),
-        }.items():
-            yield f"blk.{layer}.{part}.weight", values
-
-
 def fetch(source: str) -> Path:
     if Path(source).is_dir():
         return Path(source)
@@ -200,27 +140,28 @@ def fetch(source: str) -> Path:
     return Path(huggingface_hub.snapshot_download(source, allow_patterns=wanted))
 
 
-def convert(source: str | None, format_name: str, output: Path) -> None:
-    """With no source, the weights are random."""
+def convert(writer: gguf.GGUFWriter, source: str, format_name: str) -> None:
+    if format_name not in FORMATS:
+        raise ModelError(f"llama.cpp's llama-quantize makes {format_name} from f16")
     kind = gguf.GGMLQuantizationType[format_name.upper()]
-    pack = functools.partial(gguf.quantize, qtype=kind)
+    folder = fetch(source)
+    config = json.loads((folder / "config.json").read_bytes())
+    add_sizes(writer, config)
+    add_tokenizer(writer, folder, config["vocab_size"])
+    for name, values in stored_tensors(folder, config):
+        if values.ndim > 1:
+            writer.add_tensor(name, gguf.quantize(values, kind), raw_dtype=kind)
+        else:
+            writer.add_tensor(name, values)
+
+
+def write(options: argparse.Namespace, output: Path) -> None:
     partial = output.with_name(output.name + ".part")
     writer = gguf.GGUFWriter(partial, "llama")
-    if source is None:
-        add_sizes(writer, RANDOM_SHAPE)
-        add_made_up_tokenizer(writer, RANDOM_SHAPE["vocab_size"])
-        tensors = random_tensors(RANDOM_SHAPE, pack)
+    if options.random:
+        made_up.add_model(writer, made_up.SHAPES[options.random], options.format)
     else:
-        folder = fetch(source)
-        config = json.loads((folder / "config.json").read_bytes())
-        add_sizes(writer, config)
-        add_tokenizer(writer, folder, config["vocab_size"])
-        tensors = (
-            (name, pack(values) if values.ndim > 1 else values)
-            for name, values in stored_tensors(folder, config)
-        )
-    for name, values in tensors:
-        writer.add_tensor(name, values, raw_dtype=kind if values.ndim > 1 else None)
+        convert(writer, options.source, options.format)
     output.parent.mkdir(parents=True, exist_ok=True)
     writer.write_header_to_file()
     writer.write_kv_data_to_file()
@@ -240,16 +181,27 @@ def main() -> None:
     )
     sources.add_argument(
         "--random",
-        action="store_true",
-        help="random weights in the shape of Llama-3.2-1B, for --bench",
+        nargs="?",
+        const="1b",
+        choices=made_up.SHAPES,
+        type=str.lower,
+        help="random weights in the shape of Llama-3.2-1B or Llama-3-8B, for --bench",
     )
-    parser.add_argument("--format", choices=FORMATS, default="f16", type=str.lower)
+    parser.add_argument(
+        "--format",
+        choices=[*FORMATS, "q4_k_m"],
+        default="f16",
+        type=str.lower,
+        help="the last only with --random",
+    )
     parser.add_argument("-o", "--output", type=Path, help="default: NAME-FORMAT.gguf")
     options = parser.parse_args()
-    name = "random-1b" if options.random else Path(options.source).resolve().name
+    name = Path(options.source).resolve().name
+    if options.random:
+        name = f"random-{options.random}"
     output = options.output or Path(f"{name}-{options.format}.gguf")
     try:
-        convert(None if options.random else options.source, options.format, output)
+        write(options, output)
     except KeyError as error:
         sys.exit(f"cannot convert '{options.source}': its configuration lacks {error}")
     except (ModelError, OSError, ValueError, gguf.QuantError) as error:

@@ -26,13 +26,12 @@ extern "C" int LLVMFuzzerTestOneInput(const std::byte *data,
     return 0;
   }
   const Gguf file({data, size});
-  const Model model(file);
+  Model model(file);
+  model.joinProjections();
   volatile float sum = readEnds(model.embedding) + readEnds(model.classifier) +
                        model.finalNorm[model.width - 1];
   for (const Layer &layer : model.layers)
-    for (const Matrix &matrix :
-         {layer.query, layer.key, layer.value, layer.output, layer.gate,
-          layer.up, layer.down})
+    for (const Matrix &matrix : layer.matrices())
       sum = sum + readEnds(matrix);
   const Tokenizer tokenizer(file, model.vocabulary);
   Tokens tokens = tokenizer.encodeRaw("hello<|im_end|> wörld 1234\n\n");

@@ -12,7 +12,7 @@ import tiny
 
 path = Path(sys.argv[1])
 header = {"general.bytes": "mark"} | tiny.make_header("chatml", layers=1)
-tensors = tiny.make_tensors("q8_0", len(header["tokenizer.ggml.tokens"]), layers=1)
+tensors = tiny.make_tensors(["q8_0"], len(header["tokenizer.ggml.tokens"]), layers=1)
 # It becomes an empty array of bytes, each of which could take 8 in memory.
 sound = tiny.serialize(header, tensors).replace(
     struct.pack("<IQ", 8, 4) + b"mark", struct.pack("<IIQ", 9, 0, 0)

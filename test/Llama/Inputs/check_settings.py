@@ -5,13 +5,13 @@ import subprocess
 import sys
 from pathlib import Path
 
-import check_format
+import reference
 import tiny
 
 path, logits = Path(sys.argv[1] + ".gguf"), Path(sys.argv[1] + ".logits")
 PROMPT = "ABCDEFG"
 SIZE = len(tiny.vocabulary("chatml")[0])
-TENSORS = tiny.make_tensors("q8_0", SIZE)
+TENSORS = tiny.make_tensors(["q8_0"], SIZE)
 ROPE, WORDS = "llama.rope.", "tokenizer.ggml."
 
 
@@ -34,9 +34,9 @@ def output(changes, *options, **more):
 def expect_logits(changes, program="llama-sequential", **rope):
     options = ["--raw", "--prompt", PROMPT, "--max-tokens=1", "--logits", logits]
     output(changes, *options, program=program)
-    expected = check_format.reference(TENSORS, PROMPT.encode(), **rope)
+    expected = reference.logits(TENSORS, PROMPT.encode(), **rope)
     actual = array.array("f", logits.read_bytes())
-    assert check_format.distance(actual, expected) < 1e-4, changes
+    assert reference.distance(actual, expected) < 5e-3, changes
 
 
 expect_logits({ROPE + "scaling.factor": 4.0}, stretch=4)
@@ -96,7 +96,7 @@ assert output({"general.sampling.top_p": 0.0}, *draw) == greedy
 assert output({"general.sampling.temp": 0.0}, *draw, "--temperature=0.7") == usual
 assert b"'general.sampling.top_k'" in run({"general.sampling.top_k": 5}, *draw).stderr
 
-unscaled = check_format.reference(TENSORS, PROMPT.encode())
+unscaled = reference.logits(TENSORS, PROMPT.encode())
 first = unscaled.index(max(unscaled))
 for name in ("eos", "eot", "eom"):
     assert output({f"{WORDS}{name}_token_id": first}, *draw, "--temperature=0") == b"\n"

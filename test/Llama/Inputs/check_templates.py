@@ -9,7 +9,7 @@ from pathlib import Path
 import tiny
 
 TOKENS = tiny.vocabulary("llama3")[0]
-TENSORS = tiny.make_tensors("q8_0", len(TOKENS), layers=1)
+TENSORS = tiny.make_tensors(["q8_0"], len(TOKENS), layers=1)
 QUESTION = " Hé, you\u00a0\n"
 
 # Each follows the question, which is trimmed. Jinja2 gives the same.

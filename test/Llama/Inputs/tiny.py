@@ -1,16 +1,18 @@
 """Writes a tiny model with random weights. It shares no code with llama-tornado."""
 
 import argparse
+import itertools
 import json
 import random
 import struct
 from pathlib import Path
 
+import blocks
+
 WIDTH, HIDDEN, HEADS, KEY_HEADS, CONTEXT = 96, 256, 6, 2, 200
 HEAD = WIDTH // HEADS
 BASE, EPSILON = 5000.0, 2**-17
 FACTORS = [1, 1, 1, 1.5, 3, 8, 8, 8]
-FORMATS = {"f32": 0, "f16": 1, "q4_0": 2, "q4_1": 3, "q8_0": 8, "q6_k": 14}
 MERGES = ["l l", "h e", "he ll", "hell o", " w", "o r", "\n \n", "1 2", "12 3", "123 4"]
 CONTROLS = {
     "llama3": [
@@ -21,7 +23,13 @@ CONTROLS = {
     ],
     "chatml": ["<|endoftext|>", "<|im_start|>", "<|im_end|>"],
     "none": ["<|endoftext|>"],
+    "qwen": ["<|endoftext|>", "<|im_start|>", "<|im_end|>"],
+    "tekken": ["<s>", "</s>", "[INST]", "[/INST]"],
+    "mistral": ["<s>", "</s>", "[INST]", "[/INST]"],
 }
+PRE_TOKENIZERS = {"llama3": "llama-bpe", "qwen": "qwen2", "tekken": "tekken"}
+# SentencePiece's, from the highest score.
+PIECES = ["ll", "▁h", "el", "▁he", "▁hell", "▁hello", "▁▁", "▁", "h", "e", "l", "é"]
 TEMPLATE = """\
 {% if messages[0].role != 'system' %}
 <|im_start|>system
@@ -51,95 +59,80 @@ def vocabulary(chat):
     return tokens + [name.encode() for name in CONTROLS[chat]], merges
 
 
-def block(kind, rng):
-    """One block's bytes and the weights that they stand for."""
-    if kind in ("f32", "f16"):
-        weight = rng.randint(-200, 200) / 1024
-        return struct.pack("<f" if kind == "f32" else "<e", weight), [weight]
-    scale = rng.choice([-1, 1]) * rng.randint(8, 16) / 512
-    if kind in ("q4_0", "q4_1"):
-        data = rng.randbytes(16)
-        quants = [byte & 15 for byte in data] + [byte >> 4 for byte in data]
-        least = scale * (-8 if kind == "q4_0" else -rng.randint(5, 10))
-        head = struct.pack("<ee", scale, least)[: 2 if kind == "q4_0" else 4]
-        return head + data, [scale * q + least for q in quants]
-    if kind == "q8_0":
-        data, scale = rng.randbytes(32), scale / 16
-        quants = struct.unpack("32b", data)
-        return struct.pack("<e", scale) + data, [scale * q for q in quants]
-    data, scale, weights = rng.randbytes(208), scale / 256, []
-    for half in range(2):
-        lows, highs = data[64 * half :][:64], data[128 + 32 * half :][:32]
-        nibbles = [byte & 15 for byte in lows] + [byte >> 4 for byte in lows]
-        tops = [byte >> shift & 3 for shift in (0, 2, 4, 6) for byte in highs]
-        weights += [low + 16 * top - 32 for low, top in zip(nibbles, tops, strict=True)]
-    scales = struct.unpack("16b", data[192:])
-    weights = [scale * scales[i // 16] * q for i, q in enumerate(weights)]
-    return data + struct.pack("<e", scale), weights
-
-
-def make_tensors(kind, size, layers=2, tied=True):
+def make_tensors(kinds, size, layers=2, tied=True, family="llama"):
     """By name: the format's number, the bytes, and the rows of weights."""
-    rng = random.Random(1)
+    rng, turns = random.Random(1), itertools.cycle(kinds)
     tensors = {}
 
-    def matrix(name, rows, columns, kind=kind):
-        data, weights = b"", []
+    def matrix(name, rows, columns):
+        kind = next(k for k in turns if k not in blocks.LARGE or columns % 256 == 0)
+        data, weights = bytearray(), []
         while len(weights) < rows * columns:
-            more = block(kind, rng)
+            more = blocks.block(kind, rng)
             data += more[0]
             weights += more[1]
-        table = [weights[row * columns :][:columns] for row in range(rows)]
-        tensors[name + ".weight"] = FORMATS[kind], data, table
+        table = [weights[at : at + columns] for at in range(0, len(weights), columns)]
+        tensors[name + ".weight"] = blocks.FORMATS[kind], bytes(data), table
 
     def vector(name, values):
-        data = struct.pack(f"<{len(values)}f", *values)
-        tensors[name + ".weight"] = 0, data, [values]
+        tensors[name] = 0, struct.pack(f"<{len(values)}f", *values), [values]
 
-    def gains(name):
-        vector(name, [rng.randint(4, 12) / 8 for _ in range(WIDTH)])
+    def gains(name, length=WIDTH):
+        vector(name + ".weight", [rng.randint(4, 12) / 8 for _ in range(length)])
 
     matrix("token_embd", size, WIDTH)
     for layer in range(layers):
         gains(f"blk.{layer}.attn_norm")
         gains(f"blk.{layer}.ffn_norm")
-        for part, rows in {
-            "attn_q": WIDTH,
-            "attn_k": KEY_HEADS * HEAD,
-            "attn_v": KEY_HEADS * HEAD,
-            "attn_output": WIDTH,
-            "ffn_gate": HIDDEN,
-            "ffn_up": HIDDEN,
-        }.items():
-            matrix(f"blk.{layer}.{part}", rows, WIDTH)
-        mixed = ["q6_k", "q4_1"][layer % 2] if kind == "q4_0" else kind
-        matrix(f"blk.{layer}.ffn_down", WIDTH, HIDDEN, mixed)
+        for part, heads in {"q": HEADS, "k": KEY_HEADS, "v": KEY_HEADS}.items():
+            name, rows = f"blk.{layer}.attn_{part}", heads * HEAD
+            matrix(name, rows, WIDTH)
+            if family == "qwen2":
+                vector(name + ".bias", [rng.randint(-8, 8) / 8 for _ in range(rows)])
+            if family == "qwen3" and part != "v":
+                gains(name + "_norm", HEAD)
+        matrix(f"blk.{layer}.attn_output", WIDTH, HEADS * HEAD)
+        matrix(f"blk.{layer}.ffn_gate", HIDDEN, WIDTH)
+        matrix(f"blk.{layer}.ffn_up", HIDDEN, WIDTH)
+        matrix(f"blk.{layer}.ffn_down", WIDTH, HIDDEN)
     gains("output_norm")
     if not tied:
         matrix("output", size, WIDTH)
-    vector("rope_freqs", FACTORS)
+    vector("rope_freqs.weight", FACTORS)
     return tensors
 
 
-def make_header(chat, layers=2):
-    tokens, merges = vocabulary(chat)
-    ordinary = len(tokens) - len(CONTROLS[chat])
+def make_vocabulary(chat):
+    controls = CONTROLS[chat]
+    if chat == "mistral":
+        tokens = [f"<0x{byte:02X}>" for byte in range(256)] + PIECES + controls
+        types = [6] * 256 + [1] * len(PIECES)
+        own = {"model": "llama", "scores": [-1.0 * at for at in range(len(tokens))]}
+    else:
+        texts, merges = vocabulary(chat)
+        tokens, types = list(map(spell, texts)), [1] * (len(texts) - len(controls))
+        pre = PRE_TOKENIZERS.get(chat, "smollm")
+        own = {"model": "gpt2", "pre": pre, "merges": merges}
+    own |= {"tokens": tokens, "token_type": types + [3] * len(controls)}
+    own["bos_token_id"] = len(types)
+    if "</s>" in controls:
+        own["eos_token_id"] = tokens.index("</s>")
+    return {f"tokenizer.ggml.{key}": value for key, value in own.items()}
+
+
+def make_header(chat, layers=2, family="llama"):
     return {
-        "general.architecture": "llama",
-        "llama.block_count": layers,
-        "llama.context_length": CONTEXT,
-        "llama.embedding_length": WIDTH,
-        "llama.feed_forward_length": HIDDEN,
-        "llama.attention.head_count": HEADS,
-        "llama.attention.head_count_kv": KEY_HEADS,
-        "llama.attention.layer_norm_rms_epsilon": EPSILON,
-        "llama.rope.freq_base": BASE,
-        "tokenizer.ggml.model": "gpt2",
-        "tokenizer.ggml.pre": "llama-bpe" if chat == "llama3" else "smollm",
-        "tokenizer.ggml.tokens": [spell(token) for token in tokens],
-        "tokenizer.ggml.token_type": [1] * ordinary + [3] * len(CONTROLS[chat]),
-        "tokenizer.ggml.merges": merges,
-        "tokenizer.ggml.bos_token_id": ordinary,
+        "general.architecture": family,
+        f"{family}.block_count": layers,
+        f"{family}.context_length": CONTEXT,
+        f"{family}.embedding_length": WIDTH,
+        f"{family}.feed_forward_length": HIDDEN,
+        f"{family}.attention.head_count": HEADS,
+        f"{family}.attention.head_count_kv": KEY_HEADS,
+        f"{family}.attention.key_length": HEAD,
+        f"{family}.attention.layer_norm_rms_epsilon": EPSILON,
+        f"{family}.rope.freq_base": BASE,
+        **make_vocabulary(chat),
         "tokenizer.chat_template": TEMPLATE if chat == "chatml" else "",
     }
 
@@ -187,7 +180,7 @@ def main():
     size = len(header["tokenizer.ggml.tokens"])
     if options.set:
         header[options.set[0]] = json.loads(options.set[1])
-    tensors = make_tensors(options.format, size, options.layers)
+    tensors = make_tensors([options.format], size, options.layers)
     if options.nan:
         kind, data, table = tensors["output_norm.weight"]
         tensors["output_norm.weight"] = kind, b"\xff" * 4 + data[4:], table
