@@ -190,6 +190,29 @@ bool Inspector::canSurveyRows() const {
   return !hasRows || (followsData && !holds<ScanOp>(analysis.scope));
 }
 
+/// Whether it is `a + b * counter`, where the two may come from data, as the
+/// start of a gathered row does.
+static bool growsEvenly(const AccessAnalysis &analysis, Value value,
+                        unsigned counter, unsigned depth = 8) {
+  if (!analysis.variesWith(value, counter) ||
+      analysis.linearizer.counterNumber(value) == counter)
+    return true;
+  Operation *op = value.getDefiningOp();
+  if (!op || depth == 0)
+    return false;
+  auto isFixed = [&](unsigned operand) {
+    return !analysis.variesWith(op->getOperand(operand), counter);
+  };
+  const bool isLinear =
+      isa<arith::AddIOp, arith::SubIOp, arith::TruncIOp>(op) ||
+      (isa<arith::MulIOp, arith::ShLIOp>(op) && isFixed(1)) ||
+      (isa<arith::MulIOp>(op) && isFixed(0));
+  const bool isExact = isa<arith::ExtSIOp>(op) || (isLinear && cannotWrap(op));
+  return isExact && llvm::all_of(op->getOperands(), [&](Value operand) {
+           return growsEvenly(analysis, operand, counter, depth - 1);
+         });
+}
+
 unsigned Inspector::findEvenDimensions() const {
   if (kept.empty() ||
       llvm::any_of(kept, llvm::IsaPred<StoreOp, TrapOp, ScanOp>))
@@ -210,7 +233,9 @@ unsigned Inspector::findEvenDimensions() const {
       if (!notes(access) || !(varies(access.buffer) || varies(access.offset)))
         return false;
       const auto linear = linearizer.linearize(access.offset);
-      return varies(access.buffer) || !linear || linear->mayWrap;
+      return varies(access.buffer) ||
+             ((!linear || linear->mayWrap) &&
+              !growsEvenly(analysis, access.offset, dimension));
     };
     if (llvm::none_of(kept, isSteered) &&
         llvm::none_of(analysis.accesses, isUneven))

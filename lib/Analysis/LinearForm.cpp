@@ -107,6 +107,11 @@ bool LinearForm::isAffine() const {
 ConstantIntRanges rangeOf(Value value, unsigned depth) {
   ConstantIntRanges range =
       ConstantIntRanges::maxRange(value.getType().getIntOrFloatBitWidth());
+  if (auto branch = value.getDefiningOp<scf::IfOp>(); branch && depth) {
+    const unsigned number = cast<OpResult>(value).getResultNumber();
+    return rangeOf(branch.thenYield().getOperand(number), depth - 1)
+        .rangeUnion(rangeOf(branch.elseYield().getOperand(number), depth - 1));
+  }
   auto op = value.getDefiningOp<InferIntRangeInterface>();
   if (op && depth &&
       llvm::all_of(op->getOperandTypes(), llvm::IsaPred<IntegerType>))
@@ -142,7 +147,7 @@ static unsigned bitsOf(Value value) {
   return value.getType().getIntOrFloatBitWidth();
 }
 
-static bool cannotWrap(Operation *op) {
+bool cannotWrap(Operation *op) {
   auto flagged = dyn_cast<arith::ArithIntegerOverflowFlagsInterface>(op);
   return bitsOf(op->getResult(0)) == 64 ||
          (flagged && flagged.hasNoSignedWrap());

@@ -231,9 +231,11 @@ bool fits(Value value, Format format) {
     return rangeOf(op->getOperand(0)).umax().ule(most);
   if (format == Format::F16)
     return isa_and_nonnull<arith::ExtFOp>(op);
-  auto shift = isa_and_nonnull<arith::BitcastOp>(op)
-                   ? op->getOperand(0).getDefiningOp<arith::ShLIOp>()
-                   : nullptr;
+  if (!isa_and_nonnull<arith::BitcastOp>(op))
+    return false;
+  if (auto mask = op->getOperand(0).getDefiningOp<arith::AndIOp>())
+    return (constantOf(mask.getRhs()).value_or(1) & 0xffff) == 0;
+  auto shift = op->getOperand(0).getDefiningOp<arith::ShLIOp>();
   return shift && constantOf(shift.getRhs()) == 16;
 }
 

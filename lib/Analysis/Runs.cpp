@@ -19,10 +19,9 @@ struct Variation {
   bool isNone() const { return bits == 0; }
 };
 
-bool cannotWrap(Operation *op) {
-  auto flagged = dyn_cast<arith::ArithIntegerOverflowFlagsInterface>(op);
-  return op->getResult(0).getType().isInteger(64) ||
-         (flagged && flagged.hasNoSignedWrap());
+/// It stays in the cache, in whatever order it is read.
+bool isInSmallTable(LoadOp load) {
+  return rangeOf(load.getOffset()).umax().ult(4096);
 }
 
 class RunFinder {
@@ -45,7 +44,7 @@ public:
         const Variation offset = variationOf(load.getOffset());
         if (offset.stride == byteWidth(load.getType()))
           run.contiguous.push_back({&op, pieceOf(&op)});
-        isScattered |= !offset.stride;
+        isScattered |= !offset.stride && !isInSmallTable(load);
       }
     }
     if (isScattered && !run.dividends.empty())
@@ -53,7 +52,7 @@ public:
     // Only addresses are worth a condition on where runs start.
     addsDividends = false;
     for (Operation &op : loop.getBody()->without_terminator())
-      if (op.getNumResults() == 1 && variationOf(op.getResult(0)).isNone())
+      if (op.getNumResults() && variationOf(op.getResult(0)).isNone())
         run.shared.push_back(&op);
     return std::move(run);
   }
@@ -107,11 +106,26 @@ private:
     return known[value] = variation;
   }
 
+  bool isSameInAllSteps(scf::IfOp branch) {
+    if (hasEffect(branch) || !variationOf(branch.getCondition()).isNone())
+      return false;
+    return llvm::all_of(branch->getRegions(), [&](Region &region) {
+      return llvm::all_of(region.getOps(), [&](Operation &op) {
+        return llvm::all_of(
+            isa<scf::YieldOp>(op) ? ValueRange(op.getOperands())
+                                  : ValueRange(op.getResults()),
+            [&](Value value) { return variationOf(value).isNone(); });
+      });
+    });
+  }
+
   Variation derive(Value value) {
     if (const auto linear = linearizer.linearize(value);
         linear && !linear->mayWrap && strideOf(*linear).value_or(0))
       return {strideOf(*linear)};
     Operation *op = value.getDefiningOp();
+    if (auto branch = dyn_cast_or_null<scf::IfOp>(op))
+      return isSameInAllSteps(branch) ? Variation::none() : Variation{};
     if (!op || op->getNumRegions() || hasOwnEffect(op))
       return {};
     if (auto load = dyn_cast<LoadOp>(op); load && !isConstant(load.getBuffer()))

@@ -4,16 +4,13 @@
 #include "Drivers/Host/Process.h"
 #include "Drivers/Registry.h"
 #include "Launch/PreparedLaunch.h"
+#include "Support/Bytes.h"
 
 namespace tornado {
 
 using detail::Intent;
 
 static thread_local unsigned openCalls = 0;
-
-static Range rangeOf(detail::Bytes bytes) {
-  return {hostAddress(bytes.data), hostAddress(bytes.data) + bytes.size};
-}
 
 bool NativeCall::isUnderWay() { return openCalls; }
 

@@ -296,7 +296,7 @@ void ExecutionResult::fetch(
                                 : "transferToHost: no execution gave this "
                                   "result; use one from execute()");
   std::vector<Range> ranges;
-  std::ranges::transform(buffers, std::back_inserter(ranges), detail::rangeOf);
+  std::ranges::transform(buffers, std::back_inserter(ranges), rangeOf);
   PlanLock(std::move(own))->fetch(ranges);
 }
 

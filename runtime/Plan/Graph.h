@@ -1,7 +1,7 @@
 #ifndef TORNADO_RUNTIME_PLAN_GRAPH_H
 #define TORNADO_RUNTIME_PLAN_GRAPH_H
 
-#include "Support/Range.h"
+#include "Support/Bytes.h"
 #include "tornado/TaskGraph.h"
 
 #include <set>
@@ -29,10 +29,6 @@ struct Graph {
   std::vector<Directive> directives = {};
   std::set<std::string> taskIds = {};
 };
-
-inline Range rangeOf(Bytes bytes) {
-  return {hostAddress(bytes.data), hostAddress(bytes.data) + bytes.size};
-}
 
 } // namespace tornado::detail
 

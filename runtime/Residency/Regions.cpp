@@ -1,10 +1,8 @@
 #include "Residency/Regions.h"
 
-namespace tornado {
+#include "Support/Bytes.h"
 
-static Range rangeOf(detail::Bytes bytes) {
-  return {hostAddress(bytes.data), hostAddress(bytes.data) + bytes.size};
-}
+namespace tornado {
 
 void Regions::add(const detail::NamedBuffer &array) {
   pins.push_back({&array, array});

@@ -2,9 +2,14 @@
 // RUN: env TORNADO_VARIANT=0 POCL_WORK_GROUP_METHOD=loops POCL_EXTRA_BUILD_FLAGS=-cl-opt-disable \
 // RUN:   %check %s --modes discrete,cpu -- -rtlib=compiler-rt -unwindlib=libgcc
 // RUN: env TORNADO_VARIANT=0 OCLGRIND_LOCAL_MEM_SIZE=232448 %check %s --modes oclgrind \
-// RUN:   --kernels tensor,tensor_columns,tensor_rows -- -DSMALL
+// RUN:   --kernels tensor,tensor_columns,tensor_rows -- -DSMALL=double
+// RUN: env TORNADO_VARIANT=1 OCLGRIND_LOCAL_MEM_SIZE=232448 %check %s --modes oclgrind \
+// RUN:   --kernels small_tensor,small_tensor_columns,small_tensor_rows \
+// RUN:   -- -DSMALL=__bf16 -rtlib=compiler-rt -unwindlib=libgcc
 
 #include "Inputs/Data.h"
+
+#include <type_traits>
 
 /// Row lengths that are odd leave most rows misaligned.
 template <typename Left, typename Right, typename Sum>
@@ -70,7 +75,8 @@ template <typename Left, typename Right, typename Sum>
 
 int main() {
 #ifdef SMALL
-  byRows<double, double, double>(19, 35, 21, -9, 9);
+  byRows<SMALL, SMALL, std::conditional_t<sizeof(SMALL) == 8, double, float>>(
+      19, 35, 21, -9, 9);
 #else
   byRows<_Float16, _Float16, float>(131, 259, 333, -9, 9);
   byRows<_Float16, _Float16, float>(17, 16, 64, -9, 9);

@@ -1,7 +1,7 @@
 // Host loops over columns move neither the rest of the grid, nor more than
 // once. Many columns move the grid as a whole.
-// RUN: %check %s --modes discrete,oclgrind --opt 1 --opt 2 --launches 13 \
-// RUN:   --max-bytes 2000000
+// RUN: %check %s --modes discrete --opt 1 --launches 13 --max-bytes 2000000
+// RUN: %check %s --modes discrete,oclgrind --launches 13 --max-bytes 2000000
 
 #include <cstdio>
 #include <vector>

@@ -74,6 +74,9 @@ struct LinearValue {
 /// What an integer can be, judging by the last few operations that make it.
 mlir::ConstantIntRanges rangeOf(mlir::Value value, unsigned depth = 6);
 
+/// Whether integer arithmetic is taken to give the exact signed result.
+bool cannotWrap(mlir::Operation *op);
+
 /// Numbers the counters under a loop or nest, and linearises values in it.
 class Linearizer {
 public:

@@ -38,6 +38,9 @@ void lowerMma(Builder &builder, MmaOp mma, mlir::ValueRange operands,
 void awaitWarpGroup(Builder &builder, mlir::Value sums, mlir::Type type,
                     unsigned count);
 
+/// It must precede LLVM's optimiser, which spells bytes in many ways.
+void convertBytesByAdding(llvm::Function &function);
+
 /// These avoid faults of NVIDIA's assembler. They must follow LLVM's optimiser.
 void narrowHighWords(llvm::Function &function);
 void hideNegations(llvm::Function &function);

@@ -158,6 +158,8 @@ FailureOr<std::string> compileToPtx(mlir::ModuleOp kernels,
   if (findUnresolved(*module) &&
       failed(linkMathLibrary(*module, libraryPath, location)))
     return failure();
+  for (Function &function : *module)
+    ptx::convertBytesByAdding(function);
   optimize(*module, *machine);
   for (Function &function : *module)
     if (!function.isDeclaration()) {

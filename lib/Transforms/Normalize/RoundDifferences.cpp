@@ -5,6 +5,7 @@
 //   a * a - b * b   ==>   rounded(a * a) - rounded(b * b)
 
 #include "tornado/Analysis/Flow.h"
+#include "tornado/Analysis/LinearForm.h"
 #include "tornado/Transforms/Passes.h"
 
 using namespace mlir;
@@ -40,8 +41,34 @@ bool isRunningSum(Value value, NestOp nest, unsigned depth = 8) {
          });
 }
 
+/// How many significant bits a product of halves and small integers can have.
+/// Such a product neither overflows nor underflows while it has few enough.
+unsigned bitsOf(Value value, unsigned depth = 4) {
+  constexpr unsigned many = 64;
+  Operation *op = value.getDefiningOp();
+  if (!op || depth == 0 || !value.getType().isF32())
+    return many;
+  if (isa<arith::NegFOp>(op))
+    return bitsOf(op->getOperand(0), depth - 1);
+  if (isa<arith::MulFOp>(op))
+    return bitsOf(op->getOperand(0), depth - 1) +
+           bitsOf(op->getOperand(1), depth - 1);
+  if (isa<arith::ExtFOp>(op) && op->getOperand(0).getType().isF16())
+    return 11;
+  if (!isa<arith::SIToFPOp, arith::UIToFPOp>(op))
+    return many;
+  const ConstantIntRanges range = rangeOf(op->getOperand(0));
+  return isa<arith::UIToFPOp>(op)
+             ? range.umax().getActiveBits()
+             : std::max(range.smin().abs().getActiveBits(),
+                        range.smax().abs().getActiveBits());
+}
+
 void roundProducts(Value value) {
   Operation *op = value.getDefiningOp();
+  // An exact product has nothing to round.
+  if (bitsOf(value) <= 24)
+    return;
   if (isa_and_nonnull<arith::MulFOp>(op))
     mark(op, roundedAttrName);
   else if (isa_and_nonnull<arith::NegFOp, arith::ExtFOp>(op))

@@ -8,20 +8,14 @@ using namespace mlir;
 namespace tornado {
 namespace {
 
-struct Shape {
-  Layout layout;
-  int depth, stages;
-  /// Hundredths of an operation for each product.
-  std::int64_t rate;
-};
-
 /// The sums take half of a thread's registers. A loop with results may not have
 /// small groups, since one kernel finishes those of all its schedules.
-Shape shapeFor(Format format, const SumOfProducts &product, bool mayBeSmall) {
+TileShape shapeFor(Format format, const SumOfProducts &product,
+                   bool mayBeSmall) {
   const int width = Packing(format).width;
   if (format == Format::F64)
-    return mayBeSmall ? Shape{{{128, 64}, {8, 16}, {2, 1}, 4}, 16, 4, 105}
-                      : Shape{{{128, 128}, {8, 32}, {2, 1}, 4}, 16, 3, 115};
+    return mayBeSmall ? TileShape{{{128, 64}, {8, 16}, {2, 1}, 4}, 16, 4, 105}
+                      : TileShape{{{128, 128}, {8, 32}, {2, 1}, 4}, 16, 3, 115};
   if (format != Format::Plain32)
     return {{{256, 128}, {4, 64}, {4, 1}, 4}, 128 / width, 4, 4 * width};
   // A side with a single dimension, such as a layer's channels, is often short.
@@ -77,12 +71,25 @@ void Selector::offerPacked() {
   std::array<Format, 2> formats = narrow.value_or(std::array{wide, wide});
   if (forCpu)
     formats.fill(product->type().isF64() ? Format::Plain64 : Format::Plain32);
+  if (forCpu)
+    return offerPacked("packed", *product, formats, {{{64, 192}}, 4, 1, 0});
+  TileShape shape = shapeFor(formats[0], *product, !results.slots);
+  offerPacked(formats[0] < Format::Plain32 ? "tensor" : "packed", *product,
+              formats, shape);
+  // Half the columns, for a product that would leave multiprocessors idle.
+  if (Packing(formats[0]).width == 2 && effort != Effort::Lean) {
+    shape.layout.tile[0] /= 2;
+    shape.rate += shape.rate / 4;
+    offerPacked("small_tensor", *product, formats, shape);
+  }
+}
+
+void Selector::offerPacked(StringRef name, const SumOfProducts &product,
+                           std::array<Format, 2> formats,
+                           const TileShape &shape) {
   const bool hasTensorCores = formats[0] < Format::Plain32;
-  const auto [layout, depth, stages, rate] =
-      forCpu ? Shape{{{64, 192}}, 4, 1, 0}
-             : shapeFor(formats[0], *product, !results.slots);
-  Offer &made = offer(hasTensorCores ? "tensor" : "packed",
-                      describe(formats[0], layout), boxed);
+  const auto &[layout, depth, stages, rate] = shape;
+  Offer &made = offer(name, describe(formats[0], layout), boxed);
   made.needsDisjoint = made.competes = true;
   made.plan.packs = {static_cast<int>(formats[0]),
                      static_cast<int>(formats[1])};
@@ -97,10 +104,10 @@ void Selector::offerPacked() {
     // A driver may take a little for itself.
     made.localBytes +=
         stages * depth * width * (layout.tile[0] + layout.tile[1]) + 1024;
-    if (product->dimensions[0].size() == 1)
+    if (product.dimensions[0].size() == 1)
       markAdjacentStores(made);
   }
-  requireSpans(made, *product);
+  requireSpans(made, product);
 
   // Each size is held below the limit first, so that no product overflows.
   auto multiply = [&](Formula &total, Formula count) {
@@ -113,11 +120,11 @@ void Selector::offerPacked() {
       multiply(total, boxedModel.count(dimension));
     return total;
   };
-  const Formula columns = totalOf(product->dimensions[0]),
-                rows = totalOf(product->dimensions[1]),
-                batch = totalOf(product->batch);
-  Formula steps(host, host.i64(std::ssize(product->terms)));
-  for (const scf::ForOp loop : product->loops)
+  const Formula columns = totalOf(product.dimensions[0]),
+                rows = totalOf(product.dimensions[1]),
+                batch = totalOf(product.batch);
+  Formula steps(host, host.i64(std::ssize(product.terms)));
+  for (const scf::ForOp loop : product.loops)
     multiply(steps, boxedModel.tripsOf(loop));
   const Formula across = ceilDiv(columns, layout.tile[0]),
                 down = ceilDiv(rows, layout.tile[1]),

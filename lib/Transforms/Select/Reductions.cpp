@@ -191,7 +191,7 @@ void Selector::offerCooperation() {
   // As in the product of a matrix and a vector.
   const SharedLoop *sum = soleSum(*cooperation, analysis);
   if (sum && effort != Effort::Lean && !cooperation->interleaves &&
-      cooperation->loops.size() == 1 && countOperations(sum->loop) <= 64 &&
+      cooperation->loops.size() == 1 && countOperations(sum->loop) <= 128 &&
       !holds<TrapOp, AllocaOp>(nest) &&
       llvm::any_of(sum->contiguous, [&](Operation *access) {
         return !analysis.variesWith(offsetOf(access), order[0]) &&

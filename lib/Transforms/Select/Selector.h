@@ -40,6 +40,14 @@ struct Offer {
   bool competes = false;
 };
 
+/// Of a product from packed operands.
+struct TileShape {
+  Layout layout;
+  int depth, stages;
+  /// Hundredths of an operation for each product.
+  std::int64_t rate;
+};
+
 class Selector {
 public:
   /// `boxed` is the nest with its reduction loop widened to a fixed count, or
@@ -79,6 +87,8 @@ private:
 
   // Products.cpp
   void offerPacked();
+  void offerPacked(llvm::StringRef name, const SumOfProducts &product,
+                   std::array<Format, 2> formats, const TileShape &shape);
   void requireSpans(Offer &offer, const SumOfProducts &product);
 
   // Reductions.cpp

@@ -3,6 +3,7 @@
 // has for its array. What it gets there by mistake is masked or never used.
 
 #include "Packed.h"
+#include "Runs.h"
 
 #include "tornado/Transforms/Utils/Evaluate.h"
 #include "tornado/Transforms/Utils/Vectors.h"
@@ -228,9 +229,11 @@ private:
       storeVector(builder, elements, operand.buffer, offset);
     };
     const ValueSet slice = backwardSlice(term.sides[side].factors, nest);
+    if (const std::optional<Run> run = findBlocks(slice))
+      return packFromBlocks(term, *run, rows[0], first, offset, singly);
     const auto loads =
         llvm::filter_to_vector(product.contiguous, [&](LoadOp load) {
-          return slice.contains(load) && byteWidth(load.getType()) < 4;
+          return slice.contains(load) && byteWidth(load.getType()) <= 4;
         });
     if (pieceSteps == 1 || loads.empty())
       return singly();
@@ -261,8 +264,58 @@ private:
         singly);
   }
 
+  /// The part of a run that an operand needs, if it is read from packed blocks.
+  std::optional<Run> findBlocks(const ValueSet &slice) const {
+    if (pieceSteps == 1 || product.loops.size() > 1 || product.isMasked() ||
+        product.loops[0]->getParentOp() != nest)
+      return std::nullopt;
+    const std::optional<SharedLoop> shared = findSharedLoop(product.loops[0]);
+    Run run = shared ? findRun(*shared, pieceSteps) : Run();
+    auto isSpare = [&](Operation *op) {
+      return llvm::none_of(op->getResults(),
+                           [&](Value value) { return slice.contains(value); });
+    };
+    llvm::erase_if(run.shared, isSpare);
+    llvm::erase_if(run.contiguous,
+                   [&](Run::Contiguous one) { return isSpare(one.access); });
+    const bool divides =
+        !run.dividends.empty() &&
+        llvm::all_of(run.dividends, [&](const Run::Dividend &dividend) {
+          return slice.contains(dividend.value);
+        });
+    if (std::cmp_not_equal(run.lanes, pieceSteps) || !divides ||
+        llvm::all_of(run.contiguous, [&](Run::Contiguous one) {
+          return llvm::is_contained(shared->contiguous, one.access);
+        }))
+      return std::nullopt;
+    return run;
+  }
+
+  void packFromBlocks(const Term &term, const Run &run, IRMapping row,
+                      Value first, Value offset, function_ref<void()> singly) {
+    scf::ForOp loop = product.loops[0];
+    for (const Value value : backwardSlice(term.sides[side].factors, nest))
+      if (isInvariant(value, loop))
+        evaluate(builder, value, row, nest);
+    RunEmitter emitter(builder, loop, run, row, /*forCpu=*/false);
+    const Value steps = builder.narrow(operand.steps);
+    builder.ifThen(
+        builder.bitAnd(builder.equal(emitter.findHead(steps), builder.i32(0)),
+                       builder.less(builder.add(first, pieceSteps - 1), steps)),
+        [&] {
+          storeVector(builder,
+                      llvm::map_to_vector(emitter.start(first),
+                                          [&](const IRMapping &step) {
+                                            return compute(term, step);
+                                          }),
+                      operand.buffer, offset);
+        },
+        singly);
+  }
+
   unsigned bytesOf(LoadOp load) const {
-    return std::min(loadBytes, pieceSteps * byteWidth(load.getType()));
+    const unsigned width = byteWidth(load.getType());
+    return std::min(width < 4 ? loadBytes : vectorBytes, pieceSteps * width);
   }
 
   SmallVector<Value> computeRun(const Term &term, const IRMapping &start,

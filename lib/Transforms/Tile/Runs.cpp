@@ -77,29 +77,49 @@ Value RunEmitter::findHead(Value count) {
       "head");
 }
 
-void RunEmitter::load(const Run::Contiguous &contiguous, Lanes &lanes) {
+void RunEmitter::load(const Run::Contiguous &contiguous, Lanes &lanes,
+                      Bytewise &bytewise) {
   auto load = cast<LoadOp>(contiguous.access);
-  const Value offset = evaluate(builder, load.getOffset(), lanes[0], loop);
+  const Value buffer = outside.lookupOrDefault(load.getBuffer()),
+              offset = evaluate(builder, load.getOffset(), lanes[0], loop);
   const unsigned piece = pieceOf(contiguous);
+  if (load.getType().isInteger(8) && piece > 1 && run.lanes >= 4)
+    return bytewise.load(load, buffer, offset, piece);
   for (unsigned first = 0; first < run.lanes; first += piece)
-    for (auto [index, element] : llvm::enumerate(loadVector(
-             builder, load.getType(), outside.lookupOrDefault(load.getBuffer()),
-             builder.add(offset, first * widthOf(load)), piece)))
+    for (auto [index, element] : llvm::enumerate(
+             loadVector(builder, load.getType(), buffer,
+                        builder.add(offset, first * widthOf(load)), piece)))
       lanes[first + index].map(load.getResult(), element);
 }
 
 RunEmitter::Lanes RunEmitter::start(Value first) {
   Lanes lanes;
+  first = builder.resize(first, builder.getI64Type(), /*isSigned=*/false);
   for (const unsigned index : llvm::seq(run.lanes))
     lanes.push_back(mappingAt(builder.add(first, index)));
-  for (Operation *op : run.shared) {
-    const Value value = evaluate(builder, op->getResult(0), lanes[0], loop);
-    for (IRMapping &lane : lanes)
-      lane.map(op->getResult(0), value);
-  }
+  Bytewise bytewise(builder, lanes);
+  auto share = [&](Operation *op) {
+    for (const Value result : op->getResults()) {
+      const Value value = evaluate(builder, result, lanes[0], loop);
+      for (IRMapping &lane : lanes)
+        lane.map(result, value);
+    }
+  };
+  // Loads come before any branch, so that they wait together.
+  llvm::for_each(llvm::make_filter_range(run.shared, llvm::IsaPred<LoadOp>),
+                 share);
   for (const Run::Contiguous &contiguous : run.contiguous)
     if (isa<LoadOp>(contiguous.access))
-      load(contiguous, lanes);
+      load(contiguous, lanes, bytewise);
+  llvm::for_each(run.shared, share);
+  for (Operation &op : *loop.getBody())
+    bytewise.follow(op, [&](Value value) {
+      // A packer has no values for the other operand.
+      return isInvariant(value, loop->getParentOfType<NestOp>()) ||
+             (lanes[0].contains(value) &&
+              (isInvariant(value, loop) ||
+               llvm::is_contained(run.shared, value.getDefiningOp())));
+    });
   return lanes;
 }
 

@@ -4,6 +4,7 @@
 #ifndef TORNADO_LIB_TRANSFORMS_TILE_RUNS_H
 #define TORNADO_LIB_TRANSFORMS_TILE_RUNS_H
 
+#include "Bytewise.h"
 #include "tornado/Analysis/Runs.h"
 
 #include "mlir/IR/IRMapping.h"
@@ -34,7 +35,8 @@ private:
   mlir::IRMapping mappingAt(mlir::Value step);
   mlir::Value addressAt(mlir::Operation *access, mlir::Value step);
   unsigned pieceOf(const Run::Contiguous &contiguous) const;
-  void load(const Run::Contiguous &contiguous, Lanes &lanes);
+  void load(const Run::Contiguous &contiguous, Lanes &lanes,
+            Bytewise &bytewise);
 
   Builder &builder;
   mlir::scf::ForOp loop;

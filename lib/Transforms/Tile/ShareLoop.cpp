@@ -155,7 +155,10 @@ private:
     if (!isUniform || !plan.vectorLoops ||
         std::cmp_greater(countOperations(loop), 128 * plan.jam))
       return {};
-    const Run longest = findRun(shared, 8);
+    // The steps of a packed block share more than their loads.
+    Run longest = findRun(shared, 16);
+    if (longest.dividends.empty())
+      longest = findRun(shared, 8);
     unsigned lanes = 1;
     for (const Run::Contiguous &contiguous : longest.contiguous)
       lanes = std::max(lanes,

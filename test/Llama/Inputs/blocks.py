@@ -47,7 +47,9 @@ def grouped_block(kind, rng, scale):
     tops = [byte >> group & 1 for group in range(8) for byte in highs or bytes(32)]
     quants = [q + 16 * top for q, top in zip(nibbles(lows, 32), tops, strict=True)]
     scales, offsets = ([rng.randrange(64) for _ in range(8)] for _ in range(2))
-    packed = [own[i] | own[i + 4] >> 4 << 6 for own in (scales, offsets) for i in range(4)]
+    packed = [
+        own[i] | own[i + 4] >> 4 << 6 for own in (scales, offsets) for i in range(4)
+    ]
     packed += [scales[i] & 15 | (offsets[i] & 15) << 4 for i in range(4, 8)]
     unit, shift = scale / (128 if highs else 64), scale / 8
     return halves(unit, shift) + bytes(packed) + highs + lows, [

@@ -51,7 +51,9 @@ def run_layer(weights, streams, first, rope):
     keys, values = [], []
     for position, x in enumerate(streams):
         y = normalize(x, weights["attn_norm"])
-        keys.append([rotate(k, position, **rope) for k in project(weights, "attn_k", y)])
+        keys.append(
+            [rotate(k, position, **rope) for k in project(weights, "attn_k", y)]
+        )
         values.append(project(weights, "attn_v", y))
         if position < first:
             continue
