@@ -7,6 +7,14 @@ namespace llama {
 
 using std::size_t;
 
+static void addBiases(const Layer &layer, Batch &batch) {
+  const size_t width = layer.biases.size();
+  [[tornado::parallel]]
+  for (size_t t = 0; t < batch.count; ++t) [[tornado::parallel]]
+    for (size_t i = 0; i < width; ++i)
+      batch.projected[t * width + i] += layer.biases[i];
+}
+
 /// Scales each head of the queries and keys to a mean square of one, and then
 /// by its gains.
 static void normalizeHeads(const Model &model, const Layer &layer,
@@ -28,40 +36,37 @@ static void normalizeHeads(const Model &model, const Layer &layer,
 
 /// Turns each pair of a query's or key's elements by an angle that tells the
 /// position. A pair ends up side by side, which changes no match.
-static void place(const Model &model, const Layer &layer, Cache &cache,
-                  Batch &batch) {
+static void place(const Model &model, Cache &cache, Batch &batch) {
   const size_t width = model.headWidth, pitch = model.projectedWidth();
-  const size_t heads = model.heads, keyHeads = model.keyHeads;
+  const size_t heads = model.heads, keyHeads = model.keyHeads,
+               group = heads / keyHeads;
   const size_t step = model.turnsHalves ? 1 : 2,
                gap = model.turnsHalves ? width / 2 : 1;
   Half *keys = &cache.keys[batch.position * keyHeads * width],
-       *values = &cache.values[batch.position * keyHeads * width];
+       *values = &cache.values[batch.position];
   [[tornado::parallel]]
   for (size_t t = 0; t < batch.count; ++t) [[tornado::parallel]]
-    for (size_t head = 0; head < heads; ++head) [[tornado::parallel]]
-      for (size_t pair = 0; pair < width / 2; ++pair) {
-        const float angle = (batch.position + t) * model.frequencies[pair];
-        const float cos = std::cos(angle), sin = std::sin(angle);
-        auto element = [&](size_t at) {
-          return batch.projected[t * pitch + at] + layer.biases[at];
-        };
-        auto turn = [&](Half *out, size_t source) {
-          const float x = element(source * width + pair * step),
-                      y = element(source * width + pair * step + gap);
-          out[2 * pair] = static_cast<Half>(x * cos - y * sin);
-          out[2 * pair + 1] = static_cast<Half>(x * sin + y * cos);
-        };
-        turn(&batch.queries[(t * heads + head) * width], head);
-        if (head < keyHeads) {
-          const size_t row = (t * keyHeads + head) * width,
-                       source = (heads + keyHeads + head) * width;
-          turn(&keys[row], heads + head);
-          values[row + 2 * pair] =
-              static_cast<Half>(element(source + 2 * pair));
-          values[row + 2 * pair + 1] =
-              static_cast<Half>(element(source + 2 * pair + 1));
+    for (size_t head = 0; head < keyHeads; ++head) [[tornado::parallel]]
+      for (size_t pair = 0; pair < width / 2; ++pair) [[tornado::parallel]]
+        for (size_t side = 0; side < 2; ++side) {
+          const float angle = (batch.position + t) * model.frequencies[pair];
+          const float cos = std::cos(angle), sin = std::sin(angle);
+          const float *row = &batch.projected[t * pitch];
+          auto turned = [&](size_t source) {
+            const float x = row[source * width + pair * step],
+                        y = row[source * width + pair * step + gap];
+            return static_cast<Half>(side ? x * sin + y * cos
+                                          : x * cos - y * sin);
+          };
+          const size_t i = 2 * pair + side, at = head * width + i;
+          keys[t * keyHeads * width + at] = turned(heads + head);
+          values[at * cache.room + t] =
+              static_cast<Half>(row[(heads + keyHeads) * width + at]);
+          for (size_t member = 0; member < group; ++member) {
+            const size_t own = head * group + member;
+            batch.queries[(t * heads + own) * width + i] = turned(own);
+          }
         }
-      }
 }
 
 /// The odds are left undivided, since halves are too coarse for small shares.
@@ -115,20 +120,19 @@ static void mixSome(const Model &model, const Cache &cache, Batch &batch,
           float sum = 0;
           for (size_t past = 0; past < seen; ++past)
             sum += float{batch.odds[row * seen + past]} *
-                   float{cache.values[past * pitch + head * width + i]};
+                   float{cache.values[(head * width + i) * cache.room + past]};
           mixed[row * width + i] = sum / batch.totals[row];
         }
 }
 
 void mixValues(const Model &model, const Layer &layer, Cache &cache,
                Batch &batch) {
+  if (!layer.biases.empty())
+    addBiases(layer, batch);
   if (!layer.headGains.empty())
     normalizeHeads(model, layer, batch);
-  place(model, layer, cache, batch);
-  // Rounded up, so that the loops keep their sizes from token to token.
-  const size_t seen =
-      std::min((batch.position + batch.count + 63) / 64 * 64,
-               cache.keys.size() / (model.keyHeads * model.headWidth));
+  place(model, cache, batch);
+  const size_t seen = Cache::roundUp(batch.position + batch.count);
   const size_t most = batch.scores.size() / (model.heads * seen);
   for (size_t first = 0; first < batch.count; first += most)
     mixSome(model, cache, batch, first, std::min(most, batch.count - first),

@@ -55,7 +55,8 @@ double weightBytesOf(const Model &model) {
 
 Engine::Engine(const Model &model, const EngineSettings &settings,
                const Sampling &sampling)
-    : model(model), settings(settings), caches(model.layers.size()),
+    : model(model), settings(settings),
+      caches(model.layers.size(), {Cache::roundUp(settings.context)}),
       sampler(sampling, model.vocabulary), plan(allocateAndPlan()) {
   if (settings.memoryLimit)
     plan.withMemoryLimit(*settings.memoryLimit);
@@ -66,7 +67,7 @@ Engine::Engine(const Model &model, const EngineSettings &settings,
 /// Calls `action` with each array that stays on the device, and its size.
 template <typename Action>
 void Engine::forEachArray(Action action) {
-  const std::size_t context = settings.context,
+  const std::size_t context = Cache::roundUp(settings.context),
                     rows = std::min(batchTokens, context),
                     allHeads = model.heads * model.headWidth;
   const std::size_t scores =

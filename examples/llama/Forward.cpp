@@ -33,12 +33,14 @@ static void multiply(float *out, Then then, const Matrix &matrix,
 
 void embed(const Model &model, Batch &batch) {
   model.embedding.withWeights([&]<typename Block>(const Block *weights) {
-    const size_t blocks = model.width / weightsIn<Block>();
+    constexpr size_t size = weightsIn<Block>();
+    const size_t blocks = model.width / size;
     [[tornado::parallel]]
     for (size_t t = 0; t < batch.count; ++t) [[tornado::parallel]]
-      for (size_t i = 0; i < model.width; ++i)
-        batch.stream[t * model.width + i] =
-            weightAt(weights + batch.tokens[t] * blocks, i);
+      for (size_t block = 0; block < blocks; ++block) [[tornado::parallel]]
+        for (size_t i = 0; i < size; ++i)
+          batch.stream[(t * blocks + block) * size + i] =
+              weightAt(weights + batch.tokens[t] * blocks + block, i);
   });
 }
 

@@ -7,8 +7,16 @@
 
 namespace llama {
 
-/// A layer's keys and values, with a row for each position so far.
+/// A layer's keys and values so far. A position has a row of keys and a column
+/// of values, so that each is summed along its memory.
 struct Cache {
+  /// With such a number of positions, rows are aligned and loops keep their
+  /// sizes from token to token.
+  static std::size_t roundUp(std::size_t count) {
+    return (count + 63) / 64 * 64;
+  }
+
+  std::size_t room;
   std::vector<Half> keys, values;
 };
 

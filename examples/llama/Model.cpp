@@ -233,7 +233,6 @@ Model::Model(const Gguf &file) {
       tensors.append(layer.biases, prefix + "attn_k.bias", keys);
       tensors.append(layer.biases, prefix + "attn_v.bias", keys);
     }
-    layer.biases.resize(projectedWidth());
     if (architecture == "qwen3") {
       tensors.append(layer.headGains, prefix + "attn_q_norm.weight", headWidth,
                      heads);

@@ -20,7 +20,7 @@ struct Layer {
   std::span<const float> attentionNorm, feedForwardNorm;
   /// Between them, they give the queries, the keys and the values in turn.
   std::vector<Matrix> projections;
-  /// One for each of their rows.
+  /// One for each of their rows, or none.
   std::vector<float> biases;
   /// One for each row of the queries and keys, or none.
   std::vector<float> headGains;

@@ -124,9 +124,6 @@ void Words::readRanks(const Gguf &file, std::size_t vocabulary) {
         std::ranges::any_of(scores, [](double x) { return std::isnan(x); }))
       fail("the file is corrupt: it lacks a score for some of its ", vocabulary,
            " tokens");
-    if (std::ranges::count(bytes, std::optional<Token>()))
-      fail("a SentencePiece vocabulary is supported only with a token for "
-           "each byte");
     return;
   }
   for (const Text merge :
@@ -210,12 +207,16 @@ void Words::appendWord(Text word, Tokens &tokens) const {
   }
   for (std::size_t at = 0; at < word.size(); at = ends[at]) {
     const Text part = word.substr(at, ends[at] - at);
-    if (const std::optional<Token> token = find(part))
+    if (const std::optional<Token> token = find(part)) {
       tokens.push_back(*token);
-    else // Byte-level BPE drops a byte that has no token.
-      for (const unsigned char byte : part)
-        if (const std::optional<Token> own = bytes[byte])
-          tokens.push_back(*own);
+      continue;
+    }
+    // The model's own byte-level BPE drops a byte that has no token.
+    for (const unsigned char byte : part)
+      if (const std::optional<Token> own = bytes[byte])
+        tokens.push_back(*own);
+      else if (isSentencePiece)
+        fail("the model has no token for the byte ", +byte, " of the text");
   }
 }
 

@@ -13,7 +13,8 @@ import tempfile
 from typing import Any
 
 STEPS = 32
-TOLERANCE = 0.01
+# Of the largest logit.
+TOLERANCE = 0.005
 QUESTIONS = [
     "Explain quantum computing",
     "Write a Python function that reverses a string.",
@@ -80,7 +81,7 @@ def check_answer(command: list[str], question: str, tokenizer: Any, model: Any) 
         f"{int((theirs.argmax(-1) == answer).sum())} of {len(answer)} choices agree; "
         f"logits of up to {float(theirs.abs().max()):.0f} differ by up to {error:.1e}"
     )
-    return bool(is_laid_out_alike) and error < TOLERANCE
+    return bool(is_laid_out_alike) and error < TOLERANCE * float(theirs.abs().max())
 
 
 def main() -> None:

@@ -33,7 +33,9 @@ def matrix(rows: int, columns: int, kind: Kind) -> NDArray[Any]:
     few: NDArray[Any]
     if kind in UNITS:
         weights, size = gguf.GGML_QUANT_SIZES[kind]
-        few = random.integers(256, size=(distinct, columns // weights, size), dtype="u1")
+        few = random.integers(
+            256, size=(distinct, columns // weights, size), dtype="u1"
+        )
         at, units = UNITS[kind]
         few[..., at : at + 2 * len(units)] = np.array(units, np.float16).view("u1")
         few = few.reshape(distinct, -1)
