@@ -27,7 +27,7 @@ void bench(const Model &model, Engine &engine, std::size_t depth,
   if (depth + answerTokens > engine.context())
     fail("an answer of ", answerTokens, " tokens after ", depth,
          " others does not fit a context of ", engine.context(),
-         "; lower --max-tokens or --depth");
+         "; lower --max-tokens or --depth, or raise --context");
   std::vector<Token> text(
       std::max(depth, std::min<std::size_t>(512, engine.context())));
   for (std::size_t at = 0; at < text.size(); ++at)

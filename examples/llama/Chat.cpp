@@ -28,7 +28,7 @@ static std::string templateOf(const Gguf &file, const Tokenizer &tokenizer) {
            "{% if each.role == 'user' %}[INST]{{ s }}"
            "{{ messages[0].content + '\n\n' if loop.first and "
            "messages[0].role == 'system' }}{{ each.content + s }}[/INST]"
-           "{% else %}{{ s + each.content + eos_token }}{% endif %}"
+           "{% else %}{{ s + each.content }}</s>{% endif %}"
            "{% endfor %}";
   fail("the model has no chat template, and no sign of Llama 3's format, "
        "Mistral's or ChatML; use --raw");

@@ -13,6 +13,8 @@ void converse(Chat &chat, Answerer &answerer, std::size_t context) {
     std::cerr << "/clear starts again, and /exit or Ctrl-D ends.\n";
   for (std::string line;
        std::cerr << (isTerminal ? "> " : ""), std::getline(std::cin, line);) {
+    if (line.starts_with("\xEF\xBB\xBF"))
+      line.erase(0, 3);
     if (line.ends_with('\r'))
       line.pop_back();
     if (line == "/exit")

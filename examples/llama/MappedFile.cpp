@@ -13,6 +13,8 @@ namespace llama {
 MappedFile::MappedFile(const std::string &path) {
   std::error_code error;
   const std::size_t size = std::filesystem::file_size(path, error);
+  if (error == std::errc::not_supported)
+    fail("cannot read it: it must be a regular file");
   if (error)
     fail("cannot read it: ", error.message());
   if (size == 0)

@@ -59,7 +59,8 @@ std::span<const Options::Option> Options::all() {
        [](Self self, Value value) {
          self.maxTokens = parse<std::size_t>(value, 1, most);
        }},
-      {"-c,--context", "N", "The longest conversation (default: up to 4096)",
+      {"-c,--context", "N",
+       "The most tokens held (default: up to 4096; --perplexity: 512)",
        [](Self self, Value value) {
          self.engine.context = parse<std::size_t>(value, 1, most);
        }},
@@ -75,7 +76,7 @@ std::span<const Options::Option> Options::all() {
        [](Self self, Value) { self.engine.cudaGraphs = true; }},
       {"--bench", "", "Time a made-up prompt and answer",
        [](Self self, Value) { self.bench = true; }},
-      {"--depth", "N", "With --bench, the answer comes after so many tokens",
+      {"--depth", "N", "With --bench, answer after a prompt so long",
        [](Self self, Value value) {
          self.depth = parse<std::size_t>(value, 0, most);
        }},

@@ -24,24 +24,28 @@ static std::string textOf(const MappedFile &file) {
   return text;
 }
 
+static Tokens tokensOf(const std::string &path,
+                       const Tokenizer &tokenizer) try {
+  return tokenizer.encodeProtected(tokenizer.protect(textOf(MappedFile(path))));
+} catch (const std::runtime_error &error) {
+  fail("'", path, "': ", error.what());
+}
+
 std::vector<Tokens> readChunks(const std::string &path,
-                               const Tokenizer &tokenizer,
-                               std::size_t length) try {
+                               const Tokenizer &tokenizer, std::size_t length) {
   if (length < 3)
     fail("a context of ", length, " tokens leaves none to predict");
-  const Tokens tokens =
-      tokenizer.encodeProtected(tokenizer.protect(textOf(MappedFile(path))));
+  const Tokens tokens = tokensOf(path, tokenizer);
   if (tokens.size() < length)
-    fail("it has ", tokens.size(), " tokens, which do not fill a context of ",
-         length, "; take a longer text, or lower --context");
+    fail("'", path, "' has ", tokens.size(),
+         " tokens, which do not fill a context of ", length,
+         "; take a longer text, or lower --context");
   std::vector<Tokens> chunks;
   for (std::size_t at = 0; at + length <= tokens.size(); at += length) {
     Tokens &chunk = chunks.emplace_back(&tokens[at], &tokens[at] + length);
     chunk[0] = tokenizer.start.value_or(chunk[0]);
   }
   return chunks;
-} catch (const std::runtime_error &error) {
-  fail("'", path, "': ", error.what());
 }
 
 void printPerplexity(Engine &engine, const std::vector<Tokens> &chunks) {

@@ -93,7 +93,10 @@ Tokenizer::Tokenizer(const Gguf &file, std::size_t vocabulary) : words(file) {
 
 void Tokenizer::readTokens(const Gguf &file, std::size_t vocabulary) {
   const auto &spellings = file.get<std::vector<Text>>("tokenizer.ggml.tokens");
-  const std::vector<Integer> types = typesOf(file, spellings);
+  const std::vector<Integer> types =
+      words.isSentencePiece
+          ? file.get<std::vector<Integer>>("tokenizer.ggml.token_type")
+          : typesOf(file, spellings);
   if (spellings.size() != vocabulary || types.size() != vocabulary)
     fail("the file is corrupt: it has ", spellings.size(), " tokens and ",
          types.size(), " token types, but ", vocabulary, " embeddings");
@@ -137,7 +140,7 @@ void Tokenizer::readSpecialTokens(const Gguf &file) {
   for (const auto stop :
        {tokenOf("eos"), tokenOf("eot"), tokenOf("eom"), control("<|eot_id|>"),
         control("<|eom_id|>"), control("<|end_of_text|>"),
-        control("<|im_end|>"), control("<|endoftext|>")})
+        control("<|im_end|>"), control("<|endoftext|>"), control("</s>")})
     if (stop)
       stops.push_back(*stop);
 }

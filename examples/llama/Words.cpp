@@ -84,8 +84,11 @@ std::uint64_t pairOf(Token left, Token right) {
 
 Words::Words(const Gguf &file)
     : isSentencePiece(file.get<Text>("tokenizer.ggml.model") == "llama") {
-  if (isSentencePiece)
+  if (isSentencePiece) {
+    // It has no words, but its text must be UTF-8 too.
+    patterns.emplace_back("(?s).++");
     return;
+  }
   if (const Text kind = file.get<Text>("tokenizer.ggml.model"); kind != "gpt2")
     fail("the tokenizer ", inQuotes(kind),
          " is not supported; those that are: gpt2 (byte-level BPE), llama "
@@ -140,10 +143,9 @@ void Words::readRanks(const Gguf &file, std::size_t vocabulary) {
 }
 
 void Words::encode(Text text, Tokens &tokens) const {
-  if (isSentencePiece)
-    appendWord(replaced(text, " ", spaceMark), tokens);
-  else
-    appendPieces(text, 0, tokens);
+  appendPieces(isSentencePiece ? replaced(text, " ", spaceMark)
+                               : std::string(text),
+               0, tokens);
 }
 
 void Words::appendPieces(Text text, std::size_t pattern, Tokens &tokens) const {

@@ -67,9 +67,7 @@ unsigned bitsOf(Value value, unsigned depth = 4) {
 void roundProducts(Value value) {
   Operation *op = value.getDefiningOp();
   // An exact product has nothing to round.
-  if (bitsOf(value) <= 24)
-    return;
-  if (isa_and_nonnull<arith::MulFOp>(op))
+  if (isa_and_nonnull<arith::MulFOp>(op) && bitsOf(value) > 24)
     mark(op, roundedAttrName);
   else if (isa_and_nonnull<arith::NegFOp, arith::ExtFOp>(op))
     roundProducts(op->getOperand(0));

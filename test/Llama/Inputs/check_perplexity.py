@@ -41,5 +41,5 @@ short = run(plain, context=95).stdout
 assert "over 470 tokens" in short
 for saved in (b"\xef\xbb\xbf" + plain, plain.replace(b"\n", b"\r\n") + b"\r\n"):
     assert run(saved, context=95).stdout == short
-assert "it has 4 tokens, which do not fill a context of 900" in run(b"ABC").stderr
+assert " has 4 tokens, which do not fill a context of 900" in run(b"ABC").stderr
 assert "must be UTF-8" in run(b"\xe9" + plain).stderr
