@@ -52,7 +52,9 @@ public:
   }
 
   void run() {
-    if (forall.getOrder() != Order::Interleaved) {
+    if (const int size = findBatchSize(); size > 1) {
+      throughMemory([&] { inBatches(size); });
+    } else if (forall.getOrder() != Order::Interleaved) {
       throughMemory([&] { oneByOne(forall.getOrder() == Order::Unrolled); });
     } else if (limits.empty()) {
       interleave();
@@ -155,9 +157,54 @@ private:
           runPoint(x, y, builder.add(row, builder.udiv(x, layout.threads[0])));
         });
       });
+    overElements(builder.i32(0), layout.elements(), isUnrolled);
+  }
+
+  /// A loop over single points would wait for memory at each, and store no
+  /// vectors. So each of its steps interleaves a part of a row.
+  int findBatchSize() {
+    if (forall.getOrder() != Order::Looped || isForCpu(forall) ||
+        layout.vector[0] == 1 ||
+        holds<scf::ForOp, scf::WhileOp, TrapOp, ScanOp, AllocaOp>(forall))
+      return 1;
+    const int size =
+        std::min(countOperations(forall) <= 128 ? 16 : layout.vector[0],
+                 layout.elements(0));
+    return layout.elements(0) % size || size % layout.vector[0] ? 1 : size;
+  }
+
+  void inBatches(int size) {
+    const int vector = layout.vector[0], width = layout.elements(0);
     builder.forUnrolled(
-        builder.i32(0), builder.i32(layout.elements()), builder.i32(1),
-        isUnrolled ? layout.elements() : 1, [&](Value element) {
+        builder.i32(0), builder.i32(layout.elements()), builder.i32(size), 1,
+        [&](Value first) {
+          const Value start = positionOf(
+                          0, builder.mul(builder.urem(builder.udiv(first, size),
+                                                      width / size),
+                                         size)),
+                      y = positionOf(1, builder.udiv(first, width));
+          const auto xs = llvm::map_to_vector(llvm::seq(size), [&](int index) {
+            return builder.add(start,
+                               index / vector * vector * layout.threads[0] +
+                                   index % vector);
+          });
+          builder.ifThen(
+              isInside(xs.front(), xs.back(), y),
+              [&] {
+                for (const int index : llvm::seq(size))
+                  points.emplace_back(spilled).map(
+                      body.getArguments(),
+                      ValueRange{xs[index], y, builder.add(first, index)});
+                runInterleaved();
+              },
+              [&] { overElements(first, size, /*isUnrolled=*/false); });
+        });
+  }
+
+  void overElements(Value first, int count, bool isUnrolled) {
+    builder.forUnrolled(
+        first, builder.add(first, count), builder.i32(1),
+        isUnrolled ? count : 1, [&](Value element) {
           builder.named(element, "element");
           const Value x = positionOf(0,
                                      builder.urem(element, layout.elements(0))),
@@ -196,10 +243,14 @@ private:
                                   ValueRange{x, y, element});
       }
     }
+    runInterleaved();
+  }
+
+  void runInterleaved() {
     for (auto op = body.begin(); op != body.end(); ++op) {
       if (isa<ScanOp>(*op))
         op = scanFrom(op);
-      else if (isForCpu(forall) && xs.size() > 1 && suitsVectors(*op))
+      else if (isForCpu(forall) && layout.elements(0) > 1 && suitsVectors(*op))
         runOnVectors(*op);
       else
         cloneForAll(*op);

@@ -105,8 +105,9 @@ std::int64_t CostModel::weighOnGpu(const Access &access, unsigned along) const {
              : streamedByte * access.width();
 }
 
+/// A multiprocessor gets more than its share of memory while others are idle.
 Formula CostModel::onGpu(Formula work, Formula groups, Formula steps) const {
-  return work / max(min(groups, units()), 1) + steps * stepLatency + launch;
+  return work / max(min(groups * 2, units()), 1) + steps * stepLatency + launch;
 }
 
 Formula CostModel::onThreads(unsigned x) const {

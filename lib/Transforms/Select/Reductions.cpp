@@ -4,6 +4,7 @@
 #include "Selector.h"
 
 #include "tornado/Analysis/Elements.h"
+#include "tornado/Analysis/Runs.h"
 #include "tornado/Transforms/Utils/Loops.h"
 
 using namespace mlir;
@@ -22,6 +23,12 @@ static Formula levelsOf(Formula size) {
   for (int level = 2; 1 << level <= gpuGroupSize; ++level)
     levels = (size >= (1 << level)).choose(level, levels);
   return levels;
+}
+
+/// Rows of packed blocks need twice the registers of other rows.
+int Selector::groupsPerUnit(unsigned jam) const {
+  return jam > 1 && !findRun(cooperation->loops[0], 4).dividends.empty() ? 2
+                                                                         : 4;
 }
 
 /// A thread gets a few steps, and enough for four vector loads once it shares
@@ -45,8 +52,8 @@ Formula Selector::membersFor(unsigned jam) {
   if (llvm::any_of(cooperation->loops,
                    [](const SharedLoop &one) { return one.isScan; }))
     return min(min(max(toFill / 2, 32), share(8)), gpuGroupSize);
-  const Formula wanted =
-      jam > 1 ? max(toFill / 2, 32) : max(max(share(128) * width, 32), toFill);
+  const Formula wanted = jam > 1 ? max(toFill / (8 / groupsPerUnit(jam)), 32)
+                                 : max(max(share(128) * width, 32), toFill);
   // Every member of a team loads a row's bounds, where data sets those.
   const bool isRagged = !isInvariant(countOf(cooperation->main), nest);
   // Smaller teams have measured faster for that on PTX, and slower on OpenCL.
@@ -115,7 +122,7 @@ Offer &Selector::offerTeams(StringRef name, const Twine &description, int jam) {
   // Several rows need many registers for their loads, while too many groups
   // with several passes push their rows out of the cache.
   if (jam > 1 || cooperation->loops.size() > 1)
-    made.plan.occupancy = 4;
+    made.plan.occupancy = groupsPerUnit(jam);
   made.factors = {levelsOf(members).get(host)};
   made.needsDisjoint = true;
   for (const SharedLoop &one : cooperation->loops) {

@@ -98,6 +98,7 @@ private:
                     int jam = 1);
   void offerBalanced();
   void offerSplitScans();
+  int groupsPerUnit(unsigned jam) const;
   Formula membersFor(unsigned jam);
 
   // Threads.cpp

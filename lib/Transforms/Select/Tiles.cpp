@@ -222,6 +222,11 @@ void Selector::offerProductTiles() {
     Offer &made = offerInRounds(name, " in local memory and registers" + more,
                                 layout, depth, stages);
     made.isWorthwhile = made.isWorthwhile & (length >= 4);
+    // For a few rows, teams do better to read the other operand from the cache.
+    if (cooperation && !cooperation->interleaves)
+      made.isWorthwhile = made.isWorthwhile &
+                          ((model.count(shared->axes.y) >= 9) |
+                           (model.count(shared->axes.x) * length >= 1 << 22));
     made.competes = true;
     return made;
   };

@@ -124,9 +124,10 @@ public:
   /// Adjacent threads read adjacent data, and store whole sectors.
   void run() {
     const int chunkPieces = operand.packing.chunk / pieceSteps;
-    const bool stepsLead = product.runsAlongLoop[side] || chunkPieces > 1;
-    const int stepThreads =
-        std::max(product.runsAlongLoop[side] ? 8 : 4, 4 * pieceRows);
+    const bool runsAlong =
+        product.runsAlongLoop[side] || findBlocks(product.terms[0]);
+    const bool stepsLead = runsAlong || chunkPieces > 1;
+    const int stepThreads = std::max(runsAlong ? 8 : 4, 4 * pieceRows);
     const int rowThreads = gpuGroupSize / stepThreads,
               band = rowThreads * pieceRows, stride = stepThreads * pieceSteps,
               height = operand.layout.tile[side];
@@ -228,9 +229,9 @@ private:
       }
       storeVector(builder, elements, operand.buffer, offset);
     };
-    const ValueSet slice = backwardSlice(term.sides[side].factors, nest);
-    if (const std::optional<Run> run = findBlocks(slice))
+    if (const std::optional<Run> run = findBlocks(term))
       return packFromBlocks(term, *run, rows[0], first, offset, singly);
+    const ValueSet slice = backwardSlice(term.sides[side].factors, nest);
     const auto loads =
         llvm::filter_to_vector(product.contiguous, [&](LoadOp load) {
           return slice.contains(load) && byteWidth(load.getType()) <= 4;
@@ -265,10 +266,11 @@ private:
   }
 
   /// The part of a run that an operand needs, if it is read from packed blocks.
-  std::optional<Run> findBlocks(const ValueSet &slice) const {
+  std::optional<Run> findBlocks(const Term &term) const {
     if (pieceSteps == 1 || product.loops.size() > 1 || product.isMasked() ||
         product.loops[0]->getParentOp() != nest)
       return std::nullopt;
+    const ValueSet slice = backwardSlice(term.sides[side].factors, nest);
     const std::optional<SharedLoop> shared = findSharedLoop(product.loops[0]);
     Run run = shared ? findRun(*shared, pieceSteps) : Run();
     auto isSpare = [&](Operation *op) {
