@@ -224,10 +224,13 @@ void WriteLog::clearWrites(Range range) {
   whole.remove(range);
   uncertain.remove(range);
   narrow.remove(range);
+  bool hasShrunk = false;
   for (Strided &entry : strided)
-    entry.pending.remove(range);
-  std::erase_if(strided,
-                [](const Strided &entry) { return entry.pending.empty(); });
+    hasShrunk |=
+        entry.pending.hull().overlaps(range) && entry.pending.remove(range);
+  if (hasShrunk)
+    std::erase_if(strided,
+                  [](const Strided &entry) { return entry.pending.empty(); });
 }
 
 /// A baseline is current afterwards only where it was compared with.

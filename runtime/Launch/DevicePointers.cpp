@@ -3,6 +3,7 @@
 #include "Abi/Fallback.h"
 #include "Bytecode/Interpreter.h"
 #include "Drivers/Registry.h"
+#include "Residency/State.h"
 #include "Support/Failure.h"
 #include "tornado/AbiCalls.h"
 
@@ -39,8 +40,10 @@ DevicePointers::DevicePointers(const abi::Loop &loop, const abi::U64 *values) {
 }
 
 void DevicePointers::add(std::uint64_t address, const char *owner) {
-  const std::optional<CudaBlock> found =
-      holds(address) ? std::nullopt : classify(address);
+  const residency::MemoryContext *context = residency::context();
+  if (holds(address) || (context && context->isOrdinary(address)))
+    return;
+  const std::optional<CudaBlock> found = classify(address);
   if (!found)
     return;
   hasManaged |= found->isManaged;

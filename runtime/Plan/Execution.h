@@ -60,6 +60,10 @@ private:
 
   bool launch(const abi::Loop &loop, const abi::U64 *values,
               abi::U64 *results) override;
+  bool isOrdinary(std::uint64_t address) const override {
+    return !namesAreStale &&
+           memory.names().ordinary.contains({address, address + 1});
+  }
   void expectHostLoop(const abi::Loop &loop,
                       const abi::U64 *values) noexcept override;
   Range touch(Range range, abi::Touch how) noexcept override;

@@ -28,6 +28,8 @@ public:
   /// By address.
   std::vector<Buffer> buffers;
   RangeSet all;
+  /// Those that are not CUDA's managed memory.
+  RangeSet ordinary;
 
 private:
   std::vector<Buffer>::const_iterator after(std::uint64_t address) const;

@@ -154,6 +154,9 @@ void Plan::renameBuffers(const std::vector<std::pair<Range, Range>> &moves,
   // Two buffers may have swapped places.
   if (names.buffers == memory.names().buffers)
     return;
+  for (const NamedRanges::Buffer &buffer : names.buffers)
+    if (!findCudaBlock(buffer.range.begin))
+      names.ordinary.add(buffer.range);
   const std::vector<Range> bereft = isBetweenExecutions
                                         ? findBereft(memory, names, moves)
                                         : std::vector<Range>();

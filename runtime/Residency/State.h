@@ -25,6 +25,9 @@ public:
   virtual bool launch(const abi::Loop &loop, const abi::U64 *values,
                       abi::U64 *results) = 0;
 
+  /// Whether the address is known not to be CUDA's, which spares a question.
+  virtual bool isOrdinary(std::uint64_t address) const = 0;
+
   /// The host is about to run the loop. Its values may be unknown, and so null.
   virtual void expectHostLoop(const abi::Loop &loop,
                               const abi::U64 *values) noexcept = 0;

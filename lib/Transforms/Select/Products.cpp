@@ -76,9 +76,11 @@ void Selector::offerPacked() {
   TileShape shape = shapeFor(formats[0], *product, !results.slots);
   offerPacked(formats[0] < Format::Plain32 ? "tensor" : "packed", *product,
               formats, shape);
-  // Half the columns, for a product that would leave multiprocessors idle.
+  // Half the columns, for a product that would leave multiprocessors idle. Its
+  // rounds are shorter, so it fetches further ahead.
   if (Packing(formats[0]).width == 2 && effort != Effort::Lean) {
     shape.layout.tile[0] /= 2;
+    ++shape.stages;
     shape.rate += shape.rate / 4;
     offerPacked("small_tensor", *product, formats, shape);
   }

@@ -65,7 +65,9 @@ def make_tensors(kinds, size, layers=2, tied=True, family="llama"):
     tensors = {}
 
     def matrix(name, rows, columns):
-        kind = next(k for k in turns if k not in blocks.LARGE or columns % 256 == 0)
+        kind = next(turns)
+        if kind in blocks.LARGE and columns % 256:
+            kind = "q8_0"
         data, weights = bytearray(), []
         while len(weights) < rows * columns:
             more = blocks.block(kind, rng)
