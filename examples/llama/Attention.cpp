@@ -42,14 +42,16 @@ static void place(const Model &model, Cache &cache, Batch &batch) {
                group = heads / keyHeads;
   const size_t step = model.turnsHalves ? 1 : 2,
                gap = model.turnsHalves ? width / 2 : 1;
-  Half *keys = &cache.keys[batch.position * keyHeads * width],
-       *values = &cache.values[batch.position];
-  [[tornado::parallel]]
-  for (size_t t = 0; t < batch.count; ++t) [[tornado::parallel]]
-    for (size_t head = 0; head < keyHeads; ++head) [[tornado::parallel]]
-      for (size_t pair = 0; pair < width / 2; ++pair) [[tornado::parallel]]
+  // No two tokens have one position.
+  [[tornado::parallel(unchecked)]]
+  for (size_t t = 0; t < batch.count; ++t) [[tornado::parallel(unchecked)]]
+    for (size_t head = 0; head < keyHeads; ++head)
+        [[tornado::parallel(unchecked)]]
+      for (size_t pair = 0; pair < width / 2; ++pair)
+          [[tornado::parallel(unchecked)]]
         for (size_t side = 0; side < 2; ++side) {
-          const float angle = (batch.position + t) * model.frequencies[pair];
+          const size_t position = batch.inputs[t].position;
+          const float angle = position * model.frequencies[pair];
           const float cos = std::cos(angle), sin = std::sin(angle);
           const float *row = &batch.projected[t * pitch];
           auto turned = [&](size_t source) {
@@ -59,8 +61,8 @@ static void place(const Model &model, Cache &cache, Batch &batch) {
                                           : x * cos - y * sin);
           };
           const size_t i = 2 * pair + side, at = head * width + i;
-          keys[t * keyHeads * width + at] = turned(heads + head);
-          values[at * cache.room + t] =
+          cache.keys[position * keyHeads * width + at] = turned(heads + head);
+          cache.values[at * cache.room + position] =
               static_cast<Half>(row[(heads + keyHeads) * width + at]);
           for (size_t member = 0; member < group; ++member) {
             const size_t own = head * group + member;
@@ -91,7 +93,7 @@ static void mixSome(const Model &model, const Cache &cache, Batch &batch,
                     size_t first, size_t count, size_t seen) {
   const size_t keyHeads = model.keyHeads, width = model.headWidth;
   const size_t group = model.heads / keyHeads, pitch = keyHeads * width;
-  const size_t position = batch.position + first;
+  const Input *inputs = &batch.inputs[first];
   const Half *queries = &batch.queries[first * model.heads * width];
   float *mixed = &batch.mixed[first * model.heads * width];
 
@@ -105,8 +107,9 @@ static void mixSome(const Model &model, const Cache &cache, Batch &batch,
           for (size_t i = 0; i < width; ++i)
             match += float{queries[row * width + i]} *
                      float{cache.keys[past * pitch + head * width + i]};
-          batch.scores[row * seen + past] =
-              past <= position + t ? match * model.attentionScale : -INFINITY;
+          batch.scores[row * seen + past] = past <= inputs[t].position
+                                                ? match * model.attentionScale
+                                                : -INFINITY;
         }
 
   softmax(batch, count * model.heads, seen);

@@ -90,9 +90,9 @@ void Engine::forEachArray(Action action) {
 }
 
 std::vector<tornado::ImmutableTaskGraph> Engine::allocateAndPlan() {
-  batch.tokens.resize(std::min(batchTokens, settings.context) + 1);
+  batch.inputs.resize(std::min(batchTokens, settings.context) + 1);
   const double weights = weightBytesOf(model);
-  double needed = weights + batch.tokens.size() * sizeof(Token) +
+  double needed = weights + batch.inputs.size() * sizeof(Input) +
                   model.vocabulary * sizeof(Sampler::Candidate);
   forEachArray([&](const auto &array, std::size_t size) {
     needed += 1.0 * size * sizeof array[0];
@@ -122,7 +122,7 @@ std::vector<tornado::ImmutableTaskGraph> Engine::allocateAndPlan() {
 
 tornado::TaskGraph Engine::forwardGraph() {
   tornado::TaskGraph graph("llama");
-  graph.transferToDevice(EveryExecution, batch.tokens)
+  graph.transferToDevice(EveryExecution, batch.inputs)
       .task("embed", embed, model, batch);
   for (std::size_t index = 0; index < caches.size(); ++index) {
     const Layer &layer = model.layers[index];
@@ -157,7 +157,9 @@ void Engine::runBatch(std::span<const Token> tokens, std::size_t wanted) {
   batch.count = std::min(tokens.size(), batchTokens);
   batch.wanted = std::min(
       batch.count, wanted - std::min(wanted, tokens.size() - batch.count));
-  std::ranges::copy(tokens.first(batch.count), batch.tokens.begin());
+  for (std::size_t at = 0; at < batch.count; ++at)
+    batch.inputs[at] = {tokens[at],
+                        static_cast<std::uint32_t>(batch.position + at)};
   result = plan.execute();
   batch.position += batch.count;
   if (settings.onProfile)
@@ -168,7 +170,7 @@ double Engine::lossOf(std::span<const Token> tokens, std::size_t count) {
   double total = 0;
   for (; tokens.size() > 1; tokens = tokens.subspan(batch.count)) {
     const std::size_t follower = std::min(tokens.size() - 1, batchTokens);
-    batch.tokens[follower] = tokens[follower];
+    batch.inputs[follower].token = tokens[follower];
     runBatch(tokens.first(tokens.size() - 1), count);
     const std::span losses(batch.losses.data(), batch.wanted);
     if (!losses.empty())

@@ -3,6 +3,8 @@
 #include "Attention.h"
 #include "Products.h"
 
+#include <algorithm>
+
 namespace llama {
 
 using std::size_t;
@@ -33,14 +35,15 @@ static void multiply(float *out, Then then, const Matrix &matrix,
 
 void embed(const Model &model, Batch &batch) {
   model.embedding.withWeights([&]<typename Block>(const Block *weights) {
-    constexpr size_t size = weightsIn<Block>();
-    const size_t blocks = model.width / size;
+    const size_t blocks = model.width / weightsIn<Block>();
+    // With this bound a launch knows its extents, whatever the tokens are.
+    const size_t last = model.vocabulary - 1;
     [[tornado::parallel]]
     for (size_t t = 0; t < batch.count; ++t) [[tornado::parallel]]
-      for (size_t block = 0; block < blocks; ++block) [[tornado::parallel]]
-        for (size_t i = 0; i < size; ++i)
-          batch.stream[(t * blocks + block) * size + i] =
-              weightAt(weights + batch.tokens[t] * blocks + block, i);
+      for (size_t i = 0; i < model.width; ++i)
+        batch.stream[t * model.width + i] = weightAt(
+            weights + std::min<size_t>(batch.inputs[t].token, last) * blocks,
+            i);
   });
 }
 
@@ -79,7 +82,7 @@ void classify(const Model &model, Batch &batch) {
 }
 
 void measureLosses(const Model &model, Batch &batch) {
-  const Token *followers = batch.tokens.data() + batch.count - batch.wanted + 1;
+  const Input *followers = batch.inputs.data() + batch.count - batch.wanted + 1;
   [[tornado::parallel]]
   for (size_t t = 0; t < batch.wanted; ++t) {
     const float *logits = &batch.logits[t * model.vocabulary];
@@ -88,7 +91,7 @@ void measureLosses(const Model &model, Batch &batch) {
       top = std::fmax(top, logits[token]);
     for (size_t token = 0; token < model.vocabulary; ++token) {
       total += std::exp(logits[token] - top);
-      right += token == followers[t] ? logits[token] : 0;
+      right += token == followers[t].token ? logits[token] : 0;
     }
     batch.losses[t] = std::log(total) + top - right;
   }

@@ -20,13 +20,20 @@ struct Cache {
   std::vector<Half> keys, values;
 };
 
+/// A loop that takes its position from data is the same launch at every step,
+/// and need not be prepared again.
+struct Input {
+  Token token;
+  std::uint32_t position;
+};
+
 /// The arrays have a row for each token, or for each that is wanted.
 struct Batch {
   std::size_t position = 0, count = 0;
   /// For so many of its last tokens, the one that follows is wanted.
   std::size_t wanted = 0;
   /// Where losses are wanted, one more follows the batch's own.
-  std::vector<Token> tokens;
+  std::vector<Input> inputs;
   /// `stream` is what each block adds its result to. A row of `projected` has
   /// the heads of the queries, of the keys and of the values.
   std::vector<float> stream, normed, projected, mixed, hidden, logits, losses;
