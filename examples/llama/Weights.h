@@ -143,7 +143,8 @@ struct BlockQ6K {
   float operator[](std::size_t i) const {
     const int high = highs[i / 128 * 32 + i % 32] >> (i / 32 % 4 * 2) & 3;
     const int quant = (nibbleAt<128>(lows, i) | high << 4) - 32;
-    return float{scale} * scales[i / 16] * quant;
+    const std::size_t group = i / 16;
+    return float{scale} * scales[group] * quant;
   }
 };
 

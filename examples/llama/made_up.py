@@ -9,7 +9,6 @@ import numpy as np
 from gguf import GGMLQuantizationType as Kind
 from numpy.typing import NDArray
 
-
 VOCABULARY, HEADS, KEY_HEADS = 128256, 32, 8
 # Where a block's units lie, and values that make random bytes into weights of about
 # the usual size.
