@@ -145,21 +145,19 @@ private:
 };
 
 struct Layout {
-  Format format;
   std::size_t weights = 0, bytes = 0;
 };
 
 /// Empty sizes stand for a format that is not supported.
-Layout layoutOf(std::uint8_t number) {
-  Layout layout{static_cast<Format>(number)};
-  Matrix{layout.format}.withWeights([&]<typename Block>(const Block *) {
-    layout.weights = weightsIn<Block>();
-    layout.bytes = sizeof(Block);
+Layout layoutOf(Format format) {
+  Layout layout;
+  Matrix{format}.withWeights([&]<typename Block>(const Block *) {
+    layout = {weightsIn<Block>(), sizeof(Block)};
   });
   return layout;
 }
 
-Layout layoutOf(std::uint32_t number, Gguf::Text tensor) {
+Format formatOf(std::uint32_t number, Gguf::Text tensor) {
   static const std::map<std::uint32_t, std::string> names{
       {0, "F32"},      {1, "F16"},     {2, "Q4_0"},     {3, "Q4_1"},
       {6, "Q5_0"},     {7, "Q5_1"},    {8, "Q8_0"},     {9, "Q8_1"},
@@ -170,11 +168,14 @@ Layout layoutOf(std::uint32_t number, Gguf::Text tensor) {
       {26, "I32"},     {27, "I64"},    {28, "F64"},     {29, "IQ1_M"},
       {30, "BF16"},    {34, "TQ1_0"},  {35, "TQ2_0"},   {39, "MXFP4"},
       {40, "NVFP4"},   {41, "Q1_0"}};
-  if (names.contains(number) && layoutOf(number).bytes)
-    return layoutOf(number);
+  auto isSupported = [](std::uint32_t named) {
+    return layoutOf(static_cast<Format>(named)).bytes > 0;
+  };
+  if (names.contains(number) && isSupported(number))
+    return static_cast<Format>(number);
   std::string supported;
   for (const auto &[other, name] : names)
-    if (layoutOf(other).bytes)
+    if (isSupported(other))
       supported += (supported.empty() ? "" : ", ") + name;
   fail("tensor ", inQuotes(tensor), " has format ",
        names.contains(number) ? names.at(number) : std::to_string(number),
@@ -199,8 +200,8 @@ Entry readEntry(Reader &reader) {
   for (std::uint32_t axis = 1; axis < rank; ++axis)
     overflows |= __builtin_mul_overflow(
         matrix.rows, reader.read<std::uint64_t>(), &matrix.rows);
-  const Layout layout = layoutOf(reader.read<std::uint32_t>(), entry.name);
-  matrix.format = layout.format;
+  matrix.format = formatOf(reader.read<std::uint32_t>(), entry.name);
+  const Layout layout = layoutOf(matrix.format);
   entry.offset = reader.read<std::uint64_t>();
   if (overflows || matrix.columns % layout.weights ||
       __builtin_mul_overflow(matrix.columns / layout.weights, matrix.rows,
@@ -265,7 +266,7 @@ Gguf::Gguf(std::span<const std::byte> file) {
     matrix.bytes = data.subspan(offset, size);
     if (!tensors.emplace(name, matrix).second)
       fail("the file is corrupt: it has tensor ", inQuotes(name), " twice");
-    if (layoutOf(static_cast<std::uint8_t>(matrix.format)).weights > 1)
+    if (layoutOf(matrix.format).weights > 1)
       require<Integer>("general.quantization_version", 2);
   }
   checkCoverage(file.subspan(reader.position), tensors);

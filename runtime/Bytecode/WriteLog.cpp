@@ -224,13 +224,10 @@ void WriteLog::clearWrites(Range range) {
   whole.remove(range);
   uncertain.remove(range);
   narrow.remove(range);
-  bool hasShrunk = false;
   for (Strided &entry : strided)
-    hasShrunk |=
-        entry.pending.hull().overlaps(range) && entry.pending.remove(range);
-  if (hasShrunk)
-    std::erase_if(strided,
-                  [](const Strided &entry) { return entry.pending.empty(); });
+    entry.pending.remove(range);
+  std::erase_if(strided,
+                [](const Strided &entry) { return entry.pending.empty(); });
 }
 
 /// A baseline is current afterwards only where it was compared with.

@@ -69,10 +69,10 @@ void Selector::offerPacked() {
   if (!forCpu && !narrow && product->type().isInteger())
     return;
   std::array<Format, 2> formats = narrow.value_or(std::array{wide, wide});
-  if (forCpu)
+  if (forCpu) {
     formats.fill(product->type().isF64() ? Format::Plain64 : Format::Plain32);
-  if (forCpu)
     return offerPacked("packed", *product, formats, {{{64, 192}}, 4, 1, 0});
+  }
   TileShape shape = shapeFor(formats[0], *product, !results.slots);
   offerPacked(formats[0] < Format::Plain32 ? "tensor" : "packed", *product,
               formats, shape);
