@@ -1,5 +1,7 @@
 #include "tornado/Analysis/Summary.h"
 
+#include "tornado/Analysis/Elements.h"
+
 using namespace mlir;
 
 namespace tornado {
@@ -38,6 +40,24 @@ bool Summary::checksRaces() const {
 bool Summary::mayAbandon() const {
   return checksRaces() || llvm::any_of(traps, [](TrapOp trap) {
            return trap.getEnding() >= Ending::Thrown;
+         });
+}
+
+bool Summary::suitsFollower() const {
+  const unsigned dimensions = NestOp(nest).getCounts().size();
+  auto isApart = [&](const Access &access) {
+    return !access.update || runsOnce(nest) ||
+           (access.linear &&
+            llvm::none_of(llvm::seq(dimensions), [&](unsigned dimension) {
+              return access.linear->form.stride(dimension) == 0;
+            }));
+  };
+  return !analysis.accesses.empty() && hasEffect(nest) && traps.empty() &&
+         prints.empty() && !hasRaces(nest) && !holds<ScanOp>(nest) &&
+         llvm::none_of(results.accumulators,
+                       holds<arith::AddFOp, arith::MulFOp>) &&
+         llvm::all_of(analysis.accesses, [&](const Access &access) {
+           return access.root() && !access.isAtomic && isApart(access);
          });
 }
 

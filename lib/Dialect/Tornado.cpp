@@ -65,6 +65,12 @@ NestOp nestOf(func::FuncOp function) {
   return nests.empty() ? nullptr : *nests.begin();
 }
 
+bool runsOnce(NestOp nest) {
+  return nest->getParentOfType<func::FuncOp>()->hasAttr(followerAttrName) &&
+         llvm::all_of(nest.getCounts(),
+                      [](Value count) { return constantOf(count) == 1; });
+}
+
 bool isInvariant(Value value, Operation *scope) {
   return !scope->isAncestor(value.getParentRegion()->getParentOp()) ||
          matchPattern(value, m_Constant());

@@ -83,6 +83,9 @@ public:
     if (failed(schedule(*module, nests)) ||
         failed(runPasses(*threads, addThreads)))
       return;
+    const SmallVector<ExtractedNest> followers = addFollowers(*module);
+    for (const ExtractedNest &nest : followers)
+      launches.push_back({LoopRun(nest.site), nest.function});
     if (options.emit == Stage::Mlir)
       return emitText(*module, *threads);
 
@@ -129,6 +132,36 @@ private:
         nest.function.erase();
       return leniency.hasRefused;
     });
+  }
+
+  /// Each is compiled alone, since none is worth an error.
+  SmallVector<ExtractedNest> addFollowers(ModuleOp module) {
+    if (options.isInstrumented)
+      return {};
+    auto followers = extractFollowers(compilation.host, module, sources);
+    llvm::erase_if(followers, [&](ExtractedNest &nest) {
+      const OwningOpRef<ModuleOp> own = ModuleOp::create(module.getLoc());
+      nest.function->moveBefore(own.get().getBody(),
+                                own.get().getBody()->end());
+      const Leniency leniency(nest.site.mark, nest.function.getLoc());
+      analyze(nest.function);
+      if (leniency.hasRefused || !nestOf(nest.function) ||
+          !Summary(nestOf(nest.function)).suitsFollower() ||
+          failed(schedule(*own, {})))
+        return true;
+      moveContents(*own, module);
+      return false;
+    });
+    if (options.remarks)
+      for (ExtractedNest &nest : followers)
+        emitRemark(nest.function.getLoc())
+            << "this host code runs on the device when its data is there";
+    return followers;
+  }
+
+  static void moveContents(ModuleOp from, ModuleOp to) {
+    to.getBody()->getOperations().splice(to.getBody()->end(),
+                                         from.getBody()->getOperations());
   }
 
   /// An iteration with large arrays of its own was written for a core and its
@@ -200,8 +233,7 @@ private:
   }
 
   void emitText(ModuleOp loops, ModuleOp tasks) {
-    loops.getBody()->getOperations().splice(loops.getBody()->end(),
-                                            tasks.getBody()->getOperations());
+    moveContents(tasks, loops);
     llvm::raw_string_ostream stream(compilation.emitted);
     loops.print(stream, OpPrintingFlags().printNameLocAsPrefix());
   }
@@ -245,7 +277,7 @@ private:
   }
 
   void applyOptions(func::FuncOp function) const {
-    if (options.strictFp)
+    if (options.strictFp || function->hasAttr(followerAttrName))
       mark(function, unfusedAttrName);
     else if (options.fastMath)
       mark(function, approximateAttrName);

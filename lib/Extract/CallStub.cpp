@@ -137,8 +137,7 @@ void LoopRun::callStub(Function &stub) {
   BasicBlock *done = BasicBlock::Create(context, "tornado.done", &host);
   // An earlier stub goes on to the loop when it declines.
   for (BasicBlock *entry : to_vector(predecessors(first.header)))
-    if (is_contained(first.entries, entry) ||
-        entry->getName().starts_with("tornado.try"))
+    if (!is_contained(first.latches, entry))
       entry->getTerminator()->replaceSuccessorWith(first.header, attempt);
 
   IRBuilder<> before(attempt), after(done);
@@ -151,7 +150,9 @@ void LoopRun::callStub(Function &stub) {
     skipIf(before, isInThreadTeam(before), first.header);
   if (first.inOrder)
     skipIf(before, first.inOrder, first.header);
-  CallInst *end = sites.size() == 1 ? reportEnd(first, tableOf(stub)) : nullptr;
+  CallInst *end = sites.size() == 1 && first.mark.model != Model::Follower
+                      ? reportEnd(first, tableOf(stub))
+                      : nullptr;
   SmallVector<Value *> arguments;
   for (const unsigned site : seq<unsigned>(sites.size())) {
     for (const Instruction *instruction : leads[site])

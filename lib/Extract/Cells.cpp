@@ -101,7 +101,9 @@ public:
           continue;
         Type *type = getLoadStoreType(&instruction);
         if (!loops.isInvariant(pointer) || !isScalar(type) ||
-            instruction.isVolatile() || instruction.isAtomic()) {
+            instruction.isVolatile() || instruction.isAtomic() ||
+            (isa<StoreInst>(instruction) &&
+             function.hasFnAttribute(statementsAttr))) {
           varying.push_back({pointer, isa<StoreInst>(instruction)});
           continue;
         }
@@ -212,7 +214,22 @@ private:
   bool isFixedScalar(const Cluster &cluster) const {
     if (function.hasFnAttribute(threadsAttr) && !isInsideObject(cluster))
       return false;
+    if (function.hasFnAttribute(statementsAttr) && isData(cluster))
+      return false;
     return !sharesArray(cluster, /*withReads=*/false) || feedsTest(cluster);
+  }
+
+  /// Whether it is an element of some array, on which no address depends.
+  bool isData(const Cluster &cluster) const {
+    const auto *global = dyn_cast<GlobalVariable>(cluster.base);
+    if (isInsideObject(cluster) &&
+        !(global && global->getValueType()->isArrayTy()))
+      return false;
+    SmallSetVector<Value *, 8> derived(from_range,
+                                       make_first_range(cluster.accesses));
+    for (std::size_t next = 0; next < derived.size(); ++next)
+      derived.insert_range(derived[next]->users());
+    return none_of(derived, IsaPred<GetElementPtrInst>);
   }
 
   bool feedsTest(const Cluster &cluster) const {

@@ -145,6 +145,31 @@ public:
                   Leniency(site.mark, location));
   }
 
+  std::optional<ExtractedNest> extract(Follower follower) {
+    Function &host = *follower.header->getParent();
+    const LoopInfo loops{DominatorTree(host)};
+    Loop &loop = *loops.getLoopFor(follower.header);
+    LoopSite site{.mark = {Model::Follower, Claim::Checked},
+                  .location = follower.isStatements
+                                  ? follower.header->front().getDebugLoc()
+                                  : loop.getStartLoc()};
+    const mlir::Location location =
+        toLocation(nests.getContext(), site.location);
+    const Leniency leniency(site.mark, location);
+    Function *function = outline(loop, site, nests.getContext());
+    if (!function)
+      return std::nullopt;
+    function->addFnAttr(provedAttr);
+    function->addFnAttr(checkedAttr);
+    if (follower.isStatements)
+      function->addFnAttr(statementsAttr);
+    IRBuilder<> top(
+        &*function->front().getSingleSuccessor()->getFirstInsertionPt());
+    top.SetCurrentDebugLocation(site.location);
+    createMarker(top, Marker::Parallel, top.getVoidTy(), {});
+    return finish(function, std::move(site), host, location, leniency);
+  }
+
 private:
   /// Far more rounds than any chain of pointers or depth of nest needs.
   static constexpr int maxRounds = 64;
@@ -160,7 +185,13 @@ private:
       function->addFnAttr(checkedAttr);
     const bool isProved = function->hasFnAttribute(provedAttr),
                isChecked = function->hasFnAttribute(checkedAttr);
+    const bool isFollower = site.mark.model == Model::Follower;
+    if (isFollower)
+      fuseAsHostDoes(*function, host);
     simplify(*function);
+    if (function->hasFnAttribute(statementsAttr))
+      if (Loops loops(*function); loops.outer)
+        readWhereCurrent(loops);
     function = passGlobals(function, site);
     optimizer.run(*function, "lcssa");
 
@@ -180,7 +211,8 @@ private:
       return std::nullopt;
     }
     if (failed(checkRefusals(loops, location)) ||
-        (site.task && failed(checkThreads(loops, location))))
+        (site.task && failed(checkThreads(loops, location))) ||
+        (isFollower && hasInexactMaths(loops)))
       return std::nullopt;
     const bool hasAtomics = function->hasFnAttribute(atomicAttr);
     if (hasAtomics) {
@@ -190,9 +222,13 @@ private:
       loops = Loops(*function);
     }
     const std::string name = functionNameOf(host, start);
-    mlir::func::FuncOp result = translate(
-        loops, nests, symbolFor(name, site.task ? "_task" : "_line", start),
-        location);
+    mlir::func::FuncOp result = translate(loops, nests,
+                                          symbolFor(name,
+                                                    site.task    ? "_task"
+                                                    : isFollower ? "_host"
+                                                                 : "_line",
+                                                    start),
+                                          location);
     if (result && leniency.hasRefused)
       result.erase();
     if (!result || leniency.hasRefused)
@@ -202,6 +238,8 @@ private:
     if (const std::string instance = instanceOf(host); !instance.empty())
       result->setAttr(instanceAttrName,
                       mlir::StringAttr::get(nests.getContext(), instance));
+    if (isFollower)
+      mark(result, followerAttrName);
     if (site.isSearch)
       mark(result, searchAttrName);
     if (site.task)
@@ -446,6 +484,17 @@ extractThreadTasks(Module &host, mlir::ModuleOp nests, const Sources &sources) {
                      [&](auto &extractor, auto &extracted) {
                        for (Function *task : tasks)
                          if (auto nest = extractor.extract(*task))
+                           extracted.push_back(std::move(*nest));
+                     });
+}
+
+SmallVector<ExtractedNest> extractFollowers(Module &host, mlir::ModuleOp nests,
+                                            const Sources &sources) {
+  const SmallVector<extract::Follower> followers = extract::findFollowers(host);
+  return extractWith(host, nests, sources,
+                     [&](auto &extractor, auto &extracted) {
+                       for (const extract::Follower follower : followers)
+                         if (auto nest = extractor.extract(follower))
                            extracted.push_back(std::move(*nest));
                      });
 }

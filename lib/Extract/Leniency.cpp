@@ -6,8 +6,13 @@ namespace tornado {
 
 Leniency::Leniency(LoopMark mark, Location loop)
     : handler(loop.getContext(), [this, mark, loop](Diagnostic &diagnostic) {
-        if (mark.model == Model::Attribute ||
-            diagnostic.getSeverity() != DiagnosticSeverity::Error)
+        const bool isError =
+            diagnostic.getSeverity() == DiagnosticSeverity::Error;
+        if (mark.model == Model::Follower) {
+          hasRefused |= isError;
+          return success();
+        }
+        if (mark.model == Model::Attribute || !isError)
           return failure();
         if (std::exchange(hasRefused, true))
           return success();

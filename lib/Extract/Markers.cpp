@@ -23,8 +23,8 @@ static Function *declare(Module &module, Marker marker, FunctionType *type) {
     function->setWillReturn();
   if (marker == Marker::Narrow || marker == Marker::Opaque ||
       marker == Marker::HostLoad || marker == Marker::Readable ||
-      marker == Marker::Ask || marker == Marker::Grid ||
-      marker == Marker::LocalArray) {
+      marker == Marker::Resident || marker == Marker::Ask ||
+      marker == Marker::Grid || marker == Marker::LocalArray) {
     function->setDoesNotAccessMemory();
     // LLVM must leave an opaque value inside its loop.
     if (marker != Marker::Opaque)

@@ -30,6 +30,8 @@ enum class Marker : std::uint8_t {
   HostLoad,
   /// (pointer, size) -> i1: see tornado.readable.
   Readable,
+  /// (pointer) -> pointer: see tornado.resident.
+  Resident,
   /// (value, pointer, guard)
   HostStore,
   /// (arguments...): its text is the format.

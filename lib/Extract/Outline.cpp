@@ -116,9 +116,7 @@ public:
 
   Function *run() {
     site.header = loop.getHeader();
-    for (BasicBlock *entry : predecessors(site.header))
-      if (!loop.contains(entry))
-        site.entries.push_back(entry);
+    loop.getLoopLatches(site.latches);
     for (BasicBlock *block : blocks)
       for (Instruction &instruction : *block)
         for (Value *operand : instruction.operands())

@@ -38,6 +38,9 @@ inline constexpr llvm::StringLiteral atomicAttr = "tornado-atomic",
 /// Set on the function of a thread-level task.
 inline constexpr llvm::StringLiteral threadsAttr = "tornado-threads";
 
+/// Set on the function of a follower that is a run of statements.
+inline constexpr llvm::StringLiteral statementsAttr = "tornado-statements";
+
 /// A search calls this function, which never returns, where it leaves its loop.
 inline constexpr llvm::StringLiteral leaveName = "tornado.leave";
 
@@ -86,6 +89,24 @@ llvm::SmallVector<llvm::Function *> findThreadTasks(llvm::Module &module);
 
 /// As `outline`, with a loop in which each iteration is a thread of the task.
 llvm::Function *outlineThreads(llvm::Function &task, LoopSite &site);
+
+struct Follower {
+  llvm::BasicBlock *header;
+  bool isStatements;
+};
+
+llvm::SmallVector<Follower> findFollowers(llvm::Module &module);
+
+/// Fuses the products and sums that the host's function would.
+void fuseAsHostDoes(llvm::Function &function, const llvm::Function &host);
+
+/// Whether the loop calls a function that a device may round differently, and
+/// the user has not allowed that.
+bool hasInexactMaths(const Loops &loops);
+
+/// Has statements read each element that they do not write from whichever side
+/// has it. It changes control flow.
+void readWhereCurrent(Loops &loops);
 
 /// Turns what the members of a KernelContext call into markers.
 void lowerContextCalls(llvm::Function &function);

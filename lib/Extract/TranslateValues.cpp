@@ -390,6 +390,9 @@ bool ValueTranslator::translateMarker(llvm::CallInst &call, Marker marker) {
   case Marker::Readable:
     bind(&call, builder.make<ReadableOp>(argument(0), argument(1)));
     return true;
+  case Marker::Resident:
+    bind(&call, builder.make<ResidentOp>(argument(0)));
+    return true;
   case Marker::HostStore:
     builder.make<HostStoreOp>(argument(0), argument(1), argument(2),
                               textOf(call), nullptr);

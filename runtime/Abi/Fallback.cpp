@@ -6,7 +6,9 @@
 namespace tornado {
 
 std::string describeLoop(const abi::Loop &loop) {
-  return concat(loop.isThreadLevel ? "the thread-level task " : "the loop in ",
+  return concat(loop.isThreadLevel ? "the thread-level task "
+                : loop.isFollower  ? "the host code in "
+                                   : "the loop in ",
                 loop.name, " at ", loop.location);
 }
 

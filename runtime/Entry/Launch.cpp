@@ -3,6 +3,7 @@
 #include "Abi/Fallback.h"
 #include "Drivers/Host/Process.h"
 #include "Launch/Attempts.h"
+#include "Launch/Followers.h"
 #include "Launch/LoopState.h"
 #include "Launch/NativeCall.h"
 #include "Launch/Offload.h"
@@ -128,6 +129,9 @@ bool tornado_launch(const abi::Loop *loop, const abi::U64 *values,
   forThreads = isWorthThreads(*loop, values) ? loop : nullptr;
   const DevicePointers pointers(*loop, values);
   const bool ran = guarded(*loop, pointers.barred, [&] {
+    if (loop->isFollower)
+      return !pointers.barred && !NativeCall::isUnderWay() &&
+             follow(*loop, values, results);
     if (isLeftToTrials(*loop) && (loop->isFused || !pointers.barred))
       return false;
     if (isSettled(*loop))
@@ -146,7 +150,7 @@ bool tornado_launch(const abi::Loop *loop, const abi::U64 *values,
   if (ran) {
     forThreads = nullptr;
     residency::noteDriverUse();
-  } else if (!loop->isFused && !willRetry()) {
+  } else if (!loop->isFused && !loop->isFollower && !willRetry()) {
     summary::runOnHost(loop);
   }
   errno = savedErrno;
@@ -165,7 +169,7 @@ bool tornado_takes_threads(const abi::Loop *loop) noexcept {
 
 void tornado_decline(const abi::Loop *loop, const char *cause,
                      const abi::U64 *pointers, abi::U32 count) noexcept {
-  if (isInterrupting())
+  if (isInterrupting() || loop->isFollower)
     return;
   const RuntimeScope scope;
   const HostStateGuard guard;

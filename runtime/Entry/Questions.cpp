@@ -3,7 +3,7 @@
 #include "Drivers/Host/Process.h"
 #include "Launch/Attempts.h"
 #include "Launch/DevicePointers.h"
-#include "Residency/Signals.h"
+#include "Residency/State.h"
 #include "Support/Failure.h"
 
 using namespace tornado;
@@ -27,6 +27,13 @@ bool tornado_is_on_device(abi::U64 address) noexcept {
   const RuntimeScope scope;
   const HostStateGuard guard;
   return isOnDevice(address);
+}
+
+abi::U64 tornado_resident(abi::U64 address) noexcept {
+  if (!tornado_thread.holds || isInterrupting())
+    return 0;
+  const RuntimeScope scope;
+  return residency::presenceOf({address, address + 1}).valid ? address : 0;
 }
 
 static abi::U64 exchange(const abi::Loop &loop, Range range, std::uint64_t bits,

@@ -24,9 +24,10 @@ void LaunchCache::dropIf(Matches matches) {
 PreparedLaunch *LaunchCache::find(const LoopState &state, const abi::Loop &loop,
                                   const abi::U64 *values) {
   auto matches = [&](const Entry &entry) {
-    const std::vector<abi::U64> &shape = entry.launch->shape;
     return entry.state == &state &&
-           std::equal(shape.begin(), shape.end(), values);
+           std::ranges::equal(entry.launch->shape(),
+                              std::span(values, loop.shapeValues)) &&
+           entry.launch->allowsCells(values);
   };
   if (!latest || !matches(*latest)) {
     const auto found = entries.find(hashOf(state, {values, loop.shapeValues}));
@@ -50,7 +51,7 @@ void LaunchCache::add(const LoopState &state,
     std::ranges::nth_element(times, median);
     dropIf([&](const Entry &entry) { return entry.lastUse <= *median; });
   }
-  latest = &entries[hashOf(state, launch->shape)];
+  latest = &entries[hashOf(state, launch->shape())];
   *latest = {&state,
              this == &state.launches ? nullptr : state.shared_from_this(),
              std::move(launch), ++uses, round};

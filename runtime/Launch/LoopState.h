@@ -27,6 +27,8 @@ struct LoopState : std::enable_shared_from_this<LoopState> {
   std::atomic<std::uint64_t> trials = 0;
   /// The work that it has done on the host rather than pay for its copies.
   std::atomic<std::uint64_t> forgone = 0;
+  /// How often in a row a follower has been found not to suit the device.
+  std::atomic<unsigned> refusals = 0;
   /// See abi::Question::Capacity.
   static constexpr std::uint64_t firstCapacity = 64;
   std::atomic<std::uint64_t> capacity = firstCapacity;

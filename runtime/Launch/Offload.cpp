@@ -1,6 +1,3 @@
-// Costs are in the units of abi::Loop::workValue, of which a core does about
-// four in a nanosecond.
-
 #include "Launch/Offload.h"
 
 #include "Abi/Fallback.h"
@@ -12,12 +9,6 @@
 namespace tornado {
 namespace {
 
-/// A launch, and the wait for it.
-constexpr std::uint64_t launchCost = 1 << 15;
-/// A loop with this much work always goes to the device, where its data stays
-/// for those that follow.
-constexpr std::uint64_t largeWork = 1 << 24;
-constexpr std::uint64_t bytesPerUnit = 3;
 /// After so many small launches in a row, their data had better come back.
 constexpr unsigned maxSmallLaunches = 32;
 
@@ -43,22 +34,10 @@ bool anyAddress(const abi::Loop &loop, const abi::U64 *values, Test test) {
 
 /// What the loop reads goes one way, and what it writes mostly both.
 std::uint64_t copyCost(const LoopCall &call) {
-  const abi::Loop &loop = call.loop;
-  std::vector<Wide> bytes(loop.roots.size + 1);
-  for (const abi::Access &access : loop.accesses) {
-    Wide span = access.flags & abi::Linear ? access.width : call.work() / 2;
-    for (const abi::Term &term : access.form.terms)
-      span += Wide(std::min({call.values[term.strideValue],
-                             0 - call.values[term.strideValue], largeWork})) *
-              std::min(call.bounds.maxCount(term.counter), largeWork);
-    Wide &most = bytes[std::min(access.root, loop.roots.size)];
-    most = std::max(most, access.mode == abi::Mode::Read ? span : 2 * span);
-  }
-  Wide total = 0;
-  for (const Wide each : bytes)
-    total += each;
-  return static_cast<std::uint64_t>(
-      std::min<Wide>(total / bytesPerUnit, largeWork));
+  std::uint64_t bytes = 0;
+  for (const RootUse &root : estimateUse(call))
+    bytes += root.range.size() * (root.isWritten ? 2 : 1);
+  return std::min(bytes / bytesPerUnit, largeWork);
 }
 
 /// One run may not repay its copies, though many would. So a loop stays on the
@@ -109,6 +88,36 @@ bool pays(const abi::Loop &loop, const abi::U64 *values) {
 }
 
 } // namespace
+
+std::vector<RootUse> estimateUse(const LoopCall &call) {
+  constexpr Wide farthest = Wide(1) << 40;
+  const abi::Loop &loop = call.loop;
+  std::vector<RootUse> uses(loop.roots.size + 1);
+  for (const abi::Access &access : loop.accesses) {
+    const bool isLinear = access.flags & abi::Linear;
+    const std::uint64_t first =
+        (access.root == abi::none ? 0 : call.rootAddress(access.root)) +
+        (isLinear ? call.values[access.form.baseValue] : 0);
+    Wide below = 0, above = isLinear ? access.width : call.work() / 2;
+    for (const abi::Term &term : access.form.terms) {
+      const auto stride =
+          static_cast<std::int64_t>(call.values[term.strideValue]);
+      const Wide steps =
+          std::clamp<Wide>(call.bounds.maxCount(term.counter), 1, farthest) - 1;
+      (stride < 0 ? below : above) +=
+          std::min(steps * (stride < 0 ? -Wide(stride) : stride), farthest);
+    }
+    if (call.bounds[access.guardNode].isFalse())
+      continue;
+    RootUse &use = uses[std::min(access.root, loop.roots.size)];
+    use.range = use.range.hull(
+        {first - static_cast<std::uint64_t>(std::min<Wide>(below, first)),
+         static_cast<std::uint64_t>(
+             std::min<Wide>(first + above, UINT64_MAX))});
+    use.isWritten |= access.mode != abi::Mode::Read;
+  }
+  return uses;
+}
 
 bool isWorthThreads(const abi::Loop &loop, const abi::U64 *values) {
   return workOf(loop, values) >= launchCost;

@@ -18,8 +18,8 @@ static constexpr abi::U32 maxLogWords = 1 << 29;
 
 PreparedLaunch::PreparedLaunch(const abi::Loop &loop, const abi::U64 *values,
                                const LaunchContext &context, bool keepsOffHost)
-    : device(context.device), shape(values, values + loop.shapeValues),
-      call(loop, shape.data()), record{call, {}} {
+    : device(context.device), known(values, values + loop.knownValues),
+      call(loop, known.data()), record{call, {}} {
   checkCapabilities(loop, device.info);
   record.placement = choosePlacement(loop, device.info, keepsOffHost);
   const bool isInPlace = record.placement == Placement::InPlace;
@@ -199,12 +199,27 @@ bool PreparedLaunch::isCurrent(const CopyTable &table, bool isAlive) const {
          (isAlive || std::ranges::all_of(record.memory.inputs, isSafe));
 }
 
+bool PreparedLaunch::allowsCells(const abi::U64 *values) const {
+  const abi::Table<abi::Cell> &cells = call.loop.cells;
+  return std::ranges::all_of(cells, [&](const abi::Cell &cell) {
+    const std::uint64_t address = values[cell.addressValue];
+    const Range range{address, address + cell.width};
+    return address == known[cell.addressValue] ||
+           (!meetsSharedMappings && !overlapsAny(writtenRanges, range) &&
+            std::ranges::none_of(cells, [&](const abi::Cell &other) {
+              return other.mode != abi::Mode::Read &&
+                     call.rangeOf(other).overlaps(range);
+            }));
+  });
+}
+
 void PreparedLaunch::examineMappings() {
   SharedMappings &mappings = residency::sharedMappings();
   sharedRanges = {};
   const bool isInPlace = record.placement == Placement::InPlace;
   // In place, the only matter is a second address for what the loop writes.
-  if (!mappings.meets(isInPlace ? writtenRanges : placed))
+  meetsSharedMappings = mappings.meets(isInPlace ? writtenRanges : placed);
+  if (!meetsSharedMappings)
     return;
   std::vector<Range> used = placed, changed = writtenRanges;
   for (const abi::Cell &cell : call.loop.cells) {

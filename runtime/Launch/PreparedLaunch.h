@@ -23,6 +23,13 @@ public:
   /// says that the inputs are known to be safe to copy.
   bool isCurrent(const CopyTable &table, bool isAlive = false) const;
 
+  /// The values that another call must share for this launch to serve it.
+  std::span<const abi::U64> shape() const {
+    return {known.data(), call.loop.shapeValues};
+  }
+  /// Whether it writes none of the scalars that such a call has read.
+  bool allowsCells(const abi::U64 *values) const;
+
   /// Takes the best choice that needs less memory, if there is one.
   bool shrinkTemporaries(const LaunchContext &context);
 
@@ -45,7 +52,8 @@ public:
   void noteUse(CopyTable &table);
 
   DeviceDriver &device;
-  const std::vector<abi::U64> shape;
+  /// See abi::Loop::knownValues.
+  const std::vector<abi::U64> known;
   const LoopCall call;
   /// See DevicePointers::blocks.
   std::vector<Range> onDevice;
@@ -92,6 +100,7 @@ private:
   /// A part of that in each device copy, and the version that it had.
   std::vector<std::pair<Range, std::uint64_t>> versions;
   std::vector<DeviceCopy *> written;
+  bool meetsSharedMappings = false;
 };
 
 /// Enters a loop's use of some device copies in their table.

@@ -7,7 +7,7 @@ namespace tornado {
 
 /// Where loops outside plans run: the calling thread's part of each device's
 /// own table.
-class ThreadMemory final : public LaunchMemory {
+class ThreadMemory : public LaunchMemory {
 public:
   explicit ThreadMemory(DeviceDriver *device = nullptr,
                         DevicePointers pointers = {})

@@ -36,7 +36,7 @@ std::vector<const abi::Loop *> loopsReachedBy(const detail::Task &task) {
                              reach->loops + reach->functions);
     for (const void *pointer : pointers.first(reach->loops))
       if (const auto *loop = static_cast<const abi::Loop *>(pointer);
-          seen.insert(loop).second)
+          seen.insert(loop).second && !loop->isFollower)
         loops.push_back(loop);
     std::ranges::copy(pointers.subspan(reach->loops),
                       std::back_inserter(waiting));

@@ -111,6 +111,18 @@ bool hasResultsNear(Range range) {
   return found;
 }
 
+Presence presenceOf(Range range) {
+  Presence presence;
+  if (holdsCopies() && !current->context && current->spans.overlaps(range))
+    withTable([&](CopyTable &table) {
+      for (const auto &deviceCopy : table.overlapping(range)) {
+        presence.valid += totalSize(deviceCopy->valid.within(range));
+        presence.dirty += totalSize(deviceCopy->dirty.within(range));
+      }
+    });
+  return presence;
+}
+
 bool isAlive(Range range) {
   if (context())
     return context()->isAlive(range);

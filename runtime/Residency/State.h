@@ -117,6 +117,13 @@ void noteDriverUse();
 /// device may be locked.
 bool hasResultsNear(Range range);
 
+/// How many bytes of a range are current on the thread's device, and how many
+/// only there. None inside a task. No device may be locked.
+struct Presence {
+  std::uint64_t valid = 0, dirty = 0;
+};
+Presence presenceOf(Range range);
+
 /// See PrivateBlocks.
 void notePrivate(Range block);
 void forgetPrivate(std::uint64_t block);

@@ -188,7 +188,7 @@ public:
     loop.accesses = tableOf(accesses);
     loop.cells = tableOf(cells);
     loop.formulas = tableOf(formulas);
-    loop.shapeValues = values.size();
+    loop.shapeValues = loop.knownValues = values.size();
     loop.variants = tableOf(variants);
     loop.inspect = [](const abi::U64 *values, const abi::I64 *begin,
                       const abi::I64 *end, abi::Inspection *seen) {

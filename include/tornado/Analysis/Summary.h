@@ -29,6 +29,9 @@ struct Summary {
   bool checksRaces() const;
   /// See abi::Loop::mayAbandon.
   bool mayAbandon() const;
+  /// Whether a device would give the host's bits, if no two iterations update
+  /// one element; and whether the loop uses only arrays that the stub can name.
+  bool suitsFollower() const;
 
   NestOp nest;
   AccessAnalysis analysis;

@@ -47,8 +47,9 @@ inline constexpr llvm::StringLiteral fusedAttrName = "tornado.fused";
 inline constexpr llvm::StringLiteral trustedAttrName = "tornado.trusted",
                                      uncheckedAttrName = "tornado.unchecked";
 
-/// On a nest's function: see abi::Loop::isSearch.
-inline constexpr llvm::StringLiteral searchAttrName = "tornado.search";
+/// On a nest's function: see abi::Loop::isSearch and abi::Loop::isFollower.
+inline constexpr llvm::StringLiteral searchAttrName = "tornado.search",
+                                     followerAttrName = "tornado.follower";
 
 /// On a nest's function: see the abi::Loop fields of these names.
 inline constexpr llvm::StringLiteral instrumentedAttrName =
@@ -154,6 +155,9 @@ std::string describeLocation(mlir::Location location);
 
 /// The nest as the source has it, which comes before its variants.
 NestOp nestOf(mlir::func::FuncOp function);
+
+/// Whether a nest is a follower's statements, which run once.
+bool runsOnce(NestOp nest);
 
 /// Whether a value is computed outside an operation's regions.
 bool isInvariant(mlir::Value value, mlir::Operation *scope);

@@ -370,6 +370,21 @@ def Tornado_ReadableOp : Tornado_Op<"readable", [MemoryEffects<[MemRead]>]> {
   let assemblyFormat = "$address `,` $size attr-dict";
 }
 
+def Tornado_ResidentOp : Tornado_Op<"resident", [MemoryEffects<[MemRead]>]> {
+  let summary = "an address if a device has what is there, and otherwise 0";
+  let description = [{
+    A follower's kernel reads an element through it. Where it is 0, the stub
+    reads the element instead.
+
+    ```mlir
+    %there = tornado.resident %address
+    ```
+  }];
+  let arguments = (ins I64:$address);
+  let results = (outs I64:$resident);
+  let assemblyFormat = "$address attr-dict";
+}
+
 def Tornado_AskOp : Tornado_Op<"ask", [Pure]> {
   let summary = "the runtime's answer to an abi::Question, before the launch";
   let description = [{

@@ -39,7 +39,7 @@ struct LoopSite {
   /// The block that tests the condition, and where it goes when that fails.
   llvm::BasicBlock *test = nullptr;
   llvm::BasicBlock *exit = nullptr;
-  llvm::SmallVector<llvm::BasicBlock *> entries;
+  llvm::SmallVector<llvm::BasicBlock *> latches;
   llvm::DebugLoc location;
   /// If there is one, the loop stays on the host when this is not zero.
   llvm::Value *inOrder = nullptr;
@@ -80,6 +80,12 @@ extractNests(llvm::Module &host, mlir::ModuleOp nests, const Sources &sources,
 llvm::SmallVector<ExtractedNest> extractThreadTasks(llvm::Module &host,
                                                     mlir::ModuleOp nests,
                                                     const Sources &sources);
+
+/// Likewise, with no diagnostics, for the plain host code between launches that
+/// may follow its data to the device. It may change the host code's blocks.
+llvm::SmallVector<ExtractedNest> extractFollowers(llvm::Module &host,
+                                                  mlir::ModuleOp nests,
+                                                  const Sources &sources);
 
 /// Replaces the body of a thread-level task by the call of its stub.
 void callInstead(const LoopSite &site, llvm::Function &stub);

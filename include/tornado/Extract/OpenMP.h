@@ -25,7 +25,7 @@ inline constexpr llvm::StringLiteral teamChoiceKind = "tornado.team";
 
 /// While it exists, the first error about a directive's or an algorithm's loop
 /// becomes a warning that the loop stays on the host, and later ones are
-/// dropped.
+/// dropped. A follower's diagnostics are all dropped.
 class Leniency {
 public:
   Leniency(LoopMark mark, mlir::Location loop);

@@ -12,8 +12,15 @@
 namespace tornado {
 
 /// Who says that a loop is parallel. If that is not the attribute, a loop that
-/// cannot be offloaded stays on the host with a warning.
-enum class Model : std::uint8_t { Attribute, OpenMP, OpenACC, Algorithm };
+/// cannot be offloaded stays on the host with a warning, or for a follower in
+/// silence. No IR has the mark of a follower.
+enum class Model : std::uint8_t {
+  Attribute,
+  OpenMP,
+  OpenACC,
+  Algorithm,
+  Follower
+};
 
 /// How far that is believed.
 enum class Claim : std::uint8_t {

@@ -284,6 +284,9 @@ private:
         .Case([&](HostLoadOp load) { return expressHostLoad(load); })
         .Case(
             [&](ReadableOp) { return call("is_readable", op->getOperands()); })
+        .Case([&](ResidentOp) {
+          return call("(long)tornado_resident", op->getOperands());
+        })
         .Case([&](AskOp ask) {
           return Expression{
               formatv(

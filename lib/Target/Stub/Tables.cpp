@@ -69,11 +69,13 @@ public:
                 return describe(access);
               }));
 
-    const Rows cells = describeCells();
+    Rows cells = describeWrittenCells();
     Launches launches(nest, values,
                       [&](Value root) { return rootNumber(root); });
     const Rows rootRows = describeRoots();
     const unsigned shapeValues = values.size();
+    llvm::append_range(cells, describeReadCells());
+    const unsigned knownValues = values.size();
     const auto [variantRows, surveyRows] =
         launches.describeVariants(*this, kernels);
     const std::string variants = table("Variant", "variants", variantRows);
@@ -116,6 +118,7 @@ public:
         {"combine",
          summary.results.accumulators.empty() ? "nullptr" : "combine"},
         {"shapeValues", std::to_string(shapeValues)},
+        {"knownValues", std::to_string(knownValues)},
         {"printsText",
          llvm::any_of(summary.prints, printsText) ? "true" : "false"},
         {"identity", table("U64", "identity", describeIdentity())},
@@ -133,7 +136,8 @@ public:
          holds<AtomicOp, CompareExchangeOp>(nest) ? "true" : "false"},
         {"isInstrumented", flag(instrumentedAttrName)},
         {"isThreadLevel", flag(threadLevelAttrName)},
-        {"isCooperative", flag(cooperativeAttrName)}};
+        {"isCooperative", flag(cooperativeAttrName)},
+        {"isFollower", flag(followerAttrName)}};
     text += "void *state;\nconst Loop loop = {\n";
     for (const auto &[field, value] : fields)
       text += formatv("    .{0} = {1},\n", field, value);
@@ -306,11 +310,16 @@ private:
                    spell(mode), commutes);
   }
 
-  Rows describeCells() {
+  Rows describeReadCells() {
     Rows rows;
     for (auto load : llvm::to_vector(function.getOps<HostLoadOp>()))
       if (!load.getUnchecked() && !load.getUpdate())
         rows.push_back(describeCell(load, abi::Mode::Read, 0));
+    return rows;
+  }
+
+  Rows describeWrittenCells() {
+    Rows rows;
     for (auto store : llvm::to_vector(function.getOps<HostStoreOp>())) {
       if (store.getUnchecked())
         continue;

@@ -64,7 +64,7 @@ struct AccumulateFixedUpdates
     : impl::AccumulateFixedUpdatesBase<AccumulateFixedUpdates> {
   void runOnOperation() override {
     const NestOp nest = nestOf(getOperation());
-    if (!nest)
+    if (!nest || runsOnce(nest))
       return;
     const AccessAnalysis analysis(nest);
     for (const Access &access : analysis.accesses) {

@@ -266,7 +266,7 @@ struct MakeVariants : impl::MakeVariantsBase<MakeVariants> {
         }))
       mark(getOperation(), inspectedAttrName);
     const bool keepsOrder = !source.prints.empty() || hasRaces(nest) ||
-                            hasGrowingMemory(nest) ||
+                            hasGrowingMemory(nest) || runsOnce(nest) ||
                             getOperation()->hasAttr(searchAttrName);
     // Each goes straight after the nest.
     if (failed(addGeneral(source)) ||

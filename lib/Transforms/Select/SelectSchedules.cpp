@@ -200,6 +200,9 @@ void select(VariantOp variant, NestOp source, bool hasNormal) {
   const bool isSecond = variant.getName() == "distributed" && hasNormal;
   addCopy(variant, nests, isSecond ? Effort::Lean : effort, /*forCpu=*/false,
           builder);
+  // A CPU's data never leaves the host.
+  if (source->getParentOp()->hasAttr(followerAttrName))
+    return;
   // A CPU has few enough threads for the outer loops alone.
   if (!isSecond || llvm::any_of(nests, [](const Prepared &one) {
         return one.order.size() > 1 &&

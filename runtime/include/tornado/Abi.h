@@ -528,8 +528,9 @@ struct Loop {
   void (*print)(U32 site, const U64 *arguments);
   /// Folds one work-group's result slots into those of the groups before it.
   void (*combine)(U64 *earlier, const U64 *later);
-  /// The values from this index on are only arguments of the kernels.
-  U32 shapeValues;
+  /// The values from the first index on are only the addresses of cells that
+  /// are read, and from the second on only arguments of the kernels.
+  U32 shapeValues, knownValues;
   /// `print` may read text through a pointer.
   bool printsText;
   /// The results of no iterations.
@@ -567,6 +568,10 @@ struct Loop {
   bool isThreadLevel;
   /// That kernel's threads work together, so their groups must be the user's.
   bool isCooperative;
+  /// It is ordinary host code, which computes on a device what it would on the
+  /// host. It runs there only because its data is there, and is declined
+  /// silently.
+  bool isFollower;
 };
 
 /// Each stub leaves one in an ELF note of this name and of type

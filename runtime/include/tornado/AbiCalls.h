@@ -176,6 +176,10 @@ bool tornado_readable(tornado::abi::U64 address,
                       tornado::abi::U64 size) noexcept
     __asm__(TORNADO_SYMBOL(tornado_readable));
 
+/// The address if the thread has what is there on a device, and otherwise 0.
+tornado::abi::U64 tornado_resident(tornado::abi::U64 address) noexcept
+    __asm__(TORNADO_SYMBOL(tornado_resident));
+
 /// Whether the program has no thread of its own but this one.
 bool tornado_is_alone() noexcept __asm__(TORNADO_SYMBOL(tornado_is_alone));
 
