@@ -72,11 +72,11 @@ public:
 
     SmallVector<Follower> found;
     for (BasicBlock *header : headers)
-      if (mayFollow(*header->getParent()))
+      if (mayFollow(*header))
         found.push_back({header, /*isStatements=*/false});
     MapVector<Function *, SmallVector<Run>> runs;
     for (BasicBlock *block : between)
-      if (mayFollow(*block->getParent()))
+      if (mayFollow(*block))
         findRuns(*block, runs[block->getParent()]);
     for (const SmallVector<Run> &own : make_second_range(runs))
       if (own.size() <= maxRunsInFunction &&
@@ -92,11 +92,14 @@ private:
     Instruction *first, *last;
   };
 
-  /// A helper of some loop's body would ask the runtime in each iteration.
-  bool mayFollow(Function &function) const {
+  /// A helper of some loop's body would ask the runtime in each iteration. What
+  /// is left of OpenMP's loops is for threads, which hold nothing.
+  bool mayFollow(BasicBlock &block) const {
+    Function &function = *block.getParent();
     const DISubprogram *source = function.getSubprogram();
-    return source && !isSystemPath(source->getFilename()) &&
-           !function.hasOptNone() && !function.isPresplitCoroutine() &&
+    return source && !block.getName().contains("omp.") &&
+           !isSystemPath(source->getFilename()) && !function.hasOptNone() &&
+           !function.isPresplitCoroutine() &&
            !function.hasFnAttribute(Attribute::StrictFP) &&
            (!inner.contains(&function) || launching.contains(&function));
   }

@@ -4,12 +4,15 @@
 #include "Drivers/Host/DriverCall.h"
 #include "Support/Failure.h"
 
+#include <cstring>
 #include <optional>
 
 namespace tornado::cuda {
 namespace {
 
 using std::chrono::nanoseconds;
+
+constexpr std::uint64_t smallCopy = 4096;
 
 Address addressOf(const Buffer &buffer) {
   return static_cast<const CudaBuffer &>(buffer).address;
@@ -74,21 +77,32 @@ class CudaQueue : public Queue {
 public:
   explicit CudaQueue(Context &context) : context(context) {}
 
+  /// The driver takes pageable bytes at once, and pinned ones only in their
+  /// turn. The program may have pinned its own.
   void upload(const Buffer &to, std::uint64_t offset, Range from) override {
-    check(api().cuMemcpyHtoDAsync_v2(addressOf(to) + offset,
-                                     hostPointer(from.begin), from.size(),
-                                     flushed()),
+    std::array<std::byte, smallCopy> pageable;
+    const void *source = hostPointer(from.begin);
+    if (from.size() <= smallCopy)
+      source = std::memcpy(pageable.data(), source, from.size());
+    check(api().cuMemcpyHtoDAsync_v2(addressOf(to) + offset, source,
+                                     from.size(), flushed()),
           "a copy to the device");
-    // The call returns early if the program has pinned this memory.
-    check(api().cuStreamSynchronize(stream), "a copy to the device");
+    if (from.size() > smallCopy)
+      check(api().cuStreamSynchronize(stream), "a copy to the device");
   }
 
+  /// A reduction's result arrives sooner in pinned memory.
   void download(const Buffer &from, std::uint64_t offset, Range to) override {
-    check(api().cuMemcpyDtoHAsync_v2(hostPointer(to.begin),
-                                     addressOf(from) + offset, to.size(),
-                                     flushed()),
+    void *const target = hostPointer(to.begin), *const landing =
+                                                    to.size() <= smallCopy
+                                                        ? pinned()
+                                                        : target;
+    check(api().cuMemcpyDtoHAsync_v2(landing, addressOf(from) + offset,
+                                     to.size(), flushed()),
           "a copy from the device");
     check(api().cuStreamSynchronize(stream), "a copy from the device");
+    if (landing != target)
+      std::memcpy(target, landing, to.size());
   }
 
   void uploadRuns(const Buffer &to, Runs runs, const std::byte *from) override {
@@ -256,6 +270,14 @@ private:
     Pool<Marker>::Loan started, stopped;
   };
 
+  void *pinned() {
+    if (!pinnedPage)
+      pinnedPage.emplace(context, "allocating pinned memory",
+                         api().cuMemFreeHost, api().cuMemHostAlloc, smallCopy,
+                         0U);
+    return pinnedPage->get();
+  }
+
   void copy2D(const Copy2D &copy, const char *action) {
     check(api().cuMemcpy2DAsync_v2(&copy, flushed()), action);
     check(api().cuStreamSynchronize(stream), action);
@@ -316,6 +338,7 @@ private:
   std::optional<Marker> handover;
   bool isBehind = false;
   std::optional<OwnedStream> idleStream;
+  std::optional<Owned<void *>> pinnedPage;
   Pool<Marker> plainMarkers, timedMarkers;
   std::shared_ptr<Anchor> anchor;
   std::optional<Replay> replay, repeats;
