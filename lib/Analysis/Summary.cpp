@@ -52,7 +52,8 @@ bool Summary::suitsFollower() const {
               return access.linear->form.stride(dimension) == 0;
             }));
   };
-  return !analysis.accesses.empty() && hasEffect(nest) && traps.empty() &&
+  return !analysis.accesses.empty() && hasEffect(nest) &&
+         (traps.empty() || nest->getParentOp()->hasAttr(searchAttrName)) &&
          prints.empty() && !hasRaces(nest) && !holds<ScanOp>(nest) &&
          llvm::none_of(results.accumulators,
                        holds<arith::AddFOp, arith::MulFOp>) &&

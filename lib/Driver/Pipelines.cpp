@@ -21,6 +21,8 @@ void addInference(OpPassManager &function, bool hasEffect) {
   function.addPass(createPrivatizeScratch());
   function.addPass(createPrivatizeArrays());
   function.addPass(createFormNest());
+  function.addPass(createCSEPass());
+  function.addPass(createMergeStores());
   function.addPass(createCanonicalizerPass());
   function.addPass(createCSEPass());
   function.addPass(createInferCounters());

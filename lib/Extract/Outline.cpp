@@ -448,8 +448,13 @@ Function *outline(Loop &loop, LoopSite &site, mlir::MLIRContext *context) {
     reportUnknownCount(location);
     return nullptr;
   }
-  if (outliner.collectBlocks()) {
-    if (site.mark.model == Model::Attribute) {
+  // A follower leaves even the end of the program to the host.
+  const bool isFollower = site.mark.model == Model::Follower;
+  SmallVector<BasicBlock *> exits;
+  loop.getExitBlocks(exits);
+  erase_if(exits, [](BasicBlock *exit) { return exit->isEHPad(); });
+  if (outliner.collectBlocks() || (isFollower && exits.size() > 1)) {
+    if (site.mark.model == Model::Attribute || isFollower) {
       outliner.collectBlocksOfSearch();
       return outliner.run();
     }

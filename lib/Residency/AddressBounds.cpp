@@ -22,10 +22,20 @@ const SCEV *lastIteration(ScalarEvolution &scalars, Loop *loop, Type *type) {
     const SCEV *count = exiting && loop->isLoopExiting(exiting)
                             ? scalars.getExitCount(loop, exiting)
                             : scalars.getCouldNotCompute();
-    if (!isa<SCEVCouldNotCompute>(count) &&
-        scalars.getTypeSizeInBits(count->getType()) <= 64)
-      return scalars.getUMinExpr(scalars.getNoopOrZeroExtend(count, type),
-                                 scalars.getConstant(type, maxIterations));
+    if (isa<SCEVCouldNotCompute>(count) ||
+        scalars.getTypeSizeInBits(count->getType()) > 64)
+      continue;
+    count = scalars.getNoopOrZeroExtend(count, type);
+    const SCEV *most = scalars.getConstant(type, maxIterations),
+               *one = scalars.getOne(type);
+    if (!loop->getExitingBlock() || !scalars.loopHasNoAbnormalExits(loop))
+      return scalars.getUMinExpr(count, most);
+    // With no other way out, such a count has wrapped around, and a test before
+    // the loop skips it. A check may be placed before that test.
+    return scalars.getMulExpr(
+        count,
+        scalars.getMinusSCEV(
+            one, scalars.getUMinExpr(scalars.getUDivExpr(count, most), one)));
   }
   return nullptr;
 }

@@ -375,7 +375,9 @@ private:
 
 Interpreter &Interpreter::of(DeviceDriver &device) {
   return device.interpreter.get<Interpreter>([&] {
-    return std::make_shared<Interpreter>(device, BufferPool::of(device));
+    auto made = std::make_shared<Interpreter>(device, BufferPool::of(device));
+    made->queue->isAlone = true;
+    return made;
   });
 }
 

@@ -224,6 +224,9 @@ public:
   /// Waits for the program's own work: that on a stream, or else all of it.
   virtual void awaitProgram(detail::StreamChoice) {}
 
+  /// No other queue uses its buffers, so an upload need not have arrived when
+  /// it returns.
+  bool isAlone = false;
   /// Tells the device's queues apart in a timeline.
   unsigned number = 0;
 };

@@ -1,5 +1,6 @@
 #include "Launch/Followers.h"
 
+#include "Launch/Attempts.h"
 #include "Launch/LoopState.h"
 #include "Launch/Offload.h"
 #include "Launch/ThreadMemory.h"
@@ -46,7 +47,7 @@ public:
       throw Failure("its updates would come in another order");
     for (const ScheduledKernel &kernel : launch.record.kernels) {
       const Size3 &size = kernel.geometry.groupSize;
-      if (kernel.launch->flags & (abi::Changes | abi::Contributes) &&
+      if (!(kernel.launch->flags & abi::Combines) &&
           launch.call.work() /
                   (kernel.geometry.groupCount() * size[0] * size[1] * size[2]) >
               hostCost / threadsPerCore)
@@ -72,6 +73,8 @@ bool follow(const abi::Loop &loop, const abi::U64 *values, abi::U64 *results) {
       Options::get().verify ||
       offloadMode(/*isInstrumented=*/false) == Offload::Never)
     return false;
+  if (isSettled(loop))
+    return true;
   LoopState &state = LoopState::of(loop);
   try {
     const std::optional<Stakes> stakes = weigh(LoopCall(loop, values));
@@ -83,7 +86,8 @@ bool follow(const abi::Loop &loop, const abi::U64 *values, abi::U64 *results) {
       return false;
     state.forgone = 0;
     FollowerMemory memory(stakes->toStay);
-    const bool ran = launch(memory, state.launches, loop, values, results);
+    const bool ran =
+        attemptLaunch(memory, state.launches, loop, values, results);
     state.refusals = 0;
     return ran;
   } catch (const Failure &) {

@@ -8,8 +8,8 @@ namespace tornado {
 /// Other threads cannot ask for what they read, so all results come back first.
 static unsigned threadsFor(std::uint64_t work) {
   constexpr std::uint64_t workPerThread = 1 << 21;
-  const unsigned threads = std::min<std::uint64_t>(
-      std::thread::hardware_concurrency(), work / workPerThread);
+  static const unsigned cores = std::thread::hardware_concurrency();
+  const unsigned threads = std::min<std::uint64_t>(cores, work / workPerThread);
   std::uint64_t held = 0;
   if (residency::holdsCopies())
     for (const Range span : residency::heldSpans())

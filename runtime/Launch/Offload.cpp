@@ -66,17 +66,27 @@ bool isTooNarrow(const abi::Loop &loop, const abi::U64 *values) {
          LoopCall(loop, values).iterations < fewIterations;
 }
 
+/// Between launches, the next is likely to want what such a loop writes.
+bool fillsBetweenLaunches(const abi::Loop &loop, std::uint64_t work) {
+  constexpr std::uint64_t leastWork = 1 << 10;
+  return work >= leastWork && residency::holdsCopies() && !loop.resultSlots &&
+         std::ranges::all_of(loop.accesses, [](const abi::Access &access) {
+           return access.mode == abi::Mode::Write;
+         });
+}
+
 bool pays(const abi::Loop &loop, const abi::U64 *values) {
   if (isTooNarrow(loop, values))
     return false;
   const std::uint64_t work = workOf(loop, values);
   if (work < launchCost) {
     const bool follows = smallLaunches < maxSmallLaunches &&
-                         anyAddress(loop, values, residency::hasResultsNear);
+                         (fillsBetweenLaunches(loop, work) ||
+                          anyAddress(loop, values, residency::hasResultsNear));
     smallLaunches += follows;
     return follows;
   }
-  if (work < largeWork &&
+  if (work < largeWork && !fillsBetweenLaunches(loop, work) &&
       !anyAddress(
           loop, values,
           [](Range range) { return residency::heldSpans().overlaps(range); }) &&

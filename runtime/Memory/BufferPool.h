@@ -39,7 +39,8 @@ public:
   std::function<void()> beforeFree;
 
 private:
-  static constexpr std::size_t maxIdleBuffers = 64;
+  /// A time step may allocate and free hundreds of arrays of different sizes.
+  static constexpr std::size_t maxIdleBuffers = 1024;
 
   std::unique_ptr<Buffer> reuse(std::uint64_t size);
 

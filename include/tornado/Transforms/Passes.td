@@ -72,6 +72,15 @@ def PrivatizeArrays : Tornado_FunctionPass<"tornado-privatize-arrays"> {
   }];
 }
 
+def MergeStores : Tornado_FunctionPass<"tornado-merge-stores"> {
+  let summary = "Makes one store of those that both sides of a branch end with";
+  let description = [{
+    ```
+    if (c) y[i] = a; else y[i] = b;   ==>   y[i] = c ? a : b
+    ```
+  }];
+}
+
 def FormNest : Tornado_FunctionPass<"tornado-form-nest"> {
   let summary = "Joins directly nested annotated loops into one nest";
   let description = [{

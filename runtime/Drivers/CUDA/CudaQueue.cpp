@@ -82,12 +82,13 @@ public:
   void upload(const Buffer &to, std::uint64_t offset, Range from) override {
     std::array<std::byte, smallCopy> pageable;
     const void *source = hostPointer(from.begin);
-    if (from.size() <= smallCopy)
+    const bool waits = !isAlone || from.size() > smallCopy;
+    if (!waits)
       source = std::memcpy(pageable.data(), source, from.size());
     check(api().cuMemcpyHtoDAsync_v2(addressOf(to) + offset, source,
                                      from.size(), flushed()),
           "a copy to the device");
-    if (from.size() > smallCopy)
+    if (waits)
       check(api().cuStreamSynchronize(stream), "a copy to the device");
   }
 
