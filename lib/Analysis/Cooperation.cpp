@@ -58,6 +58,23 @@ std::optional<std::int64_t> apparentStride(const AccessAnalysis &analysis,
   return isa<arith::AddIOp>(op) ? *first + *second : *first * *second;
 }
 
+/// A team goes through a scan in rounds, which the whole group must share.
+bool takeAsScans(SharedLoop &shared) {
+  scf::ForOp loop = shared.loop;
+  if (!isInvariant(countOf(loop), loop->getParentOfType<NestOp>()) ||
+      holds<AllocaOp, scf::WhileOp>(loop))
+    return false;
+  shared.isScan = true;
+  shared.reductions.clear();
+  for (const unsigned position : llvm::seq(loop.getNumResults()))
+    if (const std::optional<Scan> scan = matchScan(loop, position))
+      shared.reductions.push_back(
+          {Reduction::Kind::Simple, {position}, scan->kind});
+  return shared.reductions.size() == loop.getNumResults();
+}
+
+} // namespace
+
 bool canReorder(const Reduction &reduction, scf::ForOp loop) {
   if (llvm::any_of(reduction.positions, [&](unsigned position) {
         return loop.getResult(position).getType().isF16();
@@ -80,23 +97,6 @@ bool canReorder(const Reduction &reduction, scf::ForOp loop) {
                                 ? steeredAttrName
                                 : inspectedAttrName);
 }
-
-/// A team goes through a scan in rounds, which the whole group must share.
-bool takeAsScans(SharedLoop &shared) {
-  scf::ForOp loop = shared.loop;
-  if (!isInvariant(countOf(loop), loop->getParentOfType<NestOp>()) ||
-      holds<AllocaOp, scf::WhileOp>(loop))
-    return false;
-  shared.isScan = true;
-  shared.reductions.clear();
-  for (const unsigned position : llvm::seq(loop.getNumResults()))
-    if (const std::optional<Scan> scan = matchScan(loop, position))
-      shared.reductions.push_back(
-          {Reduction::Kind::Simple, {position}, scan->kind});
-  return shared.reductions.size() == loop.getNumResults();
-}
-
-} // namespace
 
 std::optional<SharedLoop> findSharedLoop(scf::ForOp loop) {
   if (!countOf(loop) || !loop->hasAttr(independentAttrName))

@@ -27,6 +27,9 @@ struct SharedLoop {
   }
 };
 
+/// Whether a reduction of an inner loop may take its steps in another order.
+bool canReorder(const Reduction &reduction, mlir::scf::ForOp loop);
+
 /// Empty unless the loop's iterations are independent, apart from reductions
 /// and, if its count is fixed, running totals.
 std::optional<SharedLoop> findSharedLoop(mlir::scf::ForOp loop);

@@ -103,10 +103,13 @@ inline constexpr llvm::StringLiteral scalarAttrName = "tornado.scalar_because";
 struct Plan {
   /// The reduction loop is split into as many parts as the last factor says. A
   /// first kernel runs them, with the part as its axis number `split` - 1, and
-  /// in the plan's tiles if those run in step. Teams then combine them. With
-  /// `cooperation`, the loop has running totals, and the factor has whole
-  /// parts.
+  /// in the plan's tiles or teams if it has any. Teams then combine them.
   int split = 0;
+  /// Each of those parts has as many adjacent steps as the second factor says.
+  int stretches = 0;
+  /// Unless 0, a loop with running totals is split into parts of so many steps.
+  /// The last factor says how many are whole.
+  int splitScans = 0;
   /// Iterations whose inner loop is longer than the second factor are cut into
   /// pieces, for which the third has room. Kernels of their own run those.
   int balance = 0;
@@ -151,6 +154,8 @@ struct Plan {
 
   void forFields(auto &&visit) {
     visit("split", split);
+    visit("stretches", stretches);
+    visit("splitScans", splitScans);
     visit("balance", balance);
     visit("packs", packs);
     visit("jam", jam);

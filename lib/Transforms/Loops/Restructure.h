@@ -44,11 +44,11 @@ bool distribute(mlir::scf::ForOp loop,
 ///   g(j)
 bool splitOffResults(mlir::scf::ForOp loop, DependenceAnalysis &analysis);
 
-/// Frees a product from a loop that must take its results in order.
+/// Frees a product, or the sum of a row, from a loop that folds its results.
 ///
 ///   for j: m = max(m, sum(i, j))
 ///     ==>   for j: t[j] = sum(i, j); for j: m = max(m, t[j])
-bool separateProduct(mlir::scf::ForOp loop, DependenceAnalysis &analysis);
+bool separateInnerSum(mlir::scf::ForOp loop, DependenceAnalysis &analysis);
 
 /// Where the iterations share only what one of them writes.
 ///

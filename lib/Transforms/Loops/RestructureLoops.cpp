@@ -62,12 +62,18 @@ bool tightenLoop(scf::ForOp loop, DependenceAnalysis &) {
   return true;
 }
 
-/// It gains only if the loops around can then be split too.
-bool splitPhases(scf::ForOp loop, DependenceAnalysis &analysis) {
+/// Splitting a loop gains only if the loops around can then be split too.
+bool isAllParallel(scf::ForOp loop, DependenceAnalysis &analysis) {
   for (Operation *op = loop; !isa<VariantOp>(op); op = op->getParentOp())
     if (auto outer = dyn_cast<scf::ForOp>(op);
         outer ? !isParallel(outer, analysis) : !isa<scf::IfOp>(op))
       return false;
+  return true;
+}
+
+bool splitPhases(scf::ForOp loop, DependenceAnalysis &analysis) {
+  if (!isAllParallel(loop, analysis))
+    return false;
   const auto parallel =
       llvm::filter_to_vector(loopsIn(*loop.getBody()), [&](scf::ForOp inner) {
         return !isTrivial(inner) && hasBound(inner, analysis.domain) &&
@@ -76,6 +82,25 @@ bool splitPhases(scf::ForOp loop, DependenceAnalysis &analysis) {
   return !parallel.empty() &&
          findSoleInner(loop, analysis) != parallel.back() &&
          distribute(loop, parallel, analysis, /*mayAddTemporaries=*/true);
+}
+
+/// Several reductions down each column, such as a mean and then a variance, can
+/// be spread over the device only one at a time.
+bool splitPasses(scf::ForOp loop, DependenceAnalysis &analysis) {
+  Domain &domain = analysis.domain;
+  auto isPass = [&](scf::ForOp inner) {
+    return inner.getNumResults() && !isTrivial(inner) && !hasEffect(inner) &&
+           isInvariant(countOf(inner), domain.scope) &&
+           llvm::any_of(accessesIn(inner), [&](Operation *load) {
+             const std::optional<LinearForm> form = domain.formOf(offsetOf(load));
+             return form && llvm::all_of(std::array{loop, inner}, [&](scf::ForOp one) {
+               return form->strides.contains(domain.numberOf(one.getInductionVar()));
+             });
+           });
+  };
+  return countOf(loop) && llvm::count_if(loopsIn(*loop.getBody()), isPass) > 1 &&
+         isAllParallel(loop, analysis) &&
+         distribute(loop, {}, analysis, /*mayAddTemporaries=*/true);
 }
 
 bool unswitching(scf::ForOp loop, DependenceAnalysis &) {
@@ -118,14 +143,18 @@ void restructure(VariantOp normal) {
     split = cast<VariantOp>(builder.clone(*normal));
     split.setName("distributed");
   }
+  bool hasPasses = false;
+  auto splittingPasses = [&](scf::ForOp loop, DependenceAnalysis &analysis) {
+    return splitPasses(loop, analysis) && (hasPasses = true);
+  };
   const bool isSplit =
       split &&
       applyAll(split, {tightenLoop, unswitching, promoting(true),
-                       interchanging(true), separateProduct, splitPhases}) &&
+                       interchanging(true), separateInnerSum, splitPhases, splittingPasses}) &&
       finish(split);
   const bool isNormal = finish(normal);
   if (split &&
-      (!isSplit || (isNormal && deepestOf(split) <= deepestOf(normal)))) {
+      (!isSplit || (isNormal && !hasPasses && deepestOf(split) <= deepestOf(normal)))) {
     split.erase();
     if (isNormal)
       separateSums(normal);

@@ -84,7 +84,9 @@ void Selector::offerSplit() {
       cooperation && !sliding && cooperation->loops.size() == 1
           ? soleSum(*cooperation, analysis)
           : nullptr;
-  if (!sum || (shared && shared->axes.y != noAxis) || !sum->isSimple())
+  if (!sum || (shared && shared->axes.y != noAxis) ||
+      llvm::any_of(scf::ForOp(sum->loop).getResultTypes(),
+                   [](Type type) { return type.isInteger(1); }))
     return;
   Offer &made = offer("split",
                       "each sum is split over many groups, and a second kernel "
@@ -93,22 +95,29 @@ void Selector::offerSplit() {
   const Formula length = model.tripsOf(sum->loop),
                 toFill = ceilDiv(model.units() * threadsPerUnit,
                                  max(model.iterations(), 1));
-  const Formula parts = max(
+  const Formula threads = max(
       min(max(min(toFill, length / 16), min(toFill * 2, length / 64)), 1 << 16),
       1);
-  const std::int64_t most =
-      cooperation->interleaves ? mostInterleaved : gpuGroupSize;
-  made.plan.split = cooperation->interleaves ? 2 : 1;
+  const bool inTeams = !cooperation->interleaves;
+  const std::int64_t most = inTeams ? gpuGroupSize : mostInterleaved;
+  const Formula parts = inTeams ? ceilDiv(threads, groupSize) : threads;
+  made.plan.split = inTeams ? 1 : 2;
   made.plan.owner = static_cast<int>(Owner::Groups);
-  made.factors = {levelsOf(parts / 4).get(host), parts.get(host)};
-  made.localBytes += 8 * gpuGroupSize * sum->loop->getNumResults();
+  made.plan.cooperation = made.plan.vectorLoops = inTeams;
+  made.plan.unroll = inTeams ? 4 : 1;
+  // Of equal keys the first wins, so their parts must be in order.
+  made.plan.stretches = inTeams || !sum->isSimple();
+  made.factors = {levelsOf(inTeams ? parts : parts / 4).get(host), parts.get(host)};
+  if (made.plan.stretches)
+    made.factors.insert(made.factors.begin() + 1, (length / parts).get(host));
+  made.localBytes += (made.plan.stretches ? 32 : 8) * gpuGroupSize * sum->loop->getNumResults();
   made.needsDisjoint = true;
   requireShort(made, sum->loop);
   made.isWorthwhile =
-      (min(parts, toFill) >= (cooperation->interleaves ? most / 2 : 2 * most)) &
+      (min(threads, toFill) >= (inTeams ? 2 * most : most / 2)) &
       (length >= 128 * most);
   made.cost =
-      model.inCooperation(*cooperation, order[0], parts) + CostModel::launch;
+      model.inCooperation(*cooperation, order[0], threads) + CostModel::launch;
 }
 
 Offer &Selector::offerTeams(StringRef name, const Twine &description, int jam) {
@@ -176,17 +185,19 @@ void Selector::offerBalanced() {
 /// Teams alone would leave most of the device idle.
 void Selector::offerSplitScans() {
   const SharedLoop &first = cooperation->loops[0];
-  if (!first.isScan || cooperation->interleaves || effort == Effort::Lean ||
+  if (!first.isScan || effort == Effort::Lean ||
       groupSize != gpuGroupSize || !mayRunAhead(first, analysis))
     return;
   Offer &made = offerTeams(
       "split_scans", "each row's running totals are split over many groups");
-  const Formula length = model.tripsOf(first.loop),
-                parts = (length + -1) / splitLength;
-  made.plan.split = 1;
+  // Down a column, a part is a thread's rather than a warp's.
+  const int team = cooperation->interleaves ? 1 : 32;
+  made.plan.splitScans = cooperation->interleaves ? 64 : splitLength;
+  const Formula parts = (model.tripsOf(first.loop) + -1) / made.plan.splitScans;
   made.factors.push_back(parts.get(host));
-  made.isWorthwhile = (parts >= 32) & (model.iterations() <= model.units() * 2);
-  made.cost = model.inCooperation(*cooperation, order[0], parts * 32) * 2 +
+  made.isWorthwhile =
+      (parts >= 32) & (model.iterations() <= model.units() * (cooperation->interleaves ? 256 : 2));
+  made.cost = model.inCooperation(*cooperation, order[0], parts * team) * 2 +
               3 * CostModel::launch;
 }
 

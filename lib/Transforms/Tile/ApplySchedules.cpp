@@ -41,15 +41,23 @@ void runTile(Tile &tile) {
 /// Returns the plan for the kernel that combines the parts.
 Plan runParts(ScheduleOp schedule, const Plan &plan, NestOp nest) {
   const bool forCpu = schedule->getParentOfType<VariantOp>().getCpu();
-  const std::int64_t length = forCpu ? cpuSplitLength : splitLength;
-  const NestOp parts = splitReduction(nest, schedule.getFactors().back(),
-                                      plan.inStep ? length : 0);
-  Plan first =
-      plan.inStep ? plan : Plan{.axes = plan.axes, .groupSize = plan.groupSize};
+  Builder host = Builder::hostOf(nest);
+  Cut cut{schedule.getFactors().back(), nullptr, plan.inStep != 0};
+  if (cut.isPadded)
+    cut.length = host.i64(forCpu ? cpuSplitLength : splitLength);
+  else if (plan.stretches)
+    cut.length = schedule.getFactors()[1];
+  const NestOp parts = splitReduction(nest, cut);
+  Plan first = plan;
+  if (!plan.inStep && !plan.cooperation)
+    first.owner = static_cast<int>(Owner::Threads);
   first.axes.insert(first.axes.begin() + plan.split - 1,
                     static_cast<int>(plan.axes.size()));
   Kernel kernel(schedule, first, "_parts");
-  Tile::forEach(kernel, parts, nullptr, runTile);
+  if (plan.cooperation)
+    cooperate(kernel, parts, host.i64(llvm::Log2_32(plan.groupSize)));
+  else
+    Tile::forEach(kernel, parts, nullptr, runTile);
   finish(kernel, parts);
   if (forCpu)
     return {.axes = plan.axes,
@@ -85,7 +93,7 @@ void apply(ScheduleOp schedule, bool contributes) {
   const bool forCpu = schedule->getParentOfType<VariantOp>().getCpu();
   const Value factor =
       schedule.getFactors().empty() ? nullptr : schedule.getFactors()[0];
-  if (plan.split && plan.cooperation)
+  if (plan.splitScans)
     splitRowScans(schedule, nest, findSharedLoops(nest).front(),
                   schedule.getFactors().back());
   else if (plan.split)

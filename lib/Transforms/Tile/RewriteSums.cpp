@@ -4,6 +4,7 @@
 #include "Transformations.h"
 
 #include "tornado/Analysis/Reuse.h"
+#include "tornado/Transforms/Utils/Accumulators.h"
 #include "tornado/Transforms/Utils/Cleanup.h"
 #include "tornado/Transforms/Utils/Evaluate.h"
 
@@ -14,32 +15,25 @@ namespace tornado {
 /// Loads in flight for each thread.
 static constexpr int unrolledSteps = 8;
 
-/// Adjacent parts take adjacent steps, so the threads' loads adjoin whichever
-/// of the two is contiguous.
-static scf::ForOp sumInterleaved(Builder &builder, scf::ForOp loop,
-                                 const IRMapping &mapping, Value part,
-                                 Value parts) {
-  const Value count = builder.ceilDiv(builder.sub(countOf(loop), part), parts);
-  scf::ForOp own = makeLoop(
-      builder, loop, count, identitiesOf(builder, loop),
-      [&](Value turn, ValueRange running) {
+/// Runs `count` steps of a loop, which lie `stride` apart.
+static scf::ForOp runSteps(Builder &builder, scf::ForOp loop,
+                           const IRMapping &mapping, Value first, Value stride,
+                           Value count, ValueRange start) {
+  return makeLoop(
+      builder, loop, count, start, [&](Value turn, ValueRange running) {
         return cloneStep(builder, loop, mapping,
-                         builder.add(part, builder.mul(turn, parts)), running);
+                         builder.add(first, builder.mul(turn, stride)),
+                         running);
       });
-  if (loop.getOps<scf::ForOp>().empty())
-    own->setAttr(unrollAttrName, builder.getI32IntegerAttr(unrolledSteps));
-  return own;
 }
 
 /// All parts have one count, so that a tile can run them in step.
-static scf::ForOp sumStretch(Builder &builder, scf::ForOp loop,
-                             const IRMapping &mapping, Value part,
-                             std::int64_t length) {
-  const Value count = Builder::hostOf(loop).i64(length);
+static scf::ForOp sumPadded(Builder &builder, scf::ForOp loop,
+                            const IRMapping &mapping, Value part, Value length,
+                            ValueRange start) {
   return makeLoop(
-      builder, loop, count, identitiesOf(builder, loop),
-      [&](Value turn, ValueRange running) {
-        const Value step = builder.add(builder.mul(part, count), turn);
+      builder, loop, length, start, [&](Value turn, ValueRange running) {
+        const Value step = builder.add(builder.mul(part, length), turn);
         return builder.ifElse(
             builder.less(step, countOf(loop)),
             [&] { return cloneStep(builder, loop, mapping, step, running); },
@@ -47,16 +41,34 @@ static scf::ForOp sumStretch(Builder &builder, scf::ForOp loop,
       });
 }
 
+static scf::ForOp sumPart(Builder &builder, scf::ForOp loop,
+                          const IRMapping &mapping, Value part, const Cut &cut,
+                          ValueRange start) {
+  if (cut.isPadded)
+    return sumPadded(builder, loop, mapping, part, cut.length, start);
+  const Value one = builder.i64(1);
+  scf::ForOp own =
+      cut.length
+          ? runSteps(builder, loop, mapping, builder.mul(part, cut.length), one,
+                     cut.length, start)
+          : runSteps(builder, loop, mapping, part, cut.parts,
+                     builder.ceilDiv(builder.sub(countOf(loop), part), cut.parts),
+                     start);
+  if (loop.getOps<scf::ForOp>().empty())
+    own->setAttr(unrollAttrName, builder.getI32IntegerAttr(unrolledSteps));
+  return own;
+}
+
 //   nest i: { for k: s += f(i, k); use(s) }
-//     ==>   nest i, p: { t = 0; for k = p by parts: t += f(i, k); sums[i][p] =
-//     t }
+//     ==>   nest i, p: sums[i][p] = the sum of f over part p
 //           nest i: { for p: s += sums[i][p]; use(s) }
-NestOp splitReduction(NestOp nest, Value parts, std::int64_t length) {
+NestOp splitReduction(NestOp nest, const Cut &cut) {
   scf::ForOp loop = loopOf(nest);
   Builder host = Builder::hostOf(nest), builder(nest);
-  const SmallVector<Operator> kinds = operatorsOf(loop);
+  SmallVector<unsigned> others;
+  const SmallVector<Reduction> reductions = sortCarried(loop, others);
   SmallVector<Value> counts(nest.getCounts()), sums;
-  counts.push_back(parts);
+  counts.push_back(cut.parts);
   Value total = host.i64(1);
   for (const Value count : counts)
     total = host.mul(total, count);
@@ -66,7 +78,7 @@ NestOp splitReduction(NestOp nest, Value parts, std::int64_t length) {
         "sums"));
   auto offsetOf = [&](ValueRange counters, Value part, Type type) {
     const Value flat = numberOf(builder, nest, counters);
-    return builder.mul(builder.add(builder.mul(flat, parts), part),
+    return builder.mul(builder.add(builder.mul(flat, cut.parts), part),
                        byteWidth(type));
   };
 
@@ -78,27 +90,33 @@ NestOp splitReduction(NestOp nest, Value parts, std::int64_t length) {
         IRMapping mapping;
         mapping.map(nest.getBody()->getArguments(), counters.drop_back());
         evaluateCaptures(builder, loop, mapping);
-        scf::ForOp own =
-            length ? sumStretch(builder, loop, mapping, part, length)
-                   : sumInterleaved(builder, loop, mapping, part, parts);
-        for (auto [result, array] : llvm::zip(own.getResults(), sums))
+        SmallVector<Value> start =
+            startOfPart(builder, reductions, loop.getInitArgs());
+        for (Value &value : start)
+          value = evaluate(builder, value, mapping, nest);
+        for (auto [result, array] : llvm::zip(
+                 sumPart(builder, loop, mapping, part, cut, start).getResults(),
+                 sums))
           builder.store(result, array,
                         offsetOf(counters.drop_back(), part, result.getType()));
       });
 
   builder.setInsertionPoint(loop);
-  loop.replaceAllUsesWith(makeLoop(
-      builder, loop, parts, loop.getInitArgs(),
+  scf::ForOp whole = makeLoop(
+      builder, loop, cut.parts, loop.getInitArgs(),
       [&](Value part, ValueRange running) {
-        SmallVector<Value> next;
-        for (auto [value, kind, array] : llvm::zip(running, kinds, sums)) {
-          const Value offset =
-              offsetOf(nest.getBody()->getArguments(), part, value.getType());
-          next.push_back(builder.apply(
-              kind, value, builder.load(value.getType(), array, offset)));
-        }
-        return next;
-      }));
+        SmallVector<Value> found;
+        for (auto [type, array] : llvm::zip(loop.getResultTypes(), sums))
+          found.push_back(builder.load(
+              type, array, offsetOf(nest.getBody()->getArguments(), part, type)));
+        return appendPart(builder, reductions, running, found);
+      });
+  if (cut.length && !cut.isPadded) {
+    const Value done = host.mul(cut.parts, cut.length);
+    whole = runSteps(builder, loop, {}, done, host.i64(1),
+                     host.sub(countOf(loop), done), whole.getResults());
+  }
+  loop.replaceAllUsesWith(whole);
   loop.erase();
   simplify(nest);
   return first;

@@ -1,4 +1,4 @@
-// Running totals along a few long rows. The nest itself keeps the last steps.
+// Running totals along a few long rows or columns. The nest itself keeps the last steps.
 //
 //   nest i: { for k: use(k, s += f(i, k)); rest(s) }
 //     ==>   nest i, p: sums[i][p] = the sum of f over part p
@@ -25,9 +25,9 @@ public:
                   Value parts)
       : schedule(schedule), nest(nest), loop(scan.loop), scan(scan),
         host(Builder::hostOf(nest)), builder(nest), parts(parts),
-        pitch(host.add(parts, 1)) {
-    const Value rows =
-        countOf(host, nest, fromAttribute<Plan>(schedule.getPlan()).axes);
+        pitch(host.add(parts, 1)),
+        plan(fromAttribute<Plan>(schedule.getPlan())),
+        rows(countOf(host, nest, plan.axes)) {
     for (const Type type : loop.getResultTypes())
       for (auto *arrays : {&sums, &before})
         arrays->push_back(host.named(
@@ -37,11 +37,11 @@ public:
   }
 
   void run() {
-    inTeams("_sums", /*hasParts=*/true, &RowScanSplitter::sumPart);
-    inTeams("_totals", /*hasParts=*/false, &RowScanSplitter::scanSums);
-    inTeams("_parts", /*hasParts=*/true, &RowScanSplitter::runPart);
+    addKernel("_sums", /*hasParts=*/true, &RowScanSplitter::sumPart);
+    addKernel("_totals", /*hasParts=*/false, &RowScanSplitter::scanSums);
+    addKernel("_parts", /*hasParts=*/true, &RowScanSplitter::runPart);
     builder.setInsertionPoint(loop);
-    const Value done = host.mul(parts, splitLength);
+    const Value done = host.mul(parts, plan.splitScans);
     loop.replaceAllUsesWith(
         runSteps({}, done, host.sub(countOf(loop), done),
                  read(before, nest.getBody()->getArguments(), parts)));
@@ -53,11 +53,11 @@ private:
   using Action = void (RowScanSplitter::*)(const IRMapping &, ValueRange row,
                                            Value part);
 
-  void inTeams(StringRef suffix, bool hasParts, Action action) {
-    Plan plan = fromAttribute<Plan>(schedule.getPlan());
+  void addKernel(StringRef suffix, bool hasParts, Action action) {
+    Plan own = plan;
     SmallVector<Value> counts(nest.getCounts());
     if (hasParts) {
-      plan.axes.insert(plan.axes.begin(), static_cast<int>(counts.size()));
+      own.axes.insert(own.axes.begin() + isDownColumns(), static_cast<int>(counts.size()));
       counts.push_back(parts);
     }
     builder.setInsertionPoint(nest);
@@ -71,15 +71,25 @@ private:
                    (this->*action)(mapping, row, counters.back());
                  });
     simplify(made);
-    Kernel kernel(schedule, plan, suffix);
-    cooperate(kernel, made, host.i64(hasParts ? warpLevels : groupLevels));
+    if (hasParts && isDownColumns()) {
+      for (const scf::ForOp steps : made.getOps<scf::ForOp>())
+        steps->setAttr(unrollAttrName, builder.getI32IntegerAttr(8));
+      return runPlainly(schedule, made, own.axes, suffix);
+    }
+    Kernel kernel(schedule, own, suffix);
+    cooperate(kernel, made, host.i64(hasParts || isDownColumns() ? warpLevels : groupLevels));
     finish(kernel, made);
   }
 
+  /// Adjacent threads then take adjacent columns, each with a part to itself.
+  bool isDownColumns() const { return plan.cooperation == 2; }
+
   Value offsetOf(ValueRange row, Value part, Type type) {
-    return builder.mul(
-        builder.add(builder.mul(numberOf(builder, nest, row), pitch), part),
-        byteWidth(type));
+    const Value number = numberOf(builder, nest, row);
+    return builder.mul(isDownColumns()
+                           ? builder.add(builder.mul(part, rows), number)
+                           : builder.add(builder.mul(number, pitch), part),
+                       byteWidth(type));
   }
 
   SmallVector<Value> read(ValueRange arrays, ValueRange row, Value part) {
@@ -108,8 +118,8 @@ private:
     for (auto [reduction, type] :
          llvm::zip(scan.reductions, loop.getResultTypes()))
       identities.push_back(builder.constant(identityOf(reduction.op, type)));
-    scf::ForOp steps = runSteps(mapping, builder.mul(part, splitLength),
-                                host.i64(splitLength), identities);
+    scf::ForOp steps = runSteps(mapping, builder.mul(part, plan.splitScans),
+                                host.i64(plan.splitScans), identities);
     steps.walk([](StoreOp store) { store.erase(); });
     write(steps.getResults(), sums, row, part);
   }
@@ -134,7 +144,7 @@ private:
 
   void runPart(const IRMapping &mapping, ValueRange row, Value part) {
     const SmallVector<Value> initial = read(before, row, part);
-    runSteps(mapping, builder.mul(part, splitLength), host.i64(splitLength),
+    runSteps(mapping, builder.mul(part, plan.splitScans), host.i64(plan.splitScans),
              initial);
   }
 
@@ -144,6 +154,8 @@ private:
   const SharedLoop &scan;
   Builder host, builder;
   Value parts, pitch;
+  const Plan plan;
+  Value rows;
   SmallVector<Value> sums, before;
 };
 

@@ -10,10 +10,17 @@ namespace tornado {
 
 // On nests.
 
+/// How a loop is cut. A part has `length` adjacent steps or, if that is null,
+/// steps that lie `parts` apart, which only simple reductions allow.
+struct Cut {
+  mlir::Value parts, length;
+  /// The parts reach beyond the loop's end, rather than leave some steps over.
+  bool isPadded = false;
+};
+
 /// Returns a nest that sums parts of the reduction loop into temporaries, with
-/// the part as its last dimension. The loop itself then adds those up. A part
-/// has `length` adjacent steps, or with 0, steps that lie `parts` apart.
-NestOp splitReduction(NestOp nest, mlir::Value parts, std::int64_t length);
+/// the part as its last dimension. The loop itself then adds those up.
+NestOp splitReduction(NestOp nest, const Cut &cut);
 
 /// Adds kernels that run so many whole parts of a loop with running totals. The
 /// nest then runs the steps after those.

@@ -126,6 +126,33 @@ Value beats(Builder &builder, Preference preference, Value candidate,
       candidate, incumbent);
 }
 
+SmallVector<Value> startOfPart(Builder &builder, ArrayRef<Reduction> reductions,
+                               ValueRange initial) {
+  SmallVector<Value> start(initial);
+  for (const Reduction &reduction : reductions)
+    if (Value &value = start[reduction.positions[0]];
+        reduction.kind == Reduction::Kind::Simple)
+      value = builder.constant(identityOf(reduction.op, value.getType()));
+  return start;
+}
+
+SmallVector<Value> appendPart(Builder &builder, ArrayRef<Reduction> reductions,
+                              ValueRange running, ValueRange part) {
+  SmallVector<Value> next(running);
+  for (const Reduction &reduction : reductions) {
+    const unsigned key = reduction.positions[0];
+    if (reduction.kind == Reduction::Kind::Simple) {
+      next[key] = builder.apply(reduction.op, running[key], part[key]);
+      continue;
+    }
+    const Value wins =
+        beats(builder, reduction.preference, part[key], running[key]);
+    for (const unsigned position : reduction.positions)
+      next[position] = builder.select(wins, part[position], running[position]);
+  }
+  return next;
+}
+
 static AccumulatorOp buildBest(Builder &builder, StringRef name,
                                Preference preference, TypeRange types,
                                SmallVector<Attribute> identity, bool ordered,

@@ -11,6 +11,17 @@ namespace tornado {
 mlir::Value beats(Builder &builder, Preference preference,
                   mlir::Value candidate, mlir::Value incumbent);
 
+/// What a stretch of an inner loop starts from when it runs apart from the
+/// rest. The reductions are simple ones, or best keys that no equal replaces.
+llvm::SmallVector<mlir::Value> startOfPart(Builder &builder,
+                                           llvm::ArrayRef<Reduction> reductions,
+                                           mlir::ValueRange initial);
+/// The running values after such a stretch.
+llvm::SmallVector<mlir::Value> appendPart(Builder &builder,
+                                          llvm::ArrayRef<Reduction> reductions,
+                                          mlir::ValueRange running,
+                                          mlir::ValueRange part);
+
 /// Its state is one value.
 AccumulatorOp buildOperatorAccumulator(Builder &builder, llvm::StringRef name,
                                        Operator kind, mlir::TypedAttr identity);
