@@ -96,6 +96,9 @@ inline constexpr llvm::StringLiteral histogramAttrName = "tornado.histogram";
 /// On a store: nothing has read its place since the last barrier.
 inline constexpr llvm::StringLiteral aheadAttrName = "tornado.ahead";
 
+/// On a forall: points outside its limits may run, apart from their effects.
+inline constexpr llvm::StringLiteral maskedAttrName = "tornado.masked";
+
 /// On a nest's function: why no schedule has vectors.
 inline constexpr llvm::StringLiteral scalarAttrName = "tornado.scalar_because";
 
@@ -118,6 +121,8 @@ struct Plan {
   Pair packs{-1, -1};
   /// So many adjacent iterations go through their reduction loop as one.
   int jam = 1;
+  /// The nest's dimensions become one, in the order of `axes`.
+  int flat = 0;
   /// The nest's dimensions, from the one that adjacent threads take.
   Pair axes;
   /// A tornado::Owner. Chunks have the first factor as their length.
@@ -134,6 +139,9 @@ struct Plan {
   int lookBack = 0;
   /// The first tile of a row starts so many iterations early.
   int skew = 0;
+  /// A tile that sticks out of a row still loads all that a whole one would, if
+  /// there are rows before and after it.
+  int overruns = 0;
   /// 2^factor threads share the inner loops of each iteration: adjacent ones if
   /// this is 1, and ones as far apart as possible if it is 2.
   int cooperation = 0;
@@ -159,6 +167,7 @@ struct Plan {
     visit("balance", balance);
     visit("packs", packs);
     visit("jam", jam);
+    visit("flat", flat);
     visit("axes", axes);
     visit("owner", owner);
     layout.forFields(visit);
@@ -167,6 +176,7 @@ struct Plan {
     visit("records", records);
     visit("lookBack", lookBack);
     visit("skew", skew);
+    visit("overruns", overruns);
     visit("cooperation", cooperation);
     visit("inStep", inStep);
     visit("depth", depth);

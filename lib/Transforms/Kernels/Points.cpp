@@ -52,22 +52,20 @@ public:
   }
 
   void run() {
-    if (const int size = findBatchSize(); size > 1) {
+    if (forall->hasAttr(maskedAttrName)) {
+      interleave();
+    } else if (const int size = findBatchSize(); size > 1) {
       throughMemory([&] { inBatches(size); });
     } else if (forall.getOrder() != Order::Interleaved) {
       throughMemory([&] { oneByOne(forall.getOrder() == Order::Unrolled); });
     } else if (limits.empty()) {
       interleave();
     } else {
-      const Value first = positionOf(0, builder.i32(0));
-      const Value isWhole =
-          isInside(first, positionOf(0, builder.i32(layout.elements(0) - 1)),
-                   positionOf(1, builder.i32(layout.elements(1) - 1)));
       auto edge = [&] {
         throughMemory([&] { oneByOne(/*isUnrolled=*/false); });
       };
       builder.ifThen(
-          isWhole, [&] { interleave(); },
+          areAllInside(), [&] { interleave(); },
           layout.elements() > 1 ? function_ref<void()>(edge) : nullptr);
     }
     forall.erase();
@@ -93,6 +91,13 @@ private:
       holds = builder.bitAnd(
           builder.compare(Builder::Predicate::sge, leastX, limits[2]), holds);
     return holds;
+  }
+
+  Value areAllInside() {
+    const Value first = positionOf(0, builder.i32(0)),
+                last = positionOf(0, builder.i32(layout.elements(0) - 1));
+    return isInside(first, last,
+                    positionOf(1, builder.i32(layout.elements(1) - 1)));
   }
 
   bool isRegisters(Value buffer) const {
@@ -164,7 +169,7 @@ private:
   /// vectors. So each of its steps interleaves a part of a row.
   int findBatchSize() {
     if (forall.getOrder() != Order::Looped || isForCpu(forall) ||
-        layout.vector[0] == 1 ||
+        layout.vector[0] == 1 || layout.threadCount() == 1 ||
         holds<scf::ForOp, scf::WhileOp, TrapOp, ScanOp, AllocaOp>(forall))
       return 1;
     const int size =
@@ -250,6 +255,10 @@ private:
     for (auto op = body.begin(); op != body.end(); ++op) {
       if (isa<ScanOp>(*op))
         op = scanFrom(op);
+      else if (forall->hasAttr(maskedAttrName) && hasOwnEffect(&*op))
+        builder.ifThen(
+            areAllInside(), [&] { cloneForAll(*op); },
+            [&] { cloneForInside(*op); });
       else if (isForCpu(forall) && layout.elements(0) > 1 && suitsVectors(*op))
         runOnVectors(*op);
       else
@@ -279,6 +288,14 @@ private:
         forgetAlignment(copy);
       if (result)
         *result = copy->getResult(0);
+    }
+  }
+
+  void cloneForInside(Operation &op) {
+    for (IRMapping &point : points) {
+      const Value x = point.lookup(body.getArgument(0));
+      builder.ifThen(isInside(x, x, point.lookup(body.getArgument(1))),
+                     [&] { forgetAlignment(builder.clone(op, point)); });
     }
   }
 

@@ -70,6 +70,13 @@ bool formNests(VariantOp variant, bool onlyAnnotated);
 /// variant with a nest for each.
 void separateSums(VariantOp normal);
 
+/// Only if all of the nest's inner loops are short.
+bool unrollShortLoops(NestOp nest);
+
+/// Where a variant's one nest treats its borders specially, adds a peeled
+/// variant with a nest for the interior and one for the rest.
+void peelBorders(VariantOp normal);
+
 } // namespace tornado
 
 #endif // TORNADO_LIB_TRANSFORMS_LOOPS_RESTRUCTURE_H

@@ -92,13 +92,17 @@ bool splitPasses(scf::ForOp loop, DependenceAnalysis &analysis) {
     return inner.getNumResults() && !isTrivial(inner) && !hasEffect(inner) &&
            isInvariant(countOf(inner), domain.scope) &&
            llvm::any_of(accessesIn(inner), [&](Operation *load) {
-             const std::optional<LinearForm> form = domain.formOf(offsetOf(load));
-             return form && llvm::all_of(std::array{loop, inner}, [&](scf::ForOp one) {
-               return form->strides.contains(domain.numberOf(one.getInductionVar()));
-             });
+             const std::optional<LinearForm> form =
+                 domain.formOf(offsetOf(load));
+             return form &&
+                    llvm::all_of(std::array{loop, inner}, [&](scf::ForOp one) {
+                      return form->strides.contains(
+                          domain.numberOf(one.getInductionVar()));
+                    });
            });
   };
-  return countOf(loop) && llvm::count_if(loopsIn(*loop.getBody()), isPass) > 1 &&
+  return countOf(loop) &&
+         llvm::count_if(loopsIn(*loop.getBody()), isPass) > 1 &&
          isAllParallel(loop, analysis) &&
          distribute(loop, {}, analysis, /*mayAddTemporaries=*/true);
 }
@@ -128,8 +132,11 @@ std::size_t deepestOf(VariantOp variant) {
 }
 
 bool finish(VariantOp variant) {
-  return llvm::range_size(variant.getOps<scf::ForOp>()) <= maxNests &&
-         formNests(variant, /*onlyAnnotated=*/false);
+  if (llvm::range_size(variant.getOps<scf::ForOp>()) > maxNests ||
+      !formNests(variant, /*onlyAnnotated=*/false))
+    return false;
+  llvm::for_each(variant.getOps<NestOp>(), unrollShortLoops);
+  return true;
 }
 
 void restructure(VariantOp normal) {
@@ -149,17 +156,20 @@ void restructure(VariantOp normal) {
   };
   const bool isSplit =
       split &&
-      applyAll(split, {tightenLoop, unswitching, promoting(true),
-                       interchanging(true), separateInnerSum, splitPhases, splittingPasses}) &&
+      applyAll(split,
+               {tightenLoop, unswitching, promoting(true), interchanging(true),
+                separateInnerSum, splitPhases, splittingPasses}) &&
       finish(split);
   const bool isNormal = finish(normal);
-  if (split &&
-      (!isSplit || (isNormal && !hasPasses && deepestOf(split) <= deepestOf(normal)))) {
+  if (split && (!isSplit || (isNormal && !hasPasses &&
+                             deepestOf(split) <= deepestOf(normal)))) {
     split.erase();
     if (isNormal)
       separateSums(normal);
   }
-  if (!isNormal)
+  if (isNormal)
+    peelBorders(normal);
+  else
     normal.erase();
 }
 

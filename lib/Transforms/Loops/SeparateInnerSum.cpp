@@ -99,9 +99,8 @@ static bool isSeparable(scf::ForOp sum, scf::ForOp loop,
   }
   return (isOfRows || llvm::any_of(around,
                                    [&](scf::ForOp outer) {
-                                     return isProductOver(outer, loop,
-                                                          accessesIn(sum),
-                                                          variant);
+                                     return isProductOver(
+                                         outer, loop, accessesIn(sum), variant);
                                    })) &&
          !analysis.findConflict(loads, accessesIn(loop), {loop});
 }

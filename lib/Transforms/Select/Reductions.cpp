@@ -107,10 +107,12 @@ void Selector::offerSplit() {
   made.plan.unroll = inTeams ? 4 : 1;
   // Of equal keys the first wins, so their parts must be in order.
   made.plan.stretches = inTeams || !sum->isSimple();
-  made.factors = {levelsOf(inTeams ? parts : parts / 4).get(host), parts.get(host)};
+  made.factors = {levelsOf(inTeams ? parts : parts / 4).get(host),
+                  parts.get(host)};
   if (made.plan.stretches)
     made.factors.insert(made.factors.begin() + 1, (length / parts).get(host));
-  made.localBytes += (made.plan.stretches ? 32 : 8) * gpuGroupSize * sum->loop->getNumResults();
+  made.localBytes += (made.plan.stretches ? 32 : 8) * gpuGroupSize *
+                     sum->loop->getNumResults();
   made.needsDisjoint = true;
   requireShort(made, sum->loop);
   made.isWorthwhile =
@@ -185,8 +187,8 @@ void Selector::offerBalanced() {
 /// Teams alone would leave most of the device idle.
 void Selector::offerSplitScans() {
   const SharedLoop &first = cooperation->loops[0];
-  if (!first.isScan || effort == Effort::Lean ||
-      groupSize != gpuGroupSize || !mayRunAhead(first, analysis))
+  if (!first.isScan || effort == Effort::Lean || groupSize != gpuGroupSize ||
+      !mayRunAhead(first, analysis))
     return;
   Offer &made = offerTeams(
       "split_scans", "each row's running totals are split over many groups");
@@ -196,7 +198,8 @@ void Selector::offerSplitScans() {
   const Formula parts = (model.tripsOf(first.loop) + -1) / made.plan.splitScans;
   made.factors.push_back(parts.get(host));
   made.isWorthwhile =
-      (parts >= 32) & (model.iterations() <= model.units() * (cooperation->interleaves ? 256 : 2));
+      (parts >= 32) & (model.iterations() <=
+                       model.units() * (cooperation->interleaves ? 256 : 2));
   made.cost = model.inCooperation(*cooperation, order[0], parts * team) * 2 +
               3 * CostModel::launch;
 }

@@ -5,7 +5,6 @@
 #include "Selector.h"
 #include "tornado/Analysis/Elements.h"
 #include "tornado/Transforms/Passes.h"
-#include "tornado/Transforms/Utils/Cleanup.h"
 #include "tornado/Transforms/Utils/Loops.h"
 
 #include <numeric>
@@ -113,38 +112,6 @@ NestOp boxReduction(NestOp nest) {
   return copy;
 }
 
-/// Loops over a few channels or coordinates would hide the fields of a record.
-void unrollShortLoops(NestOp nest) {
-  constexpr std::int64_t maxSteps = 4;
-  constexpr unsigned maxOperations = 128;
-  const auto loops = llvm::to_vector(nest.getOps<scf::ForOp>());
-  auto stepsOf = [](scf::ForOp loop) {
-    return countOf(loop) ? constantOf(countOf(loop)).value_or(INT64_MAX)
-                         : INT64_MAX;
-  };
-  if (loops.empty() || countOperations(nest) > maxOperations ||
-      holds<TrapOp, AllocaOp, scf::WhileOp>(nest) || hasOrderedEffects(nest) ||
-      llvm::any_of(
-          accessesIn(nest),
-          [](Operation *access) { return access->hasAttr(updateAttrName); }) ||
-      llvm::any_of(loops, [&](scf::ForOp loop) {
-        return stepsOf(loop) > maxSteps ||
-               llvm::any_of(*loop.getBody(), [](Operation &op) {
-                 return holds<scf::ForOp>(&op);
-               });
-      }))
-    return;
-  for (scf::ForOp loop : loops) {
-    Builder builder(loop);
-    SmallVector<Value> running(loop.getInitArgs());
-    for (std::int64_t step = 0; step < stepsOf(loop); ++step)
-      running = cloneStep(builder, loop, {}, builder.i64(step), running);
-    loop.replaceAllUsesWith(running);
-    loop.erase();
-  }
-  simplify(nest);
-}
-
 /// A rewrite may have kept an update from being recognised.
 bool keepsUpdates(NestOp nest) {
   return llvm::all_of(AccessAnalysis(nest).accesses, [](const Access &access) {
@@ -166,12 +133,18 @@ bool addCopy(VariantOp variant, ArrayRef<Prepared> nests, Effort effort,
   for (AssumeOp assumption : variant.getOps<AssumeOp>())
     if (assumed.insert(assumption.getCondition()).second)
       inside.clone(*assumption);
-  for (const Prepared &one : nests)
+  for (const Prepared &one : nests) {
+    // A border is too thin to gain from anything.
+    if (variant.getName() == "peeled")
+      effort = &one != nests.begin() ? Effort::Lean
+               : forCpu              ? Effort::Full
+                                     : Effort::Special;
     if (!Selector(one.nest, one.boxed, one.order, effort, forCpu)
              .emit(inside)) {
       copy.erase();
       return false;
     }
+  }
   return true;
 }
 
@@ -180,11 +153,8 @@ void select(VariantOp variant, NestOp source, bool hasNormal) {
       !llvm::all_of(variant.getOps<NestOp>(), keepsUpdates))
     return;
   SmallVector<Prepared> nests;
-  for (NestOp nest : variant.getOps<NestOp>()) {
-    if (variant.getName() != "general")
-      unrollShortLoops(nest);
+  for (NestOp nest : variant.getOps<NestOp>())
     nests.push_back({nest, nest, orderDimensions(nest)});
-  }
   const bool isLikeSource = !nests[0].nest.getBody()->empty() &&
                             allowBatches(variant, source) &&
                             !holds<scf::ForOp, RowOp, TrapOp>(source);

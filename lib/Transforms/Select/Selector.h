@@ -108,14 +108,22 @@ private:
   void offerVectors();
   void offerHistogram(llvm::ArrayRef<const Access *> streams, int width);
   void offerLookBack(llvm::ArrayRef<const Access *> streams, int width);
-  void offerRows();
+  void offerFlat();
+  Formula fillsInTiles() const;
   bool offerStagedRecords(llvm::ArrayRef<Records> all);
   bool offerRecords();
   int chooseStreams(llvm::SmallVectorImpl<const Access *> &streams);
   bool isStreamed(const Access &access) const;
-  bool isStencil() const;
   void requireAligned(Offer &offer, llvm::ArrayRef<const Access *> accesses);
   Formula misfitOf(const Access &access, std::int64_t lead, std::int64_t bytes);
+
+  // Stencils.cpp
+  bool isStencil() const;
+  void offerStencil();
+  void offerVectorRows(int height);
+  Offer &offerRows(llvm::StringRef name, const llvm::Twine &description,
+                   int width, int height);
+  void allowOverruns(Offer &offer);
 
   NestOp nest, boxed;
   const Pair order;
@@ -139,6 +147,8 @@ private:
   std::deque<Offer> offers;
 };
 
+/// A larger body is bound by arithmetic, and copies of it only cost registers.
+inline constexpr unsigned maxUnrolledOperations = 512;
 /// Loops that threads run in step, or share, count in 32 bits.
 inline constexpr std::int64_t maxShortCount = 1 << 30;
 

@@ -9,11 +9,9 @@ using namespace mlir;
 
 namespace tornado {
 
-static constexpr int rowsPerThread = 4, cpuVector = 16;
-/// A larger body is bound by arithmetic, and copies of it only cost registers.
-static constexpr unsigned maxUnrolledOperations = 512;
-/// With fewer, giving a thread several rows would leave the GPU part idle.
-static constexpr std::int64_t minRowsIterationsPerUnit = 4096;
+static constexpr int cpuVector = 16;
+/// With fewer, giving a thread several would leave the GPU part idle.
+static constexpr std::int64_t minTiledIterationsPerUnit = 4096;
 /// With fewer updates of each element, a histogram costs more than it saves.
 static constexpr std::int64_t minUpdatesPerElement = 64;
 /// Chunks for each CPU core, so that uneven iterations still balance, and for
@@ -214,7 +212,15 @@ bool Selector::offerRecords() {
     gains |= records.stride > width &&
              (records.stride <= 4 || records.end() - records.begin() > width);
   }
-  if (!gains)
+  // What remains to be stored singly would no longer be adjacent in a warp.
+  if (!gains || llvm::any_of(analysis.accesses, [&](const Access &access) {
+        return access.mode != abi::Mode::Read &&
+               llvm::none_of(all, [&](const Records &records) {
+                 return records.buffer == access.buffer &&
+                        (records.stride > 8 ||
+                         records.end() - records.begin() == records.stride);
+               });
+      }))
     return false;
   const int points =
       static_cast<int>(llvm::bit_floor(static_cast<std::uint64_t>(std::min(
@@ -276,68 +282,26 @@ void Selector::offerHistogram(ArrayRef<const Access *> streams, int width) {
         made.isLegal & (query(Query::LocalMemory) >= made.localBytes);
 }
 
-/// Where one row reads what the next one does, a thread runs several: it loads
-/// shared elements once, and has more loads in flight.
-bool Selector::isStencil() const {
-  if (!isFree || forCpu || order.size() < 2 ||
-      holds<scf::ForOp, scf::WhileOp>(nest) ||
-      countOperations(nest) * rowsPerThread > maxUnrolledOperations)
-    return false;
-  for (const Access &a : analysis.accesses)
-    for (const Access &b : analysis.accesses) {
-      LoadOp first = slotOf(a.buffer), second = slotOf(b.buffer);
-      if (first && second && first != second &&
-          first.getBuffer() == second.getBuffer() && a.offset == b.offset)
-        return true;
-      if (a.buffer == b.buffer && a.linear && b.linear &&
-          a.linear->form.strides.contains(order[1]) &&
-          a.linear->form + LinearForm{a.linear->form.stride(order[1]), {}} ==
-              b.linear->form)
-        return true;
-    }
-  return false;
+/// With one element in flight for each thread, memory would be half idle. And
+/// short rows would leave part of each warp so.
+void Selector::offerFlat() {
+  constexpr int points = 4;
+  constexpr unsigned maxOperations = 96;
+  if (forCpu || !isFree || countOperations(nest) > maxOperations ||
+      holds<scf::ForOp, scf::WhileOp, scf::IfOp, TrapOp, AllocaOp>(nest))
+    return;
+  Offer &made = offerThreads(
+      "flat", Twine(points) + " iterations to a thread, from any rows");
+  made.plan.layout = {{points * gpuGroupSize, 1}, {gpuGroupSize, 1}};
+  made.plan.owner = static_cast<int>(Owner::Groups);
+  made.plan.flat = order.size() > 1;
+  if (made.plan.flat)
+    made.isLegal = model.iterations() <= INT32_MAX;
+  made.isWorthwhile = fillsInTiles();
 }
 
-/// A stencil's interior starts off its rows' alignment, so threads start early
-/// by as much.
-void Selector::offerRows() {
-  const Formula fills =
-      model.iterations() >= model.units() * minRowsIterationsPerUnit;
-  // In three dimensions a group takes several planes, which meet in its cache.
-  const Pair limits = order.size() > 2 ? Pair{32, 1} : Pair{0, 0};
-  const Access *store =
-      llvm::find_if(analysis.accesses, [&](const Access &access) {
-        return access.mode != abi::Mode::Read && isStreamed(access);
-      });
-  if (store != analysis.accesses.end() && store->width() >= 4) {
-    const std::int64_t element = store->width(), width = vectorBytes / element;
-    const std::int64_t skew =
-        llvm::mod(store->linear->form.base.constantTerm() / element, width);
-    SmallVector<const Access *> aligned;
-    for (const Access &access : analysis.accesses)
-      if (isStreamed(access) && access.width() == element &&
-          (access.linear->form.base.constantTerm() - skew * element) %
-                  vectorBytes ==
-              0)
-        aligned.push_back(&access);
-    if (aligned.size() >= 2) {
-      Offer &made = offerThreads(
-          "vector_rows",
-          Twine(width) + " x " + Twine(rowsPerThread) +
-              " iterations to a thread, with vector accesses in the interior",
-          static_cast<int>(width), rowsPerThread);
-      made.plan.skew = static_cast<int>(skew);
-      made.plan.groupLimits = limits;
-      made.isWorthwhile = fills;
-      requireAligned(made, aligned);
-    }
-  }
-  Offer &made = offerThreads("rows",
-                             Twine(rowsPerThread) +
-                                 " rows to a thread, which share their loads",
-                             1, rowsPerThread);
-  made.plan.groupLimits = limits;
-  made.isWorthwhile = fills;
+Formula Selector::fillsInTiles() const {
+  return model.iterations() >= model.units() * minTiledIterationsPerUnit;
 }
 
 /// OpenCL does not say in which order groups start. Each group must have just
@@ -375,13 +339,16 @@ void Selector::offerVectors() {
       offerHistogram(streams, width);
     offerHistogram({}, 1);
   } else if (isStencil()) {
-    offerRows();
-  } else if (offerRecords()) {
-    return;
-  } else if (width > 1) {
-    requireAligned(offerThreads("vector", describeVectors(width), width),
-                   streams);
-  } else if (forCpu && isFree && countOperations(nest) <= 128 &&
+    offerStencil();
+  } else if (!forCpu) {
+    const bool hasRecords = offerRecords();
+    if (!hasRecords && width > 1)
+      requireAligned(offerThreads("vector", describeVectors(width), width),
+                     streams);
+    // A single row is nearly always aligned.
+    if (order.size() > 1 || (!hasRecords && width == 1))
+      offerFlat();
+  } else if (isFree && countOperations(nest) <= 128 &&
              !holds<scf::ForOp, scf::WhileOp, TrapOp, AllocaOp>(nest) &&
              llvm::any_of(nest.getOps<LibmOp>(), hasVectorForm)) {
     Offer &made = offerThreads("vector",

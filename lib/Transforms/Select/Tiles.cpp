@@ -221,7 +221,10 @@ void Selector::offerProductTiles() {
                        int depth, int stages) -> Offer & {
     Offer &made = offerInRounds(name, " in local memory and registers" + more,
                                 layout, depth, stages);
-    made.isWorthwhile = made.isWorthwhile & (length >= 4);
+    made.isWorthwhile =
+        made.isWorthwhile & (length >= 4) &
+        ((model.count(shared->axes.x) * model.count(shared->axes.y) >= 192) |
+         (length >= 256));
     // For a few rows, teams do better to read the other operand from the cache.
     if (cooperation && !cooperation->interleaves)
       made.isWorthwhile = made.isWorthwhile &

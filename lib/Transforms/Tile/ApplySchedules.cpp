@@ -20,7 +20,43 @@ namespace {
 /// combine their results quickly. With several, a thread's end costs more.
 constexpr std::int64_t contributingGroupsPerUnit = 32;
 
+/// What a tile loads beyond its row's ends lies between what the rows before
+/// and after it load.
+void runMasked(Tile &tile) {
+  Builder &builder = tile.builder;
+  const Plan &plan = tile.kernel.plan;
+  const SmallVector<Value, 3> limits = tile.limits();
+  const Value row = tile.at({builder.i32(0), builder.i32(0)})
+                        .lookup(tile.nest.getBody()->getArgument(plan.axes[1]));
+  const Value hasNeighbours =
+      builder.bitAnd(builder.less(builder.i64(0), row),
+                     builder.less(builder.add(row, plan.layout.tile[1]),
+                                  tile.nest.getCounts()[plan.axes[1]]));
+  Value isWhole = builder.bitAnd(
+      builder.equal(limits[0], builder.i32(plan.layout.tile[0])),
+      builder.equal(limits[1], builder.i32(plan.layout.tile[1])));
+  if (plan.skew)
+    isWhole = builder.bitAnd(builder.equal(limits[2], builder.i32(0)), isWhole);
+  builder.ifThen(
+      builder.bitOr(hasNeighbours, isWhole),
+      [&] {
+        mark(tile.kernel.forall(Order::Interleaved, plan.layout, limits,
+                                [&](Position position, Value) {
+                                  IRMapping mapping = tile.at(position);
+                                  for (Operation &op : *tile.nest.getBody())
+                                    builder.clone(op, mapping);
+                                }),
+             maskedAttrName);
+      },
+      [&] {
+        tile.runPoints([](const IRMapping &, Position, Value) {}, 0,
+                       /*isRare=*/true);
+      });
+}
+
 void runTile(Tile &tile) {
+  if (tile.kernel.plan.overruns)
+    return runMasked(tile);
   if (tile.kernel.plan.inStep)
     return runInStep(tile);
   if (tile.kernel.plan.records)
@@ -73,7 +109,7 @@ Plan runParts(ScheduleOp schedule, const Plan &plan, NestOp nest) {
 SmallVector<PackedOperand, 2> packOperands(ScheduleOp schedule,
                                            const Plan &plan, NestOp nest,
                                            const SumOfProducts &product) {
-  collapse(nest, product);
+  collapse(nest, {product.dimensions[0], product.dimensions[1], product.batch});
   SmallVector<PackedOperand, 2> operands;
   for (const unsigned side : {0, 1}) {
     Kernel kernel(schedule,
@@ -109,6 +145,8 @@ void apply(ScheduleOp schedule, bool contributes) {
     operands = packOperands(schedule, plan, nest, *product);
     plan.axes = {0, 1, 2};
   }
+  if (plan.flat)
+    collapse(nest, std::exchange(plan.axes, {0}));
   if (plan.jam > 1)
     unrollAndJam(nest, plan.axes[0], plan.jam);
   if (plan.vectorLoops && forCpu)

@@ -4,6 +4,7 @@
 
 #include "Packed.h"
 #include "Runs.h"
+#include "Transformations.h"
 
 #include "tornado/Transforms/Utils/Evaluate.h"
 #include "tornado/Transforms/Utils/Vectors.h"
@@ -11,44 +12,6 @@
 using namespace mlir;
 
 namespace tornado {
-
-/// A flat index as i64 counters, the fastest first. It has 32 bits.
-static SmallVector<Value> split(Builder &builder, Value flat,
-                                ArrayRef<Value> counts) {
-  if (counts.size() == 1)
-    return {builder.widen(flat)};
-  flat = builder.narrow(flat);
-  SmallVector<Value> counters;
-  for (const Value count : counts.drop_back()) {
-    counters.push_back(
-        builder.widen(builder.urem(flat, builder.narrow(count))));
-    flat = builder.udiv(flat, builder.narrow(count));
-  }
-  counters.push_back(builder.widen(flat));
-  return counters;
-}
-
-void collapse(NestOp nest, const SumOfProducts &product) {
-  Builder host = Builder::hostOf(nest), top = Builder::atStartOf(nest);
-  Block &body = *nest.getBody();
-  const unsigned old = body.getNumArguments();
-  SmallVector<Value> totals;
-  for (const Pair &dimensions :
-       {product.dimensions[0], product.dimensions[1], product.batch}) {
-    totals.push_back(countOf(host, nest, dimensions));
-    const Value flat = body.addArgument(top.getI64Type(), nest.getLoc());
-    if (dimensions.empty())
-      continue;
-    const auto counts = llvm::map_to_vector(
-        dimensions, [&](int dimension) { return nest.getCounts()[dimension]; });
-    for (auto [dimension, counter] :
-         llvm::zip(dimensions, split(top, flat, counts)))
-      body.getArgument(dimension).replaceAllUsesWith(counter);
-  }
-  body.eraseArguments(0, old);
-  nest->setOperands(totals);
-  nest->removeAttr(originAttrName);
-}
 
 PackedOperand::PackedOperand(Builder &host, NestOp nest,
                              const SumOfProducts &product, const Plan &plan,
@@ -139,8 +102,8 @@ public:
     kernel.forTiles(
         host.mul(host.mul(stretches, bands), nest.getCounts()[2]), nullptr,
         [&](ValueRange group) {
-          const SmallVector<Value> own =
-              split(builder, group[0], {stretches, bands, nest.getCounts()[2]});
+          const SmallVector<Value> own = splitIndex(
+              builder, group[0], {stretches, bands, nest.getCounts()[2]});
           kernel.forall(
               kernel.forCpu ? Order::Looped : Order::Interleaved,
               {threads, kernel.forCpu ? Pair{1, 1} : threads}, {},
@@ -219,8 +182,8 @@ private:
       SmallVector<Value> elements;
       for (const int index : llvm::seq(pieceSteps)) {
         const Value step = builder.add(first, index);
-        const SmallVector<Value> own =
-            split(builder, builder.min(step, builder.add(steps, -1)), counts);
+        const SmallVector<Value> own = splitIndex(
+            builder, builder.min(step, builder.add(steps, -1)), counts);
         for (IRMapping mapping : rows) {
           mapping.map(counters, own);
           elements.push_back(builder.select(builder.less(step, steps),
@@ -239,9 +202,9 @@ private:
     if (pieceSteps == 1 || loads.empty())
       return singly();
     IRMapping start = rows[0];
-    start.map(
-        counters,
-        split(builder, builder.min(first, builder.add(steps, -1)), counts));
+    start.map(counters,
+              splitIndex(builder, builder.min(first, builder.add(steps, -1)),
+                         counts));
     Value isWhole = builder.bitAnd(
         builder.less(first, steps),
         builder.less(builder.add(start.lookup(counters[0]), pieceSteps - 1),

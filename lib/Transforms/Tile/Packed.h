@@ -29,9 +29,6 @@ struct PackedOperand {
   mlir::Value tiles, panelBytes, buffer;
 };
 
-/// Makes one dimension of each side's, and one of the rest, in that order.
-void collapse(NestOp nest, const SumOfProducts &product);
-
 /// Fills an operand. Masked steps and padding are zeros.
 void pack(Kernel &kernel, NestOp nest, const SumOfProducts &product,
           const PackedOperand &operand);

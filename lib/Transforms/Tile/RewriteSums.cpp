@@ -51,9 +51,10 @@ static scf::ForOp sumPart(Builder &builder, scf::ForOp loop,
       cut.length
           ? runSteps(builder, loop, mapping, builder.mul(part, cut.length), one,
                      cut.length, start)
-          : runSteps(builder, loop, mapping, part, cut.parts,
-                     builder.ceilDiv(builder.sub(countOf(loop), part), cut.parts),
-                     start);
+          : runSteps(
+                builder, loop, mapping, part, cut.parts,
+                builder.ceilDiv(builder.sub(countOf(loop), part), cut.parts),
+                start);
   if (loop.getOps<scf::ForOp>().empty())
     own->setAttr(unrollAttrName, builder.getI32IntegerAttr(unrolledSteps));
   return own;
@@ -108,7 +109,8 @@ NestOp splitReduction(NestOp nest, const Cut &cut) {
         SmallVector<Value> found;
         for (auto [type, array] : llvm::zip(loop.getResultTypes(), sums))
           found.push_back(builder.load(
-              type, array, offsetOf(nest.getBody()->getArguments(), part, type)));
+              type, array,
+              offsetOf(nest.getBody()->getArguments(), part, type)));
         return appendPart(builder, reductions, running, found);
       });
   if (cut.length && !cut.isPadded) {

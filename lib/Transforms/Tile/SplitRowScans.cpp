@@ -1,4 +1,5 @@
-// Running totals along a few long rows or columns. The nest itself keeps the last steps.
+// Running totals along a few long rows or columns. The nest itself keeps the
+// last steps.
 //
 //   nest i: { for k: use(k, s += f(i, k)); rest(s) }
 //     ==>   nest i, p: sums[i][p] = the sum of f over part p
@@ -57,7 +58,8 @@ private:
     Plan own = plan;
     SmallVector<Value> counts(nest.getCounts());
     if (hasParts) {
-      own.axes.insert(own.axes.begin() + isDownColumns(), static_cast<int>(counts.size()));
+      own.axes.insert(own.axes.begin() + isDownColumns(),
+                      static_cast<int>(counts.size()));
       counts.push_back(parts);
     }
     builder.setInsertionPoint(nest);
@@ -77,7 +79,8 @@ private:
       return runPlainly(schedule, made, own.axes, suffix);
     }
     Kernel kernel(schedule, own, suffix);
-    cooperate(kernel, made, host.i64(hasParts || isDownColumns() ? warpLevels : groupLevels));
+    cooperate(kernel, made,
+              host.i64(hasParts || isDownColumns() ? warpLevels : groupLevels));
     finish(kernel, made);
   }
 
@@ -144,8 +147,8 @@ private:
 
   void runPart(const IRMapping &mapping, ValueRange row, Value part) {
     const SmallVector<Value> initial = read(before, row, part);
-    runSteps(mapping, builder.mul(part, plan.splitScans), host.i64(plan.splitScans),
-             initial);
+    runSteps(mapping, builder.mul(part, plan.splitScans),
+             host.i64(plan.splitScans), initial);
   }
 
   ScheduleOp schedule;

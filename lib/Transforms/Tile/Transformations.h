@@ -10,6 +10,13 @@ namespace tornado {
 
 // On nests.
 
+/// Makes one dimension of each group's, which has them from the fastest. Its
+/// count must fit in 32 bits.
+void collapse(NestOp nest, llvm::ArrayRef<Pair> groups);
+/// Such a dimension's index as i64 counters, the fastest first.
+llvm::SmallVector<mlir::Value> splitIndex(Builder &builder, mlir::Value flat,
+                                          llvm::ArrayRef<mlir::Value> counts);
+
 /// How a loop is cut. A part has `length` adjacent steps or, if that is null,
 /// steps that lie `parts` apart, which only simple reductions allow.
 struct Cut {
