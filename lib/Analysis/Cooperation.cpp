@@ -98,6 +98,22 @@ bool canReorder(const Reduction &reduction, scf::ForOp loop) {
                                 : inspectedAttrName);
 }
 
+static SmallVector<Operation *> findContiguous(scf::ForOp loop) {
+  SmallVector<Operation *> contiguous;
+  const SmallVector<Step, 0> steps = stepsOf(loop);
+  for (const Step &step : steps) {
+    const auto same = llvm::filter_to_vector<4>(
+        steps, [&](const Step &other) { return other.array == step.array; });
+    const bool storesLast =
+        llvm::none_of(ArrayRef(same).drop_back(),
+                      [](const Step &other) { return isa<StoreOp>(other.op); });
+    if (step.op->getParentOp() == loop && step.stride() == step.width &&
+        !step.linear->mayWrap && storesLast)
+      contiguous.push_back(step.op);
+  }
+  return contiguous;
+}
+
 std::optional<SharedLoop> findSharedLoop(scf::ForOp loop) {
   if (!countOf(loop) || !loop->hasAttr(independentAttrName))
     return std::nullopt;
@@ -108,19 +124,23 @@ std::optional<SharedLoop> findSharedLoop(scf::ForOp loop) {
         return canReorder(reduction, loop);
       }))
     return std::nullopt;
-
-  const SmallVector<Step, 0> steps = stepsOf(loop);
-  for (const Step &step : steps) {
-    const auto same = llvm::filter_to_vector<4>(
-        steps, [&](const Step &other) { return other.array == step.array; });
-    const bool storesLast =
-        llvm::none_of(ArrayRef(same).drop_back(),
-                      [](const Step &other) { return isa<StoreOp>(other.op); });
-    if (step.op->getParentOp() == loop && step.stride() == step.width &&
-        !step.linear->mayWrap && storesLast)
-      shared.contiguous.push_back(step.op);
-  }
+  shared.contiguous = findContiguous(loop);
   return shared;
+}
+
+SmallVector<SharedLoop, 1> findRecurrences(NestOp nest) {
+  constexpr unsigned maxOperations = 64;
+  SmallVector<SharedLoop, 1> found;
+  for (const scf::ForOp loop : nest.getOps<scf::ForOp>())
+    if (countOf(loop) && isInvariant(countOf(loop), nest) &&
+        loop->hasAttr(independentAttrName) && !findSharedLoop(loop) &&
+        countOperations(loop) <= maxOperations &&
+        !holds<scf::WhileOp, TrapOp, AllocaOp>(loop) &&
+        llvm::none_of(*scf::ForOp(loop).getBody(),
+                      [](Operation &op) { return holds<scf::ForOp>(&op); }))
+      if (auto contiguous = findContiguous(loop); !contiguous.empty())
+        found.push_back({loop, {}, std::move(contiguous)});
+  return found;
 }
 
 /// One thread does all that follows the last shared loop. Before that, all run

@@ -34,6 +34,10 @@ bool canReorder(const Reduction &reduction, mlir::scf::ForOp loop);
 /// and, if its count is fixed, running totals.
 std::optional<SharedLoop> findSharedLoop(mlir::scf::ForOp loop);
 
+/// The small loops along a nest's rows whose steps must stay in order, only
+/// because of their running values. They have no `reductions`.
+llvm::SmallVector<SharedLoop, 1> findRecurrences(NestOp nest);
+
 struct Cooperation {
   /// They lie in the nest's core.
   llvm::SmallVector<SharedLoop, 2> loops;

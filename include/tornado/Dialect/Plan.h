@@ -153,7 +153,7 @@ struct Plan {
   int unroll = 1;
   /// The rounds whose boxes have room at once. Later ones are fetched early.
   int stages = 1;
-  /// Inner reduction loops may run on vectors.
+  /// Inner loops may run on vectors.
   int vectorLoops = 0;
   /// Unless 0, see occupancyAttrName.
   int occupancy = 0;

@@ -63,7 +63,12 @@ public:
     auto place = [&](Value number) { placeBody(0, number); };
     switch (tiles.getOwner()) {
     case Owner::Threads:
-      overGrid(tiles.getCounts().size() - 1);
+      if (tiles.getCounts().size() > 1 && !isForCpu(tiles) &&
+          !holds<TrapOp, NoteOp>(tiles) &&
+          tiles->getParentOfType<VariantOp>().getName() != "general")
+        overGridAtOnce();
+      else
+        overGrid(tiles.getCounts().size() - 1);
       break;
     case Owner::Chunks:
       overChunk();
@@ -113,6 +118,50 @@ private:
       placeBody(axis, number);
       if (axis)
         overGrid(axis - 1);
+    });
+  }
+
+  /// The launch nearly always covers the nest. For nested loops, a compiler
+  /// would still keep a copy of each address at each level.
+  void overGridAtOnce() {
+    const auto axes = llvm::seq<unsigned>(tiles.getCounts().size());
+    SmallVector<Variable> groups;
+    for (const unsigned axis : axes)
+      groups.emplace_back(builder, grid(builder, GridQuery::GroupId, axis),
+                          "group");
+    auto startOf = [&](Value group, unsigned axis) {
+      return builder.mul(group, grid(builder, GridQuery::LocalSize, axis));
+    };
+    builder.repeat([&] {
+      SmallVector<Value> numbers;
+      Value isInside = builder.boolean(true);
+      for (const unsigned axis : axes) {
+        numbers.push_back(builder.add(startOf(groups[axis].get(builder), axis),
+                                      grid(builder, GridQuery::LocalId, axis)));
+        isInside = builder.bitAnd(
+            builder.less(numbers.back(), tiles.getCounts()[axis]), isInside);
+      }
+      builder.ifThen(isInside, [&] {
+        for (const unsigned axis : llvm::reverse(axes))
+          placeBody(axis, numbers[axis]);
+      });
+      Value carries = builder.boolean(true);
+      for (const unsigned axis : axes) {
+        const Value own = groups[axis].get(builder),
+                    next = builder.add(
+                        own, grid(builder, GridQuery::GroupCount, axis));
+        const Value fits =
+            builder.less(startOf(next, axis), tiles.getCounts()[axis]);
+        groups[axis].set(
+            builder,
+            builder.select(
+                carries,
+                builder.select(fits, next,
+                               grid(builder, GridQuery::GroupId, axis)),
+                own));
+        carries = builder.bitAnd(builder.bitNot(fits), carries);
+      }
+      return builder.bitNot(carries);
     });
   }
 

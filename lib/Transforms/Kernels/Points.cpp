@@ -154,7 +154,8 @@ private:
     const bool isRegular = llvm::all_of(llvm::seq(2), [&](int axis) {
       return layout.vector[axis] == 1 || layout.threads[axis] == 1;
     });
-    if (!isUnrolled && isRegular)
+    if (!isUnrolled && isRegular &&
+        (isForCpu(forall) || layout.threadCount() > 1))
       return overAxis(1, [&](Value y) {
         overAxis(0, [&](Value x) {
           const Value row = builder.mul(builder.udiv(y, layout.threads[1]),

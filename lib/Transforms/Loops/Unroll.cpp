@@ -5,6 +5,7 @@
 
 #include "tornado/Analysis/Accesses.h"
 #include "tornado/Transforms/Utils/Cleanup.h"
+#include "tornado/Transforms/Utils/Forwarding.h"
 #include "tornado/Transforms/Utils/Loops.h"
 
 using namespace mlir;
@@ -36,6 +37,28 @@ static bool isProduct(scf::ForOp loop, NestOp nest) {
   });
 }
 
+/// Unrolling may have shown that the loads under a branch are done anyway.
+static void replaceBySelects(scf::IfOp branch) {
+  if (branch.getNumResults() == 0 ||
+      !llvm::all_of(branch->getRegions(), [](Region &region) {
+        return llvm::all_of(region.front().without_terminator(),
+                            [](Operation &op) {
+                              return isHarmless(&op) && !isa<LibmOp, RowOp>(op);
+                            });
+      }))
+    return;
+  Builder builder(branch);
+  for (Region &region : branch->getRegions())
+    while (!llvm::hasSingleElement(region.front()))
+      region.front().front().moveBefore(branch);
+  for (auto [result, first, second] :
+       llvm::zip(branch.getResults(), branch.thenYield().getOperands(),
+                 branch.elseYield().getOperands()))
+    result.replaceAllUsesWith(
+        builder.select(branch.getCondition(), first, second));
+  branch.erase();
+}
+
 bool unrollShortLoops(NestOp nest) {
   SmallVector<scf::ForOp> loops;
   nest.walk([&](scf::ForOp loop) { loops.push_back(loop); });
@@ -62,6 +85,9 @@ bool unrollShortLoops(NestOp nest) {
   Domain domain(nest);
   rebuildOffsets(domain);
   tidy(nest);
+  if (auto variant = nest->getParentOfType<VariantOp>();
+      variant->hasAttr(disjointAttrName) && reuseLoads(variant))
+    nest.walk(replaceBySelects);
   return true;
 }
 

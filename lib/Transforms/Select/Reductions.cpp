@@ -129,7 +129,7 @@ Offer &Selector::offerTeams(StringRef name, const Twine &description, int jam) {
   made.plan.owner = static_cast<int>(Owner::Groups);
   made.plan.cooperation = cooperation->interleaves ? 2 : 1;
   made.plan.unroll = jam > 1 ? 1 : 4;
-  made.plan.vectorLoops = !cooperation->interleaves && effort != Effort::Lean;
+  made.plan.vectorLoops = !cooperation->interleaves;
   // Several rows need many registers for their loads, while too many groups
   // with several passes push their rows out of the cache.
   if (jam > 1 || cooperation->loops.size() > 1)
@@ -202,6 +202,32 @@ void Selector::offerSplitScans() {
                        model.units() * (cooperation->interleaves ? 256 : 2));
   made.cost = model.inCooperation(*cooperation, order[0], parts * team) * 2 +
               3 * CostModel::launch;
+}
+
+/// Adjacent threads have different rows, so each should use whole sectors of
+/// its own.
+void Selector::offerRecurrences() {
+  const auto found =
+      isFree ? findRecurrences(nest) : SmallVector<SharedLoop, 1>();
+  if (llvm::none_of(found, [&](const SharedLoop &one) {
+        return llvm::any_of(one.contiguous, [&](Operation *access) {
+          return analysis.variesWith(offsetOf(access), order[0]) ||
+                 analysis.variesWith(bufferOf(access), order[0]);
+        });
+      }))
+    return;
+  Offer &made =
+      offerThreads("recurrences",
+                   "one iteration to a thread, which moves its row as vectors");
+  made.plan.vectorLoops = 1;
+  made.needsDisjoint = true;
+  // Such nests have few iterations, and small groups spread them.
+  if (!results.slots)
+    made.plan.groupSize = 64;
+  for (const SharedLoop &one : found) {
+    requireShort(made, one.loop);
+    made.isWorthwhile = made.isWorthwhile & (model.tripsOf(one.loop) >= 48);
+  }
 }
 
 void Selector::offerCooperation() {

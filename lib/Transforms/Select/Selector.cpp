@@ -96,6 +96,7 @@ bool Selector::emit(Builder &builder) {
     offerProductTiles();
     offerSplit();
     offerCooperation();
+    offerRecurrences();
     offerStaged();
     offerTransposed();
   }

@@ -97,6 +97,7 @@ private:
   Offer &offerTeams(llvm::StringRef name, const llvm::Twine &description,
                     int jam = 1);
   void offerBalanced();
+  void offerRecurrences();
   void offerSplitScans();
   int groupsPerUnit(unsigned jam) const;
   Formula membersFor(unsigned jam);

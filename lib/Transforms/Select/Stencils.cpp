@@ -39,7 +39,11 @@ Offer &Selector::offerRows(StringRef name, const Twine &description, int width,
       made.plan.groupSize /= 2;
   }
   made.isWorthwhile = fillsInTiles();
-  made.cost = made.cost / 2;
+  // Loads under a branch are not shared.
+  if (llvm::all_of(analysis.accesses, [&](const Access &access) {
+        return access.op->getParentOp() == nest;
+      }))
+    made.cost = made.cost / 2;
   return made;
 }
 
@@ -92,6 +96,9 @@ void Selector::offerVectorRows(int height) {
       aligned.push_back(&access);
   if (aligned.size() < 2)
     return;
+  // The rows of other planes, and those of narrow elements, take more registers.
+  if (order.size() > 2 || width > 4)
+    height = 2;
   Offer &made = offerRows(
       "vector_rows",
       Twine(width) + " x " + Twine(height) +
@@ -104,8 +111,7 @@ void Selector::offerVectorRows(int height) {
 
 void Selector::offerStencil() {
   const int height = countOperations(nest) * 4 > maxUnrolledOperations ? 2 : 4;
-  // The rows of other planes take registers too.
-  offerVectorRows(order.size() > 2 ? 2 : height);
+  offerVectorRows(height);
   offerRows("rows",
             Twine(height) + " rows to a thread, which share their loads", 1,
             height);

@@ -288,16 +288,17 @@ void Selector::offerFlat() {
   constexpr int points = 4;
   constexpr unsigned maxOperations = 96;
   if (forCpu || !isFree || countOperations(nest) > maxOperations ||
-      holds<scf::ForOp, scf::WhileOp, scf::IfOp, TrapOp, AllocaOp>(nest))
+      holds<scf::ForOp, scf::WhileOp, TrapOp, AllocaOp>(nest))
     return;
   Offer &made = offerThreads(
       "flat", Twine(points) + " iterations to a thread, from any rows");
   made.plan.layout = {{points * gpuGroupSize, 1}, {gpuGroupSize, 1}};
   made.plan.owner = static_cast<int>(Owner::Groups);
-  made.plan.flat = order.size() > 1;
-  if (made.plan.flat)
+  made.plan.flat = 1;
+  if (order.size() > 1)
     made.isLegal = model.iterations() <= INT32_MAX;
-  made.isWorthwhile = fillsInTiles();
+  if (effort != Effort::Lean)
+    made.isWorthwhile = fillsInTiles();
 }
 
 Formula Selector::fillsInTiles() const {
@@ -328,9 +329,13 @@ void Selector::offerLookBack(ArrayRef<const Access *> streams, int width) {
 }
 
 void Selector::offerVectors() {
-  if (effort == Effort::General ||
-      (effort == Effort::Lean && histograms.empty()))
+  if (effort == Effort::General)
     return;
+  if (effort == Effort::Lean && histograms.empty()) {
+    if (order.size() > 1)
+      offerFlat();
+    return;
+  }
   SmallVector<const Access *> streams;
   const int width = chooseStreams(streams);
   offerLookBack(streams, width);

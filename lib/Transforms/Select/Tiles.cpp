@@ -80,6 +80,8 @@ void Selector::offerWindow(StringRef name, TileAxes axes) {
       axes, layout);
   made.plan.inStep = 1;
   made.plan.unroll = forCpu ? 8 : 4;
+  if (!forCpu && std::cmp_equal(axes.x, order[0]))
+    markAdjacentStores(made);
   for (const Value value : sliding->values)
     promote(made, value, boxFor(reach));
   for (const scf::ForOp loop : loops->loops)
@@ -173,7 +175,10 @@ void Selector::markAdjacentStores(Offer &offer) {
 /// A thread with few points loads more for each operation.
 static std::int64_t rateOf(const SharedOperands &shared, const Layout &layout) {
   const std::int64_t overhead = layout.elements() > 16 ? 40 : 130;
-  return (50 * std::int64_t{shared.work} + overhead) * widestOf(shared) / 4;
+  // Only one product and one sum fuse.
+  const std::int64_t work = shared.work;
+  return (std::max(50 * work, 100 * (work - 1)) + overhead) * widestOf(shared) /
+         4;
 }
 
 Offer &Selector::offerInRounds(StringRef name, const Twine &description,
@@ -211,7 +216,8 @@ void Selector::offerStaged() {
       made.isWorthwhile & (boxedModel.tripsOf(loops->inner()) >= 64);
 }
 
-/// A large tile, a small one, and the small one for parts of the sum.
+/// A large tile, a small one, a narrow one, and the small one for parts of the
+/// sum.
 void Selector::offerProductTiles() {
   if (!shared || sliding || shared->axes.y == noAxis || carriedBytes() > 32 ||
       shared->work > 64)
@@ -242,6 +248,11 @@ void Selector::offerProductTiles() {
   if (results.slots)
     return;
   markAdjacentStores(offerWith("small_tiles", "", small, smallDepth, 1));
+  if (effort != Effort::Lean && large.vector[0] == 4) {
+    const Layout narrow{{8, 128}, {2, 32}, large.vector};
+    if (bytesOfBoxes(*shared, narrow, 16) <= 12 << 10)
+      markAdjacentStores(offerWith("narrow_tiles", "", narrow, 16, 1));
+  }
 
   const std::optional<SharedLoop> sum = findSharedLoop(loops->outer());
   if (!sum || loops->loops.size() > 1 || shared->isMasked ||

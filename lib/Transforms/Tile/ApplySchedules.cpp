@@ -151,6 +151,8 @@ void apply(ScheduleOp schedule, bool contributes) {
     unrollAndJam(nest, plan.axes[0], plan.jam);
   if (plan.vectorLoops && forCpu)
     vectorizeSums(nest);
+  else if (plan.vectorLoops && !plan.cooperation)
+    vectorizeRecurrences(nest);
   Value sums;
   if (plan.lookBack) {
     sums = clearBoard(schedule, nest, factor);

@@ -111,12 +111,51 @@ IRMapping Promotion::findReader(Position &place, const Round &round) const {
   return mapping;
 }
 
+void Promotion::fillPlace(Position own, const Round &round) const {
+  Position place{own[box.contiguous], own[1 - box.contiguous]};
+  const IRMapping reader = findReader(place, round);
+  const Value loaded = tile.underGuardsOf(
+      value.getDefiningOp(), reader,
+      [&](IRMapping &mapping) {
+        return SmallVector<Value>{tile.evaluate(value, mapping)};
+      },
+      builder.zero(value.getType()))[0];
+  builder.store(loaded, buffer, offsetOf(place));
+}
+
+/// The launch decides how wide the halo is. A batch has the tile and a narrow
+/// one, and its places beyond the end repeat the last.
+void Promotion::fillWithHalo(Position limits, const Round &round) const {
+  Kernel &kernel = tile.kernel;
+  const int group = kernel.plan.groupSize,
+            across = box.size[1] == 1 ? group : 32;
+  Layout batch{kernel.plan.layout.tile, {across, group / across}};
+  for (const unsigned axis : {0, 1})
+    if (box.steps[axis] >= 0)
+      batch.tile[axis] += batch.threads[axis];
+  auto forBatches = [&](unsigned axis, function_ref<void(Value)> body) {
+    builder.forUnrolled(builder.i32(0), limits[axis],
+                        builder.i32(batch.tile[axis]), 1, body);
+  };
+  forBatches(1, [&](Value top) {
+    forBatches(0, [&](Value left) {
+      kernel.forall(Order::Interleaved, batch, {}, [&](Position own, Value) {
+        for (auto [place, start, limit] :
+             llvm::zip(own, Position{left, top}, limits))
+          place =
+              builder.min(builder.add(start, place), builder.add(limit, -1));
+        fillPlace(own, round);
+      });
+    });
+  });
+}
+
 /// Adjacent threads move adjacent data. All of a thread's loads are in flight
-/// before the first is needed, unless the launch decides how many there are.
+/// before the first is needed.
 void Promotion::fill(const Round &round) const {
   Kernel &kernel = tile.kernel;
   const unsigned fast = box.contiguous, slow = 1 - fast;
-  bool isFixed = !kernel.forCpu;
+  bool hasHalo = false;
   Position limits;
   for (const unsigned axis : {0, 1}) {
     const int point = box.points[axis], loop = box.steps[axis];
@@ -124,35 +163,27 @@ void Promotion::fill(const Round &round) const {
     if (point >= 0 && loop >= 0) {
       limits[axis] =
           builder.add(round.counts[loop], kernel.plan.layout.tile[point] - 1);
-      isFixed = false;
+      hasHalo = true;
     } else if (point >= 0 && kernel.forCpu) {
       limits[axis] = tile.extent[point];
     }
   }
+  if (hasHalo && !kernel.forCpu)
+    return fillWithHalo(limits, round);
   Layout layout{{box.size[fast], box.size[slow]}};
   if (!kernel.forCpu) {
     const int group = kernel.plan.groupSize,
-              across = box.size[slow] == 1 ? group
-                       : isFixed           ? std::min(box.size[fast], group)
-                                           : 32;
+              across =
+                  box.size[slow] == 1 ? group : std::min(box.size[fast], group);
     layout.threads = {across, group / across};
   }
-  const bool isWhole = isFixed && layout.tile[0] % layout.threads[0] == 0 &&
+  const bool isWhole = !kernel.forCpu &&
+                       layout.tile[0] % layout.threads[0] == 0 &&
                        layout.tile[1] % layout.threads[1] == 0;
   const SmallVector<Value, 2> ends{limits[fast], limits[slow]};
-  kernel.forall(
-      isFixed ? Order::Interleaved : Order::Looped, layout,
-      isWhole ? ValueRange() : ValueRange(ends), [&](Position own, Value) {
-        Position place{own[fast], own[slow]};
-        const IRMapping reader = findReader(place, round);
-        const Value loaded = tile.underGuardsOf(
-            value.getDefiningOp(), reader,
-            [&](IRMapping &mapping) {
-              return SmallVector<Value>{tile.evaluate(value, mapping)};
-            },
-            builder.zero(value.getType()))[0];
-        builder.store(loaded, buffer, offsetOf(place));
-      });
+  kernel.forall(kernel.forCpu ? Order::Looped : Order::Interleaved, layout,
+                isWhole ? ValueRange() : ValueRange(ends),
+                [&](Position own, Value) { fillPlace(own, round); });
 }
 
 } // namespace tornado

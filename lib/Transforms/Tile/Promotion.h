@@ -41,6 +41,9 @@ private:
   Promotion(Tile &tile, Domain &domain, mlir::Operation *op);
 
   mlir::IRMapping findReader(Position &place, const Round &round) const;
+  /// `own` has the axis along which the loads are contiguous first.
+  void fillPlace(Position own, const Round &round) const;
+  void fillWithHalo(Position limits, const Round &round) const;
   mlir::Value findWitness(unsigned axis, Position position,
                           const mlir::IRMapping &steps,
                           const Round &round) const;

@@ -78,9 +78,13 @@ private:
         steps->setAttr(unrollAttrName, builder.getI32IntegerAttr(8));
       return runPlainly(schedule, made, own.axes, suffix);
     }
+    own.cooperation = 1;
     Kernel kernel(schedule, own, suffix);
     cooperate(kernel, made,
-              host.i64(hasParts || isDownColumns() ? warpLevels : groupLevels));
+              hasParts
+                  ? host.i64(warpLevels)
+                  : host.select(host.less(parts, host.i64(1024)),
+                                host.i64(warpLevels), host.i64(groupLevels)));
     finish(kernel, made);
   }
 

@@ -261,7 +261,7 @@ void Tile::runPoints(
        (kernel.forCpu || size * layout.elements() > maxUnrolledOperations)))
     order = Order::Looped;
   // Each point has its own branch in any case.
-  else if (kernel.plan.getOwner() == Owner::Groups &&
+  else if (kernel.plan.getOwner() == Owner::Groups && !kernel.plan.flat &&
            (holds<TrapOp>(nest) || !NestOp(nest).getOps<scf::IfOp>().empty()))
     order = Order::Unrolled;
   kernel.forall(order, layout, limits(), [&](Position position, Value element) {

@@ -47,6 +47,9 @@ void unrollAndJam(NestOp nest, unsigned x, unsigned factor);
 /// Lets a CPU run the sums of inner loops on vectors.
 void vectorizeSums(NestOp nest);
 
+/// Gives a GPU's thread vector accesses in the loops that it must run in order.
+void vectorizeRecurrences(NestOp nest);
+
 /// Replaces each update that is marked as atomic by atomic operations.
 void makeUpdatesAtomic(NestOp nest, bool forCpu);
 void makeAtomic(const Update &update, bool forCpu);
