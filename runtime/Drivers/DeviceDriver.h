@@ -48,6 +48,8 @@ struct DeviceInfo {
   /// Its driver knows the instructions that only this generation has.
   bool loadsExactPtx = false;
   unsigned computeUnits = 1;
+  /// See abi::Query::VectorBytes.
+  unsigned vectorBytes = 0;
   std::uint64_t globalMemory = 0;
   std::uint64_t maxAllocation = 0;
   std::uint64_t localMemory = 0;

@@ -52,6 +52,8 @@ std::uint64_t Queries::operator()(abi::Query query, abi::U32 index) const {
     return footprint.rowBits;
   case abi::Query::Generation:
     return device.ptxTarget;
+  case abi::Query::VectorBytes:
+    return device.vectorBytes;
   case abi::Query::ComputeUnits:
     return device.computeUnits;
   case abi::Query::LocalMemory:

@@ -21,7 +21,7 @@ inline constexpr unsigned mostDeclaredBytes = 48 << 10;
 
 /// The steps in a part of a split sum that runs in tiles, and in a piece of a
 /// balanced loop.
-inline constexpr std::int64_t splitLength = 1024, cpuSplitLength = 128;
+inline constexpr std::int64_t splitLength = 1024;
 
 /// Which thread takes which points of a tile. Along each axis, the threads take
 /// `vector` adjacent points in turn, and then start again.

@@ -92,7 +92,8 @@ def Tornado_Query : Tornado_Enum<"Query", "what only the runtime knows", [
   I32EnumAttrCase<"LocalMemory", 9, "local_memory">,
   I32EnumAttrCase<"MaxGroupSize", 10, "max_group_size">,
   I32EnumAttrCase<"RowBits", 11, "row_bits">,
-  I32EnumAttrCase<"Generation", 12, "generation">]>;
+  I32EnumAttrCase<"Generation", 12, "generation">,
+  I32EnumAttrCase<"VectorBytes", 13, "vector_bytes">]>;
 
 def Tornado_Format : Tornado_Enum<"Format", "type of a product's operand", [
   I32EnumAttrCase<"S8", 0, "s8">,

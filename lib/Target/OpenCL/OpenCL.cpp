@@ -247,12 +247,30 @@ private:
     }
     line(Twine());
     printGroupSize(kernel);
+    printVectorWidth(kernel);
     open("__kernel void " + kernel.getName() + "(\n    " +
          llvm::join(parameters, ",\n    ") + ")");
     for (const std::string &view : views)
       line(view);
     printBlock(kernel.front());
     close();
+  }
+
+  /// Clang would otherwise halve a CPU's widest vectors.
+  void printVectorWidth(Operation *kernel) {
+    auto isWide = [](Type type) {
+      auto vector = dyn_cast<VectorType>(type);
+      return vector &&
+             vector.getNumElements() * vector.getElementTypeBitWidth() >= 512;
+    };
+    if (kernel
+            ->walk([&](Operation *op) {
+              return llvm::any_of(op->getResultTypes(), isWide)
+                         ? WalkResult::interrupt()
+                         : WalkResult::advance();
+            })
+            .wasInterrupted())
+      line("__attribute__((min_vector_width(512)))");
   }
 
   /// NVIDIA's compiler ignores the runtime's limit on registers, which makes

@@ -6,8 +6,10 @@
 //   tile(t)
 
 #include "Lowering.h"
+#include "tornado/Analysis/Elements.h"
 #include "tornado/Analysis/Flow.h"
 #include "tornado/Transforms/Passes.h"
+#include "tornado/Transforms/Utils/Loops.h"
 
 using namespace mlir;
 
@@ -171,24 +173,34 @@ private:
                             ? builder.mul(width, tiles.getCounts()[1])
                             : width;
     const auto [id, size] = globalIdAndSize(0);
+    auto roundUp = [&](Value a, Value b) {
+      return divide(builder, builder.add(a, builder.add(b, -1)), b).first;
+    };
     const Value chunk = builder.ifElse(
         builder.less(builder.mul(tiles.getChunk(), size), total),
-        [&, size = size] {
-          return SmallVector<Value>{builder.ceilDiv(total, size)};
-        },
+        [&, size = size] { return SmallVector<Value>{roundUp(total, size)}; },
         tiles.getChunk())[0];
     const Value begin = builder.named(builder.mul(id, chunk), "begin");
     const Value end =
         builder.named(builder.min(builder.add(begin, chunk), total), "end");
+    // No compiler can put its updates on vectors.
+    const bool isHistogram =
+        isForCpu(tiles) &&
+        llvm::any_of(accessesIn(tiles), [](Operation *access) {
+          return cast<BufferType>(bufferOf(access).getType()).getSpace() ==
+                 Space::Local;
+        });
     auto along = [&](Value from, Value to) {
-      builder.forRange(from, to, one,
-                       [&](Value number) { placeBody(0, number); });
+      const scf::ForOp loop = builder.forRange(
+          from, to, one, [&](Value number) { placeBody(0, number); });
+      if (isHistogram)
+        loop->setAttr(unrollAttrName, builder.getI32IntegerAttr(8));
     };
     if (tiles.getCounts().size() == 1)
       return along(begin, end);
     const Value divisor = builder.max(width, one),
-                first = builder.udiv(begin, divisor);
-    builder.forRange(first, builder.ceilDiv(end, divisor), one, [&](Value row) {
+                first = divide(builder, begin, divisor).first;
+    builder.forRange(first, roundUp(end, divisor), one, [&](Value row) {
       placeBody(1, row);
       const Value start = builder.mul(row, width),
                   from = builder.max(builder.sub(begin, start), builder.i64(0));

@@ -5,6 +5,8 @@
 #include "Lowering.h"
 
 #include "tornado/Analysis/Summary.h"
+#include "tornado/Transforms/Utils/Accumulators.h"
+#include "tornado/Transforms/Utils/Evaluate.h"
 #include "tornado/Transforms/Utils/Vectors.h"
 
 using namespace mlir;
@@ -31,6 +33,17 @@ public:
   }
 
   void run() {
+    SmallVector<ContributeOp> shares;
+    kernel.walk([&](ContributeOp share) { shares.push_back(share); });
+    for (ArrayRef rest = shares; !rest.empty();) {
+      std::size_t count = 1;
+      while (count < rest.size() &&
+             rest[count]->getPrevNode() == rest[count - 1] &&
+             rest[count]->getOperand(0) == rest[0]->getOperand(0))
+        ++count;
+      screen(rest.take_front(count));
+      rest = rest.drop_front(count);
+    }
     kernel.walk([&](ContributeOp share) {
       Builder at(share);
       combine(at, share.getAccumulator().getDefiningOp<AccumulatorOp>(),
@@ -47,6 +60,33 @@ public:
   }
 
 private:
+  /// Adjacent candidates for a best value are first tested together, since
+  /// those tests need not wait for each other and nearly always fail.
+  void screen(ArrayRef<ContributeOp> shares) {
+    auto accumulator = shares[0]->getOperand(0).getDefiningOp<AccumulatorOp>();
+    const std::optional<Literal> test = findScreen(accumulator);
+    if (!test || shares.size() == 1)
+      return;
+    Builder at(shares[0]);
+    const auto arguments = accumulator.getCombiner().getArguments();
+    const std::size_t size = arguments.size() / 2;
+    IRMapping earlier;
+    for (auto [argument, variable] :
+         llvm::zip(arguments,
+                   ArrayRef(state).slice(results.slotOf(accumulator), size)))
+      earlier.map(argument, variable.get(at));
+    Value anyPasses = at.boolean(false);
+    for (ContributeOp share : shares) {
+      IRMapping mapping = earlier;
+      mapping.map(arguments.drop_front(size), share.getValues());
+      const Value own = evaluate(at, test->condition, mapping, accumulator);
+      anyPasses = at.bitOr(test->holds ? own : at.bitNot(own), anyPasses);
+    }
+    auto branch = at.make<scf::IfOp>(anyPasses);
+    for (const ContributeOp share : shares)
+      share->moveBefore(branch.thenYield());
+  }
+
   void combine(Builder &at, AccumulatorOp accumulator, ValueRange later) {
     const auto variables =
         ArrayRef(state).slice(results.slotOf(accumulator), later.size());

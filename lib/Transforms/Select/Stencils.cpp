@@ -96,7 +96,8 @@ void Selector::offerVectorRows(int height) {
       aligned.push_back(&access);
   if (aligned.size() < 2)
     return;
-  // The rows of other planes, and those of narrow elements, take more registers.
+  // The rows of other planes, and those of narrow elements, take more
+  // registers.
   if (order.size() > 2 || width > 4)
     height = 2;
   Offer &made = offerRows(

@@ -3,6 +3,7 @@
 #include "Selector.h"
 
 #include "tornado/Analysis/Elements.h"
+#include "tornado/Transforms/Utils/Accumulators.h"
 #include "tornado/Transforms/Utils/Vectors.h"
 
 using namespace mlir;
@@ -53,6 +54,9 @@ static const char *describeShare(bool forCpu) {
 }
 
 void Selector::offerPlain() {
+  // A CPU would test for overlaps and wrapping at the start of each row.
+  if (effort == Effort::Special && forCpu && order.size() > 1)
+    offerThreads("plain", describeShare(forCpu)).needsDisjoint = true;
   if (effort == Effort::Special || (effort == Effort::Lean && !offers.empty()))
     return;
   if (effort != Effort::General) {
@@ -355,11 +359,17 @@ void Selector::offerVectors() {
       offerFlat();
   } else if (isFree && countOperations(nest) <= 128 &&
              !holds<scf::ForOp, scf::WhileOp, TrapOp, AllocaOp>(nest) &&
-             llvm::any_of(nest.getOps<LibmOp>(), hasVectorForm)) {
-    Offer &made = offerThreads("vector",
-                               Twine(describeShare(forCpu)) +
-                                   ", with maths functions on vectors",
-                               cpuVector);
+             (llvm::any_of(nest.getOps<LibmOp>(), hasVectorForm) ||
+              llvm::any_of(nest.getOps<ContributeOp>(), [](ContributeOp share) {
+                return findScreen(share.getAccumulator()
+                                      .getDefiningOp<AccumulatorOp>())
+                    .has_value();
+              }))) {
+    Offer &made =
+        offerThreads("vector",
+                     Twine(describeShare(forCpu)) +
+                         ", with maths functions and searches on vectors",
+                     cpuVector);
     made.cost = made.cost / 2;
   }
 }

@@ -313,14 +313,17 @@ void Selector::offerCpuSplit() {
       sum->isScan || !sum->isSimple() || !isFree)
     return;
   Offer &made = offerTile("split_blocks", ", each for a part of the sums",
-                          {static_cast<unsigned>(order[0])}, {{1024, 1}});
-  const Formula parts = ceilDiv(model.tripsOf(sum->loop), cpuSplitLength);
+                          {static_cast<unsigned>(order[0])},
+                          {{(16 << 10) / static_cast<int>(carriedBytes()), 1}});
+  const Formula length = model.tripsOf(sum->loop),
+                parts = max(min(model.units() * 2, length / 32), 1);
   made.plan.split = 2;
-  made.plan.inStep = 1;
+  made.plan.unroll = 4;
+  made.plan.stretches = made.plan.inStep = 1;
   made.factors = {ceilDiv(model.iterations(), model.units()).get(host),
-                  parts.get(host)};
+                  (length / parts).get(host), parts.get(host)};
   requireShort(made, sum->loop);
-  made.isWorthwhile = made.isWorthwhile & (parts >= 4) &
+  made.isWorthwhile = made.isWorthwhile & (length >= 512) &
                       (model.iterations() <= model.units() * 4096);
   made.cost = model.inCpuTiles(order[0]);
 }

@@ -78,9 +78,9 @@ void runTile(Tile &tile) {
 Plan runParts(ScheduleOp schedule, const Plan &plan, NestOp nest) {
   const bool forCpu = schedule->getParentOfType<VariantOp>().getCpu();
   Builder host = Builder::hostOf(nest);
-  Cut cut{schedule.getFactors().back(), nullptr, plan.inStep != 0};
+  Cut cut{schedule.getFactors().back(), nullptr, plan.depth != 0};
   if (cut.isPadded)
-    cut.length = host.i64(forCpu ? cpuSplitLength : splitLength);
+    cut.length = host.i64(splitLength);
   else if (plan.stretches)
     cut.length = schedule.getFactors()[1];
   const NestOp parts = splitReduction(nest, cut);

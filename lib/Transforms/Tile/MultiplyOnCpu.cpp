@@ -9,7 +9,7 @@ using namespace mlir;
 
 namespace tornado {
 
-/// They take 12 of AVX2's 16 registers.
+/// A block takes 12 of AVX2's 16 registers. With AVX-512 it is twice as wide.
 static constexpr int blockRows = 6, blockBytes = 64;
 static constexpr int cachedBytes = 16 << 10;
 /// So many products of bytes stay below 2^24.
@@ -44,46 +44,63 @@ void multiplyOnCpu(Tile &tile, ArrayRef<PackedOperand> operands,
     return builder.load(what, operands[side].buffer,
                         builder.add(offset, ahead * width));
   };
-  auto runBlock = [&](Value first, Value row, Value column) {
+  auto addToSums = [&](Value parts, Value offset) {
+    for (const std::int64_t lane : llvm::seq(lanes)) {
+      const Value own = builder.add(offset, lane * width);
+      Value part = builder.make<vector::ExtractOp>(parts, lane);
+      if (type != sumType)
+        part = builder.make<arith::FPToSIOp>(sumType, part);
+      builder.store(builder.apply(sumType.isInteger() ? Operator::Add : add,
+                                  builder.load(sumType, sums, own), part),
+                    sums, own);
+    }
+  };
+  auto runBlock = [&](Value first, Value row, Value column, int across) {
     const SmallVector<Value> zeros(
-        blockRows, spread(builder.constant(identityOf(add, type))));
+        std::int64_t{blockRows} * across,
+        spread(builder.constant(identityOf(add, type))));
     auto steps = builder.make<scf::ForOp>(
         first, builder.min(builder.add(first, depth), end), builder.i32(1),
         zeros);
     {
       const OpBuilder::InsertionGuard guard(builder);
       builder.setInsertionPointToStart(steps.getBody());
-      const Value step = steps.getInductionVar(),
-                  columns = read(0, vector, column, step, 0);
-      builder.make<scf::YieldOp>(
-          llvm::map_to_vector(llvm::seq(blockRows), [&](int own) {
-            const Value term = builder.apply(
-                multiply, spread(read(1, type, row, step, own)), columns);
-            return builder.apply(add, steps.getRegionIterArg(own), term);
-          }));
+      const Value step = steps.getInductionVar();
+      const auto columns = llvm::map_to_vector(llvm::seq(across), [&](int own) {
+        return read(0, vector, column, step, own * lanes);
+      });
+      SmallVector<Value> next;
+      for (const int own : llvm::seq(blockRows)) {
+        const Value factor = spread(read(1, type, row, step, own));
+        for (const Value other : columns)
+          next.push_back(builder.apply(add, steps.getRegionIterArg(next.size()),
+                                       builder.apply(multiply, factor, other)));
+      }
+      builder.make<scf::YieldOp>(next);
     }
     const Value corner = builder.mul(
         builder.widen(builder.add(builder.mul(row, pitch), column)), width);
-    for (const int own : llvm::seq(blockRows))
-      for (const std::int64_t lane : llvm::seq(lanes)) {
-        const Value offset = builder.add(corner, (own * pitch + lane) * width);
-        Value part =
-            builder.make<vector::ExtractOp>(steps.getResult(own), lane);
-        if (type != sumType)
-          part = builder.make<arith::FPToSIOp>(sumType, part);
-        builder.store(builder.apply(sumType.isInteger() ? Operator::Add : add,
-                                    builder.load(sumType, sums, offset), part),
-                      sums, offset);
-      }
+    for (const int own : llvm::seq(blockRows * across))
+      addToSums(
+          steps.getResult(own),
+          builder.add(corner,
+                      (own / across * pitch + own % across * lanes) * width));
   };
-  const Value zero = builder.i32(0);
-  builder.forRange(begin, end, builder.i32(depth), [&](Value first) {
-    builder.forRange(
-        zero, tile.extent[1], builder.i32(blockRows), [&](Value row) {
-          builder.forRange(zero, tile.extent[0], builder.i32(lanes),
-                           [&](Value column) { runBlock(first, row, column); });
-        });
-  });
+  auto runBlocks = [&](int across) {
+    const Value zero = builder.i32(0);
+    builder.forRange(begin, end, builder.i32(depth), [&](Value first) {
+      builder.forRange(
+          zero, tile.extent[1], builder.i32(blockRows), [&](Value row) {
+            builder.forRange(
+                zero, tile.extent[0], builder.i32(lanes * across),
+                [&](Value column) { runBlock(first, row, column, across); });
+          });
+    });
+  };
+  Builder &host = tile.kernel.host;
+  builder.ifThen(
+      host.less(host.query(Query::VectorBytes), host.i64(blockBytes)),
+      [&] { runBlocks(1); }, [&] { runBlocks(2); });
 }
 
 } // namespace tornado

@@ -52,13 +52,14 @@ public:
         continue;
       Builder at(access.update->steps.back());
       const Value operand = operandOf(at, *access.update);
-      const Value offset = at.widen(at.add(
-          at.mul(at.narrow(at.sub(access.offset, start)), copies), ownCopy));
+      const Value offset = at.sub(access.offset, start);
       if (kernel.forCpu)
         at.store(at.apply(kind, at.load(type, memory, offset), operand), memory,
                  offset);
       else
-        at.make<AtomicOp>(kind, operand, memory, offset);
+        at.make<AtomicOp>(
+            kind, operand, memory,
+            at.widen(at.add(at.mul(at.narrow(offset), copies), ownCopy)));
       for (Operation *step : llvm::reverse(access.update->steps))
         step->erase();
       access.op->erase();

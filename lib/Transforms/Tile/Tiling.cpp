@@ -2,6 +2,7 @@
 
 #include "tornado/Analysis/Summary.h"
 #include "tornado/Transforms/Utils/Evaluate.h"
+#include "tornado/Transforms/Utils/Loops.h"
 
 using namespace mlir;
 
@@ -94,10 +95,9 @@ void extend(IRMapping &mapping, const IRMapping &more) {
 
 void decode(Builder &builder, NestOp nest, Value flat, ArrayRef<int> dimensions,
             MutableArrayRef<Value> indices) {
-  for (const int dimension : dimensions.drop_back()) {
-    indices[dimension] = builder.urem(flat, nest.getCounts()[dimension]);
-    flat = builder.udiv(flat, nest.getCounts()[dimension]);
-  }
+  for (const int dimension : dimensions.drop_back())
+    std::tie(flat, indices[dimension]) =
+        divide(builder, flat, nest.getCounts()[dimension]);
   indices[dimensions.back()] = flat;
 }
 
@@ -144,9 +144,10 @@ void Tile::place(ValueRange numbers, ArrayRef<Value> counts) {
   const Plan &plan = kernel.plan;
   SmallVector<Value> own(numbers);
   while (own.size() < counts.size()) {
-    const Value flat = own.back(), count = counts[own.size() - 1];
-    own.back() = builder.urem(flat, count);
-    own.push_back(builder.udiv(flat, count));
+    const auto [slower, rest] =
+        divide(builder, own.back(), counts[own.size() - 1]);
+    own.back() = rest;
+    own.push_back(slower);
   }
   indices.resize(plan.axes.size());
   if (own.size() > 2)

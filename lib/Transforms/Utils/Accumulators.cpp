@@ -196,6 +196,21 @@ AccumulatorOp buildBestAccumulator(Builder &builder, StringRef name,
       });
 }
 
+std::optional<Literal> findScreen(AccumulatorOp accumulator) {
+  Block &body = accumulator.getCombiner().front();
+  const ValueRange state = body.getTerminator()->getOperands();
+  auto branch = state[0].getDefiningOp<scf::IfOp>();
+  if (!branch || accumulator.getOrdered() ||
+      !llvm::equal(state, branch.getResults()))
+    return std::nullopt;
+  for (const bool passes : {true, false})
+    if (llvm::equal(
+            (passes ? branch.elseYield() : branch.thenYield()).getOperands(),
+            body.getArguments().take_front(state.size())))
+      return Literal{branch.getCondition(), passes};
+  return std::nullopt;
+}
+
 AccumulatorOp buildOrderAccumulator(Builder &builder, StringRef name,
                                     ArrayRef<Preference> preferences,
                                     TypeRange state) {

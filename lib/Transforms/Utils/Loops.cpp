@@ -314,6 +314,20 @@ scf::ForOp makeLoop(Builder &builder, scf::ForOp like, Value count,
   return loop;
 }
 
+/// What follows from an unsigned quotient, PoCL computes again in each step of
+/// a vectorised loop.
+std::pair<Value, Value> divide(Builder &builder, Value count, Value divisor) {
+  if (builder.getInsertionBlock()
+          ->getParentOp()
+          ->getParentOfType<VariantOp>()
+          .getCpu()) {
+    const Value quotient = builder.fold<arith::DivSIOp>(count, divisor);
+    return {quotient, builder.sub(count, builder.mul(quotient, divisor))};
+  }
+  const Value rest = builder.urem(count, divisor);
+  return {builder.udiv(count, divisor), rest};
+}
+
 Value numberOf(Builder &builder, NestOp nest, ValueRange counters) {
   Value flat = builder.i64(0);
   for (auto [counter, count] : llvm::zip(counters, nest.getCounts()))

@@ -96,6 +96,8 @@ DeviceInfo queryInfo(cl_platform_id platform, cl_device_id device) {
                           query<cl_bool>(device, CL_DEVICE_HOST_UNIFIED_MEMORY);
   info.readsAnyHostMemory = info.sharesHostMemory;
   info.computeUnits = query<cl_uint>(device, CL_DEVICE_MAX_COMPUTE_UNITS);
+  info.vectorBytes =
+      4 * query<cl_uint>(device, CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT);
   info.globalMemory = query<cl_ulong>(device, CL_DEVICE_GLOBAL_MEM_SIZE);
   info.maxAllocation = query<cl_ulong>(device, CL_DEVICE_MAX_MEM_ALLOC_SIZE);
   info.localMemory = query<cl_ulong>(device, CL_DEVICE_LOCAL_MEM_SIZE);

@@ -89,6 +89,7 @@ enum class Query : U8 {
   MaxGroupSize, ///< the most work-items along a group's first axis
   RowBits,      ///< the bitwise or of all pointers to rows
   Generation,   ///< the NN of a PTX device's sm_NN, and 0 for any other device
+  VectorBytes,  ///< of a CPU's widest registers
 };
 
 enum class Relation : U8 {

@@ -22,6 +22,10 @@ llvm::SmallVector<mlir::Value> appendPart(Builder &builder,
                                           mlir::ValueRange running,
                                           mlir::ValueRange part);
 
+/// A condition in the combiner without which it keeps the earlier state, and
+/// would keep any later one too.
+std::optional<Literal> findScreen(AccumulatorOp accumulator);
+
 /// Its state is one value.
 AccumulatorOp buildOperatorAccumulator(Builder &builder, llvm::StringRef name,
                                        Operator kind, mlir::TypedAttr identity);

@@ -24,6 +24,10 @@ makeLoop(Builder &builder, mlir::scf::ForOp like, mlir::Value count,
                                                            mlir::ValueRange)>
              step);
 
+/// The quotient and the remainder of two counts, in a kernel.
+std::pair<mlir::Value, mlir::Value> divide(Builder &builder, mlir::Value count,
+                                           mlir::Value divisor);
+
 /// An iteration's number among all of the nest's.
 mlir::Value numberOf(Builder &builder, NestOp nest, mlir::ValueRange counters);
 
