@@ -35,15 +35,8 @@ public:
   void run() {
     SmallVector<ContributeOp> shares;
     kernel.walk([&](ContributeOp share) { shares.push_back(share); });
-    for (ArrayRef rest = shares; !rest.empty();) {
-      std::size_t count = 1;
-      while (count < rest.size() &&
-             rest[count]->getPrevNode() == rest[count - 1] &&
-             rest[count]->getOperand(0) == rest[0]->getOperand(0))
-        ++count;
-      screen(rest.take_front(count));
-      rest = rest.drop_front(count);
-    }
+    if (isForCpu(kernel) && shares.size() == 1)
+      screen(shares[0]);
     kernel.walk([&](ContributeOp share) {
       Builder at(share);
       combine(at, share.getAccumulator().getDefiningOp<AccumulatorOp>(),
@@ -60,31 +53,52 @@ public:
   }
 
 private:
-  /// Adjacent candidates for a best value are first tested together, since
-  /// those tests need not wait for each other and nearly always fail.
-  void screen(ArrayRef<ContributeOp> shares) {
-    auto accumulator = shares[0]->getOperand(0).getDefiningOp<AccumulatorOp>();
+  /// A CPU first tests a block of candidates for a best value, which it can do
+  /// on vectors. Nearly always they all lose.
+  void screen(ContributeOp share) {
+    constexpr std::int64_t block = 256;
+    auto accumulator = share.getAccumulator().getDefiningOp<AccumulatorOp>();
+    auto loop = dyn_cast<scf::ForOp>(share->getParentOp());
     const std::optional<Literal> test = findScreen(accumulator);
-    if (!test || shares.size() == 1)
+    if (!test || !loop || loop.getNumResults() ||
+        constantOf(loop.getStep()) != 1 ||
+        llvm::any_of(*loop.getBody(), [&](Operation &op) {
+          return &op != share &&
+                 (hasEffect(&op) || holds<scf::ForOp, scf::WhileOp>(&op));
+        }))
       return;
-    Builder at(shares[0]);
+    Builder at(loop);
+    const Value end = loop.getUpperBound();
     const auto arguments = accumulator.getCombiner().getArguments();
     const std::size_t size = arguments.size() / 2;
-    IRMapping earlier;
-    for (auto [argument, variable] :
-         llvm::zip(arguments,
+    at.forRange(
+        loop.getLowerBound(), end, at.integer(end.getType(), block),
+        [&](Value first) {
+          const Value last = at.min(at.add(first, block), end);
+          IRMapping mapping;
+          for (auto [argument, variable] : llvm::zip(
+                   arguments,
                    ArrayRef(state).slice(results.slotOf(accumulator), size)))
-      earlier.map(argument, variable.get(at));
-    Value anyPasses = at.boolean(false);
-    for (ContributeOp share : shares) {
-      IRMapping mapping = earlier;
-      mapping.map(arguments.drop_front(size), share.getValues());
-      const Value own = evaluate(at, test->condition, mapping, accumulator);
-      anyPasses = at.bitOr(test->holds ? own : at.bitNot(own), anyPasses);
-    }
-    auto branch = at.make<scf::IfOp>(anyPasses);
-    for (const ContributeOp share : shares)
-      share->moveBefore(branch.thenYield());
+            mapping.map(argument, variable.get(at));
+          const Variable passed(at, at.i32(0), "passed");
+          at.forRange(first, last, loop.getStep(), [&](Value number) {
+            mapping.map(loop.getInductionVar(), number);
+            for (auto [argument, value] :
+                 llvm::zip(arguments.drop_front(size), share.getValues()))
+              mapping.map(argument, evaluate(at, value, mapping, loop));
+            const Value own =
+                evaluate(at, test->condition, mapping, accumulator);
+            passed.set(
+                at, at.bitOr(passed.get(at), at.select(own, at.i32(test->holds),
+                                                       at.i32(!test->holds))));
+          });
+          at.ifThen(at.less(at.i32(0), passed.get(at)), [&] {
+            loop->remove();
+            at.insert(loop);
+          });
+          loop.setLowerBound(first);
+          loop.setUpperBound(last);
+        });
   }
 
   void combine(Builder &at, AccumulatorOp accumulator, ValueRange later) {

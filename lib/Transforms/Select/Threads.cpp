@@ -3,7 +3,6 @@
 #include "Selector.h"
 
 #include "tornado/Analysis/Elements.h"
-#include "tornado/Transforms/Utils/Accumulators.h"
 #include "tornado/Transforms/Utils/Vectors.h"
 
 using namespace mlir;
@@ -359,17 +358,11 @@ void Selector::offerVectors() {
       offerFlat();
   } else if (isFree && countOperations(nest) <= 128 &&
              !holds<scf::ForOp, scf::WhileOp, TrapOp, AllocaOp>(nest) &&
-             (llvm::any_of(nest.getOps<LibmOp>(), hasVectorForm) ||
-              llvm::any_of(nest.getOps<ContributeOp>(), [](ContributeOp share) {
-                return findScreen(share.getAccumulator()
-                                      .getDefiningOp<AccumulatorOp>())
-                    .has_value();
-              }))) {
-    Offer &made =
-        offerThreads("vector",
-                     Twine(describeShare(forCpu)) +
-                         ", with maths functions and searches on vectors",
-                     cpuVector);
+             llvm::any_of(nest.getOps<LibmOp>(), hasVectorForm)) {
+    Offer &made = offerThreads("vector",
+                               Twine(describeShare(forCpu)) +
+                                   ", with maths functions on vectors",
+                               cpuVector);
     made.cost = made.cost / 2;
   }
 }
