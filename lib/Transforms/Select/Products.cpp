@@ -83,6 +83,11 @@ void Selector::offerPacked() {
     ++shape.stages;
     shape.rate += shape.rate / 4;
     offerPacked("small_tensor", *product, formats, shape);
+  } else if (formats[0] == Format::F64 && !results.slots) {
+    shape.layout.tile[0] /= 2;
+    --shape.stages;
+    offerPacked("small_tensor", *product, formats, shape);
+    offers.back().plan.occupancy = 4;
   }
 }
 

@@ -34,7 +34,7 @@ Offer &Selector::offerRows(StringRef name, const Twine &description, int width,
   Offer &made = offerThreads(name, description, width, height);
   // In three dimensions a group takes several planes, which meet in its cache.
   if (order.size() > 2) {
-    made.plan.groupLimits = {32, 2};
+    made.plan.groupLimits = width > 1 ? Pair{16, 4} : Pair{32, 2};
     if (!results.slots)
       made.plan.groupSize /= 2;
   }
@@ -96,9 +96,8 @@ void Selector::offerVectorRows(int height) {
       aligned.push_back(&access);
   if (aligned.size() < 2)
     return;
-  // The rows of other planes, and those of narrow elements, take more
-  // registers.
-  if (order.size() > 2 || width > 4)
+  // Other planes, narrow elements and pointers to rows all take registers.
+  if (order.size() > 2 || width > 4 || holds<RowOp>(nest))
     height = 2;
   Offer &made = offerRows(
       "vector_rows",

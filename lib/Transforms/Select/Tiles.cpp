@@ -51,9 +51,13 @@ void Selector::promote(Offer &offer, Value value, const Box &box) {
 /// seven elements between them.
 void Selector::offerWindow(StringRef name, TileAxes axes) {
   const bool isLine = axes.y == noAxis, slidesDown = sliding->directionY;
+  // Fewer threads each use a weight for more points.
+  const int threads = results.slots || carriedBytes() > 8 ? gpuGroupSize
+                      : isLine                            ? 64
+                                                          : 128;
   const Layout layout = forCpu ? Layout{{isLine ? 1024 : 128, isLine ? 1 : 16}}
-                        : isLine ? Layout{{1024, 1}, {256, 1}, {4, 1}}
-                                 : Layout{{64, 32}, {16, 16}, {4, 1}};
+                        : isLine ? Layout{{1024, 1}, {threads, 1}, {4, 1}}
+                                 : Layout{{64, 32}, {16, threads / 16}, {4, 1}};
   unsigned element = 0;
   for (const Value value : sliding->values)
     element += byteWidth(value.getType());
@@ -80,6 +84,7 @@ void Selector::offerWindow(StringRef name, TileAxes axes) {
       axes, layout);
   made.plan.inStep = 1;
   made.plan.unroll = forCpu ? 8 : 4;
+  made.plan.groupSize = layout.threadCount();
   if (!forCpu && std::cmp_equal(axes.x, order[0]))
     markAdjacentStores(made);
   for (const Value value : sliding->values)
