@@ -151,6 +151,7 @@ void explain(func::FuncOp function) {
       cause &&
       llvm::all_of(VariantOp(widest).getOps<StageOp>(), [](StageOp stage) {
         return bestOf(stage).getName() == "plain" ||
+               bestOf(stage).getName() == "flat" ||
                bestOf(stage).getTakesGrid();
       }))
     remark.attachNote() << "GPU accesses are not vectorised: "

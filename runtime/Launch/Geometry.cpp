@@ -10,6 +10,8 @@ namespace {
 /// CUDA's limits on a grid, with x lowered to keep the global size in 32 bits.
 constexpr Size3 maxGroups = {1U << 23, 65535, 65535};
 
+constexpr std::uint64_t warpSize = 32;
+
 /// Bounds the memory for partial results under a user's grid.
 constexpr std::uint64_t maxReductionGroups = 1 << 20;
 
@@ -110,6 +112,12 @@ Geometry fitGeometry(const abi::Launch &launch, const Kernel &kernel,
   Size3 extent;
   for (std::size_t axis = 0; axis < extent.size(); ++axis)
     extent[axis] = countOr(launch.itemFormulas[axis], 1);
+  // Few iterations should still have the caches of all multiprocessors.
+  if (!device.isCpu && !(launch.flags & abi::Contributes))
+    while (items > warpSize &&
+           std::ranges::max(extent) < items * device.computeUnits &&
+           extent[0] * extent[1] * extent[2] < items * device.computeUnits)
+      items /= 2;
   Size3 limits = device.maxGroupShape;
   for (const std::size_t axis : {0, 1})
     if (launch.groupLimits[axis])

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from edge_forms import border, series
 from model import PARALLEL, Lines, braced
 from shape import EDGES, HUGE, LONG, Shape
 
@@ -399,8 +400,8 @@ FORMS = [
     compaction,
     fusion,
     product,
-    convolution,
-    rows,
+    border,
+    series,
     packed,
-    packed,
+    border,
 ]

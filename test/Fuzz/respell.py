@@ -25,7 +25,8 @@ UNITS = {"POCL_MAX_PTHREAD_COUNT": "2", "POCL_CPU_MAX_CU_COUNT": "2"}
 
 
 def schedule_of(kernel: str) -> str:
-    name = re.sub(r".*_line\d+(_\d+)?(_(normal|distributed|general)\d*)?", "", kernel)
+    variants = "normal|distributed|peeled|general"
+    name = re.sub(rf".*_line\d+(_\d+)?(_({variants})\d*)?", "", kernel)
     return name.lstrip("_") or "general"
 
 

@@ -2,10 +2,10 @@
 
 // Trees in local memory, and no atomics, give the same bits on every run.
 // CHECK-LABEL: module @total.gpu
+// CHECK-LABEL: func.func @total_finish(
+// CHECK:         tornado.barrier
 // CHECK-LABEL: func.func @total(
 // CHECK:         tornado.alloca {{.*}} : <local>
-// CHECK:         tornado.barrier
-// CHECK-LABEL: func.func @total_finish(
 // CHECK:         tornado.barrier
 // CHECK-LABEL: module @total.cpu
 // CHECK-NOT:     tornado.barrier
