@@ -36,4 +36,22 @@ const abi::Image *findImage(const abi::Launch &launch, Format format,
   return best;
 }
 
+std::string isolateKernel(std::string_view ptx, std::string_view name) {
+  constexpr std::string_view head = "\n.visible .entry ", tail = "\n}\n";
+  // Debugging sections name the labels of every kernel.
+  if (ptx.find(".section") != std::string_view::npos)
+    return std::string(ptx);
+  const std::string wanted = std::string(name) + '(';
+  std::string kept;
+  for (;;) {
+    const std::size_t begin = ptx.find(head), last = ptx.find(tail, begin);
+    if (last == std::string_view::npos)
+      return kept.append(ptx);
+    const std::size_t end = last + tail.size() - 1;
+    const bool isWanted = ptx.substr(begin + head.size()).starts_with(wanted);
+    kept += ptx.substr(0, isWanted ? end : begin);
+    ptx.remove_prefix(end);
+  }
+}
+
 } // namespace tornado

@@ -5,6 +5,8 @@
 
 #include "tornado/Abi.h"
 
+#include <string>
+
 namespace tornado {
 
 template <typename Action>
@@ -23,6 +25,10 @@ abi::Note codeOf(const abi::Loop &loop);
 /// that takes ExactPtx takes Ptx too.
 const abi::Image *findImage(const abi::Launch &launch,
                             abi::Image::Format format, abi::U32 ptxTarget);
+
+/// PTX without its other kernels. A driver compiles all that it is given, and a
+/// loop runs few of its schedules.
+std::string isolateKernel(std::string_view ptx, std::string_view name);
 
 } // namespace tornado
 

@@ -112,8 +112,9 @@ Geometry fitGeometry(const abi::Launch &launch, const Kernel &kernel,
   Size3 extent;
   for (std::size_t axis = 0; axis < extent.size(); ++axis)
     extent[axis] = countOr(launch.itemFormulas[axis], 1);
-  // Few iterations should still have the caches of all multiprocessors.
-  if (!device.isCpu && !(launch.flags & abi::Contributes))
+  // A few long iterations should still have the caches of all multiprocessors.
+  if (!device.isCpu && call.loop.countNodes.size > call.loop.dimensions &&
+      !(launch.flags & abi::Contributes))
     while (items > warpSize &&
            std::ranges::max(extent) < items * device.computeUnits &&
            extent[0] * extent[1] * extent[2] < items * device.computeUnits)

@@ -1,6 +1,7 @@
 #include "Launch/KernelCache.h"
 
 #include "Abi/Fallback.h"
+#include "Abi/Images.h"
 #include "Drivers/Host/DriverCall.h"
 #include "Drivers/Sample.h"
 #include "Launch/Capabilities.h"
@@ -47,10 +48,12 @@ const Kernel &KernelCache::get(DeviceDriver &device, const abi::Launch &launch,
                                const abi::Loop *loop) {
   const char *source = sourceOf(launch, device.info), *name = launch.kernel;
   const std::scoped_lock lock(mutex);
-  const auto [entry, isNew] = programs.try_emplace({&device, source});
+  const bool isAlone = device.info.backend != Backend::OpenCL;
+  const auto [entry, isNew] =
+      programs.try_emplace({&device, source, isAlone ? name : nullptr});
   Built &built = entry->second;
   if (Options::get().printKernel
-          ? isNew
+          ? isNew && printed.emplace(&device, source).second
           : observer.printedKernels &&
                 observer.printedKernels->insert(source).second)
     printDiagnostic(source);
@@ -60,7 +63,8 @@ const Kernel &KernelCache::get(DeviceDriver &device, const abi::Launch &launch,
     const Clock::time_point start = Clock::now();
     try {
       const DriverCall call(DriverCall::Compiling);
-      built.module = loadOrBuild(device, source);
+      built.module = loadOrBuild(
+          device, isAlone ? isolateKernel(source, name).c_str() : source);
     } catch (const std::exception &failure) {
       built.problem = failure.what();
     }

@@ -6,6 +6,8 @@
 
 #include <map>
 
+#include <set>
+
 namespace tornado {
 
 /// For what the disk keeps about some code on a device.
@@ -28,7 +30,10 @@ private:
   };
 
   std::mutex mutex;
-  std::map<std::pair<DeviceDriver *, const char *>, Built> programs;
+  /// By their source and, where each kernel is built alone, its name.
+  std::map<std::tuple<DeviceDriver *, const char *, const char *>, Built>
+      programs;
+  std::set<std::pair<DeviceDriver *, const char *>> printed;
 };
 
 } // namespace tornado

@@ -1,5 +1,5 @@
 // RUN: %simulate tiled,small_tiles,split_tiles,split_tiles_parts,staged,cpu_blocks \
-// RUN:   --kernels narrow_tiles,transposed,small_transposed,finish
+// RUN:   --kernels narrow_tiles,low_tiles,transposed,small_transposed,finish
 
 #include "Inputs/Data.h"
 
@@ -88,6 +88,7 @@ int main() {
   multiply(129, 33, 9);
   multiply(9, 10, 2070);
   multiply(1030, 7, 18);
+  multiply(7, 1030, 18);
   shortestPaths(65, 61, 9);
   pairs(259, 67);
   pairs(65, 515);

@@ -86,11 +86,13 @@ TEST_F(BufferPoolTest, DropsTheOldestBufferBeyondItsBudget) {
 }
 
 TEST_F(BufferPoolTest, KeepsOnlySomeOfManySmallBuffers) {
-  std::vector<std::unique_ptr<Buffer>> buffers(200);
-  std::ranges::generate(buffers, [&] { return pool.acquire(256); });
+  BufferPool roomy([&](std::uint64_t size) { return allocate(size); },
+                   maxAllocation, 1 << 20);
+  std::vector<std::unique_ptr<Buffer>> buffers(1100);
+  std::ranges::generate(buffers, [&] { return roomy.acquire(256); });
   for (auto &buffer : buffers)
-    pool.release(std::move(buffer));
-  EXPECT_EQ(used, 64U * 256);
+    roomy.release(std::move(buffer));
+  EXPECT_EQ(used, 1024U * 256);
 }
 
 TEST_F(BufferPoolTest, TrimSaysWhetherItFreedAnything) {

@@ -1,5 +1,6 @@
 #include "Launch/KernelCache.h"
 
+#include "Abi/Images.h"
 #include "Expectations.h"
 #include "FakeDevice.h"
 
@@ -17,6 +18,15 @@ TEST(KernelCache, BuildsASourceOnceForAllItsKernels) {
   EXPECT_EQ(cache.get(device, other).name, "second");
   EXPECT_EQ(&cache.get(device, one), &first);
   EXPECT_EQ(device.calls["build"], 1);
+}
+
+TEST(KernelCache, PtxLosesOnlyItsOtherKernels) {
+  const std::string head = ".version 7.0\n.func f()\n{\n}",
+                    first = "\n.visible .entry add_more(\n)\n{\n\t{ a; }\n}",
+                    second = "\n.visible .entry add(\n)\n{\n\tb;\n}";
+  const std::string ptx = head + first + second + "\n";
+  EXPECT_EQ(isolateKernel(ptx, "add"), head + second + "\n");
+  EXPECT_EQ(isolateKernel(ptx, "add_more"), head + first + "\n");
 }
 
 TEST(KernelCache, AFailedBuildIsFinalOnThatDeviceOnly) {

@@ -221,7 +221,7 @@ void Selector::offerStaged() {
       made.isWorthwhile & (boxedModel.tripsOf(loops->inner()) >= 64);
 }
 
-/// A large tile, a small one, a narrow one, and the small one for parts of the
+/// A large tile, a small one, two thin ones, and the small one for parts of the
 /// sum.
 void Selector::offerProductTiles() {
   if (!shared || sliding || shared->axes.y == noAxis || carriedBytes() > 32 ||
@@ -253,11 +253,13 @@ void Selector::offerProductTiles() {
   if (results.slots)
     return;
   markAdjacentStores(offerWith("small_tiles", "", small, smallDepth, 1));
-  if (effort != Effort::Lean && large.vector[0] == 4) {
-    const Layout narrow{{8, 128}, {2, 32}, large.vector};
-    if (bytesOfBoxes(*shared, narrow, 16) <= 12 << 10)
-      markAdjacentStores(offerWith("narrow_tiles", "", narrow, 16, 1));
-  }
+  for (const bool isNarrow : {true, false})
+    if (const Layout thin = isNarrow ? Layout{{8, 128}, {2, 32}, large.vector}
+                                     : Layout{{128, 8}, {32, 2}, large.vector};
+        effort != Effort::Lean && large.vector[0] == 4 &&
+        bytesOfBoxes(*shared, thin, 16) <= 12 << 10)
+      markAdjacentStores(
+          offerWith(isNarrow ? "narrow_tiles" : "low_tiles", "", thin, 16, 1));
 
   const std::optional<SharedLoop> sum = findSharedLoop(loops->outer());
   if (!sum || loops->loops.size() > 1 || shared->isMasked ||

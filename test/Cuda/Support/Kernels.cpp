@@ -158,10 +158,11 @@ Result cuModuleLoadDataEx(Handle *module, const void *image, unsigned options,
     checkOptions({names, options});
     const auto *text = static_cast<const char *>(image);
     if (std::string_view(text).starts_with(binaryMark))
-      text = findInProgram(text + binaryMark.size());
+      text += binaryMark.size();
     Ptx ptx(text);
     checkCanCompile(ptx);
-    *module = add(std::make_shared<Module>(text, std::move(ptx)));
+    *module =
+        add(std::make_shared<Module>(findInProgram(text), std::move(ptx)));
   });
 }
 

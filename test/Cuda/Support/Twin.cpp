@@ -103,25 +103,35 @@ const Pocl &pocl() {
 } // namespace
 
 const char *findInProgram(const char *text) {
+  const std::string_view ptx = text;
+  const std::size_t begin = ptx.find(".entry"), end = ptx.find("\n}\n", begin);
+  if (end == std::string_view::npos)
+    return text;
+  struct Wanted {
+    std::string_view kernel, start;
+    const char *found;
+  } wanted{ptx.substr(begin, end - begin), ptx.substr(0, ptx.find(".target")),
+           text};
   dl_iterate_phdr(
       [](dl_phdr_info *object, std::size_t, void *given) {
-        auto &wanted = *static_cast<const char **>(given);
+        auto &[kernel, start, found] = *static_cast<Wanted *>(given);
         for (const auto &segment :
-             std::span(object->dlpi_phdr, object->dlpi_phnum))
-          if (const void *found =
-                  segment.p_type == PT_LOAD
-                      ? memmem(reinterpret_cast<const void *>(
-                                   object->dlpi_addr + segment.p_vaddr),
-                               segment.p_filesz, wanted,
-                               std::strlen(wanted) + 1)
-                      : nullptr) {
-            wanted = static_cast<const char *>(found);
+             std::span(object->dlpi_phdr, object->dlpi_phnum)) {
+          const std::string_view bytes(
+              reinterpret_cast<const char *>(object->dlpi_addr +
+                                             segment.p_vaddr),
+              segment.p_type == PT_LOAD ? segment.p_filesz : 0);
+          if (const void *place = memmem(bytes.data(), bytes.size(),
+                                         kernel.data(), kernel.size())) {
+            found = &bytes.at(bytes.rfind(
+                start, static_cast<const char *>(place) - bytes.data()));
             return 1;
           }
+        }
         return 0;
       },
-      static_cast<void *>(&text));
-  return text;
+      &wanted);
+  return wanted.found;
 }
 
 Twin::Twin(const void *ptx) {

@@ -18,7 +18,7 @@ struct Launch {
   unsigned sharedBytes;
 };
 
-/// Where a loaded object has the same text, or else the text itself.
+/// The PTX in a loaded object that has this one's first kernel, or else itself.
 const char *findInProgram(const char *text);
 
 /// The double executes no PTX. A stub holds each kernel as OpenCL C too, with
