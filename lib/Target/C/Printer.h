@@ -10,7 +10,7 @@
 
 namespace tornado::c {
 
-/// On a loop: its compiler is told to vectorise it.
+/// On a loop: its compiler is told to vectorise it, in so many vectors at once.
 inline constexpr llvm::StringLiteral vectorizeAttrName = "vectorize";
 
 /// C's levels, from the loosest binding.

@@ -224,8 +224,11 @@ void Printer::printFor(scf::ForOp loop) {
   bind(counter, {name});
   if (auto times = loop->getAttrOfType<IntegerAttr>(unrollAttrName))
     statement("#pragma unroll " + Twine(times.getInt()));
-  if (loop->hasAttr(vectorizeAttrName))
-    statement("#pragma clang loop vectorize(enable)");
+  if (auto vectors = loop->getAttrOfType<IntegerAttr>(vectorizeAttrName))
+    statement("#pragma clang loop vectorize(enable)" +
+              (vectors.getInt() > 1 ? " interleave_count(" +
+                                          std::to_string(vectors.getInt()) + ")"
+                                    : ""));
   open("for (" + typeName(counter.getType()) + " " + name + " = " +
        use(loop.getLowerBound()) + "; " + name + " < " +
        use(loop.getUpperBound(), Precedence::Shift) + "; " +

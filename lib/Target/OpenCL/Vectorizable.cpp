@@ -4,6 +4,7 @@
 #include "Vectorizable.h"
 
 #include "../C/Printer.h"
+#include "tornado/Dialect/Builder.h"
 
 #include "mlir/IR/IRMapping.h"
 
@@ -46,6 +47,28 @@ static std::optional<std::int64_t> strideOf(Value value, scf::ForOp loop) {
   return factor ? std::optional(strides[0] * *factor) : std::nullopt;
 }
 
+static bool mayReorder(Value next) {
+  return next.getType().isInteger() ||
+         (next.getDefiningOp() && isReassociable(next.getDefiningOp()));
+}
+
+/// A running value in a variable, as a thread's share of a reduction is.
+static bool isRunningValue(StoreOp store, scf::ForOp loop) {
+  auto variable = store.getBuffer().getDefiningOp<AllocaOp>();
+  return variable && loop.isDefinedOutsideOfLoop(variable) &&
+         variable.getSize() == byteWidth(store.getValue().getType()) &&
+         mayReorder(store.getValue());
+}
+
+/// A sum in one vector would wait for each addition. A row may be short,
+/// though.
+static int countVectors(scf::ForOp loop) {
+  if (llvm::any_of(loop.getOps<StoreOp>(),
+                   [&](StoreOp store) { return isRunningValue(store, loop); }))
+    return 4;
+  return loop.getNumResults() ? 2 : 1;
+}
+
 static bool suitsVectors(Operation *op, scf::ForOp loop) {
   if (llvm::any_of(op->getResultTypes(), llvm::IsaPred<VectorType>))
     return false;
@@ -55,6 +78,8 @@ static bool suitsVectors(Operation *op, scf::ForOp loop) {
   if (!isa<LoadOp, StoreOp>(op))
     return isa<scf::IfOp, scf::YieldOp>(op) ||
            isa<arith::ArithDialect>(op->getDialect());
+  if (auto store = dyn_cast<StoreOp>(op); store && isRunningValue(store, loop))
+    return true;
   const bool reads = isa<LoadOp>(op);
   const std::int64_t width =
       byteWidth((reads ? op->getResult(0) : op->getOperand(0)).getType());
@@ -91,10 +116,6 @@ void markVectorizable(ModuleOp kernels) {
   constexpr std::int64_t fewSteps = 16;
   constexpr std::size_t manyOperations = 256;
   kernels.walk([&](scf::ForOp loop) {
-    auto mayReorder = [](Value next) {
-      return next.getType().isInteger() ||
-             (next.getDefiningOp() && isReassociable(next.getDefiningOp()));
-    };
     const auto fixed =
         llvm::filter_to_vector(loop.getOps<scf::IfOp>(), [&](scf::IfOp branch) {
           return loop.isDefinedOutsideOfLoop(branch.getCondition());
@@ -110,7 +131,8 @@ void markVectorizable(ModuleOp kernels) {
                                              : WalkResult::interrupt();
              })
              .wasInterrupted()) {
-      mark(loop, c::vectorizeAttrName);
+      loop->setAttr(c::vectorizeAttrName,
+                    Builder(loop).getI32IntegerAttr(countVectors(loop)));
       if (!fixed.empty())
         unswitch(fixed[0], loop);
     }

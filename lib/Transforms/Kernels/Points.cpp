@@ -252,7 +252,32 @@ private:
     runInterleaved();
   }
 
+  /// A GPU's assembler moves no load past the branches of a division or a maths
+  /// function, so the thread would wait for memory again after those.
+  void hoistLoads() {
+    Operation *first = nullptr;
+    for (Operation &op : llvm::make_early_inc_range(body)) {
+      if (hasEffect(&op) || isa<ScanOp>(op))
+        return;
+      if (!first && isa<LibmOp, arith::DivFOp, scf::IfOp>(op))
+        first = &op;
+      else if (first &&
+               (isa<LoadOp>(op) ||
+                (isHarmless(&op) &&
+                 llvm::all_of(op.getResultTypes(),
+                              llvm::IsaPred<IntegerType>))) &&
+               llvm::all_of(op.getOperands(), [&](Value operand) {
+                 Operation *source = operand.getDefiningOp();
+                 return !source || source->getBlock() != &body ||
+                        source->isBeforeInBlock(first);
+               }))
+        op.moveBefore(first);
+    }
+  }
+
   void runInterleaved() {
+    if (!isForCpu(forall) && !holds<TrapOp, NoteOp, LeaveOp>(forall))
+      hoistLoads();
     for (auto op = body.begin(); op != body.end(); ++op) {
       if (isa<ScanOp>(*op))
         op = scanFrom(op);

@@ -34,7 +34,7 @@ Offer &Selector::offerRows(StringRef name, const Twine &description, int width,
   Offer &made = offerThreads(name, description, width, height);
   // In three dimensions a group takes several planes, which meet in its cache.
   if (order.size() > 2) {
-    made.plan.groupLimits = width > 1 ? Pair{16, 4} : Pair{32, 2};
+    made.plan.groupLimits = {32, 2};
     if (!results.slots)
       made.plan.groupSize /= 2;
   }
