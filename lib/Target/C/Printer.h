@@ -10,7 +10,8 @@
 
 namespace tornado::c {
 
-/// On a loop: its compiler is told to vectorise it, in so many vectors at once.
+/// On a loop: its compiler is told to vectorise it, with so many lanes in so
+/// many vectors.
 inline constexpr llvm::StringLiteral vectorizeAttrName = "vectorize";
 
 /// C's levels, from the loosest binding.

@@ -224,11 +224,9 @@ void Printer::printFor(scf::ForOp loop) {
   bind(counter, {name});
   if (auto times = loop->getAttrOfType<IntegerAttr>(unrollAttrName))
     statement("#pragma unroll " + Twine(times.getInt()));
-  if (auto vectors = loop->getAttrOfType<IntegerAttr>(vectorizeAttrName))
-    statement("#pragma clang loop vectorize(enable)" +
-              (vectors.getInt() > 1 ? " interleave_count(" +
-                                          std::to_string(vectors.getInt()) + ")"
-                                    : ""));
+  if (auto shape = loop->getAttrOfType<DenseI32ArrayAttr>(vectorizeAttrName))
+    statement("#pragma clang loop vectorize_width(" + Twine(shape[0]) +
+              ") interleave_count(" + Twine(shape[1]) + ")");
   open("for (" + typeName(counter.getType()) + " " + name + " = " +
        use(loop.getLowerBound()) + "; " + name + " < " +
        use(loop.getUpperBound(), Precedence::Shift) + "; " +

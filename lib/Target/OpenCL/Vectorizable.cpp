@@ -69,6 +69,19 @@ static int countVectors(scf::ForOp loop) {
   return loop.getNumResults() ? 2 : 1;
 }
 
+/// Some releases of PoCL know no CPU's registers, and would choose one lane.
+static int countLanes(scf::ForOp loop) {
+  constexpr unsigned registerBytes = 32;
+  unsigned widest = 1;
+  loop.walk([&](Operation *op) {
+    if (isa<LoadOp, StoreOp>(op))
+      widest = std::max(widest, byteWidth(isa<LoadOp>(op)
+                                              ? op->getResult(0).getType()
+                                              : op->getOperand(0).getType()));
+  });
+  return static_cast<int>(registerBytes / widest);
+}
+
 static bool suitsVectors(Operation *op, scf::ForOp loop) {
   if (llvm::any_of(op->getResultTypes(), llvm::IsaPred<VectorType>))
     return false;
@@ -132,7 +145,8 @@ void markVectorizable(ModuleOp kernels) {
              })
              .wasInterrupted()) {
       loop->setAttr(c::vectorizeAttrName,
-                    Builder(loop).getI32IntegerAttr(countVectors(loop)));
+                    Builder(loop).getDenseI32ArrayAttr(
+                        {countLanes(loop), countVectors(loop)}));
       if (!fixed.empty())
         unswitch(fixed[0], loop);
     }
