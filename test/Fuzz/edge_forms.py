@@ -44,14 +44,18 @@ def border(s: Shape) -> Lines:
     weight = dice.choice(["b[u * 5 + v + 12]", f"b[{out}]"])
     step.append(s.fold("sum", operator, f"a[{pixel}]", weight))
     for _, offset, _, _ in reversed(axes):
-        step = braced(f"for (S {offset} = -{reach}; {offset} <= {reach}; ++{offset})", step)
+        step = braced(
+            f"for (S {offset} = -{reach}; {offset} <= {reach}; ++{offset})", step
+        )
     body = [f"T sum = {s.initial(operator)};", *step, f"c[{out}] = sum;"]
     if edge == "copied":
         tests = [
             f"{counter} < {reach} || {counter} + {reach} >= {size}"
             for counter, _, _, size in axes
         ]
-        body.insert(0, f"if ({' || '.join(tests)}) {{ c[{out}] = a[{out}]; continue; }}")
+        body.insert(
+            0, f"if ({' || '.join(tests)}) {{ c[{out}] = a[{out}]; continue; }}"
+        )
     return s.nest([("h", "0", "k"), ("i", "0", "n"), ("j", "0", "m")], body)
 
 
@@ -86,6 +90,9 @@ def series(s: Shape) -> Lines:
             step += [f"c[{at}] = {name} > 9 ? T(1) : {name};"] * (kind == "scan")
         step = s.loop("j", "k", step)
         body += s.loop("q", "m", step) if has_pieces else step
-        body += [f"r[2 * i + {number}] = {name};", f"where[2 * i + {number}] = at{number};"]
+        body += [
+            f"r[2 * i + {number}] = {name};",
+            f"where[2 * i + {number}] = at{number};",
+        ]
         before = name
     return s.parallel("i", "n", body)

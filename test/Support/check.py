@@ -117,7 +117,9 @@ def assemble_ptx(program: Path) -> None:
 
 def kind_of(kernel: str) -> str:
     """A kernel's name without its function, its line, its variant and its stage."""
-    kind = re.sub(r".*_line\d+(_\d+)?|_(normal|distributed|peeled|general)\d*", "", kernel)
+    kind = re.sub(
+        r".*_line\d+(_\d+)?|_(normal|distributed|peeled|general)\d*", "", kernel
+    )
     return (kind + "_general" * kind.endswith(("cpu", "fused"))).lstrip(
         "_"
     ) or "general"
