@@ -52,14 +52,13 @@ public:
   }
 
   void run() {
-    if (forall->hasAttr(maskedAttrName)) {
+    if (forall->hasAttr(maskedAttrName) ||
+        (forall.getOrder() == Order::Interleaved && limits.empty())) {
       interleave();
     } else if (const int size = findBatchSize(); size > 1) {
       throughMemory([&] { inBatches(size); });
     } else if (forall.getOrder() != Order::Interleaved) {
       throughMemory([&] { oneByOne(forall.getOrder() == Order::Unrolled); });
-    } else if (limits.empty()) {
-      interleave();
     } else {
       auto edge = [&] {
         throughMemory([&] { oneByOne(/*isUnrolled=*/false); });
