@@ -148,7 +148,12 @@ TORNADO_ACC void acc_detach_finalize(void *pointer) {}
 TORNADO_ACC void acc_attach_async(void *pointer, int queue) {}
 TORNADO_ACC void acc_detach_async(void *pointer, int queue) {}
 TORNADO_ACC void acc_detach_finalize_async(void *pointer, int queue) {}
-TORNADO_ACC void acc_map_data(void *host, void *device, size_t bytes) {}
+TORNADO_ACC void acc_map_data(void *host, void *device, size_t bytes)
+    __attribute__((
+        diagnose_if(1,
+                    "'acc_map_data' joins nothing, since loops share the "
+                    "host's memory; use only one of the two addresses",
+                    "warning"))) {}
 TORNADO_ACC void acc_unmap_data(void *host) {}
 
 #undef TORNADO_ACC

@@ -131,6 +131,9 @@ static void readClause(const TokenWriter &writer, const Clause &clause,
     loop.orderIf("!(", clause.operand, ")", writer);
   } else if (clause.name == "self" && !clause.operand.empty()) {
     loop.orderIf("(", clause.operand, ")", writer);
+  } else if (namesData(clause.name) && clause.modifier() == "zero") {
+    writer.warn("'zero' clears nothing, since loops share the host's memory; "
+                "clear the data before the region");
   }
 }
 

@@ -11,7 +11,20 @@ void wrong(int *a) {
   a[1] = 1;
 }
 #else
+#include <openacc.h>
+
 int elsewhere(int);
+
+void needTwoMemories(int *a, int *b, int n) {
+  // expected-warning@+1 {{'zero' clears nothing}}
+#pragma acc parallel loop copyin(readonly : a[0 : n]) copyout(zero : b[0 : n])
+  for (int i = 0; i < n; ++i)
+    b[i] += a[i];
+
+  // expected-warning@+2 {{'acc_map_data' joins nothing}}
+  // expected-note@openacc.h:* {{from 'diagnose_if'}}
+  acc_map_data(a, b, n * sizeof *a);
+}
 
 void stay(int *a, int n) {
   // expected-warning@+1 {{OpenACC region stays on the host: it is serial}}
