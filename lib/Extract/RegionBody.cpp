@@ -1,6 +1,7 @@
 #include "RegionBody.h"
 #include "Steps.h"
 #include "tornado/Extract/OpenMP.h"
+#include "tornado/Support/Names.h"
 
 #include "llvm/Analysis/TargetLibraryInfo.h"
 #include "llvm/Demangle/Demangle.h"
@@ -10,12 +11,6 @@ using namespace llvm;
 using namespace llvm::PatternMatch;
 
 namespace tornado::extract {
-
-static bool startsWithAny(StringRef name,
-                          std::initializer_list<StringRef> prefixes) {
-  return any_of(prefixes,
-                [&](StringRef prefix) { return name.starts_with(prefix); });
-}
 
 /// Whether a function does the same for each member, and waits for none.
 static bool suitsTurns(const Function &callee) {

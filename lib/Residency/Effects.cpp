@@ -1,6 +1,7 @@
 #include "Effects.h"
 #include "Library.h"
 #include "tornado/Residency/Residency.h"
+#include "tornado/Support/Names.h"
 #include "tornado/Version.h"
 
 #include "llvm/ADT/StringSet.h"
@@ -12,11 +13,6 @@ using namespace llvm;
 
 namespace tornado::residency {
 namespace {
-
-bool startsWithAny(StringRef name, std::initializer_list<StringRef> prefixes) {
-  return any_of(prefixes,
-                [&](StringRef prefix) { return name.starts_with(prefix); });
-}
 
 bool isSizedDelete(StringRef name) {
   return startsWithAny(name, {"_ZdlPvm", "_ZdaPvm"});
