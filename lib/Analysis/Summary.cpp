@@ -43,7 +43,22 @@ bool Summary::mayAbandon() const {
          });
 }
 
+/// An iteration may start before the one that changes its data, or although an
+/// earlier one leaves the loop or settles a flag. Its loops must end even then.
+static bool hasRisklessLoops(Operation *nest, bool mayRunInVain) {
+  bool areRiskless = !holds<scf::WhileOp>(nest);
+  nest->walk([&](scf::ForOp loop) {
+    const ValueSet sources = backwardSlice(
+        {loop.getLowerBound(), loop.getUpperBound(), loop.getStep()}, nest);
+    areRiskless &= llvm::none_of(sources, [&](Value source) {
+      return mayRunInVain || source.getDefiningOp<LoadOp>();
+    });
+  });
+  return areRiskless;
+}
+
 bool Summary::suitsFollower() const {
+  const bool isSearch = nest->getParentOp()->hasAttr(searchAttrName);
   const unsigned dimensions = NestOp(nest).getCounts().size();
   auto isApart = [&](const Access &access) {
     return !access.update || runsOnce(nest) ||
@@ -53,7 +68,8 @@ bool Summary::suitsFollower() const {
             }));
   };
   return !analysis.accesses.empty() && hasEffect(nest) &&
-         (traps.empty() || nest->getParentOp()->hasAttr(searchAttrName)) &&
+         (traps.empty() || isSearch) &&
+         hasRisklessLoops(nest, isSearch || !results.accumulators.empty()) &&
          prints.empty() && !hasRaces(nest) && !holds<ScanOp>(nest) &&
          llvm::none_of(results.accumulators,
                        holds<arith::AddFOp, arith::MulFOp>) &&

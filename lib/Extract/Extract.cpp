@@ -212,7 +212,7 @@ private:
     }
     if (failed(checkRefusals(loops, location)) ||
         (site.task && failed(checkThreads(loops, location))) ||
-        (isFollower && hasInexactMaths(loops)))
+        (isFollower && hasInexactMaths(loops, host)))
       return std::nullopt;
     const bool hasAtomics = function->hasFnAttribute(atomicAttr);
     if (hasAtomics) {

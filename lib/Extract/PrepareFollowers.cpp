@@ -32,15 +32,20 @@ void fuseAsHostDoes(Function &function, const Function &host) {
           function.getParent(), Intrinsic::fma, call->getType()));
 }
 
-bool hasInexactMaths(const Loops &loops) {
-  for (BasicBlock *block : loops.outer->blocks())
-    for (Instruction &instruction : *block)
-      if (auto *call = dyn_cast<CallBase>(&instruction))
-        if (const auto name = libmNameOf(*call);
-            name && !findLibmFunction(*name)->isExact() &&
-            !call->hasApproxFunc())
-          return true;
-  return false;
+bool hasInexactMaths(const Loops &loops, const Function &host) {
+  auto isInexact = [&](const Instruction &instruction) {
+    if (const auto *call = dyn_cast<CallBase>(&instruction)) {
+      const auto name = libmNameOf(*call);
+      return name && !findLibmFunction(*name)->isExact() &&
+             !call->hasApproxFunc();
+    }
+    // Under -ffp-contract=fast, only the host's back end knows what it fuses.
+    return instruction.getOpcode() == Instruction::FMul &&
+           instruction.hasAllowContract() && !instruction.hasAllowReassoc() &&
+           hasFusedProducts(host);
+  };
+  return any_of(loops.outer->blocks(),
+                [&](BasicBlock *block) { return any_of(*block, isInexact); });
 }
 
 void readWhereCurrent(Loops &loops) {

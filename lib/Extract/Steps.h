@@ -100,9 +100,9 @@ llvm::SmallVector<Follower> findFollowers(llvm::Module &module);
 /// Fuses the products and sums that the host's function would.
 void fuseAsHostDoes(llvm::Function &function, const llvm::Function &host);
 
-/// Whether the loop calls a function that a device may round differently, and
-/// the user has not allowed that.
-bool hasInexactMaths(const Loops &loops);
+/// Whether a device may round something in the loop differently, and the user
+/// has not allowed that.
+bool hasInexactMaths(const Loops &loops, const llvm::Function &host);
 
 /// Has statements read each element that they do not write from whichever side
 /// has it. It changes control flow.

@@ -100,6 +100,15 @@ bool testsDomainError(const Instruction &instruction) {
          });
 }
 
+bool testsMathsError(const Instruction &instruction) {
+  return readsErrno(instruction) && any_of(instruction.users(), [](auto *user) {
+           const APInt *code = nullptr;
+           return isa<ReturnInst, StoreInst, SwitchInst>(user) ||
+                  (match(user, m_ICmp(m_Value(), m_APInt(code))) &&
+                   is_contained({0, EDOM, ERANGE}, code->getSExtValue()));
+         });
+}
+
 bool setsErrno(const Instruction &instruction) {
   return isa<StoreInst>(instruction) && isErrno(instruction.getOperand(1));
 }
@@ -157,6 +166,18 @@ public:
     return watched;
   }
 
+  /// Whether it may look for a maths error from before it was called.
+  bool testsForCaller(const Function &function) const {
+    auto isEntry = [&](const Instruction &instruction) {
+      return &instruction == &function.front().front();
+    };
+    auto explains = [&](const Instruction &instruction) {
+      return setsErrno(instruction) || anyFailure(instruction);
+    };
+    return any_of(reach(function, Direction::Forward, isEntry, explains),
+                  [](auto *reached) { return testsMathsError(*reached); });
+  }
+
 private:
   /// Most reads of `errno` are about the library call just before them. So
   /// those count that no such call precedes, that look for EDOM, or that end a
@@ -195,6 +216,14 @@ GlobalVariable *watchedVariable(Module &module) {
                             GlobalValue::GeneralDynamicTLSModel);
 }
 
+void announceHelper(Module &module) {
+  Type *type = Type::getInt8Ty(module.getContext());
+  auto *helper = cast<GlobalVariable>(
+      module.getOrInsertGlobal(TORNADO_SYMBOL(tornado_errno_helper), type));
+  helper->setLinkage(GlobalValue::WeakAnyLinkage);
+  helper->setInitializer(Constant::getNullValue(type));
+}
+
 void watch(Function &function, const MapVector<CallBase *, unsigned> &calls) {
   GlobalVariable *variable = watchedVariable(*function.getParent());
   IRBuilder<> builder(&*function.getEntryBlock().getFirstNonPHIOrDbgOrAlloca());
@@ -227,6 +256,11 @@ void watchStatus(Module &module, bool mathsSetsErrno) {
     if (!function.hasFnAttribute(generatedAttr))
       if (const auto calls = watcher.findWatched(function); !calls.empty())
         watch(function, calls);
+  if (any_of(module, [&](const Function &function) {
+        return function.hasExternalLinkage() && function.getName() != "main" &&
+               watcher.testsForCaller(function);
+      }))
+    announceHelper(module);
 }
 
 } // namespace tornado

@@ -3,6 +3,7 @@
 // REQUIRES: x86_64
 // RUN: %check %s --modes discrete --launches 150
 // RUN: %check %s --modes discrete --launches 150 -- -mfma
+// RUN: %check %s --modes discrete -- -mfma -ffp-contract=fast
 
 #include <stdio.h>
 

@@ -8,7 +8,8 @@
 namespace tornado {
 
 /// Sets `tornado_watched` during each call after which the caller tests the
-/// floating-point flags or, if maths functions set it, `errno`.
+/// floating-point flags or, if maths functions set it, `errno`. Defines
+/// `tornado_errno_helper` if another file's code may do so through this one.
 void watchStatus(llvm::Module &module, bool mathsSetsErrno);
 
 /// Makes the linker keep this file's copies of the inline functions that

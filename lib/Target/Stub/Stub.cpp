@@ -360,6 +360,9 @@ private:
     for (const std::string &pointer : pointersBefore(launch))
       isSmall += " && is_known_host(" + pointer + ")";
     line("if (" + isSmall + ") return false;");
+    if (watched & abi::Errno &&
+        launch->getParentOp()->hasAttr(followerAttrName))
+      line("if (&tornado_errno_helper) return false;");
     if (watched)
       declineUnless(
           launch, "!(tornado_watched & " + Twine(watched) + ")",

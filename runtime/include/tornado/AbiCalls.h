@@ -127,6 +127,11 @@ extern thread_local tornado::abi::Thread
 extern thread_local tornado::abi::U32
     tornado_watched __asm__(TORNADO_SYMBOL(tornado_watched));
 
+/// Defined, weakly, by each object with a function that tests for a maths error
+/// on behalf of its caller. Any call in another file may be one of that.
+[[gnu::weak]] extern const char
+    tornado_errno_helper __asm__(TORNADO_SYMBOL(tornado_errno_helper));
+
 /// A stub leaves a loop with less work than this to the host, without asking.
 extern __thread tornado::abi::U64
     tornado_small_work __asm__(TORNADO_SYMBOL(tornado_small_work));
