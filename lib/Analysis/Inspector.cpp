@@ -149,6 +149,12 @@ bool Inspector::mayDoubt() const {
          });
 }
 
+bool Inspector::mayReadAstray() const {
+  return mayDoubt() || llvm::any_of(steering, [&](LoadOp load) {
+           return noted.contains(load);
+         });
+}
+
 /// A first run finds each thread's shares, so those and all loads must do
 /// without the totals. Floats would be added in another order.
 bool Inspector::canSurveyScans() const {

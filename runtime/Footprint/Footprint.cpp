@@ -109,7 +109,26 @@ private:
   /// Whether an inspector may compute addresses that the sequential loop does
   /// not, even if no iteration traps.
   bool mayStray() const {
-    return isSpeculative || loop.inexactCalls || steersByOwnWrites(loop);
+    return isSpeculative || mayAliasIndices || loop.inexactCalls ||
+           steersByOwnWrites(loop);
+  }
+
+  /// Whether formulas show that it writes, under another name, among the data
+  /// that its addresses come from.
+  bool writesAmongIndices() const {
+    auto rangeOf = [&](const abi::Access &access) {
+      const AccessFootprint &found =
+          footprint.accesses[&access - loop.accesses.begin()];
+      return found.pattern ? found.range : Range{};
+    };
+    return std::ranges::any_of(loop.accesses, [&](const abi::Access &load) {
+      return load.flags & abi::Steers &&
+             std::ranges::any_of(loop.accesses, [&](const abi::Access &write) {
+               return write.mode != abi::Mode::Read &&
+                      write.root != load.root &&
+                      rangeOf(write).overlaps(rangeOf(load));
+             });
+    });
   }
 
   bool hasDoubts() const { return mayStray() || loop.traps.size; }
@@ -230,6 +249,9 @@ private:
   void findExtents() {
     for (abi::U32 index = 0; index < loop.accesses.size; ++index)
       bound(index);
+    // Nobody has said of a follower that its iterations keep apart.
+    mayAliasIndices =
+        loop.isFollower || (!loop.isTrusted && writesAmongIndices());
     for (abi::U32 root = 0; root < loop.roots.size; ++root) {
       Range object = memory.objectAt(call.rootAddress(root));
       if (const abi::U32 size = loop.roots[root].sizeValue; size != abi::none)
@@ -435,7 +457,9 @@ private:
       throw Failure(concat("the host would have to read ", indices->name,
                            " to find its addresses"));
     noteInspection();
-    return lazyInspector ? *lazyInspector : lazyInspector.emplace(call, memory);
+    if (!lazyInspector)
+      lazyInspector.emplace(call, memory).doubtIf(mayAliasIndices);
+    return *lazyInspector;
   }
 
   void inspect(const Box &box) {
@@ -524,7 +548,7 @@ private:
   std::vector<Range> safe;
   /// Those of them that rest on no speculation.
   std::vector<Range> certain;
-  bool isSpeculative = false, hasStrayed = false;
+  bool isSpeculative = false, mayAliasIndices = false, hasStrayed = false;
   std::vector<abi::U32> inexact;
   /// Those of them that may reach beyond what is safe to copy.
   std::vector<abi::U32> doubtful;

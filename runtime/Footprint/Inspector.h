@@ -34,6 +34,9 @@ public:
   /// What an access with a root has touched so far.
   Range seen(abi::U32 access) const;
 
+  /// Has it test each load before making it.
+  void doubtIf(bool condition) { doubts |= condition; }
+
   /// Whether it has seen addresses that the sequential loop may not reach.
   bool hasDoubts() const { return doubts || hasStrayed; }
 

@@ -34,6 +34,10 @@ public:
   /// Whether it may go where the sequential loop does not.
   bool mayDoubt() const;
 
+  /// The same, or it may follow an index that the loop changes under another
+  /// name.
+  bool mayReadAstray() const;
+
   /// Whether there is anything to inspect, and a device can do so without
   /// changing the program's data.
   bool canSurvey() const;

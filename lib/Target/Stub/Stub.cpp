@@ -63,10 +63,10 @@ public:
         mayAbandon(summary.mayAbandon()) {}
   using Printer::takeText;
 
-  void printInspector(NestOp inspector, Values &values, bool mayDoubt) {
+  void printInspector(NestOp inspector, Values &values, bool mayReadAstray) {
     startFunction();
     isInspector = true;
-    checksLoads = mayDoubt;
+    checksLoads = mayReadAstray;
     open("bool inspect(const U64 *values, const I64 *lower, const I64 *upper, "
          "Inspection *inspection)");
     ValueSet captures;
@@ -533,7 +533,7 @@ std::string printStub(func::FuncOp function, const KernelTexts &kernels) {
                         : inspector.build(mapping)) {
     noteEndsOfLoops(copy);
     c::guardDivisions(copy);
-    printer.printInspector(copy, values, inspector.mayDoubt());
+    printer.printInspector(copy, values, inspector.mayReadAstray());
     copy.erase();
   }
   if (!summary.prints.empty())
