@@ -31,6 +31,8 @@ typedef enum {
 
 enum { acc_async_noval = -1, acc_async_sync = -2, acc_async_default = -3 };
 
+/* Before C23, every parameter needs a name, and there is no nullptr.
+   NOLINTBEGIN(misc-unused-parameters, modernize-use-nullptr) */
 #define TORNADO_ACC static __inline__ __attribute__((always_inline, unused))
 
 TORNADO_ACC acc_device_t acc_get_device_type(void) { return acc_device_host; }
@@ -157,6 +159,7 @@ TORNADO_ACC void acc_map_data(void *host, void *device, size_t bytes)
 TORNADO_ACC void acc_unmap_data(void *host) {}
 
 #undef TORNADO_ACC
+/* NOLINTEND(misc-unused-parameters, modernize-use-nullptr) */
 
 #ifdef __cplusplus
 }
