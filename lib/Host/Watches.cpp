@@ -171,14 +171,20 @@ public:
     auto isEntry = [&](const Instruction &instruction) {
       return &instruction == &function.front().front();
     };
-    auto explains = [&](const Instruction &instruction) {
-      return setsErrno(instruction) || anyFailure(instruction);
-    };
-    return any_of(reach(function, Direction::Forward, isEntry, explains),
+    return any_of(reachUnexplained(function, Direction::Forward, isEntry),
                   [](auto *reached) { return testsMathsError(*reached); });
   }
 
 private:
+  /// As `reach`, up to whatever would explain the value of `errno`.
+  Instructions reachUnexplained(const Function &function, Direction direction,
+                                Test starts) const {
+    return reach(function, direction, starts,
+                 [&](const Instruction &instruction) {
+                   return setsErrno(instruction) || anyFailure(instruction);
+                 });
+  }
+
   /// Most reads of `errno` are about the library call just before them. So
   /// those count that no such call precedes, that look for EDOM, or that end a
   /// stretch which the program began by resetting it.
@@ -191,11 +197,8 @@ private:
          reach(function, Direction::Backward, anyErrnoRead, setsErrno))
       if (sinceReset.contains(instruction))
         sources.insert(instruction);
-    auto explains = [&](const Instruction &instruction) {
-      return setsErrno(instruction) || anyFailure(instruction);
-    };
     for (const Instruction *instruction :
-         reach(function, Direction::Backward, readsErrno, explains))
+         reachUnexplained(function, Direction::Backward, readsErrno))
       if (!anyFailure(*instruction) || !instruction->getType()->isIntOrPtrTy())
         sources.insert(instruction);
     return sources;

@@ -457,9 +457,8 @@ private:
       throw Failure(concat("the host would have to read ", indices->name,
                            " to find its addresses"));
     noteInspection();
-    if (!lazyInspector)
-      lazyInspector.emplace(call, memory).doubtIf(mayAliasIndices);
-    return *lazyInspector;
+    return lazyInspector ? *lazyInspector
+                         : lazyInspector.emplace(call, memory, mayAliasIndices);
   }
 
   void inspect(const Box &box) {

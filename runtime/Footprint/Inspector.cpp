@@ -8,7 +8,8 @@ namespace tornado {
 
 static constexpr std::uint64_t pageSize = 4096;
 
-Inspector::Inspector(const LoopCall &call, const HostMemory &memory)
+Inspector::Inspector(const LoopCall &call, const HostMemory &memory,
+                     bool isWary)
     : abi::Inspection(), call(call), memory(memory),
       extremes(call.loop.accesses.size, {std::numeric_limits<abi::I64>::max(),
                                          std::numeric_limits<abi::I64>::min()}),
@@ -44,7 +45,7 @@ Inspector::Inspector(const LoopCall &call, const HostMemory &memory)
     return true;
   };
   doubts =
-      steersByOwnWrites(call.loop) ||
+      isWary || steersByOwnWrites(call.loop) ||
       std::ranges::any_of(call.loop.accesses, [](const abi::Access &access) {
         return access.flags & abi::Speculative && access.flags & abi::Steers;
       });
@@ -90,8 +91,7 @@ void Inspector::runInParts(const Box &box) {
     Box own = box;
     own[0].low = box[0].low + Wide(count) * index / threads;
     own[0].high = box[0].low + Wide(count) * (index + 1) / threads - 1;
-    Inspector &part = parts.emplace_back(call, current);
-    part.doubts = doubts;
+    Inspector &part = parts.emplace_back(call, current, doubts);
     part.nudges = nudges;
     runs.push_back(memory.startThread([&part, own] { part.runOnce(own); }));
   }

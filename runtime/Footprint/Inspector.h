@@ -23,7 +23,8 @@ public:
   using Visitor = std::function<void(abi::U32 access, std::uint64_t address,
                                      std::uint64_t iteration)>;
 
-  Inspector(const LoopCall &call, const HostMemory &memory);
+  /// With `isWary`, it tests each load even if the loop gives no cause to.
+  Inspector(const LoopCall &call, const HostMemory &memory, bool isWary);
 
   /// Also finds where a device may go if its maths functions round differently.
   void run(const Box &box);
@@ -33,9 +34,6 @@ public:
 
   /// What an access with a root has touched so far.
   Range seen(abi::U32 access) const;
-
-  /// Has it test each load before making it.
-  void doubtIf(bool condition) { doubts |= condition; }
 
   /// Whether it has seen addresses that the sequential loop may not reach.
   bool hasDoubts() const { return doubts || hasStrayed; }
