@@ -1,5 +1,5 @@
 #include "tornado/Analysis/Accesses.h"
-#include "tornado/Analysis/Elements.h"
+#include "tornado/Dialect/Elements.h"
 #include "tornado/Dialect/Libm.h"
 
 using namespace mlir;

@@ -1,6 +1,6 @@
 #include "tornado/Analysis/Inspector.h"
 
-#include "tornado/Analysis/Elements.h"
+#include "tornado/Dialect/Elements.h"
 #include "tornado/Dialect/Libm.h"
 
 using namespace mlir;

@@ -1,6 +1,6 @@
 #include "tornado/Analysis/Records.h"
 
-#include "tornado/Analysis/Elements.h"
+#include "tornado/Dialect/Elements.h"
 #include "tornado/Dialect/Plan.h"
 
 #include "llvm/ADT/BitVector.h"

@@ -1,6 +1,6 @@
 #include "tornado/Analysis/Reuse.h"
 
-#include "tornado/Analysis/Elements.h"
+#include "tornado/Dialect/Elements.h"
 
 using namespace mlir;
 

@@ -1,7 +1,7 @@
 #include "tornado/Analysis/Scratch.h"
 
-#include "tornado/Analysis/Elements.h"
 #include "tornado/Analysis/Intervals.h"
+#include "tornado/Dialect/Elements.h"
 
 using namespace mlir;
 

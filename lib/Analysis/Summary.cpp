@@ -1,6 +1,6 @@
 #include "tornado/Analysis/Summary.h"
 
-#include "tornado/Analysis/Elements.h"
+#include "tornado/Dialect/Elements.h"
 
 using namespace mlir;
 

@@ -1,8 +1,8 @@
 // Recognises read-modify-write sequences on one element.
 
 #include "tornado/Analysis/Accesses.h"
-#include "tornado/Analysis/Elements.h"
 #include "tornado/Analysis/Reductions.h"
+#include "tornado/Dialect/Elements.h"
 
 using namespace mlir;
 

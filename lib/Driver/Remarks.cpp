@@ -1,9 +1,9 @@
 #include "Remarks.h"
 
 #include "tornado/Analysis/Cooperation.h"
-#include "tornado/Analysis/Elements.h"
 #include "tornado/Analysis/Inspector.h"
 #include "tornado/Analysis/Summary.h"
+#include "tornado/Dialect/Elements.h"
 #include "tornado/Dialect/Plan.h"
 #include "tornado/Extract/Extract.h"
 

@@ -4,8 +4,8 @@
 #ifndef TORNADO_ANALYSIS_DEPENDENCES_H
 #define TORNADO_ANALYSIS_DEPENDENCES_H
 
-#include "tornado/Analysis/Elements.h"
 #include "tornado/Analysis/Subscripts.h"
+#include "tornado/Dialect/Elements.h"
 
 namespace tornado {
 

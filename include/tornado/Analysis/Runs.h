@@ -6,7 +6,7 @@
 #define TORNADO_ANALYSIS_RUNS_H
 
 #include "tornado/Analysis/Cooperation.h"
-#include "tornado/Analysis/Elements.h"
+#include "tornado/Dialect/Elements.h"
 
 namespace tornado {
 

@@ -6,6 +6,7 @@
 #include "Tensors.h"
 #include "Vectorizable.h"
 #include "tornado/Dialect/Builder.h"
+#include "tornado/Dialect/Elements.h"
 #include "tornado/Target/Targets.h"
 
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
@@ -99,8 +100,7 @@ Type elementTypeOf(Value buffer) {
   for (Operation *user : buffer.getUsers()) {
     if (isa<AddressOp, DisplaceOp>(user))
       continue;
-    const Type type = getElementTypeOrSelf(
-        isa<LoadOp>(user) ? user->getResult(0) : user->getOperand(0));
+    const Type type = getElementTypeOrSelf(elementOf(user));
     if (common && common != type)
       return nullptr;
     common = type;
@@ -131,9 +131,8 @@ void convertOffsetsToIndices(ModuleOp kernels) {
     if (!isa<LoadOp, StoreOp>(op) || op->hasAttr(tolerantAttrName))
       return;
     OpOperand &offset = op->getOpOperands().back();
-    const Type type = isa<LoadOp>(op) ? op->getResult(0).getType()
-                                      : op->getOperand(0).getType();
-    if (elementTypeOf(op->getOperand(offset.getOperandNumber() - 1)) != type)
+    const Type type = elementOf(op);
+    if (elementTypeOf(bufferOf(op)) != type)
       return;
     Builder builder(op);
     if (const Value index = toIndex(builder, offset.get(), byteWidth(type))) {

@@ -5,6 +5,7 @@
 
 #include "../C/Printer.h"
 #include "tornado/Dialect/Builder.h"
+#include "tornado/Dialect/Elements.h"
 
 #include "mlir/IR/IRMapping.h"
 
@@ -73,12 +74,8 @@ static int countVectors(scf::ForOp loop) {
 static int countLanes(scf::ForOp loop) {
   constexpr unsigned registerBytes = 32;
   unsigned widest = 1;
-  loop.walk([&](Operation *op) {
-    if (isa<LoadOp, StoreOp>(op))
-      widest = std::max(widest, byteWidth(isa<LoadOp>(op)
-                                              ? op->getResult(0).getType()
-                                              : op->getOperand(0).getType()));
-  });
+  for (Operation *access : accessesIn(loop))
+    widest = std::max(widest, byteWidth(elementOf(access)));
   return static_cast<int>(registerBytes / widest);
 }
 
@@ -94,12 +91,10 @@ static bool suitsVectors(Operation *op, scf::ForOp loop) {
   if (auto store = dyn_cast<StoreOp>(op); store && isRunningValue(store, loop))
     return true;
   const bool reads = isa<LoadOp>(op);
-  const std::int64_t width =
-      byteWidth((reads ? op->getResult(0) : op->getOperand(0)).getType());
-  const std::optional<std::int64_t> stride =
-      strideOf(op->getOperands().back(), loop);
+  const std::int64_t width = byteWidth(elementOf(op));
+  const std::optional<std::int64_t> stride = strideOf(offsetOf(op), loop);
   return stride && std::abs(*stride) <= 4 * width && (reads || *stride != 0) &&
-         loop.isDefinedOutsideOfLoop(op->getOperand(op->getNumOperands() - 2));
+         loop.isDefinedOutsideOfLoop(bufferOf(op));
 }
 
 /// The compiler would not do this once it has been told to vectorise.

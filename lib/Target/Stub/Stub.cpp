@@ -5,7 +5,7 @@
 #include "Tables.h"
 #include "Work.h"
 #include "tornado/AbiCalls.h"
-#include "tornado/Analysis/Elements.h"
+#include "tornado/Dialect/Elements.h"
 #include "tornado/Dialect/Libm.h"
 
 #include "mlir/Transforms/RegionUtils.h"

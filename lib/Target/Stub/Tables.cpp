@@ -4,9 +4,9 @@
 #include "../C/Printer.h"
 #include "Indifference.h"
 #include "Launches.h"
-#include "tornado/Analysis/Elements.h"
 #include "tornado/Analysis/Offsets.h"
 #include "tornado/Analysis/WideExtents.h"
+#include "tornado/Dialect/Elements.h"
 #include "tornado/Support/SourcePath.h"
 
 #include "llvm/Support/FormatVariadic.h"

@@ -4,7 +4,7 @@
 
 #include "Lowering.h"
 
-#include "tornado/Analysis/Elements.h"
+#include "tornado/Dialect/Elements.h"
 
 using namespace mlir;
 

@@ -4,8 +4,8 @@
 #include "Lowering.h"
 
 #include "tornado/Abi.h"
-#include "tornado/Analysis/Elements.h"
 #include "tornado/Analysis/Flow.h"
+#include "tornado/Dialect/Elements.h"
 
 #include "mlir/IR/Dominance.h"
 

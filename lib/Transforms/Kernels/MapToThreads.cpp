@@ -6,8 +6,8 @@
 //   tile(t)
 
 #include "Lowering.h"
-#include "tornado/Analysis/Elements.h"
 #include "tornado/Analysis/Flow.h"
+#include "tornado/Dialect/Elements.h"
 #include "tornado/Transforms/Passes.h"
 #include "tornado/Transforms/Utils/Loops.h"
 

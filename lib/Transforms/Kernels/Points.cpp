@@ -6,8 +6,8 @@
 
 #include "Lowering.h"
 
-#include "tornado/Analysis/Elements.h"
 #include "tornado/Analysis/Flow.h"
+#include "tornado/Dialect/Elements.h"
 #include "tornado/Transforms/Utils/Vectors.h"
 
 #include "mlir/Dialect/Vector/IR/VectorOps.h"

@@ -5,9 +5,9 @@
 // global memory.
 
 #include "Lowering.h"
-#include "tornado/Analysis/Elements.h"
 #include "tornado/Analysis/Flow.h"
 #include "tornado/Analysis/LinearForm.h"
+#include "tornado/Dialect/Elements.h"
 #include "tornado/Transforms/Passes.h"
 #include "tornado/Transforms/Utils/Cleanup.h"
 #include "tornado/Transforms/Utils/Evaluate.h"

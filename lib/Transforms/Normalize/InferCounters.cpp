@@ -4,9 +4,9 @@
 //   p = next[b]; next[b] = p + 1   ==>   p = ranked atomic add 1, next[b]
 
 #include "tornado/Analysis/Accesses.h"
-#include "tornado/Analysis/Elements.h"
 #include "tornado/Analysis/Scans.h"
 #include "tornado/Dialect/Builder.h"
+#include "tornado/Dialect/Elements.h"
 #include "tornado/Transforms/Passes.h"
 
 using namespace mlir;

@@ -4,10 +4,10 @@
 //
 //   if (c) y[i] = a; else y[i] = b;   ==>   y[i] = c ? a : b
 
-#include "tornado/Analysis/Elements.h"
 #include "tornado/Analysis/Flow.h"
 #include "tornado/Analysis/LinearForm.h"
 #include "tornado/Dialect/Builder.h"
+#include "tornado/Dialect/Elements.h"
 #include "tornado/Transforms/Passes.h"
 
 using namespace mlir;

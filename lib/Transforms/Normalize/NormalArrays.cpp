@@ -1,7 +1,7 @@
 #include "NormalForm.h"
 
-#include "tornado/Analysis/Elements.h"
 #include "tornado/Analysis/Scratch.h"
+#include "tornado/Dialect/Elements.h"
 #include "tornado/Transforms/Utils/Cleanup.h"
 #include "tornado/Transforms/Utils/Loops.h"
 

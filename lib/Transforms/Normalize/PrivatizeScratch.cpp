@@ -7,9 +7,9 @@
 //     ==>   for i: { float u[n]; for p: u[p] = f(i, p); use(u); if (last) t = u
 //     }
 
-#include "tornado/Analysis/Elements.h"
 #include "tornado/Analysis/Intervals.h"
 #include "tornado/Analysis/Scratch.h"
+#include "tornado/Dialect/Elements.h"
 #include "tornado/Transforms/Passes.h"
 
 using namespace mlir;

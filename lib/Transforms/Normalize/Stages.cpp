@@ -1,7 +1,7 @@
 #include "Stages.h"
 
 #include "tornado/Analysis/Domain.h"
-#include "tornado/Analysis/Elements.h"
+#include "tornado/Dialect/Elements.h"
 
 #include <numeric>
 

@@ -3,8 +3,8 @@
 
 #include "Selector.h"
 
-#include "tornado/Analysis/Elements.h"
 #include "tornado/Analysis/Runs.h"
+#include "tornado/Dialect/Elements.h"
 #include "tornado/Transforms/Utils/Loops.h"
 
 using namespace mlir;

@@ -3,7 +3,7 @@
 // each loop, the stride of each access in it, and the types.
 
 #include "Selector.h"
-#include "tornado/Analysis/Elements.h"
+#include "tornado/Dialect/Elements.h"
 #include "tornado/Transforms/Passes.h"
 #include "tornado/Transforms/Utils/Loops.h"
 

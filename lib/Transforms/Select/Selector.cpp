@@ -1,6 +1,6 @@
 #include "Selector.h"
 
-#include "tornado/Analysis/Elements.h"
+#include "tornado/Dialect/Elements.h"
 
 using namespace mlir;
 

@@ -3,7 +3,7 @@
 
 #include "Selector.h"
 
-#include "tornado/Analysis/Elements.h"
+#include "tornado/Dialect/Elements.h"
 
 using namespace mlir;
 

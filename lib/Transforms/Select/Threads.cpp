@@ -2,7 +2,7 @@
 
 #include "Selector.h"
 
-#include "tornado/Analysis/Elements.h"
+#include "tornado/Dialect/Elements.h"
 #include "tornado/Transforms/Utils/Vectors.h"
 
 using namespace mlir;

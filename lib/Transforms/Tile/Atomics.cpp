@@ -4,7 +4,7 @@
 
 #include "Transformations.h"
 
-#include "tornado/Analysis/Elements.h"
+#include "tornado/Dialect/Elements.h"
 
 #include <cmath>
 

@@ -8,8 +8,8 @@
 
 #include "Transformations.h"
 
-#include "tornado/Analysis/Elements.h"
 #include "tornado/Analysis/Reuse.h"
+#include "tornado/Dialect/Elements.h"
 
 using namespace mlir;
 

@@ -4,8 +4,8 @@
 
 #include "Transformations.h"
 
-#include "tornado/Analysis/Elements.h"
 #include "tornado/Analysis/Records.h"
+#include "tornado/Dialect/Elements.h"
 #include "tornado/Transforms/Utils/Vectors.h"
 
 #include "llvm/ADT/BitVector.h"

@@ -2,7 +2,7 @@
 
 #include "Transformations.h"
 
-#include "tornado/Analysis/Elements.h"
+#include "tornado/Dialect/Elements.h"
 #include "tornado/Transforms/Utils/Cleanup.h"
 #include "tornado/Transforms/Utils/Evaluate.h"
 

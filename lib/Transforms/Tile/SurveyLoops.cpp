@@ -1,7 +1,7 @@
 #include "SurveyLoops.h"
 
-#include "tornado/Analysis/Elements.h"
 #include "tornado/Analysis/Flow.h"
+#include "tornado/Dialect/Elements.h"
 
 using namespace mlir;
 

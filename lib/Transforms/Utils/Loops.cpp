@@ -1,6 +1,6 @@
 #include "tornado/Transforms/Utils/Loops.h"
 
-#include "tornado/Analysis/Elements.h"
+#include "tornado/Dialect/Elements.h"
 #include "tornado/Transforms/Utils/Cleanup.h"
 
 using namespace mlir;

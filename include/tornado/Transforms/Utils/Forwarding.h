@@ -3,7 +3,7 @@
 #ifndef TORNADO_TRANSFORMS_UTILS_FORWARDING_H
 #define TORNADO_TRANSFORMS_UTILS_FORWARDING_H
 
-#include "tornado/Analysis/Elements.h"
+#include "tornado/Dialect/Elements.h"
 
 namespace tornado {
 

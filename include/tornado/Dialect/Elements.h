@@ -1,7 +1,7 @@
 // The parts of an access, which is a load or a store.
 
-#ifndef TORNADO_ANALYSIS_ELEMENTS_H
-#define TORNADO_ANALYSIS_ELEMENTS_H
+#ifndef TORNADO_DIALECT_ELEMENTS_H
+#define TORNADO_DIALECT_ELEMENTS_H
 
 #include "tornado/Dialect/Tornado.h"
 
@@ -64,4 +64,4 @@ inline llvm::SmallVector<mlir::Operation *> accessesIn(mlir::Operation *scope) {
 
 } // namespace tornado
 
-#endif // TORNADO_ANALYSIS_ELEMENTS_H
+#endif // TORNADO_DIALECT_ELEMENTS_H
