@@ -79,7 +79,7 @@ void CopyTable::run(const Program &program) {
   Interpreter::of(device).run(program);
 }
 
-std::span<const std::unique_ptr<DeviceCopy>>
+std::ranges::subrange<CopyTable::Copies::const_iterator>
 CopyTable::overlapping(Range range) const {
   const auto first =
       std::ranges::partition_point(deviceCopies, [&](const auto &deviceCopy) {
@@ -128,7 +128,7 @@ void CopyTable::noteChange(DeviceCopy &deviceCopy, Range range) {
 
 Range CopyTable::surroundings(Range range) const {
   const auto found = overlapping(range);
-  const auto first = found.data() - deviceCopies.data(),
+  const auto first = found.begin() - deviceCopies.begin(),
              last = first + std::ssize(found);
   return {first ? deviceCopies[first - 1]->span.end : 0,
           last < std::ssize(deviceCopies) ? deviceCopies[last]->span.begin
@@ -331,9 +331,7 @@ void CopyTable::deallocate(DeviceCopy &deviceCopy) {
 }
 
 void CopyTable::erase(const DeviceCopy &deviceCopy) {
-  const auto position =
-      deviceCopies.begin() +
-      (overlapping(deviceCopy.span).data() - deviceCopies.data());
+  const auto position = overlapping(deviceCopy.span).begin();
   deallocate(**position);
   deviceCopies.erase(position);
   if (deviceCopies.empty())
@@ -428,7 +426,7 @@ bool CopyTable::touchColumn(const Column &whole, abi::Touch how) {
 Range CopyTable::touch(Range range, abi::Touch how, Range bounds) {
   using abi::Touch;
   const auto found = overlapping(range);
-  const auto first = found.data() - deviceCopies.data(),
+  const auto first = found.begin() - deviceCopies.begin(),
              last = first + std::ssize(found);
   Range free = surroundings(range);
   for (auto index = last; index-- > first;) {

@@ -9,6 +9,7 @@
 #include "Residency/ConstantTables.h"
 #include "tornado/AbiCalls.h"
 
+#include <deque>
 #include <thread>
 
 namespace tornado {
@@ -125,7 +126,9 @@ public:
   /// Forgets the device's contents of a range, and keeps its memory.
   void outdate(Range range);
 
-  std::span<const std::unique_ptr<DeviceCopy>> overlapping(Range range) const;
+  /// Arrays are mostly freed in the order of their addresses, or the reverse.
+  using Copies = std::deque<std::unique_ptr<DeviceCopy>>;
+  std::ranges::subrange<Copies::const_iterator> overlapping(Range range) const;
   /// The size of all spans.
   std::uint64_t usedBytes() const;
 
@@ -178,7 +181,7 @@ private:
 
   WriteLog ownLog;
   /// By address.
-  std::vector<std::unique_ptr<DeviceCopy>> deviceCopies;
+  Copies deviceCopies;
   std::uint64_t clock = 0;
 };
 
