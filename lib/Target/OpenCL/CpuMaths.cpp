@@ -19,9 +19,11 @@ constexpr const char *cpuRoot = R"({0} sqrt_{0}({0} x) {{
 })";
 
 /// x = n ln 2 + r, and Taylor's series for r. The scale comes in two halves, so
-/// that it reaches denormals and infinity. The error is below 2 ulp.
+/// that it reaches denormals and infinity. The error is below 2 ulp. An
+/// underflow takes Intel's cores a hundred cycles, so plain zeros avoid it.
 constexpr const char *vectorExp = R"(float{0} {1}(float{0} x) {{
-  x = x < -105.0f ? -105.0f : x > 90.0f ? 90.0f : x;
+  const int{0} vanishes = x < -104.0f;
+  x = vanishes ? 0 : x > 90.0f ? 90.0f : x;
   const float{0} shifted = x * 1.44269504f + 0x1.8p23f, n = shifted - 0x1.8p23f;
   const float{0} r = (x - n * 0x1.62e4p-1f) - n * 0x1.7f7d1cp-20f;
   float{0} p = 1.0f / 5040;
@@ -32,7 +34,7 @@ constexpr const char *vectorExp = R"(float{0} {1}(float{0} x) {{
   p = p * r + 0.5f;
   p = p * (r * r) + r + 1;
   const uint{0} both = as_uint{0}(shifted) - (0x4b400000u - 254), low = both >> 1;
-  return p * as_float{0}(low << 23) * as_float{0}((both - low) << 23);
+  return (vanishes ? 0 : p) * as_float{0}(low << 23) * as_float{0}((both - low) << 23);
 }
 )";
 
@@ -56,7 +58,7 @@ constexpr const char *vectorLog = R"(float{0} log_float{0}(float{0} x) {{
 /// (1 + 2a) exp(a^2) erfc(a) at Chebyshev's nodes, and the relative error is
 /// below 6 * 2^-23.
 constexpr const char *vectorErfc = R"({0} erfc_{0}({0} x) {{
-  const {0} a = fabs(x) > 10.2f ? 10.2f : fabs(x), s = a * a;
+  const {0} a = x < -4 ? 4 : x > 10.2f ? 10.2f : fabs(x), s = a * a;
   const {0} q = (a - 2) / (a + 2), e = erfc_exp_{0}(-s);
   {0} p = 2.299568532e-05f;
   p = p * q - 3.702809790e-04f;
