@@ -45,6 +45,8 @@ void convertBytesByAdding(llvm::Function &function);
 void narrowHighWords(llvm::Function &function);
 void hideNegations(llvm::Function &function);
 
+void joinInverseRoots(llvm::Function &function);
+
 /// For kernels that have been lowered.
 void addLineTables(mlir::ModuleOp kernels);
 

@@ -165,6 +165,7 @@ FailureOr<std::string> compileToPtx(mlir::ModuleOp kernels,
     if (!function.isDeclaration()) {
       ptx::narrowHighWords(function);
       ptx::hideNegations(function);
+      ptx::joinInverseRoots(function);
     }
   if (const Function *missing = findUnresolved(*module))
     return mlir::emitError(location)
