@@ -1,5 +1,7 @@
 #include "tornado/Analysis/Dependences.h"
 
+#include "tornado/Analysis/Slices.h"
+
 using namespace mlir;
 
 namespace tornado {
@@ -149,14 +151,75 @@ bool DependenceAnalysis::isApart(Operation *first, Operation *second,
   return true;
 }
 
+bool DependenceAnalysis::keepToSlices(Value buffer, ArrayRef<Operation *> first,
+                                      ArrayRef<Operation *> second,
+                                      const Instances &instances) {
+  auto isOwn = [&](Operation *access) { return bufferOf(access) == buffer; };
+  scf::ForOp loop = instances.first;
+  if (!loop || buffer.getDefiningOp<RowOp>() || !isInvariant(buffer, loop) ||
+      (loop == instances.second && loop->hasAttr(independentAttrName)))
+    return false;
+  SmallVector<SlicedAccess, 0> all;
+  LinearForm common;
+  for (auto [accesses, own] :
+       {std::pair(first, loop), std::pair(second, instances.second)})
+    for (Operation *access : llvm::make_filter_range(accesses, isOwn)) {
+      const auto offset = opaque.linearizer.linearize(offsetOf(access));
+      if (!offset || offset->mayWrap)
+        return false;
+      if (all.empty())
+        for (const auto &[counter, stride] : offset->form.strides)
+          if (opaque.linearizer.counters[counter].loop->isProperAncestor(
+                  instances.within))
+            common.strides[counter] = stride;
+      all.push_back({offset->form - common,
+                     opaque.numberOf(own.getInductionVar()),
+                     byteWidth(elementOf(access))});
+    }
+  SmallVector<Polynomial, 0> strides;
+  for (Operation *access : accessesIn(variant))
+    if (const auto offset = isOwn(access)
+                                ? opaque.linearizer.linearize(offsetOf(access))
+                                : std::nullopt)
+      for (const Polynomial &stride :
+           llvm::make_second_range(offset->form.strides))
+        if (!llvm::is_contained(strides, stride))
+          strides.push_back(stride);
+  Builder host(variant);
+  const Value holds = buildSliceCheck(all, strides, host, opaque);
+  if (holds)
+    sliceChecks.emplace_back(holds, nameOfBuffer(buffer));
+  return holds != nullptr;
+}
+
 std::optional<Conflict>
 DependenceAnalysis::findConflict(ArrayRef<Operation *> first,
                                  ArrayRef<Operation *> second,
                                  const Instances &instances) {
+  // So few are better asked about exactly, since that may need no check.
+  constexpr std::size_t fewPairs = 256;
+  DenseMap<Array, std::size_t> firsts, seconds;
   for (Operation *a : first)
+    ++firsts[arrayOf(bufferOf(a))];
+  for (Operation *b : second)
+    ++seconds[arrayOf(bufferOf(b))];
+  DenseMap<Value, bool> sliced;
+  auto isSliced = [&](Value buffer) {
+    const auto [entry, isNew] = sliced.try_emplace(buffer, false);
+    if (isNew && written.contains(arrayOf(buffer)))
+      entry->second = keepToSlices(buffer, first, second, instances);
+    return entry->second;
+  };
+  for (Operation *a : first) {
+    const Value buffer = bufferOf(a);
+    if (sliced.lookup(buffer) ||
+        (firsts[arrayOf(buffer)] * seconds[arrayOf(buffer)] > fewPairs &&
+         isSliced(buffer)))
+      continue;
     for (Operation *b : second)
-      if (mayConflict(a, b, instances))
+      if (mayConflict(a, b, instances) && !isSliced(buffer))
         return Conflict{a, b};
+  }
   return std::nullopt;
 }
 
@@ -167,20 +230,26 @@ std::optional<Conflict> DependenceAnalysis::findCarried(scf::ForOp loop,
                       accesses, {within, loop});
 }
 
+SmallVector<std::pair<Value, StringRef>> DependenceAnalysis::takeChecks() {
+  Builder host(variant);
+  auto all = std::exchange(sliceChecks, {});
+  for (const Check &check : std::exchange(checks, {}))
+    all.emplace_back(check.subscripts.buildCheck(host, opaque, check.width),
+                     check.name);
+  return all;
+}
+
 Value DependenceAnalysis::takeCondition() {
   Builder host(variant);
   Value all = host.boolean(true);
-  for (const Check &check : std::exchange(checks, {}))
-    all = host.bitAnd(check.subscripts.buildCheck(host, opaque, check.width),
-                      all);
+  for (const auto &[holds, name] : takeChecks())
+    all = host.bitAnd(holds, all);
   return all;
 }
 
 void DependenceAnalysis::commit() {
-  Builder host(variant);
-  for (const Check &check : std::exchange(checks, {}))
-    assume(variant, check.subscripts.buildCheck(host, opaque, check.width),
-           "the rows of '" + check.name + "' do not overlap");
+  for (const auto &[holds, name] : takeChecks())
+    assume(variant, holds, "the rows of '" + name + "' do not overlap");
 }
 
 } // namespace tornado

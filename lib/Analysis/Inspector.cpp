@@ -291,13 +291,7 @@ NestOp Inspector::build(IRMapping &mapping) const {
     dropped.push_back(mapping.lookup(op));
     return WalkResult::skip();
   });
-  for (Operation *op : llvm::reverse(dropped)) {
-    for (Value result : op->getResults())
-      if (!result.use_empty())
-        result.replaceAllUsesWith(
-            Builder(op).make<UndefinedOp>(result.getType()));
-    op->erase();
-  }
+  eraseAsUndefined(dropped);
   return copy;
 }
 

@@ -1,5 +1,7 @@
 #include "tornado/Analysis/LinearForm.h"
 
+#include <numeric>
+
 using namespace mlir;
 
 namespace tornado {
@@ -58,6 +60,38 @@ std::optional<Polynomial> Polynomial::dividedBy(std::int64_t divisor) const {
     coefficient /= divisor;
   }
   return quotient;
+}
+
+Polynomial Polynomial::takeMultiples(const Polynomial &divisor) {
+  const auto [highest, coefficient] = divisor.lead();
+  Polynomial quotient;
+  while (true) {
+    const auto term = llvm::find_if(terms, [&](const auto &one) {
+      return std::ranges::includes(one.first, highest) &&
+             one.second % coefficient == 0;
+    });
+    if (term == terms.end())
+      return quotient;
+    Monomial rest;
+    std::ranges::set_difference(term->first, highest, std::back_inserter(rest));
+    Polynomial part;
+    part.terms[rest] = term->second / coefficient;
+    quotient = quotient + part;
+    *this = *this - part * divisor;
+  }
+}
+
+std::pair<Polynomial::Monomial, std::int64_t> Polynomial::lead() const {
+  return *llvm::max_element(terms, [](const auto &a, const auto &b) {
+    return isLower(a.first, b.first);
+  });
+}
+
+std::int64_t Polynomial::content() const {
+  std::int64_t common = 0;
+  for (const std::int64_t coefficient : llvm::make_second_range(terms))
+    common = std::gcd(common, coefficient);
+  return common;
 }
 
 Polynomial LinearForm::stride(unsigned counter) const {

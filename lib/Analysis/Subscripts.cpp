@@ -6,59 +6,24 @@ using namespace mlir;
 
 namespace tornado {
 
-using Monomial = Polynomial::Monomial;
-
-static bool isLower(const Monomial &a, const Monomial &b) {
-  return a.size() != b.size() ? a.size() < b.size() : a < b;
-}
-
-static std::pair<Monomial, std::int64_t> leadOf(const Polynomial &polynomial) {
-  return *llvm::max_element(polynomial.terms, [](const auto &a, const auto &b) {
-    return isLower(a.first, b.first);
-  });
-}
-
-/// Leaves the remainder in `dividend`.
-static Polynomial divide(Polynomial &dividend, const Polynomial &divisor) {
-  const auto [lead, coefficient] = leadOf(divisor);
-  Polynomial quotient;
-  while (true) {
-    const auto term = llvm::find_if(dividend.terms, [&](const auto &one) {
-      return std::ranges::includes(one.first, lead) &&
-             one.second % coefficient == 0;
-    });
-    if (term == dividend.terms.end())
-      return quotient;
-    Monomial rest;
-    std::ranges::set_difference(term->first, lead, std::back_inserter(rest));
-    Polynomial part;
-    part.terms[rest] = term->second / coefficient;
-    quotient = quotient + part;
-    dividend = dividend - part * divisor;
-  }
-}
-
 /// The largest stride of which all with the highest term hold a whole number.
 /// Among those it follows the shortest, so a diagonal is a row and an element.
 static std::optional<Polynomial> chooseStride(const LinearForm &form) {
   const Polynomial *best = nullptr;
   for (const Polynomial &stride : llvm::make_second_range(form.strides))
-    if (!best || isLower(leadOf(*best).first, leadOf(stride).first) ||
-        (leadOf(*best).first == leadOf(stride).first &&
+    if (!best || Polynomial::isLower(best->lead().first, stride.lead().first) ||
+        (best->lead().first == stride.lead().first &&
          stride.terms.size() < best->terms.size()))
       best = &stride;
-  std::int64_t content = 0, multiple = 0;
-  for (const std::int64_t coefficient : llvm::make_second_range(best->terms)) {
-    if (!llvm::isInt<40>(coefficient))
-      return std::nullopt;
-    content = std::gcd(content, coefficient);
-  }
+  if (!llvm::all_of(llvm::make_second_range(best->terms), llvm::isInt<40>))
+    return std::nullopt;
+  const std::int64_t content = best->content();
+  std::int64_t multiple = 0;
   const Polynomial unit =
-      best->dividedBy(leadOf(*best).second < 0 ? -content : content)
-          .value_or(1);
-  const auto [lead, coefficient] = leadOf(unit);
+      best->dividedBy(best->lead().second < 0 ? -content : content).value_or(1);
+  const auto [lead, coefficient] = unit.lead();
   for (const Polynomial &stride : llvm::make_second_range(form.strides)) {
-    const auto [own, size] = leadOf(stride);
+    const auto [own, size] = stride.lead();
     if (own != lead)
       continue;
     if (size % coefficient || !llvm::isInt<40>(size))
@@ -100,6 +65,21 @@ static std::int64_t nearestMultiple(std::int64_t value, std::int64_t size) {
   return llvm::divideFloorSigned(value + size / 2, size);
 }
 
+/// The constant, with the middle of each short loop over a record's fields.
+static std::int64_t middleOf(const LinearForm &form, std::int64_t record,
+                             const Domain &domain) {
+  std::int64_t middle = form.base.constantTerm();
+  for (const auto &[counter, stride] : form.strides) {
+    const Value count =
+        domain.linearizer.counters[counter % secondIteration].count;
+    if (const std::int64_t steps = count ? constantOf(count).value_or(0) : 0,
+        size = std::abs(stride.constantTerm());
+        steps > 0 && size > 0 && steps <= record / size)
+      middle += stride.constantTerm() * (steps - 1) / 2;
+  }
+  return middle;
+}
+
 /// 1 or -1 if the form has no symbol and always has that sign, and else 0.
 static int signOf(const LinearForm &form) {
   const std::int64_t constant = form.base.constant().value_or(0);
@@ -121,7 +101,7 @@ static void carry(Subscripts &found) {
     const int sign = signOf(lower);
     Polynomial rest = found.strides[upper];
     const Polynomial ratio =
-        divide(rest, isLast ? 1 : found.strides[upper + 1]);
+        rest.takeMultiples(isLast ? 1 : found.strides[upper + 1]);
     if (rest != 0 || found.forms[upper].base.constantTerm() * sign >= 0)
       continue;
     found.forms[upper] = found.forms[upper] + sign;
@@ -139,8 +119,8 @@ static std::optional<Polynomial> planeApart(const LinearForm &distance,
           : chooseStride(distance);
   if (!row)
     return std::nullopt;
-  const auto [lead, coefficient] = leadOf(distance.base);
-  const auto [own, length] = leadOf(*row);
+  const auto [lead, coefficient] = distance.base.lead();
+  const auto [own, length] = row->lead();
   if (lead.size() <= own.size() || !std::ranges::includes(lead, own) ||
       !llvm::isInt<40>(coefficient) ||
       (coefficient % length == 0 && !evenIfWholeRows))
@@ -154,7 +134,7 @@ std::optional<Subscripts> Subscripts::of(LinearForm distance, Domain &domain,
                                          bool splitsConstants) {
   Subscripts found;
   if (const auto plane = planeApart(distance, splitsConstants)) {
-    const int sign = leadOf(*plane).second < 0 ? -1 : 1;
+    const int sign = plane->lead().second < 0 ? -1 : 1;
     found.strides.push_back(*plane * sign);
     found.forms.push_back({sign, {}});
     distance.base = distance.base - *plane;
@@ -165,10 +145,10 @@ std::optional<Subscripts> Subscripts::of(LinearForm distance, Domain &domain,
       return std::nullopt;
     LinearForm form;
     for (const auto &[counter, own] : distance.strides)
-      if (leadOf(own).first == leadOf(*stride).first)
-        form.strides[counter] = leadOf(own).second / leadOf(*stride).second;
+      if (own.lead().first == stride->lead().first)
+        form.strides[counter] = own.lead().second / stride->lead().second;
     distance = distance - form * *stride;
-    form.base = divide(distance.base, *stride);
+    form.base = distance.base.takeMultiples(*stride);
     found.strides.push_back(*stride);
     found.forms.push_back(form);
   }
@@ -178,8 +158,8 @@ std::optional<Subscripts> Subscripts::of(LinearForm distance, Domain &domain,
              splitsConstants && llvm::isInt<48>(found.bytes.base.constantTerm())
                  ? chooseConstantStride(found.bytes)
                  : std::nullopt) {
-    LinearForm form{nearestMultiple(found.bytes.base.constantTerm(), *stride),
-                    {}};
+    LinearForm form{
+        nearestMultiple(middleOf(found.bytes, *stride, domain), *stride), {}};
     for (const auto &[monomial, coefficient] : found.bytes.base.terms)
       if (const std::int64_t rows = nearestMultiple(coefficient, *stride);
           rows && !monomial.empty())

@@ -109,7 +109,25 @@ std::uint64_t privateBytesOf(NestOp nest) {
   return bytes;
 }
 
+bool hasInnerThreads(func::FuncOp function) {
+  const std::size_t annotated = nestOf(function).getCounts().size();
+  return llvm::any_of(function.getOps<VariantOp>(), [&](VariantOp variant) {
+    return llvm::any_of(variant.getOps<NestOp>(), [&](NestOp nest) {
+      return nest.getCounts().size() > annotated;
+    });
+  });
+}
+
 bool hasGrowingMemory(Operation *scope) {
+  bool grows = false;
+  scope->walk([&](AllocaOp memory) {
+    grows |=
+        memory.getCapacity() && memory.getCapacity().getDefiningOp<AskOp>();
+  });
+  return grows;
+}
+
+bool hasArraysInTemporary(Operation *scope) {
   return scope
       ->walk([](AllocaOp memory) {
         return memory.getCapacity() ? WalkResult::interrupt()
@@ -133,8 +151,9 @@ std::string kernelNameOf(ScheduleOp schedule) {
              Twine(llvm::find(stages, schedule->getParentOp()) -
                    stages.begin() + 1))
                 .str();
-  else if (variant.getName() == "distributed")
-    name += "_distributed";
+  else if (variant.getName() == "distributed" ||
+           variant.getName() == "in_place")
+    name += "_" + variant.getName().str();
   if (variant.getCpu())
     name += "_cpu";
   if (schedule.getName() != "general")

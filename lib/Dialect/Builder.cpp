@@ -168,6 +168,16 @@ void Builder::repeat(function_ref<Value()> body) {
   make<scf::ConditionOp>(again, ValueRange());
 }
 
+void eraseAsUndefined(ArrayRef<Operation *> operations) {
+  for (Operation *op : llvm::reverse(operations)) {
+    for (Value result : op->getResults())
+      if (!result.use_empty())
+        result.replaceAllUsesWith(
+            Builder(op).make<UndefinedOp>(result.getType()));
+    op->erase();
+  }
+}
+
 Variable::Variable(Builder &builder, Type type, StringRef name)
     : type(type),
       buffer(builder.allocate(byteWidth(type), Space::Private, name)) {}

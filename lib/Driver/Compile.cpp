@@ -120,13 +120,14 @@ private:
 
   /// Drops the loops that are refused with only a warning.
   void analyzeAll(SmallVectorImpl<ExtractedNest> &nests,
-                  const OpenMPChoices &choices) {
+                  const OpenMPChoices &choices, bool isTrial = false) {
     llvm::erase_if(nests, [&](ExtractedNest &nest) {
       const Leniency leniency(nest.site.mark, nest.function.getLoc());
       analyze(nest.function);
       if (!leniency.hasRefused)
         choices.checkCopies(nest);
-      if (!leniency.hasRefused && nest.site.mark.model == Model::OpenMP)
+      if (isTrial && !leniency.hasRefused &&
+          nest.site.mark.model == Model::OpenMP)
         checkGrain(nest.function);
       if (leniency.hasRefused)
         nest.function.erase();
@@ -165,16 +166,26 @@ private:
   }
 
   /// An iteration with large arrays of its own was written for a core and its
-  /// cache. Such loops have few iterations, and a GPU runs them far more slowly
-  /// than OpenMP's threads do.
-  static void checkGrain(func::FuncOp function) {
-    constexpr std::uint64_t mostBytes = 32 << 10;
+  /// cache. Such loops have few iterations. Unless their inner loops become
+  /// threads, a GPU runs them far more slowly than OpenMP's threads do.
+  void checkGrain(func::FuncOp function) {
     const NestOp nest = nestOf(function);
-    if (const std::uint64_t bytes = nest ? privateBytesOf(nest) : 0;
-        bytes > mostBytes)
-      emitError(function.getLoc()) << "each iteration has " << bytes
-                                   << " bytes of local arrays, which suits a "
-                                      "core better than a GPU's thread";
+    const std::uint64_t bytes = nest ? privateBytesOf(nest) : 0;
+    if (bytes <= 2 * manyPrivateBytes)
+      return;
+    const OwningOpRef<ModuleOp> trial = ModuleOp::create(function.getLoc());
+    const func::FuncOp copy = function.clone();
+    trial.get().push_back(copy);
+    if (succeeded(runPasses(*trial,
+                            [](PassManager &passes) {
+                              addNormalize(passes);
+                              addLoops(passes);
+                            })) &&
+        !hasInnerThreads(copy))
+      emitError(function.getLoc())
+          << "each iteration has " << bytes
+          << " bytes of local arrays and no inner loop that can be threads, "
+             "which suits a core better than a GPU's thread";
   }
 
   /// Tries each OpenMP loop's twin in a copy of the module. An original that
@@ -190,7 +201,7 @@ private:
     const OwningOpRef<ModuleOp> module =
         ModuleOp::create(UnknownLoc::get(&context));
     auto nests = extractNests(*copy, *module, sources);
-    analyzeAll(nests, trial);
+    analyzeAll(nests, trial, /*isTrial=*/true);
     choices.settle(options.hostOnly ? llvm::BitVector(trial.size())
                                     : trial.twinsIn(nests),
                    /*keepsThreads=*/true);

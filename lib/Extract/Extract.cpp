@@ -189,6 +189,10 @@ private:
     if (isFollower)
       fuseAsHostDoes(*function, host);
     simplify(*function);
+    if ((site.mark.model == Model::OpenMP ||
+         site.mark.model == Model::OpenACC) &&
+        dropGuardedCalls(*function))
+      simplify(*function);
     if (function->hasFnAttribute(statementsAttr))
       if (Loops loops(*function); loops.outer)
         readWhereCurrent(loops);
@@ -328,6 +332,17 @@ private:
   void settle(Function &function) {
     for (int round = 0; round < maxRounds && takeStep(function); ++round)
       optimizer.run(function, gentleCleanup);
+  }
+
+  /// A directive's loop should not stay on the host for a timer or a log line
+  /// that is switched off.
+  bool dropGuardedCalls(Function &function) {
+    bool changed = false;
+    for (Loops loops(function);
+         loops.outer && requireRefusedCodeUnreached(loops);
+         loops = Loops(function), changed = true)
+      optimizer.run(function, gentleCleanup);
+    return changed;
   }
 
   void settleAndClean(Function &function) {

@@ -6,6 +6,7 @@
 #include "llvm/Demangle/Demangle.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
+#include "llvm/IR/PatternMatch.h"
 
 using namespace llvm;
 
@@ -108,6 +109,40 @@ DebugLoc placeOf(Instruction &instruction) {
   return {};
 }
 
+/// A condition that the loop does not change, and the value that it must have
+/// for some code to run.
+struct Switch {
+  Value *condition;
+  bool reaches;
+};
+
+std::optional<Switch> findSwitch(Value *condition, bool holds,
+                                 const Loops &loops) {
+  using namespace PatternMatch;
+  if (loops.isInvariant(condition) && !isa<Constant>(condition))
+    return Switch{condition, holds};
+  Value *first = nullptr, *second = nullptr;
+  if (holds ? !match(condition, m_LogicalAnd(m_Value(first), m_Value(second)))
+            : !match(condition, m_LogicalOr(m_Value(first), m_Value(second))))
+    return std::nullopt;
+  const std::optional<Switch> found = findSwitch(first, holds, loops);
+  return found ? found : findSwitch(second, holds, loops);
+}
+
+std::optional<Switch> findSwitch(BasicBlock *block, const Loops &loops) {
+  for (; block != loops.outer->getHeader();
+       block = loops.dominators[block]->getIDom()->getBlock()) {
+    BasicBlock *before = block->getSinglePredecessor();
+    if (auto *branch =
+            before ? dyn_cast<BranchInst>(before->getTerminator()) : nullptr;
+        branch && branch->isConditional())
+      if (const auto found = findSwitch(
+              branch->getCondition(), branch->getSuccessor(0) == block, loops))
+        return found;
+  }
+  return std::nullopt;
+}
+
 } // namespace
 
 void reportUnknownCount(mlir::Location loop) {
@@ -116,6 +151,31 @@ void reportUnknownCount(mlir::Location loop) {
           .attachNote(loop)
       << "step an integer or pointer counter by a fixed amount towards a "
          "bound that the loop does not change";
+}
+
+bool requireRefusedCodeUnreached(Loops &loops) {
+  for (BasicBlock *block : loops.outer->blocks())
+    for (Instruction &instruction : *block) {
+      auto *call = dyn_cast<CallBase>(&instruction);
+      const std::optional<Switch> guard = call && call->getCalledFunction() &&
+                                                  call->use_empty() &&
+                                                  checkCall(*call)
+                                              ? findSwitch(block, loops)
+                                              : std::nullopt;
+      if (!guard)
+        continue;
+      IRBuilder<> host(loops.prologueEnd());
+      Value *off = host.getInt1(!guard->reaches);
+      createMarker(host, Marker::Require, host.getVoidTy(),
+                   {host.CreateICmpEQ(guard->condition, off)},
+                   "it would call '" +
+                       demangle(call->getCalledFunction()->getName()) + "'");
+      guard->condition->replaceUsesWithIf(off, [&](Use &use) {
+        return loops.outer->contains(cast<Instruction>(use.getUser()));
+      });
+      return true;
+    }
+  return false;
 }
 
 LogicalResult checkRefusals(Loops &loops, mlir::Location location) {

@@ -265,6 +265,10 @@ std::optional<llvm::StringRef> libmNameOf(const llvm::Function &callee);
 
 void reportUnknownCount(mlir::Location loop);
 
+/// Where a test that the loop does not change guards something that is refused,
+/// leaves the loop to the host if the test lets that run.
+bool requireRefusedCodeUnreached(Loops &loops);
+
 /// Reports everything that the language refuses.
 llvm::LogicalResult checkRefusals(Loops &loops, mlir::Location location);
 

@@ -3,6 +3,7 @@
 #include "Abi/Fallback.h"
 #include "Drivers/Host/Process.h"
 #include "Launch/Attempts.h"
+#include "Launch/BareKernel.h"
 #include "Launch/Followers.h"
 #include "Launch/LoopState.h"
 #include "Launch/NativeCall.h"
@@ -128,10 +129,15 @@ bool tornado_launch(const abi::Loop *loop, const abi::U64 *values,
       reinterpret_cast<const void *>(&tornado_launch));
   forThreads = isWorthThreads(*loop, values) ? loop : nullptr;
   const DevicePointers pointers(*loop, values);
+  const bool isBareKernel = loop->isThreadLevel && tornado_bare_kernel;
   const bool ran = guarded(*loop, pointers.barred, [&] {
     if (loop->isFollower)
       return !pointers.barred && !NativeCall::isUnderWay() &&
              follow(*loop, values, results);
+    if (isBareKernel) {
+      openReports();
+      return launchBareKernel(*tornado_bare_kernel, *loop, values, pointers);
+    }
     if (isLeftToTrials(*loop) && (loop->isFused || !pointers.barred))
       return false;
     if (isSettled(*loop))
@@ -150,7 +156,8 @@ bool tornado_launch(const abi::Loop *loop, const abi::U64 *values,
   if (ran) {
     forThreads = nullptr;
     residency::noteDriverUse();
-  } else if (!loop->isFused && !loop->isFollower && !willRetry()) {
+  } else if (!loop->isFused && !loop->isFollower && !isBareKernel &&
+             !willRetry()) {
     summary::runOnHost(loop);
   }
   errno = savedErrno;
@@ -174,6 +181,7 @@ void tornado_decline(const abi::Loop *loop, const char *cause,
   const RuntimeScope scope;
   const HostStateGuard guard;
   const bool isBarred = std::any_of(pointers, pointers + count, isOnDevice);
+  forThreads = loop->isTrusted ? loop : nullptr;
   guarded(*loop, isBarred ? "an array" : nullptr, [&] {
     if (isLeftToTrials(*loop) && !isBarred)
       return false;

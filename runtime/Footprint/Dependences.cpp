@@ -251,12 +251,7 @@ std::vector<Touched> listTouched(const LoopCall &call,
   return all;
 }
 
-} // namespace
-
-bool areBasesDisjoint(const LoopCall &call, const Footprint &footprint) {
-  if (footprint.omitsReads)
-    return false;
-  std::vector<Touched> all = listTouched(call, footprint);
+bool areDisjoint(std::vector<Touched> all) {
   std::ranges::sort(all, {},
                     [](const Touched &each) { return each.range.begin; });
   Frontier touched, written;
@@ -269,6 +264,27 @@ bool areBasesDisjoint(const LoopCall &call, const Footprint &footprint) {
       written.add(next);
   }
   return true;
+}
+
+} // namespace
+
+bool areBasesDisjoint(const LoopCall &call, const Footprint &footprint) {
+  return !footprint.omitsReads && areDisjoint(listTouched(call, footprint));
+}
+
+bool areBasesDisjointInPlace(const LoopCall &call, const Footprint &footprint,
+                             abi::U32 root) {
+  std::vector<abi::U32> others;
+  for (abi::U32 other = 0; other < call.loop.roots.size; ++other)
+    if (other != root && call.rootAddress(other) == call.rootAddress(root))
+      others.push_back(other);
+  if (footprint.omitsReads || others.size() != 1)
+    return false;
+  std::vector<Touched> all = listTouched(call, footprint);
+  for (Touched &each : all)
+    if (each.base == Touched::Base{Touched::Kind::Root, root, 0})
+      each.base = {Touched::Kind::Root, others[0], 0};
+  return areDisjoint(std::move(all));
 }
 
 bool areIterationsApart(const LoopCall &call, const Footprint &footprint) {

@@ -23,6 +23,10 @@ bool areIterationsApart(const LoopCall &call, const Footprint &footprint);
 /// through another. Rows have one base if they have one view and one slot.
 bool areBasesDisjoint(const LoopCall &call, const Footprint &footprint);
 
+/// The same, if `root` counts as the one other root that has its address.
+bool areBasesDisjointInPlace(const LoopCall &call, const Footprint &footprint,
+                             abi::U32 root);
+
 } // namespace tornado
 
 #endif // TORNADO_RUNTIME_FOOTPRINT_DEPENDENCES_H

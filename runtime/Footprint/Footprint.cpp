@@ -268,7 +268,7 @@ private:
         continue;
       const abi::U32 root = loop.accesses[index].root;
       if (!memory.objectAt(call.rootAddress(root)).empty() ||
-          readsSmallTable(index)) {
+          usesSmallTable(index)) {
         footprint.accesses[index].range = range.intersect(safe[root]);
         continue;
       }
@@ -292,14 +292,17 @@ private:
       inspectEverything(all);
   }
 
-  /// Copying all of it costs less than finding out what is read.
-  bool readsSmallTable(abi::U32 index) const {
+  /// Copying all of it costs less than finding out what is read or counted.
+  bool usesSmallTable(abi::U32 index) const {
     constexpr std::uint64_t smallTable = 64 << 10;
     const abi::U32 root = loop.accesses[index].root,
                    size = loop.roots[root].sizeValue;
     return size != abi::none && call.values[size] <= smallTable &&
            std::ranges::all_of(loop.accesses, [&](const abi::Access &access) {
-             return access.root != root || access.mode == abi::Mode::Read;
+             return access.root != root ||
+                    (access.mode == loop.accesses[index].mode &&
+                     (access.mode == abi::Mode::Read ||
+                      access.flags & abi::AlwaysAtomic));
            });
   }
 

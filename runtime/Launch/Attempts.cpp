@@ -1,6 +1,7 @@
 #include "Launch/Attempts.h"
 
 #include "Footprint/Inspector.h"
+#include "Launch/BareKernel.h"
 #include "Launch/LoopState.h"
 #include "Launch/ThreadLevel.h"
 #include "Residency/State.h"
@@ -106,9 +107,12 @@ abi::U64 answer(const abi::Loop &loop, abi::Question question) {
   default:
     break;
   }
+  std::optional<WorkerGrid> grid;
+  if (tornado_bare_kernel)
+    grid = gridOf(*tornado_bare_kernel);
+  else if (residency::context() && residency::context()->grid())
+    grid = *residency::context()->grid();
   // Without a grid, the launch will fail.
-  const WorkerGrid *grid =
-      residency::context() ? residency::context()->grid() : nullptr;
   if (!grid)
     return 1;
   const int axis =

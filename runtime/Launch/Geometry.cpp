@@ -105,7 +105,9 @@ Geometry fitGeometry(const abi::Launch &launch, const Kernel &kernel,
   if (grid && grid->getLocalWork()[0] && !(launch.flags & abi::Contributes))
     items = kernel.maxGroupSize;
   // A CPU that runs a GPU schedule keeps a whole group's arrays on one stack.
-  while (items > 1 && items * call.loop.privateBytes > maxPrivateBytesOnCpu)
+  // Groups as small as a warp have theirs in a temporary.
+  while (items > 1 && launch.groupSize > warpSize &&
+         items * call.loop.privateBytes > maxPrivateBytesOnCpu)
     items /= 2;
   if (grid)
     return followGrid(*grid, call, launch, device, items);

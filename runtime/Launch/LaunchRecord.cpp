@@ -211,7 +211,7 @@ std::optional<std::vector<Range>> spansFor(std::vector<Range> rows,
       else
         spans.push_back(row);
     rows = std::move(spans);
-    if (totalSize(rows) > (best ? 2 * used : 4 * used + spareBytes))
+    if (totalSize(rows) > 4 * used + (best ? 0 : spareBytes))
       break;
     if (rows.size() <= mostSpans)
       best = rows;

@@ -46,8 +46,11 @@ std::uint64_t copyCost(const LoopCall &call) {
 bool hasEarnedCopies(const abi::Loop &loop, const abi::U64 *values,
                      std::uint64_t work) {
   std::atomic<std::uint64_t> &forgone = LoopState::of(loop).forgone;
-  if ((forgone += work - launchCost) <
-      (hasLaunched ? copyCost(LoopCall(loop, values)) : largeWork))
+  // A result takes a second kernel, and a copy that the host waits for.
+  const std::uint64_t cost = loop.resultSlots ? 4 * launchCost : launchCost;
+  if (work < cost ||
+      (forgone += work - cost) <
+          (hasLaunched ? copyCost(LoopCall(loop, values)) : largeWork))
     return false;
   forgone = 0;
   return true;
@@ -58,11 +61,10 @@ std::uint64_t workOf(const abi::Loop &loop, const abi::U64 *values) {
   return loop.workValue == abi::none ? largeWork : values[loop.workValue];
 }
 
-/// A loop that recurses or allocates has only its general variants, with one
-/// thread for each iteration. A directive's has the host's threads otherwise.
+/// A directive's loop has the host's threads otherwise.
 bool isTooNarrow(const abi::Loop &loop, const abi::U64 *values) {
   constexpr std::int64_t fewIterations = 4096;
-  return loop.isTrusted && loop.mayAbandon && loop.variants.size <= 2 &&
+  return loop.isTrusted && loop.isCoarse &&
          LoopCall(loop, values).iterations < fewIterations;
 }
 

@@ -3,6 +3,7 @@
 #include "Abi/Fallback.h"
 #include "Bytecode/DeviceLog.h"
 #include "Footprint/Phases.h"
+#include "Launch/BareKernel.h"
 #include "Launch/Capabilities.h"
 #include "Launch/DevicePointers.h"
 #include "Launch/DeviceSurveyor.h"
@@ -25,7 +26,8 @@ PreparedLaunch::PreparedLaunch(const abi::Loop &loop, const abi::U64 *values,
   const bool isInPlace = record.placement == Placement::InPlace;
   onDevice = context.onDevice;
   if (loop.isThreadLevel)
-    footprint = findNamedFootprint(call, onDevice);
+    footprint = tornado_bare_kernel ? findFootprint(*tornado_bare_kernel, call)
+                                    : findNamedFootprint(call, onDevice);
   else
     examine(values, context, keepsOffHost);
   record.memory = MemoryUse(call, footprint, onDevice);

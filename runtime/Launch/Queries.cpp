@@ -44,6 +44,8 @@ std::uint64_t Queries::operator()(abi::Query query, abi::U32 index) const {
     return roots[index].size();
   case abi::Query::Disjoint:
     return areBasesDisjoint(call, footprint);
+  case abi::Query::InPlace:
+    return areBasesDisjointInPlace(call, footprint, index);
   case abi::Query::Exclusive:
     return sharing == Sharing::Exclusive;
   case abi::Query::Trapless:
@@ -56,6 +58,8 @@ std::uint64_t Queries::operator()(abi::Query query, abi::U32 index) const {
     return device.vectorBytes;
   case abi::Query::ComputeUnits:
     return device.computeUnits;
+  case abi::Query::GlobalMemory:
+    return device.globalMemory;
   case abi::Query::LocalMemory:
     return device.localMemory;
   case abi::Query::MaxGroupSize:

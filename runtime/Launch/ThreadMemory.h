@@ -10,8 +10,10 @@ namespace tornado {
 class ThreadMemory : public LaunchMemory {
 public:
   explicit ThreadMemory(DeviceDriver *device = nullptr,
-                        DevicePointers pointers = {})
+                        DevicePointers pointers = {},
+                        const WorkerGrid *grid = nullptr)
       : LaunchMemory({.device = device,
+                      .grid = grid,
                       .locksDevice = true,
                       .pointers = std::move(pointers)}) {}
 

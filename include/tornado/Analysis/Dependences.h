@@ -44,7 +44,10 @@ public:
   void commit();
   /// Returns that as a condition of the host's.
   mlir::Value takeCondition();
-  void discard() { checks.clear(); }
+  void discard() {
+    checks.clear();
+    sliceChecks.clear();
+  }
 
   /// For the rewrites that ask.
   Domain domain;
@@ -57,6 +60,11 @@ private:
     bool operator==(const Check &) const = default;
   };
 
+  bool keepToSlices(mlir::Value buffer, llvm::ArrayRef<mlir::Operation *> first,
+                    llvm::ArrayRef<mlir::Operation *> second,
+                    const Instances &instances);
+  /// Each pending condition, and the name of its array.
+  llvm::SmallVector<std::pair<mlir::Value, llvm::StringRef>> takeChecks();
   bool isApart(mlir::Operation *first, mlir::Operation *second,
                const Instances &instances, bool splitsConstants);
   void requireOverlap(Polyhedron &set, mlir::Operation *first,
@@ -69,8 +77,19 @@ private:
   Domain opaque;
   llvm::DenseSet<Array> written;
   llvm::SmallVector<Check, 0> checks;
+  llvm::SmallVector<std::pair<mlir::Value, llvm::StringRef>> sliceChecks;
   unsigned queries = 0;
 };
+
+/// Asks about each loop once. LLVM's filters ask twice, and an answer changes
+/// when the analysis runs out of questions.
+inline llvm::SmallVector<mlir::scf::ForOp>
+selectLoops(llvm::ArrayRef<mlir::scf::ForOp> loops,
+            llvm::function_ref<bool(mlir::scf::ForOp)> test) {
+  llvm::SmallVector<mlir::scf::ForOp> chosen;
+  llvm::copy_if(loops, std::back_inserter(chosen), test);
+  return chosen;
+}
 
 } // namespace tornado
 

@@ -31,6 +31,15 @@ public:
   std::int64_t constantTerm() const;
   /// Empty unless every coefficient is a multiple.
   std::optional<Polynomial> dividedBy(std::int64_t divisor) const;
+  /// Gives the quotient, and keeps the remainder.
+  Polynomial takeMultiples(const Polynomial &divisor);
+  /// The term with the most symbols. There must be one.
+  std::pair<Monomial, std::int64_t> lead() const;
+  /// The greatest common divisor of the coefficients.
+  std::int64_t content() const;
+  static bool isLower(const Monomial &a, const Monomial &b) {
+    return a.size() != b.size() ? a.size() < b.size() : a < b;
+  }
 
   std::map<Monomial, std::int64_t> terms;
 };

@@ -40,8 +40,20 @@ struct Summary {
   llvm::SmallVector<PrintOp> prints;
 };
 
-/// The size of one iteration's local arrays.
+/// The size of one iteration's local arrays, but for those with a capacity.
 std::uint64_t privateBytesOf(NestOp nest);
+
+/// GPUs reserve private memory for every thread that can be resident. So local
+/// arrays above the first size lie in a temporary. The general variant, which
+/// must take a task's grid, keeps them up to the second.
+inline constexpr std::uint64_t manyPrivateBytes = 16 << 10,
+                               mostPrivateBytes = 128 << 10;
+
+/// On a nest's function: see abi::Loop::isCoarse.
+inline constexpr llvm::StringLiteral coarseAttrName = "tornado.coarse";
+
+/// Whether some variant, once it has nests, has made threads of inner loops.
+bool hasInnerThreads(mlir::func::FuncOp function);
 
 /// The type in which a kernel takes a scalar: narrow ones travel as an i32.
 mlir::Type parameterType(mlir::Type scalar);
@@ -54,6 +66,9 @@ std::string kernelModuleName(mlir::func::FuncOp function, bool forCpu);
 
 /// Whether it has a stack or a heap for each iteration.
 bool hasGrowingMemory(mlir::Operation *scope);
+
+/// Whether some local array lies in a temporary, as those do.
+bool hasArraysInTemporary(mlir::Operation *scope);
 
 } // namespace tornado
 

@@ -117,6 +117,10 @@ private:
   static constexpr auto exact = mlir::arith::IntegerOverflowFlags::nsw;
 };
 
+/// Erases operations, given in program order. What still uses their results
+/// gets an undefined value.
+void eraseAsUndefined(llvm::ArrayRef<mlir::Operation *> operations);
+
 /// A scalar in private memory. Device compilers keep it in a register, and it
 /// spares a pass from threading a value through every enclosing operation.
 class Variable {

@@ -96,6 +96,9 @@ inline constexpr llvm::StringLiteral histogramAttrName = "tornado.histogram";
 /// On a store: nothing has read its place since the last barrier.
 inline constexpr llvm::StringLiteral aheadAttrName = "tornado.ahead";
 
+/// On a `tornado.tiles`: see Plan::scatters.
+inline constexpr llvm::StringLiteral scattersAttrName = "tornado.scatters";
+
 /// On a forall: points outside its limits may run, apart from their effects.
 inline constexpr llvm::StringLiteral maskedAttrName = "tornado.masked";
 
@@ -123,6 +126,8 @@ struct Plan {
   int jam = 1;
   /// The nest's dimensions become one, in the order of `axes`.
   int flat = 0;
+  /// Adjacent threads take chunks that lie far apart.
+  int scatters = 0;
   /// The nest's dimensions, from the one that adjacent threads take.
   Pair axes;
   /// A tornado::Owner. Chunks have the first factor as their length.
@@ -168,6 +173,7 @@ struct Plan {
     visit("packs", packs);
     visit("jam", jam);
     visit("flat", flat);
+    visit("scatters", scatters);
     visit("axes", axes);
     visit("owner", owner);
     layout.forFields(visit);

@@ -93,7 +93,9 @@ def Tornado_Query : Tornado_Enum<"Query", "what only the runtime knows", [
   I32EnumAttrCase<"MaxGroupSize", 10, "max_group_size">,
   I32EnumAttrCase<"RowBits", 11, "row_bits">,
   I32EnumAttrCase<"Generation", 12, "generation">,
-  I32EnumAttrCase<"VectorBytes", 13, "vector_bytes">]>;
+  I32EnumAttrCase<"VectorBytes", 13, "vector_bytes">,
+  I32EnumAttrCase<"InPlace", 14, "in_place">,
+  I32EnumAttrCase<"GlobalMemory", 15, "global_memory">]>;
 
 def Tornado_Format : Tornado_Enum<"Format", "type of a product's operand", [
   I32EnumAttrCase<"S8", 0, "s8">,
@@ -407,6 +409,39 @@ def Tornado_RequireOp : Tornado_Op<"require", [MemoryEffects<[MemWrite]>]> {
   }];
   let arguments = (ins I1:$condition, StrAttr:$cause);
   let assemblyFormat = "$condition `,` $cause attr-dict";
+}
+
+def Tornado_RehearseOp : Tornado_Op<"rehearse",
+    [Pure, IsolatedFromAbove, SingleBlock, NoTerminator]> {
+  let summary = "runs the addresses that every iteration has in a work array";
+  let description = [{
+    It gives the offsets at which the touched bytes start and end. The end comes
+    first if a byte is read before it is written, or lies beyond the `limit`. The
+    stub keeps the answer while the inputs stay the same.
+
+    ```mlir
+    %begin, %end = tornado.rehearse(%n : i64) within 4096 {
+    ^bb0(%count: i64):
+      ... tornado.touch %offset, 8 {writes}
+    }
+    ```
+  }];
+  let arguments = (ins Variadic<AnyInteger>:$inputs, I64Attr:$limit);
+  let results = (outs I64:$begin, I64:$end);
+  let regions = (region SizedRegion<1>:$region);
+  let assemblyFormat =
+      "`(` ($inputs^ `:` type($inputs))? `)` `within` $limit $region attr-dict";
+}
+
+def Tornado_TouchOp : Tornado_Op<"touch", [MemoryEffects<[MemWrite]>]> {
+  let summary = "in a rehearsal, stands for an access of so many bytes";
+  let description = [{
+    ```mlir
+    tornado.touch %offset, 8 {writes}
+    ```
+  }];
+  let arguments = (ins I64:$offset, I32Attr:$width, UnitAttr:$writes);
+  let assemblyFormat = "$offset `,` $width attr-dict";
 }
 
 def Tornado_PrivatizedOp : Tornado_Op<"privatized", [MemoryEffects<[MemWrite]>]> {

@@ -76,7 +76,7 @@ protected:
   /// Prints a statement, after any loads that are still waiting for their use.
   void statement(const llvm::Twine &code);
   void open(const llvm::Twine &code);
-  void close();
+  void close(llvm::StringRef after = "");
   void line(const llvm::Twine &code);
   void startFunction();
 

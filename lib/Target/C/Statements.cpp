@@ -67,7 +67,8 @@ static bool isReserved(StringRef name) {
       "void",        "volatile", "while",     "xor",       "bitand",
       "bitor",       "compl",    "decltype",  "typeid",    "inspection",
       "shuffle_xor", "inspect",  "lower",     "upper",     "tornado",
-      "opaque",      "nudge",    "iteration", "visit"};
+      "opaque",      "nudge",    "iteration", "visit",     "rehearse",
+      "Rehearsal",   "Extent"};
   return words.contains(name) || findLibmFunction(name) || families.match(name);
 }
 
@@ -123,9 +124,9 @@ void Printer::open(const Twine &code) {
   ++depth;
 }
 
-void Printer::close() {
+void Printer::close(StringRef after) {
   --depth;
-  line("}");
+  line("}" + after);
 }
 
 std::string Printer::use(Value value, Precedence context) {

@@ -90,6 +90,63 @@ struct Block {
   ~Block() { __builtin_free((void *)address); }
 };
 
+struct Extent {
+  long begin, end;
+};
+
+// See tornado.rehearse. It also gives up after far more accesses than would
+// suit one thread of a device.
+class Rehearsal {
+public:
+  explicit Rehearsal(long limit)
+      : limit(limit), written((char *)__builtin_calloc(halo + limit, 1)) {}
+  ~Rehearsal() { __builtin_free(written); }
+
+  bool touch(long offset, long width, bool writes) {
+    if (!written || offset < -halo || offset > limit - width || --budget < 0)
+      return fail();
+    for (long byte = offset; byte < offset + width; ++byte)
+      if (!(written[halo + byte] |= writes))
+        return fail();
+    extent = extent.begin == extent.end ? Extent{offset, offset + width}
+                                        : Extent{min(extent.begin, offset),
+                                                 max(extent.end, offset + width)};
+    return true;
+  }
+
+  Extent extent = {};
+
+private:
+  // A pointer may lie some way into its array.
+  static constexpr long halo = 64 << 10;
+
+  bool fail() {
+    extent = {1, 0};
+    return false;
+  }
+
+  const long limit;
+  char *const written;
+  long budget = 1L << 26;
+};
+
+template <int count, class Body>
+Extent rehearse(long limit, const long (&inputs)[count], Body body) {
+  static thread_local struct {
+    bool isKnown;
+    long inputs[count];
+    Extent extent;
+  } last;
+  if (!last.isKnown || __builtin_memcmp(last.inputs, inputs, sizeof inputs)) {
+    Rehearsal rehearsal(limit);
+    body(rehearsal);
+    __builtin_memcpy(last.inputs, inputs, sizeof inputs);
+    last.extent = rehearsal.extent;
+    last.isKnown = true;
+  }
+  return last.extent;
+}
+
 inline void write_extent(long *extent, long offset) {
   extent[0] = min(extent[0], offset);
   extent[1] = max(extent[1], offset);

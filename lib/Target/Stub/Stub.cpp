@@ -410,6 +410,23 @@ private:
               code);
   }
 
+  void printRehearsal(RehearseOp rehearsal) {
+    c::guardDivisions(rehearsal);
+    std::string inputs = "0";
+    for (auto [own, input] : llvm::zip(rehearsal.getBody()->getArguments(),
+                                       rehearsal.getInputs())) {
+      define(own, use(input));
+      inputs += ", " + use(own);
+    }
+    const std::string extent = freshName("extent");
+    open(formatv("const Extent {0} = rehearse({1}, {{{2}}, [&](Rehearsal &at)",
+                 extent, rehearsal.getLimit(), inputs));
+    printBlock(*rehearsal.getBody());
+    close(");");
+    bind(rehearsal.getBegin(), {extent + ".begin"});
+    bind(rehearsal.getEnd(), {extent + ".end"});
+  }
+
   void printStatement(Operation *op) override {
     TypeSwitch<Operation *>(op)
         .Case([&](AllocaOp alloca) {
@@ -433,6 +450,12 @@ private:
         .Case([&](RequireOp require) {
           declineUnless(require, use(require.getCondition(), Precedence::Unary),
                         require.getCause());
+        })
+        .Case([&](RehearseOp rehearsal) { printRehearsal(rehearsal); })
+        .Case([&](TouchOp touch) {
+          statement(formatv("if (!at.touch({0}, {1}, {2})) return;",
+                            use(touch.getOffset()), touch.getWidth(),
+                            touch.getWrites()));
         })
         .Case([&](LaunchOp launch) { printLaunch(launch); })
         .Case([&](ResultOp result) {

@@ -110,7 +110,7 @@ public:
         {"resultSlots", std::to_string(summary.results.slots)},
         {"needs", spellFlags(summary.needs(),
                              "Float64 Atomics64 Denormals RoundedDivide")},
-        {"privateBytes", std::to_string(privateBytesOf(nest))},
+        {"privateBytes", std::to_string(countPrivateBytes())},
         {"inspect", inspects ? "inspect" : "nullptr"},
         {"inexactCalls", std::to_string(inspector.countInexactCalls())},
         {"traps", table("char *const", "traps", describeTraps())},
@@ -137,7 +137,8 @@ public:
         {"isInstrumented", flag(instrumentedAttrName)},
         {"isThreadLevel", flag(threadLevelAttrName)},
         {"isCooperative", flag(cooperativeAttrName)},
-        {"isFollower", flag(followerAttrName)}};
+        {"isFollower", flag(followerAttrName)},
+        {"isCoarse", flag(coarseAttrName)}};
     text += "void *state;\nconst Loop loop = {\n";
     for (const auto &[field, value] : fields)
       text += formatv("    .{0} = {1},\n", field, value);
@@ -339,6 +340,14 @@ private:
           roots.contains(root) ? std::to_string(roots[root]) : "none"));
     }
     return rows;
+  }
+
+  /// The most that any kernel has.
+  std::uint64_t countPrivateBytes() const {
+    const std::uint64_t bytes = privateBytesOf(nest);
+    return bytes <= mostPrivateBytes || function->hasAttr(threadLevelAttrName)
+               ? bytes
+               : manyPrivateBytes;
   }
 
   const Summary &summary;

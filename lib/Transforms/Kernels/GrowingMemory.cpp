@@ -1,9 +1,10 @@
-// Gives each thread its stack and its heap, in one temporary. On a GPU the
-// words of a warp's threads alternate, so that equal offsets share a cache
-// line.
+// Gives each thread its stack, its heap and its large arrays, in one temporary.
+// On a GPU the words of a warp's threads alternate, so that equal offsets share
+// a cache line.
 
 #include "Lowering.h"
 
+#include "tornado/Analysis/Accesses.h"
 #include "tornado/Dialect/Elements.h"
 
 using namespace mlir;
@@ -11,7 +12,17 @@ using namespace mlir;
 namespace tornado {
 
 static constexpr std::int64_t word = 8, lanesOnGpu = 32,
-                              bytesPerUnit = 16 << 20;
+                              bytesPerCore = 16 << 20, threadsPerUnit = 1024;
+
+static std::optional<std::int64_t> commonWidth(AllocaOp memory) {
+  const auto widths =
+      llvm::map_to_vector(memory->getUsers(), [](Operation *access) {
+        return byteWidth(elementOf(access));
+      });
+  if (widths.empty() || !llvm::all_equal(widths))
+    return std::nullopt;
+  return widths.front();
+}
 
 void lowerGrowingMemory(KernelOp kernel) {
   SmallVector<AllocaOp> all;
@@ -32,11 +43,16 @@ void lowerGrowingMemory(KernelOp kernel) {
                      lanes = std::min(groupSize, lanesOnGpu);
   const Value perThread = starts.back(),
               perGroup = host.mul(perThread, groupSize);
-  Value items = host.i64(1);
+  // Groups overhang the ends of rows.
+  Value items = host.i64(kernel.getItems().size() > 1 ? 2 : 1);
   for (const Value along : kernel.getItems())
     items = host.mul(along, items);
-  const Value affordable = host.udiv(
-      host.mul(host.query(Query::ComputeUnits), bytesPerUnit), perGroup);
+  const Value units = host.query(Query::ComputeUnits);
+  const Value room = isForCpu(kernel)
+                         ? host.mul(units, bytesPerCore)
+                         : host.udiv(host.query(Query::GlobalMemory), 8);
+  const Value affordable = host.min(
+      host.udiv(room, perGroup), host.mul(units, threadsPerUnit / groupSize));
   const Value groups =
       host.max(host.min(host.min(affordable, kernel.getMaxGroups()),
                         host.ceilDiv(items, groupSize)),
@@ -51,19 +67,24 @@ void lowerGrowingMemory(KernelOp kernel) {
               thread = top.add(group, flatten(top, kernel, GridQuery::LocalId,
                                               GridQuery::LocalSize)),
               lane = top.urem(thread, lanes),
-              warp = top.mul(top.sub(thread, lane), perThread),
-              own = top.add(warp, top.mul(lane, word));
+              warp = top.mul(top.sub(thread, lane), perThread);
   for (auto [memory, start] : llvm::zip(all, starts)) {
-    const Value base = top.add(own, top.mul(start, lanes));
+    const std::optional<std::int64_t> element = commonWidth(memory);
+    const Value base =
+        top.add(top.add(warp, top.mul(lane, element.value_or(word))),
+                top.mul(start, lanes));
     for (Operation *access : llvm::to_vector(memory->getUsers())) {
       Builder at(access);
-      Value offset = offsetOf(access);
-      if (lanes > 1) {
-        const Value whole = at.bitAnd(offset, at.i64(-word));
+      Value offset = at.add(base, offsetOf(access));
+      if (element) {
+        const auto [varying, constant] = splitConstant(offsetOf(access));
+        offset = at.add(varying ? at.add(base, at.mul(varying, lanes)) : base,
+                        constant * lanes);
+      } else if (lanes > 1) {
+        const Value whole = at.bitAnd(offsetOf(access), at.i64(-word));
         offset = at.add(offset, at.mul(whole, lanes - 1));
       }
-      access->setOperands(access->getNumOperands() - 2, 2,
-                          {space, at.add(base, offset)});
+      access->setOperands(access->getNumOperands() - 2, 2, {space, offset});
     }
     memory.erase();
   }

@@ -8,6 +8,7 @@
 #include "Lowering.h"
 #include "tornado/Analysis/Flow.h"
 #include "tornado/Dialect/Elements.h"
+#include "tornado/Dialect/Plan.h"
 #include "tornado/Transforms/Passes.h"
 #include "tornado/Transforms/Utils/Loops.h"
 
@@ -172,7 +173,10 @@ private:
     const Value total = tiles.getCounts().size() > 1
                             ? builder.mul(width, tiles.getCounts()[1])
                             : width;
-    const auto [id, size] = globalIdAndSize(0);
+    auto [id, size] = globalIdAndSize(0);
+    // A prime above any number of threads permutes them.
+    if (tiles->hasAttr(scattersAttrName))
+      id = divide(builder, builder.mul(id, 2654435761), size).second;
     auto roundUp = [&](Value a, Value b) {
       return divide(builder, builder.add(a, builder.add(b, -1)), b).first;
     };

@@ -50,18 +50,8 @@ public:
   void apply() {
     analysis.commit();
     Builder host = Builder::hostOf(loop);
-    for (Value array : arrays) {
-      const Expansion rows(
-          loop,
-          host.i64(llvm::alignTo(array.getDefiningOp<AllocaOp>().getSize(), 8)),
-          nameOf(array.getLoc()), analysis.domain);
-      for (Operation *access : to_vector(array.getUsers())) {
-        Builder builder(access);
-        access->setOperands(
-            access->getNumOperands() - 2, 2,
-            {rows.buffer, builder.add(rows.offset(builder), offsetOf(access))});
-      }
-    }
+    for (const Value array : arrays)
+      expandArray(array.getDefiningOp<AllocaOp>(), loop, analysis.domain);
     SmallVector<Expansion, 2> temporaries;
     for (const Value value : shared)
       temporaries.emplace_back(loop, host.i64(byteWidth(value.getType())),
@@ -164,15 +154,9 @@ private:
             builder.resize(builder.load(type, temporary.buffer, offset),
                            own.getType(), false));
     }
-    for (auto [statement, owner] : partOf) {
-      if (owner == part)
-        continue;
-      Operation *other = mapping.lookup(statement);
-      for (Value result : other->getResults())
-        result.replaceAllUsesWith(
-            Builder(other).make<UndefinedOp>(result.getType()));
-      other->erase();
-    }
+    for (auto [statement, owner] : partOf)
+      if (owner != part)
+        eraseAsUndefined(mapping.lookup(statement));
     simplify(copy);
   }
 

@@ -6,7 +6,7 @@
 
 #include "Restructure.h"
 
-#include "tornado/Analysis/Accesses.h"
+#include "tornado/Analysis/Summary.h"
 #include "tornado/Transforms/Utils/Cleanup.h"
 #include "tornado/Transforms/Utils/Loops.h"
 
@@ -68,6 +68,15 @@ static scf::ForOp findJoinable(scf::ForOp outer, VariantOp variant) {
              "no assertion fails");
   }
   analysis.commit();
+  // Each thread would otherwise have all of a plane, and use one row of it.
+  for (AllocaOp array : llvm::to_vector(outer.getOps<AllocaOp>()))
+    if (array.getSize() > manyPrivateBytes &&
+        llvm::all_of(array->getUsers(), [&](Operation *user) {
+          return inner->isAncestor(user);
+        })) {
+      expandArray(array, outer, analysis.domain);
+      array.erase();
+    }
   return inner;
 }
 

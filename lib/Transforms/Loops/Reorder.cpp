@@ -17,7 +17,7 @@ bool interchange(scf::ForOp outer, DependenceAnalysis &analysis,
     return false;
   analysis.discard();
   const auto movable =
-      llvm::filter_to_vector(loopsIn(*outer.getBody()), [&](scf::ForOp inner) {
+      selectLoops(loopsIn(*outer.getBody()), [&](scf::ForOp inner) {
         return !isTrivial(inner) && holds<StoreOp>(inner) &&
                (isInvariant(countOf(inner), outer) ||
                 hasBound(inner, analysis.domain)) &&

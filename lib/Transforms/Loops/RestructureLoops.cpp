@@ -4,6 +4,7 @@
 // its parallel loops as threads.
 
 #include "Restructure.h"
+#include "tornado/Analysis/Summary.h"
 #include "tornado/Transforms/Passes.h"
 #include "tornado/Transforms/Utils/Cleanup.h"
 #include "tornado/Transforms/Utils/Forwarding.h"
@@ -22,7 +23,7 @@ using Rewrite = std::function<bool(scf::ForOp, DependenceAnalysis &)>;
 /// Each round goes through all operations, so a large body gets fewer.
 constexpr unsigned maxRounds = 64, operationsInAllRounds = 40000;
 /// Each nest is a launch, and has its own kernels.
-constexpr std::size_t maxNests = 8;
+constexpr std::size_t maxNests = 12;
 
 /// Applies the first rewrite that applies anywhere, from the inside out.
 bool applyOne(VariantOp variant, ArrayRef<Rewrite> rewrites) {
@@ -75,7 +76,7 @@ bool splitPhases(scf::ForOp loop, DependenceAnalysis &analysis) {
   if (!isAllParallel(loop, analysis))
     return false;
   const auto parallel =
-      llvm::filter_to_vector(loopsIn(*loop.getBody()), [&](scf::ForOp inner) {
+      selectLoops(loopsIn(*loop.getBody()), [&](scf::ForOp inner) {
         return !isTrivial(inner) && hasBound(inner, analysis.domain) &&
                isParallel(inner, analysis);
       });
@@ -139,7 +140,23 @@ bool finish(VariantOp variant) {
   return true;
 }
 
+/// Such threads read their arrays side by side. Split into phases, each would
+/// read its own row of a temporary.
+bool hasHeavyThreads(VariantOp normal) {
+  NestOp source = nestOf(normal->getParentOfType<func::FuncOp>());
+  return llvm::any_of(normal.getOps<NestOp>(), [&](NestOp nest) {
+    return nest.getCounts().size() > source.getCounts().size() &&
+           privateBytesOf(nest) > manyPrivateBytes;
+  });
+}
+
 void restructure(VariantOp normal) {
+  if (normal.getName() == "in_place") {
+    applyAll(normal, {tightenLoop, unswitching, interchanging(false), fuse});
+    if (!finish(normal))
+      normal.erase();
+    return;
+  }
   VariantOp split;
   if (normal->hasAttr(disjointAttrName)) {
     applyAll(normal,
@@ -154,13 +171,13 @@ void restructure(VariantOp normal) {
   auto splittingPasses = [&](scf::ForOp loop, DependenceAnalysis &analysis) {
     return splitPasses(loop, analysis) && (hasPasses = true);
   };
+  const bool isNormal = finish(normal);
   const bool isSplit =
-      split &&
+      split && !(isNormal && hasHeavyThreads(normal)) &&
       applyAll(split,
                {tightenLoop, unswitching, promoting(true), interchanging(true),
                 separateInnerSum, splitPhases, splittingPasses}) &&
       finish(split);
-  const bool isNormal = finish(normal);
   if (split && (!isSplit || (isNormal && !hasPasses &&
                              deepestOf(split) <= deepestOf(normal)))) {
     split.erase();

@@ -14,6 +14,8 @@
 #include "tornado/Transforms/Passes.h"
 #include "tornado/Transforms/Utils/Cleanup.h"
 
+#include "mlir/Transforms/RegionUtils.h"
+
 using namespace mlir;
 
 namespace tornado {
@@ -205,7 +207,7 @@ void markIndependent(const Copy &copy, bool launchCanTell) {
             !analysis.findConflict(updates, updates,
                                    {copy.dimensions[0], loop}));
   };
-  auto independent = llvm::filter_to_vector(copy.dimensions, isProved);
+  auto independent = selectLoops(copy.dimensions, isProved);
   if (independent.size() < copy.dimensions.size() && launchCanTell) {
     analysis.discard();
     assumeQuery(copy.variant, Query::Exclusive,
@@ -226,13 +228,61 @@ LogicalResult addGeneral(const Summary &source) {
   return expandScratchRows(copy.variant);
 }
 
+/// A pointer that is only read, and one that is written in the same pattern.
+struct InPlace {
+  RootOp from, to;
+};
+
+/// A line that passes through a work array is often put back where it came
+/// from.
+std::optional<InPlace> findInPlace(const AccessAnalysis &source) {
+  constexpr std::uint64_t leastBytes = 1024;
+  const auto nest = cast<NestOp>(source.scope);
+  if (!hasArraysInTemporary(nest) && privateBytesOf(nest) < leastBytes)
+    return std::nullopt;
+  auto isPointer = [](const Access &access) {
+    return access.linear && access.root() && !access.root().getSize() &&
+           !access.linear->form.strides.empty();
+  };
+  for (const Access &read : source.accesses)
+    for (const Access &write : source.accesses)
+      if (write.mode == abi::Mode::Write && isPointer(read) &&
+          isPointer(write) && !source.writes(read.buffer) &&
+          read.linear->form.base == write.linear->form.base &&
+          llvm::equal(llvm::make_second_range(read.linear->form.strides),
+                      llvm::make_second_range(write.linear->form.strides)))
+        return InPlace{read.root(), write.root()};
+  return std::nullopt;
+}
+
+void assumeInPlace(VariantOp variant, InPlace arrays) {
+  variant.setName("in_place");
+  mark(variant, disjointAttrName);
+  replaceAllUsesInRegionWith(arrays.from, arrays.to, variant.getRegion());
+  Builder host(variant);
+  const Value zero = host.i64(0);
+  // The device has both in one buffer only if the bytes overlap.
+  const Value overlap = host.equal(host.query(Query::Disjoint), zero);
+  const Value onlyThose =
+      host.less(zero, host.query(Query::InPlace, 0, arrays.from));
+  assume(
+      variant,
+      host.bitAnd(host.equal(arrays.from.getAddress(), arrays.to.getAddress()),
+                  host.bitAnd(overlap, onlyThose)),
+      "'" + arrays.from.getName() + "' is '" + arrays.to.getName() +
+          "', and its other arrays do not overlap");
+}
+
 /// What needs only the attribute assumes nothing of aliasing, so `add(a, a, b)`
 /// keeps its vectors.
-LogicalResult addNormal(const Summary &source) {
+LogicalResult addNormal(const Summary &source,
+                        std::optional<InPlace> inPlace = std::nullopt) {
   const Copy copy = copyAsLoops(source, "normal");
   const bool sums = sumsOverDimension(source.analysis);
-  if (sums || needsDisjoint(source.analysis) ||
-      holds<scf::ForOp, RowOp>(source.nest))
+  if (inPlace)
+    assumeInPlace(copy.variant, *inPlace);
+  else if (sums || needsDisjoint(source.analysis) ||
+           holds<scf::ForOp, RowOp>(source.nest))
     assumeDisjoint(copy.variant);
   if (failed(expandScratchRows(copy.variant)))
     return failure();
@@ -240,7 +290,7 @@ LogicalResult addNormal(const Summary &source) {
   assumeCountsGiven(copy.variant);
   rebuildArithmetic(copy.variant);
   const bool updatesRows = releaseRowUpdates(copy.variant);
-  if (!source.nest->getParentOp()->hasAttr(trustedAttrName) &&
+  if (!inPlace && !source.nest->getParentOp()->hasAttr(trustedAttrName) &&
       llvm::none_of(source.analysis.accesses, [](const Access &access) {
         return access.op->hasAttr(privateAttrName);
       }))
@@ -269,8 +319,16 @@ struct MakeVariants : impl::MakeVariantsBase<MakeVariants> {
                             hasGrowingMemory(nest) || runsOnce(nest) ||
                             getOperation()->hasAttr(searchAttrName);
     // Each goes straight after the nest.
-    if (failed(addGeneral(source)) ||
-        (!keepsOrder && hasEffect(nest) && failed(addNormal(source))))
+    if (failed(addGeneral(source)))
+      return signalPassFailure();
+    if (keepsOrder || !hasEffect(nest))
+      return;
+    const std::optional<InPlace> inPlace = needsDisjoint(source.analysis)
+                                               ? std::nullopt
+                                               : findInPlace(source.analysis);
+    // Tidying one variant merges host values that the summary holds.
+    if ((inPlace && failed(addNormal(source, inPlace))) ||
+        failed(addNormal(inPlace ? Summary(nest) : source)))
       signalPassFailure();
   }
 };

@@ -1,4 +1,5 @@
 #include "NormalForm.h"
+#include "WorkArrays.h"
 
 #include "tornado/Analysis/Scratch.h"
 #include "tornado/Dialect/Elements.h"
@@ -108,6 +109,8 @@ void narrowLocalArrays(VariantOp variant) {
   for (AllocaOp array : arrays)
     if (const std::optional<ScratchRow> row = findScratchRow(array, domain))
       array->moveBefore(&cast<scf::ForOp>(row->loop).getBody()->front());
+    else
+      narrowWorkArray(array, variant);
   variant.walk([&](scf::ForOp loop) {
     if (isWorthUnrolling(loop))
       unroll(loop);

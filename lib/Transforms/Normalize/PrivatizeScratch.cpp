@@ -1,12 +1,13 @@
 // Finds the arrays from outside that each iteration provably fills before it
 // reads them. Before nests are formed, a small one becomes a local array.
 // Afterwards the accesses of any other are marked, so that the variants give
-// each iteration a row of a temporary.
+// each iteration a row of a temporary. WorkArrays.h takes those with no proof.
 //
 //   for i: { for p: t[p] = f(i, p); use(t) }
 //     ==>   for i: { float u[n]; for p: u[p] = f(i, p); use(u); if (last) t = u
 //     }
 
+#include "WorkArrays.h"
 #include "tornado/Analysis/Intervals.h"
 #include "tornado/Analysis/Scratch.h"
 #include "tornado/Dialect/Elements.h"
@@ -21,6 +22,7 @@ namespace tornado {
 namespace {
 
 constexpr std::uint64_t maxLocalBytes = 16384;
+constexpr std::int64_t maxRowBytes = 256 << 10;
 
 void copyOutLast(const ScratchRow &row, Value copy, RootOp root,
                  const Domain &domain) {
@@ -73,13 +75,18 @@ void spellRange(Operation *access) {
 
 void markAccesses(RootOp root, NestOp nest) {
   Domain domain(nest, Linearizer::Mode::Optimistic);
-  if (const std::optional<ScratchRow> row = findScratchRow(root, domain);
-      row && isInRectangle(row->loop, nest))
-    for (Operation *access : row->accesses) {
-      mark(access, privateAttrName);
-      if (!domain.formOf(offsetOf(access)))
-        spellRange(access);
-    }
+  const std::optional<ScratchRow> row = findScratchRow(root, domain);
+  const bool isProved = row && isInRectangle(row->loop, nest);
+  // A long row for each iteration would not fit, unlike one for each thread.
+  const bool isLong =
+      isProved && constantOf(row->count).value_or(0) * row->step > maxRowBytes;
+  if (((!isProved || isLong) && privatizeWorkArray(root, nest)) || !isProved)
+    return;
+  for (Operation *access : row->accesses) {
+    mark(access, privateAttrName);
+    if (!domain.formOf(offsetOf(access)))
+      spellRange(access);
+  }
 }
 
 struct PrivatizeScratch : impl::PrivatizeScratchBase<PrivatizeScratch> {

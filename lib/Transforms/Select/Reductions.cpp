@@ -231,7 +231,10 @@ void Selector::offerRecurrences() {
 }
 
 void Selector::offerCooperation() {
-  if (!cooperation || sliding)
+  // No team is worthwhile for fewer.
+  constexpr std::int64_t leastSteps = 6;
+  if (!cooperation || sliding ||
+      constantOf(countOf(cooperation->main)).value_or(leastSteps) < leastSteps)
     return;
   offerSplitScans();
   offerBalanced();

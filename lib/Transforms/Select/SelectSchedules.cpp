@@ -119,6 +119,16 @@ bool keepsUpdates(NestOp nest) {
   });
 }
 
+void placeLargeArrays(NestOp nest, std::uint64_t mostBytes) {
+  // Those of a few elements may yet become registers.
+  constexpr std::uint64_t fewBytes = 256;
+  if (privateBytesOf(nest) > mostBytes)
+    nest.walk([](AllocaOp array) {
+      if (!array.getCapacity() && array.getSize() > fewBytes)
+        array.getCapacityMutable().assign(Builder::hostOf(array).i64(1));
+    });
+}
+
 struct Prepared {
   NestOp nest, boxed;
   Pair order;
@@ -153,8 +163,11 @@ void select(VariantOp variant, NestOp source, bool hasNormal) {
       !llvm::all_of(variant.getOps<NestOp>(), keepsUpdates))
     return;
   SmallVector<Prepared> nests;
-  for (NestOp nest : variant.getOps<NestOp>())
+  for (NestOp nest : variant.getOps<NestOp>()) {
+    placeLargeArrays(nest, variant.getName() == "general" ? mostPrivateBytes
+                                                          : manyPrivateBytes);
     nests.push_back({nest, nest, orderDimensions(nest)});
+  }
   const bool isLikeSource = !nests[0].nest.getBody()->empty() &&
                             allowBatches(variant, source) &&
                             !holds<scf::ForOp, RowOp, TrapOp>(source);
@@ -187,6 +200,12 @@ struct SelectSchedules : impl::SelectSchedulesBase<SelectSchedules> {
     const bool hasNormal = llvm::any_of(variants, [](VariantOp variant) {
       return variant.getName() == "normal";
     });
+    if (const NestOp source = nestOf(getOperation());
+        source && !hasInnerThreads(getOperation()) &&
+        (hasArraysInTemporary(source) ||
+         privateBytesOf(source) > manyPrivateBytes ||
+         (variants.size() == 1 && Summary(source).mayAbandon())))
+      mark(getOperation(), coarseAttrName);
     for (VariantOp variant : variants) {
       select(variant, nestOf(getOperation()), hasNormal);
       variant.erase();

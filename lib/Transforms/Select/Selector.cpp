@@ -8,6 +8,9 @@ namespace tornado {
 
 /// For the trees of reductions. The least that OpenCL devices have is 32 KiB.
 static constexpr unsigned treeBudget = 16 << 10;
+/// Memory limits the number of threads that have large arrays, and those should
+/// still spread over all multiprocessors.
+static constexpr int heavyGroupSize = 32;
 /// The cost of a schedule that is legal but not worthwhile, and that of a GPU's
 /// general variant.
 static constexpr std::int64_t notWorthwhile = std::int64_t{1} << 52,
@@ -48,7 +51,9 @@ Selector::Selector(NestOp nest, NestOp boxed, Pair order, Effort effort,
                        : std::clamp<int>(
                              llvm::bit_floor(treeBudget /
                                              std::max(8 * results.slots, 1U)),
-                             1, gpuGroupSize)),
+                             1,
+                             hasArraysInTemporary(nest) ? heavyGroupSize
+                                                        : gpuGroupSize)),
       isFree(effort != Effort::General && !hasOrderedEffects(nest) &&
              !hasAtomics(analysis) && (forCpu || groupSize == gpuGroupSize)) {
   if (effort != Effort::General && !holds<ScanOp>(nest))
@@ -120,8 +125,11 @@ bool Selector::emit(Builder &builder) {
       one.isLegal = one.isLegal & (query(Query::LocalMemory) >= one.localBytes);
     if (one.plan.getOwner() == Owner::Groups && !forCpu)
       one.isLegal = one.isLegal & (query(Query::MaxGroupSize) >= groupSize);
-    if (effort == Effort::General && !forCpu)
-      one.cost = lastResort;
+    // Guesses at inner counts multiply, and must not make this one look worse.
+    if (!forCpu)
+      one.cost = effort == Effort::General
+                     ? lastResort
+                     : min(Formula(host, one.cost.get(host)), lastResort / 16);
     if (one.competes) {
       one.isWorthwhile = one.isWorthwhile & (one.cost <= leastRival);
       leastRival =

@@ -18,7 +18,17 @@ static constexpr std::int64_t minUpdatesPerElement = 64;
 /// each unit that scans.
 static constexpr std::int64_t chunksPerUnit = 16;
 /// On a GPU a short chunk keeps a warp's accesses within a few cache lines.
+/// Long iterations gain more from threads.
 static constexpr std::int64_t gpuChunk = 8, maxChunkGroups = 65535;
+
+/// Whether some iterations may take far longer than others.
+static bool isUneven(NestOp nest) {
+  bool found = holds<scf::WhileOp>(nest);
+  nest.walk([&](scf::ForOp loop) {
+    found |= !isInvariant(loop.getUpperBound(), nest);
+  });
+  return found;
+}
 
 Offer &Selector::offerThreads(StringRef name, const Twine &description,
                               int width, int height) {
@@ -27,8 +37,13 @@ Offer &Selector::offerThreads(StringRef name, const Twine &description,
   layout.tile = {width, height};
   layout.vector[0] = width;
   made.cost = forCpu ? model.onCpu(order[0]) : model.onThreads(order[0]);
+  // PoCL gives each core a long stretch of work-groups.
+  made.plan.scatters = forCpu && isUneven(nest) && !hasOrderedEffects(nest) &&
+                       !holds<ScanOp>(nest) && histograms.empty();
   const Formula share =
-      ceilDiv(model.iterations(), model.units() * chunksPerUnit);
+      ceilDiv(model.iterations(),
+              model.units() *
+                  (made.plan.scatters ? 16 * chunksPerUnit : chunksPerUnit));
   if (holds<ScanOp>(nest)) {
     layout.threads[0] = groupSize;
     layout.tile[0] *= groupSize;
@@ -41,7 +56,7 @@ Offer &Selector::offerThreads(StringRef name, const Twine &description,
     made.factors = {
         max(forCpu ? ceilDiv(share, width)
                    : ceilDiv(model.iterations(), groupSize * maxChunkGroups),
-            forCpu ? 1 : gpuChunk)
+            forCpu || holds<scf::ForOp, scf::WhileOp>(nest) ? 1 : gpuChunk)
             .get(host)};
   }
   return made;
@@ -73,7 +88,7 @@ void Selector::offerPlain() {
         return op->hasAttr(updateAttrName) && !op->hasAttr(atomicAttrName);
       });
   Offer &plain = offerThreads("general", describeShare(forCpu));
-  plain.takesGrid = !hasGrowingMemory(nest);
+  plain.takesGrid = !hasArraysInTemporary(nest);
   if (updates.empty())
     return;
   plain.isLegal = query(Query::Exclusive) >= 1;

@@ -57,6 +57,8 @@ void Kernel::forTiles(ValueRange counts, Value chunk,
   auto tiles =
       builder.make<TilesOp>(plan.getOwner(), counts,
                             plan.getOwner() == Owner::Chunks ? chunk : nullptr);
+  if (plan.scatters)
+    mark(tiles, scattersAttrName);
   builder.fill(tiles.getRegion(), counts.getTypes(), body);
 }
 

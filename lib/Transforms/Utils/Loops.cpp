@@ -298,6 +298,20 @@ Value Expansion::offset(Builder &builder, const IRMapping &mapping) const {
   return sum;
 }
 
+void expandArray(AllocaOp array, scf::ForOp loop, Domain &domain) {
+  Builder host = Builder::hostOf(loop);
+  const Value size = host.i64(llvm::alignTo(array.getSize(), 8));
+  const Expansion rows(
+      loop, array.getCapacity() ? host.mul(array.getCapacity(), size) : size,
+      nameOf(array.getLoc()), domain);
+  for (Operation *access : to_vector(array->getUsers())) {
+    Builder builder(access);
+    access->setOperands(
+        access->getNumOperands() - 2, 2,
+        {rows.buffer, builder.add(rows.offset(builder), offsetOf(access))});
+  }
+}
+
 scf::ForOp makeLoop(Builder &builder, scf::ForOp like, Value count,
                     ValueRange initial,
                     function_ref<SmallVector<Value>(Value, ValueRange)> step) {

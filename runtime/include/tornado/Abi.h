@@ -90,6 +90,9 @@ enum class Query : U8 {
   RowBits,      ///< the bitwise or of all pointers to rows
   Generation,   ///< the NN of a PTX device's sm_NN, and 0 for any other device
   VectorBytes,  ///< of a CPU's widest registers
+  /// As Disjoint, if this root counts as the one other that has its address.
+  InPlace,
+  GlobalMemory, ///< in bytes
 };
 
 enum class Relation : U8 {
@@ -573,6 +576,8 @@ struct Loop {
   /// host. It runs there only because its data is there, and is declined
   /// silently.
   bool isFollower;
+  /// Each iteration is long, and has one thread. Few of them suit cores better.
+  bool isCoarse;
 };
 
 /// Each stub leaves one in an ELF note of this name and of type

@@ -80,6 +80,9 @@ struct Expansion {
   llvm::SmallVector<mlir::Value> counters, strides;
 };
 
+/// Gives a local array of a loop's iterations an Expansion in its place.
+void expandArray(AllocaOp array, mlir::scf::ForOp loop, Domain &domain);
+
 } // namespace tornado
 
 #endif // TORNADO_TRANSFORMS_UTILS_LOOPS_H
