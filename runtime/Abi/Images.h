@@ -30,6 +30,11 @@ const abi::Image *findImage(const abi::Launch &launch,
 /// loop runs few of its schedules.
 std::string isolateKernel(std::string_view ptx, std::string_view name);
 
+/// PTX for sm_90 or later, whose kernels first wait for the one before them if
+/// they have at most so many groups. Their launch can then be under way while
+/// that one runs.
+std::string withOwnWaits(std::string ptx, std::uint64_t mostGroups);
+
 } // namespace tornado
 
 #endif // TORNADO_RUNTIME_ABI_IMAGES_H

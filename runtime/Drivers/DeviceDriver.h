@@ -47,6 +47,8 @@ struct DeviceInfo {
   unsigned ptxTarget = 0;
   /// Its driver knows the instructions that only this generation has.
   bool loadsExactPtx = false;
+  /// It can start a kernel early, if that waits itself for the one before.
+  bool overlapsLaunches = false;
   unsigned computeUnits = 1;
   /// See abi::Query::VectorBytes.
   unsigned vectorBytes = 0;
@@ -84,6 +86,10 @@ public:
   std::uint64_t maxGroupSize = 1;
   /// The driver gives that limit for every kernel, and takes larger groups too.
   bool mayExceedLimit = false;
+  /// See DeviceInfo::overlapsLaunches.
+  bool waitsItself = false;
+  /// A larger launch loses more by the wait in each group than it gains.
+  static constexpr std::uint64_t mostEarlyGroups = 1024;
 };
 
 /// A parameter of a kernel from a user's file.

@@ -63,8 +63,10 @@ const Kernel &KernelCache::get(DeviceDriver &device, const abi::Launch &launch,
     const Clock::time_point start = Clock::now();
     try {
       const DriverCall call(DriverCall::Compiling);
-      built.module = loadOrBuild(
-          device, isAlone ? isolateKernel(source, name).c_str() : source);
+      std::string text = isAlone ? isolateKernel(source, name) : source;
+      if (device.info.overlapsLaunches)
+        text = withOwnWaits(std::move(text), Kernel::mostEarlyGroups);
+      built.module = loadOrBuild(device, text.c_str());
     } catch (const std::exception &failure) {
       built.problem = failure.what();
     }
@@ -81,6 +83,7 @@ const Kernel &KernelCache::get(DeviceDriver &device, const abi::Launch &launch,
   if (!kernel) {
     const DriverCall call(DriverCall::Compiling);
     kernel = built.module->kernel(name, launch.localBytes);
+    kernel->waitsItself = device.info.overlapsLaunches;
   }
   return *kernel;
 }

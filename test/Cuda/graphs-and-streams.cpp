@@ -1,6 +1,6 @@
 // The options reach the driver, keep the order of dependent work, and leave
 // nothing behind.
-// RUN: %build && %t
+// RUN: %build && %t && env CUDA_DOUBLE_GPUS=hopper %t
 
 #include "Inputs/Program.h"
 
@@ -33,16 +33,20 @@ static void run(Configure configure) {
   }
 }
 
+static long launches() {
+  return doubleCalls("cuLaunchKernel") + doubleCalls("cuLaunchKernelEx");
+}
+
 int main() {
   run([](ExecutionPlan &) {});
-  EXPECT(doubleCalls("cuLaunchKernel") == 30 && doubleKernelStreams() == 1);
+  EXPECT(launches() == 30 && doubleKernelStreams() == 1);
   EXPECT(doubleCalls("cuGraphLaunch") == 0);
 
   const long alive = doubleObjects();
   run([](ExecutionPlan &plan) { plan.withCUDAGraph(); });
   EXPECT(doubleObjects() == alive);
   // After the first execution, with its uploads, each is one kept graph.
-  EXPECT(doubleCalls("cuLaunchKernel") <= 36);
+  EXPECT(launches() <= 36);
   EXPECT(doubleCalls("cuGraphLaunch") >= 4);
   EXPECT(doubleCalls("cuGraphInstantiateWithFlags") <= 2);
   EXPECT(doubleCalls("cuGraphExecKernelNodeSetParams") >= 18);

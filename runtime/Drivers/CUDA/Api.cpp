@@ -15,6 +15,10 @@ const Api &api() {
     if (symbols.hasGraphs) {
       TORNADO_CUDA_GRAPH_SYMBOLS(TORNADO_BIND)
     }
+    symbols.hasEarlyLaunches = library.has("cuGraphAddDependencies_v2");
+    if (symbols.hasEarlyLaunches) {
+      TORNADO_CUDA_EARLY_SYMBOLS(TORNADO_BIND)
+    }
 #undef TORNADO_BIND
     return symbols;
   }();

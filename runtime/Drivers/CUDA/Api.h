@@ -32,6 +32,26 @@ struct KernelNodeParameters {
   void **extra;
 };
 
+/// Asks that a kernel may start before the one before it has ended.
+struct EarlyLaunch {
+  int attribute = 6;
+  alignas(8) int value[16] = {1};
+};
+
+struct LaunchSettings {
+  unsigned grid[3];
+  unsigned block[3];
+  unsigned sharedBytes;
+  Stream stream;
+  const EarlyLaunch *attributes;
+  unsigned attributeCount;
+};
+
+/// The same between two nodes of a graph.
+struct EarlyEdge {
+  unsigned char fromPort = 1, toPort = 0, type = 1, reserved[5] = {};
+};
+
 struct Copy2D {
   enum Memory : unsigned { Host = 1, Device = 2 };
   struct Side {
@@ -131,12 +151,19 @@ inline constexpr int memoryType = 2, bufferId = 7, isManaged = 8,
   X(cuGraphInstantiateWithFlags, GraphExec *, Graph, unsigned long long)       \
   X(cuGraphLaunch, GraphExec, Stream)
 
+/// Drivers before CUDA 12.3 lack the first.
+#define TORNADO_CUDA_EARLY_SYMBOLS(X)                                          \
+  X(cuGraphAddDependencies_v2, Graph, const GraphNode *, const GraphNode *,    \
+    const EarlyEdge *, std::size_t)                                            \
+  X(cuLaunchKernelEx, const LaunchSettings *, Function, void **, void **)
+
 struct Api {
 #define TORNADO_DECLARE(symbol, ...) Result (*symbol)(__VA_ARGS__) = nullptr;
   TORNADO_CUDA_SYMBOLS(TORNADO_DECLARE)
   TORNADO_CUDA_GRAPH_SYMBOLS(TORNADO_DECLARE)
+  TORNADO_CUDA_EARLY_SYMBOLS(TORNADO_DECLARE)
 #undef TORNADO_DECLARE
-  bool hasGraphs = false;
+  bool hasGraphs = false, hasEarlyLaunches = false;
 };
 
 /// Loads the library on first use; throws Failure if it is missing.

@@ -29,6 +29,7 @@ DeviceInfo queryInfo(int device) {
                    query(attribute::computeCapabilityMinor);
   info.version = concat("sm_", info.ptxTarget);
   info.loadsExactPtx = driver >= 12000;
+  info.overlapsLaunches = info.ptxTarget >= 90 && api().hasEarlyLaunches;
   info.hasWatchdog = query(attribute::kernelExecTimeout);
   info.isGpu = true;
   info.computeUnits = query(attribute::multiprocessorCount);

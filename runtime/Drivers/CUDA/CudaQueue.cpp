@@ -159,6 +159,10 @@ public:
     command.function = own.function;
     command.geometry = geometry;
     command.sharedBytes = sharedBytes;
+    command.startsEarly =
+        own.waitsItself &&
+        geometry.groups[0] * geometry.groups[1] * geometry.groups[2] <=
+            Kernel::mostEarlyGroups;
     command.words.clear();
     for (const KernelArgument &argument : arguments)
       if (argument.size != KernelArgument::localMemory)

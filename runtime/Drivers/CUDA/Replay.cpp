@@ -36,6 +36,19 @@ KernelNodeParameters parametersOf(Command &command) {
 void Command::send(Stream stream) {
   if (!function)
     return check(api().cuEventRecord(event, stream), "recording an event");
+  if (startsEarly) {
+    static constexpr EarlyLaunch early;
+    const KernelNodeParameters own = parametersOf(*this);
+    const LaunchSettings settings{{own.grid[0], own.grid[1], own.grid[2]},
+                                  {own.block[0], own.block[1], own.block[2]},
+                                  sharedBytes,
+                                  stream,
+                                  &early,
+                                  1};
+    return check(
+        api().cuLaunchKernelEx(&settings, function, own.arguments, nullptr),
+        "the launch");
+  }
   const auto &[groups, size] = geometry;
   check(api().cuLaunchKernel(function, groups[0], groups[1], groups[2], size[0],
                              size[1], size[2], sharedBytes, stream,
@@ -52,22 +65,32 @@ public:
               api().cuGraphCreate, 0U) {
     Graph made = graph.get();
     for (std::size_t at = 0; at < run.size(); ++at) {
-      const GraphNode *before = at ? &nodes[at - 1] : nullptr;
+      const bool overlaps =
+          at && run[at - 1].function && run[at].function && run[at].startsEarly;
+      const GraphNode *before = at && !overlaps ? &nodes[at - 1] : nullptr;
       const KernelNodeParameters parameters = parametersOf(run[at]);
       check(run[at].function
-                ? api().cuGraphAddKernelNode(&nodes[at], made, before, at != 0,
-                                             &parameters)
+                ? api().cuGraphAddKernelNode(&nodes[at], made, before,
+                                             before != nullptr, &parameters)
                 : api().cuGraphAddEventRecordNode(&nodes[at], made, before,
-                                                  at != 0, run[at].event),
+                                                  before != nullptr,
+                                                  run[at].event),
             "adding to a graph");
+      if (const EarlyEdge edge; overlaps)
+        check(api().cuGraphAddDependencies_v2(made, &nodes[at - 1], &nodes[at],
+                                              &edge, 1),
+              "adding to a graph");
     }
     executable.emplace(context, "building a graph", api().cuGraphExecDestroy,
                        api().cuGraphInstantiateWithFlags, made, 0ULL);
   }
 
   bool hasKernelsOf(std::span<const Command> run) const {
-    return std::ranges::equal(commands, run, {}, &Command::function,
-                              &Command::function);
+    return std::ranges::equal(commands, run,
+                              [](const Command &own, const Command &other) {
+                                return own.function == other.function &&
+                                       own.startsEarly == other.startsEarly;
+                              });
   }
 
   bool is(std::span<const Command> run) const {

@@ -16,6 +16,8 @@ struct Command {
   Function function = nullptr;
   Geometry geometry = {};
   unsigned sharedBytes = 0;
+  /// See Kernel::waitsItself.
+  bool startsEarly = false;
   std::vector<std::uint64_t> words = {};
   EventHandle event = nullptr;
   /// Keeps `function` loaded, and its address from being reused, while held.

@@ -37,6 +37,22 @@ struct KernelParameters {
   void **arguments, **extra;
 };
 
+struct LaunchAttribute {
+  int name;
+  alignas(8) int value[16];
+};
+
+struct LaunchSettings {
+  unsigned grid[3], block[3], sharedBytes;
+  Handle stream;
+  const LaunchAttribute *attributes;
+  unsigned attributeCount;
+};
+
+struct EdgeData {
+  unsigned char fromPort, toPort, type, reserved[5];
+};
+
 struct Copy2D {
   struct Side {
     std::size_t x, y;
@@ -128,6 +144,11 @@ Result cuLaunchKernel(Handle function, unsigned gridX, unsigned gridY,
 
 Result cuGraphCreate(Handle *graph, unsigned flags);
 Result cuGraphDestroy(Handle graph);
+Result cuLaunchKernelEx(const LaunchSettings *settings, Handle function,
+                        void **arguments, void **extra);
+Result cuGraphAddDependencies_v2(Handle graph, const Handle *from,
+                                 const Handle *to, const EdgeData *data,
+                                 std::size_t count);
 Result cuGraphAddKernelNode(Handle *node, Handle graph, const Handle *before,
                             std::size_t count,
                             const KernelParameters *parameters);

@@ -102,7 +102,7 @@ const std::string &kindOf(int device) {
 }
 
 unsigned architectureOf(int device) {
-  return kindOf(device) == "old" ? 52 : 80;
+  return kindOf(device) == "old" ? 52 : kindOf(device) == "hopper" ? 90 : 80;
 }
 
 Context *currentContext() {

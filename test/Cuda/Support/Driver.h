@@ -4,7 +4,8 @@
 //
 //   CUDA_DOUBLE_GPUS   A word for each GPU: plain (the default), watchdog,
 //                      exclusive, busy (exclusive, and another process's),
-//                      prohibited, old (sm_52) or no-compiler. Or none.
+//                      prohibited, old (sm_52), hopper (sm_90) or
+//                      no-compiler. Or none.
 //   CUDA_DOUBLE_FAIL   function:N:code. The Nth call returns that error. One
 //                      that stands for a failed kernel also drops the context's
 //                      pending work, and is returned from then on.
@@ -125,6 +126,7 @@ void checkCaptures();
 
 /// A checked launch, with a copy of its arguments.
 Work prepareLaunch(const KernelParameters &parameters);
+void requireOwnWait(Handle function);
 void submitLaunch(Stream &stream, Work launch);
 
 /// All GPUs share one block of host memory. Its device addresses fault on the

@@ -12,7 +12,7 @@ struct Node {
   Handle handle = nullptr;
   std::vector<Handle> before;
   Work launch;
-  Handle event = nullptr;
+  Handle event = nullptr, function = nullptr;
 };
 
 struct Graph : Object {
@@ -83,8 +83,26 @@ Result cuGraphAddKernelNode(Handle *node, Handle graph, const Handle *before,
                             std::size_t count,
                             const KernelParameters *parameters) {
   return call(__func__, Needs::Context, [&] {
-    *node =
-        addNode(graph, before, count, {.launch = prepareLaunch(*parameters)});
+    *node = addNode(graph, before, count,
+                    {.launch = prepareLaunch(*parameters),
+                     .function = parameters->function});
+  });
+}
+
+Result cuGraphAddDependencies_v2(Handle graph, const Handle *from,
+                                 const Handle *to, const EdgeData *data,
+                                 std::size_t count) {
+  return call(__func__, Needs::Context, [&] {
+    require(count == 1 && data->fromPort == 1 && data->type == 1,
+            "the double has only the edge for an early start");
+    std::vector<Node> &nodes = find<Graph>(graph)->nodes;
+    const auto first = std::ranges::find(nodes, *from, &Node::handle),
+               second = std::ranges::find(nodes, *to, &Node::handle);
+    require(first != nodes.end() && second != nodes.end() && first->launch &&
+                second->launch,
+            "such an edge must join two kernels of the graph");
+    requireOwnWait(second->function);
+    second->before.push_back(*from);
   });
 }
 

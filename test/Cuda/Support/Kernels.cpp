@@ -114,6 +114,11 @@ Work prepareLaunch(const KernelParameters &parameters) {
   };
 }
 
+void requireOwnWait(Handle function) {
+  require(find<Function>(function)->entry().waits,
+          "a kernel that may start early must wait for the one before it");
+}
+
 void submitLaunch(Stream &stream, Work launch) {
   stream.hasHadKernel = true;
   stream.submit(std::move(launch));
@@ -218,6 +223,24 @@ Result cuLaunchKernel(Handle function, unsigned gridX, unsigned gridY,
                                                        sharedBytes,
                                                        arguments,
                                                        extra}));
+  });
+}
+
+Result cuLaunchKernelEx(const LaunchSettings *settings, Handle function,
+                        void **arguments, void **extra) {
+  return call(__func__, Needs::Context, [&] {
+    const auto &[grid, block, sharedBytes, stream, attributes, count] =
+        *settings;
+    require(count == 1 && attributes->name == 6 && attributes->value[0] == 1,
+            "the double has only the attribute for an early start");
+    requireOwnWait(function);
+    submitLaunch(*find<Stream>(stream),
+                 prepareLaunch({function,
+                                {grid[0], grid[1], grid[2]},
+                                {block[0], block[1], block[2]},
+                                sharedBytes,
+                                arguments,
+                                extra}));
   });
 }
 

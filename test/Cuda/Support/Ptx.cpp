@@ -58,6 +58,7 @@ Ptx::Ptx(const char *text) {
         entry->maxThreads *= std::stoul(words[axis]);
     } else if (entry) {
       for (const std::string &word : words) {
+        entry->waits |= word.starts_with("griddepcontrol.wait");
         entry->hasDynamicShared |= dynamic.contains(word);
         if (sharedSizes.contains(word) && counted.insert(word).second)
           entry->sharedBytes += sharedSizes[word];

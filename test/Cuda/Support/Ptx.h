@@ -19,6 +19,8 @@ struct Ptx {
     unsigned maxThreads = 1024;
     std::size_t sharedBytes = 0;
     bool hasDynamicShared = false;
+    /// It waits itself for the kernel before it.
+    bool waits = false;
   };
 
   explicit Ptx(const char *text);

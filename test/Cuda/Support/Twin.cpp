@@ -104,13 +104,18 @@ const Pocl &pocl() {
 
 const char *findInProgram(const char *text) {
   const std::string_view ptx = text;
-  const std::size_t begin = ptx.find(".entry"), end = ptx.find("\n}\n", begin);
+  // The runtime may have put a wait at the start of the body.
+  const std::size_t wait = ptx.find("griddepcontrol"),
+                    begin = wait == std::string_view::npos
+                                ? ptx.find(".entry")
+                                : ptx.find('}', wait) + 1,
+                    end = ptx.find("\n}\n", begin);
   if (end == std::string_view::npos)
     return text;
   struct Wanted {
     std::string_view kernel, start;
     const char *found;
-  } wanted{ptx.substr(begin, end - begin), ptx.substr(0, ptx.find(".target")),
+  } wanted{ptx.substr(begin, end - begin), ptx.substr(0, ptx.find(".version")),
            text};
   dl_iterate_phdr(
       [](dl_phdr_info *object, std::size_t, void *given) {

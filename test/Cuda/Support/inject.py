@@ -69,7 +69,7 @@ def inject(program: Path, gpu: str, fault: str, folder: Path) -> tuple[bool, str
 def sweep(program: Path, every: bool, folder: Path) -> list[str]:
     targets = {
         name: (gpu, count)
-        for gpu in ("exclusive", "plain")
+        for gpu in ("hopper", "exclusive", "plain")
         for name, count in count_calls(program, gpu, folder).items()
     }
     used = set(re.findall(r"X\((cu\w+)", TABLE.read_text())) - CLEANUPS - APART
