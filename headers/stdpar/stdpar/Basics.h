@@ -36,6 +36,15 @@ inline constexpr bool isRandomAccess<
             typename std::iterator_traits<Argument>::iterator_category>) &&
     !std::is_same_v<Argument, std::vector<bool>::iterator>;
 
+template <class Iterator>
+inline constexpr bool isContiguous =
+#if __cplusplus >= 202002L
+    std::contiguous_iterator<Iterator>;
+#else
+    std::is_pointer_v<Iterator> ||
+    std::is_same_v<Iterator, typename std::vector<ValueOf<Iterator>>::iterator>;
+#endif
+
 /// An algorithm may make copies of such elements.
 template <class Item>
 inline constexpr bool isPlain = std::is_trivially_copy_constructible_v<Item> &&

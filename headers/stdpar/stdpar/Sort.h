@@ -1,10 +1,11 @@
-// A stable merge sort. Each iteration writes one run of its pass, and finds by
-// bisection where the two inputs stand at the start of that.
+// A stable merge sort, for what is not sorted by its digits. Each iteration
+// writes one run of its pass, and finds by bisection where the two inputs stand
+// at the start of that.
 
 #ifndef TORNADO_STDPAR_SORT_H
 #define TORNADO_STDPAR_SORT_H
 
-#include "Maps.h"
+#include "RadixSort.h"
 
 namespace tornado::stdpar {
 
@@ -70,8 +71,25 @@ void mergePass(const Item *in, Index count, Index width, Item *out,
   }
 }
 
+template <class In, class Compare>
+bool sortsByDigits(In in, Index count) {
+  using Key = ValueOf<In>;
+  if constexpr (hasDigits<Key>) {
+    constexpr bool rises = std::is_same_v<Compare, std::less<>> ||
+                           std::is_same_v<Compare, std::less<Key>>,
+                   falls = std::is_same_v<Compare, std::greater<>> ||
+                           std::is_same_v<Compare, std::greater<Key>>;
+    if constexpr ((rises || falls) && isContiguous<In>)
+      return count > 0 &&
+             stdpar::radixSort<tornado_radix::Order<Key, falls>>(&*in, count);
+  }
+  return false;
+}
+
 template <class In, class Compare = std::less<>>
 void stable_sort(In in, In end, Compare less = {}) {
+  if (stdpar::sortsByDigits<In, Compare>(in, end - in))
+    return;
   const Index count = end - in, padded = ceilDiv(count, runLength) * runLength;
   const Scratch<ValueOf<In>> first(padded), second(padded);
   ValueOf<In> *from = first.data, *to = second.data;

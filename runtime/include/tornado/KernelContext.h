@@ -51,16 +51,16 @@ struct KernelContext {
 
   /// Uninitialised memory that the work-group shares: a std::span, or in C++17
   /// a pointer. The count may depend on the task's arguments and on the sizes.
-  template <typename T>
+  template <typename Item>
   auto allocateLocalArray(std::size_t count) const {
-    static_assert(std::is_trivially_copyable_v<T> && alignof(T) <= 16,
+    static_assert(std::is_trivially_copyable_v<Item> && alignof(Item) <= 16,
                   "a local array's elements are trivially copyable, and "
                   "aligned to at most 16");
-    constexpr std::size_t huge = (std::size_t{1} << 40) / sizeof(T);
-    T *first = static_cast<T *>(
-        tornado_local_array((count < huge ? count : huge) * sizeof(T)));
+    constexpr std::size_t huge = (std::size_t{1} << 40) / sizeof(Item);
+    Item *first = static_cast<Item *>(
+        tornado_local_array((count < huge ? count : huge) * sizeof(Item)));
 #if __cplusplus >= 202002L
-    return std::span<T>(first, count);
+    return std::span<Item>(first, count);
 #else
     return first;
 #endif
@@ -73,16 +73,16 @@ struct KernelContext {
 
   /// For an integer or a float in a buffer or a local array. It gives the old
   /// value, and orders no other access.
-  template <typename T>
-  T atomicAdd(T &target, std::common_type_t<T> value) const {
+  template <typename Item>
+  Item atomicAdd(Item &target, std::common_type_t<Item> value) const {
 #ifdef __clang__
     return __atomic_fetch_add(&target, value, __ATOMIC_RELAXED);
 #else
     return localBarrier(), target += value;
 #endif
   }
-  template <typename T>
-  T atomicAdd(T *target, std::common_type_t<T> value) const {
+  template <typename Item>
+  Item atomicAdd(Item *target, std::common_type_t<Item> value) const {
     return atomicAdd(*target, value);
   }
   template <typename Array, typename Value>
@@ -97,25 +97,25 @@ struct KernelContext {
   int laneIdx() const { return inGroup() % subGroupSize; }
 
   /// The value of another lane, which must make the same call.
-  template <typename T>
-  T shuffle(T value, int lane) const {
-    static_assert(std::is_trivially_copyable_v<T>,
+  template <typename Item>
+  Item shuffle(Item value, int lane) const {
+    static_assert(std::is_trivially_copyable_v<Item>,
                   "a shuffle takes a trivially copyable value");
     shuffleFrom<0>(value, lane);
     return value;
   }
-  template <typename T>
-  T shuffleXor(T value, int mask) const {
+  template <typename Item>
+  Item shuffleXor(Item value, int mask) const {
     return shuffle(value, laneIdx() ^ mask);
   }
   /// From so many lanes above, or below. A lane with none there keeps its own.
-  template <typename T>
-  T shuffleDown(T value, int distance) const {
+  template <typename Item>
+  Item shuffleDown(Item value, int distance) const {
     const int lane = laneIdx() + distance;
     return shuffle(value, lane < subGroupSize ? lane : laneIdx());
   }
-  template <typename T>
-  T shuffleUp(T value, int distance) const {
+  template <typename Item>
+  Item shuffleUp(Item value, int distance) const {
     const int lane = laneIdx() - distance;
     return shuffle(value, lane >= 0 ? lane : laneIdx());
   }
@@ -130,15 +130,16 @@ private:
     return (localIdz * localGroupSizeY + localIdy) * localGroupSizeX + localIdx;
   }
 
-  template <std::size_t First, typename T>
-  static void shuffleFrom(T &value, int lane) {
-    constexpr std::size_t size = sizeof(T) - First < 4 ? sizeof(T) - First : 4;
+  template <std::size_t First, typename Item>
+  static void shuffleFrom(Item &value, int lane) {
+    constexpr std::size_t size =
+        sizeof(Item) - First < 4 ? sizeof(Item) - First : 4;
     char *bytes = reinterpret_cast<char *>(&value) + First;
     std::uint32_t word = 0;
     __builtin_memcpy(&word, bytes, size);
     word = tornado_lane(word, lane);
     __builtin_memcpy(bytes, &word, size);
-    if constexpr (First + size < sizeof(T))
+    if constexpr (First + size < sizeof(Item))
       shuffleFrom<First + size>(value, lane);
   }
 };
