@@ -48,7 +48,9 @@ int main() try {
       .task("add", addOften, numbers, std::ref(term))
       .transferToHost(EveryExecution, numbers);
   ExecutionPlan plan(graph.snapshot());
-  plan.withCUDAGraph().withProfiler(ProfilerMode::Silent).withStagedTransfers();
+  // Kernels overlap in a graph only where no profiler's event parts them.
+  plan.withCUDAGraph().execute();
+  plan.withProfiler(ProfilerMode::Silent).withStagedTransfers();
   for (term = 1; term < 3; ++term)
     plan.execute();
   plan.withIntraPlanConcurrency().execute();

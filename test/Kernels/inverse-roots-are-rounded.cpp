@@ -5,8 +5,8 @@
 // CHECK-NOT: sqrt.rn
 // CHECK: rsqrt.approx
 
-#include <math.h>
-#include <stdio.h>
+#include <cmath>
+#include <cstdio>
 
 [[gnu::noinline]] static unsigned long hashOf(unsigned first, unsigned step,
                                               unsigned long count) {

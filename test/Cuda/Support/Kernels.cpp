@@ -229,8 +229,7 @@ Result cuLaunchKernel(Handle function, unsigned gridX, unsigned gridY,
 Result cuLaunchKernelEx(const LaunchSettings *settings, Handle function,
                         void **arguments, void **extra) {
   return call(__func__, Needs::Context, [&] {
-    const auto &[grid, block, sharedBytes, stream, attributes, count] =
-        *settings;
+    auto [grid, block, sharedBytes, stream, attributes, count] = *settings;
     require(count == 1 && attributes->name == 6 && attributes->value[0] == 1,
             "the double has only the attribute for an early start");
     requireOwnWait(function);
