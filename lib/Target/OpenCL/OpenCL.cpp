@@ -90,6 +90,15 @@ constexpr llvm::StringLiteral halfToFloat = R"(float half_to_float(short h) {
 #endif
 })";
 
+/// If a branch comes straight after a barrier, PoCL may put its own barrier in
+/// an arm, and then all work-items go the way of one. This intrinsic stays
+/// between the two, becomes no code, and does not hinder vectorisation.
+constexpr llvm::StringLiteral paddedBarrier =
+    R"(#if defined(POCL_DEVICE_ADDRESS_BITS) && !defined(__SPIR__)
+void work_resumes(void) __asm__("llvm.sideeffect");
+#define barrier(fences) (barrier(fences), work_resumes())
+#endif)";
+
 bool isForCpu(ModuleOp kernels) {
   return kernels.getName().value_or("").ends_with(".cpu");
 }
@@ -558,6 +567,7 @@ private:
                   use(exchange.getValue()) + ")");
         })
         .Case([&](BarrierOp barrier) {
+          declarations.insert(paddedBarrier.str());
           statement(barrier.getGlobal()
                         ? "barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);"
                         : "barrier(CLK_LOCAL_MEM_FENCE);");
