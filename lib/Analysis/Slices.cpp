@@ -28,11 +28,6 @@ Polynomial takeSlices(Polynomial &base, const Polynomial &stride) {
   return slices + more;
 }
 
-bool isModest(const Polynomial &polynomial) {
-  return llvm::all_of(llvm::make_second_range(polynomial.terms),
-                      llvm::isInt<40>);
-}
-
 /// Whether some term is a fair part of a stride times more symbols, as a plane
 /// is of two rows. That will not lie within one slice.
 bool outgrows(const Polynomial &inside, const Polynomial &stride) {
@@ -53,7 +48,8 @@ std::optional<Polynomial> findPeriod(ArrayRef<Polynomial> strides,
     return std::pair(one.lead().first.size(), std::abs(one.lead().second));
   };
   std::optional<Polynomial> least;
-  for (Polynomial rest : llvm::make_filter_range(strides, isModest))
+  for (Polynomial rest :
+       llvm::make_filter_range(strides, std::mem_fn(&Polynomial::isModest)))
     if (const Polynomial count = rest.takeMultiples(slice);
         rest == 0 && count != 1 && count != -1 &&
         (!least || sizeOf(count) < sizeOf(*least)))
@@ -68,7 +64,7 @@ Value buildSliceCheck(ArrayRef<SlicedAccess> accesses,
                       Domain &domain) {
   const Polynomial signedStride =
       accesses[0].offset.stride(accesses[0].counter);
-  if (signedStride == 0 || !isModest(signedStride))
+  if (signedStride == 0 || !signedStride.isModest())
     return nullptr;
   const Polynomial stride =
       signedStride * (signedStride.lead().second < 0 ? -1 : 1);
@@ -77,8 +73,9 @@ Value buildSliceCheck(ArrayRef<SlicedAccess> accesses,
   std::optional<Polynomial> firstSlice;
   std::set<unsigned> counters;
   for (const auto &[offset, counter, width] : accesses) {
-    if (offset.stride(counter) != signedStride || !isModest(offset.base) ||
-        !llvm::all_of(llvm::make_second_range(offset.strides), isModest))
+    if (offset.stride(counter) != signedStride || !offset.base.isModest() ||
+        !llvm::all_of(llvm::make_second_range(offset.strides),
+                      std::mem_fn(&Polynomial::isModest)))
       return nullptr;
     counters.insert(counter);
     LinearForm inside{offset.base, {}};

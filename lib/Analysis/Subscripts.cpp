@@ -15,7 +15,7 @@ static std::optional<Polynomial> chooseStride(const LinearForm &form) {
         (best->lead().first == stride.lead().first &&
          stride.terms.size() < best->terms.size()))
       best = &stride;
-  if (!llvm::all_of(llvm::make_second_range(best->terms), llvm::isInt<40>))
+  if (!best->isModest())
     return std::nullopt;
   const std::int64_t content = best->content();
   std::int64_t multiple = 0;

@@ -43,6 +43,12 @@ bool Summary::mayAbandon() const {
          });
 }
 
+bool Summary::mayRelay() const {
+  return llvm::any_of(nest->getBlock()->getOps<RelayOp>(), [&](RelayOp relay) {
+    return relay.getSlots() == results.slots;
+  });
+}
+
 /// An iteration may start before the one that changes its data, or although an
 /// earlier one leaves the loop or settles a flag. Its loops must end even then.
 static bool hasRisklessLoops(Operation *nest, bool mayRunInVain) {
@@ -80,7 +86,7 @@ bool Summary::suitsFollower() const {
 
 unsigned Summary::needs() const {
   unsigned needs = 0;
-  nest->walk([&](Operation *op) {
+  auto add = [&](Operation *op) {
     auto libm = dyn_cast<LibmOp>(op);
     for (const Type type : op->getOperandTypes()) {
       needs |= type.isF64() ? abi::Float64 : 0U;
@@ -90,7 +96,10 @@ unsigned Summary::needs() const {
           (isa<arith::DivFOp>(op) || (libm && libm.getFunction() == "sqrt")))
         needs |= abi::RoundedDivide;
     }
-  });
+  };
+  nest->walk(add);
+  for (RelayedOp relayed : nest->getBlock()->getOps<RelayedOp>())
+    llvm::for_each(ForwardSlice(relayed, nest->getParentOp()).operations, add);
   for (const Access &access : analysis.accesses)
     if (access.isAtomic && access.width() == 8)
       needs |= abi::Atomics64;

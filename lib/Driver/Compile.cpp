@@ -1,5 +1,6 @@
 // The compiler from end to end: extract, transform, print, link.
 
+#include "Relays.h"
 #include "Remarks.h"
 #include "tornado/Analysis/Summary.h"
 #include "tornado/Driver/Pipelines.h"
@@ -75,6 +76,12 @@ public:
     regions.decide(&context);
     if (hasFailed || (nests.empty() && tasks.empty()))
       return;
+    Relays relays(*module, sources,
+                  [this](func::FuncOp function) { analyze(function); });
+    for (auto [first, second] : llvm::zip(nests, llvm::drop_begin(nests)))
+      if (relays.connect(first, second) && options.remarks)
+        emitRemark(first.function.getLoc())
+            << "the results of this loop stay on the device for the next one";
     SmallVector<Launch, 0> launches = fuse(nests);
     for (const ExtractedNest &nest : nests)
       launches.push_back({LoopRun(nest.site), nest.function});
@@ -89,7 +96,7 @@ public:
     if (options.emit == Stage::Mlir)
       return emitText(*module, *threads);
 
-    std::string stubs = stubPrelude().str();
+    std::string stubs = stubPrelude().str() + relays.code;
     for (const Launch &nest : launches)
       stubs += printStub(nest.function, printKernels(nest.function));
     for (const ExtractedNest &task : tasks)
@@ -104,6 +111,9 @@ public:
       return;
     for (Launch &nest : launches)
       nest.loops.callStub(stubOf(nest.function));
+    for (const std::string &symbol : relays.symbols)
+      compilation.host.getFunction(symbol)->setLinkage(
+          llvm::GlobalValue::InternalLinkage);
     for (const ExtractedNest &task : tasks)
       callInstead(task.site, stubOf(task.function));
     if (!regions.rewrite(compilation.compileSource, options.isInstrumented))

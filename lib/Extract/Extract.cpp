@@ -31,6 +31,8 @@ struct MarkedLoop {
   Loop *loop;
   LoopMark mark;
   DebugLoc start;
+  /// See LoopSite::header.
+  BasicBlock *lead = nullptr;
 };
 
 /// The user's name for the function that a loop is written in. Clang has moved
@@ -120,7 +122,8 @@ public:
 
   std::optional<ExtractedNest> extract(const MarkedLoop &marked) {
     const DebugLoc &start = marked.start;
-    LoopSite site{.mark = marked.mark, .location = start};
+    LoopSite site{
+        .mark = marked.mark, .header = marked.lead, .location = start};
     const Function &host = *marked.loop->getHeader()->getParent();
     mlir::Location location = toLocation(nests.getContext(), start);
     if (site.mark.model == Model::Algorithm)
@@ -490,6 +493,21 @@ SmallVector<ExtractedNest> extractNests(Module &host, mlir::ModuleOp nests,
                              extracted.push_back(std::move(*nest));
                        }
                      });
+}
+
+std::optional<ExtractedNest> extract::extractAgain(const LoopSite &site,
+                                                   BasicBlock &lead,
+                                                   mlir::ModuleOp nests,
+                                                   const Sources &sources) {
+  const LoopInfo loops{DominatorTree(*lead.getParent())};
+  SmallVector<ExtractedNest> found = extractWith(
+      *lead.getModule(), nests, sources, [&](auto &extractor, auto &extracted) {
+        if (auto nest =
+                extractor.extract(MarkedLoop{loops.getLoopFor(site.header),
+                                             site.mark, site.location, &lead}))
+          extracted.push_back(std::move(*nest));
+      });
+  return found.empty() ? std::nullopt : std::optional(std::move(found[0]));
 }
 
 SmallVector<ExtractedNest>

@@ -92,7 +92,7 @@ public:
   /// Also takes the paths that end the program. Returns a branch that leaves
   /// the loop in any other way.
   Instruction *collectBlocks() {
-    blocks.insert(loop.getHeader());
+    blocks.insert(site.header);
     for (std::size_t index = 0; index < blocks.size(); ++index) {
       Instruction *end = blocks[index]->getTerminator();
       if (isa<ReturnInst>(end))
@@ -115,7 +115,6 @@ public:
   }
 
   Function *run() {
-    site.header = loop.getHeader();
     loop.getLoopLatches(site.latches);
     for (BasicBlock *block : blocks)
       for (Instruction &instruction : *block)
@@ -237,8 +236,10 @@ private:
 
   /// The constant that a variable was last given before the loop, if any.
   Value *storedOnEntry(AllocaInst *variable) const {
-    for (BasicBlock *block = loop.getLoopPredecessor(); block;
-         block = block->getSinglePredecessor())
+    for (BasicBlock *block = loop.contains(site.header)
+                                 ? loop.getLoopPredecessor()
+                                 : site.header->getSinglePredecessor();
+         block; block = block->getSinglePredecessor())
       for (Instruction &instruction : reverse(*block))
         if (auto *store = dyn_cast<StoreInst>(&instruction);
             store && store->getPointerOperand() == variable)
@@ -442,6 +443,7 @@ private:
 } // namespace
 
 Function *outline(Loop &loop, LoopSite &site, mlir::MLIRContext *context) {
+  site.header = site.header ? site.header : loop.getHeader();
   Outliner outliner(loop, site);
   const mlir::Location location = toLocation(context, site.location);
   if (!outliner.findTest()) {

@@ -83,6 +83,12 @@ llvm::DebugLoc loopLocation(const llvm::Instruction &backEdge);
 llvm::Function *outline(llvm::Loop &loop, LoopSite &site,
                         mlir::MLIRContext *context);
 
+/// Extracts a site's loop once more, starting at the block before it.
+std::optional<ExtractedNest> extractAgain(const LoopSite &site,
+                                          llvm::BasicBlock &lead,
+                                          mlir::ModuleOp nests,
+                                          const Sources &sources);
+
 /// The functions of a module that are thread-level tasks, and not only their
 /// helpers.
 llvm::SmallVector<llvm::Function *> findThreadTasks(llvm::Module &module);

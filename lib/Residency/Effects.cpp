@@ -122,6 +122,8 @@ Effect effectOfExternal(const CallBase &call, const Function &callee) {
                                        TORNADO_SYMBOL(tornado_decline),
                                        TORNADO_SYMBOL(tornado_readable),
                                        TORNADO_SYMBOL(tornado_resident),
+                                       TORNADO_SYMBOL(tornado_fetch_relayed),
+                                       TORNADO_SYMBOL(tornado_drop_relayed),
                                        TORNADO_SYMBOL(tornado_is_on_device),
                                        TORNADO_SYMBOL(tornado_device_load),
                                        TORNADO_SYMBOL(tornado_device_store),

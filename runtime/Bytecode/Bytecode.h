@@ -75,7 +75,8 @@ struct LaunchArgument {
   abi::U32 buffer = abi::none;
   std::uint64_t bits = 0;
   unsigned size = 0;
-  /// Which of the call's values gives the bits, if one does.
+  /// Which of the call's values gives the bits, if one does. For a pointer they
+  /// are the token of some RelayedResults.
   abi::U32 value = abi::none;
 };
 
@@ -149,6 +150,8 @@ struct Program {
   /// A kernel writes data of which the host has no current copy.
   bool changesOnlyCopy = false;
   abi::U64 *results = nullptr;
+  /// READ_RESULTS may leave them on the device. See abi::Loop::mayRelay.
+  bool mayRelay = false;
   /// If given, it is set once the program has begun to change host memory.
   std::atomic<bool> *hasStored = nullptr;
 

@@ -3,6 +3,7 @@
 #include "Abi/Fallback.h"
 #include "Bytecode/Commentary.h"
 #include "Bytecode/DeviceLog.h"
+#include "Bytecode/RelayedResults.h"
 #include "Bytecode/Signal.h"
 #include "Drivers/Sample.h"
 #include "Summary/Summary.h"
@@ -162,6 +163,8 @@ private:
                             program.columns[operands[4]]);
     case Opcode::ReadResults:
       stopTimer();
+      if (program.mayRelay && hasCombined)
+        return relay(owner(operands[0]));
       isBusy = false;
       return readResults(buffer(operands[0]), operands[1]);
     case Opcode::Launch:
@@ -195,7 +198,7 @@ private:
     case Opcode::Dealloc:
       if (const Slot *slot = slotOf(operands[0]); slot && slot->shared)
         slots[operands[0] - program.resident.size()] = {};
-      else
+      else if (owner(operands[0]))
         release(std::move(owner(operands[0])));
       return;
     case Opcode::AddDependency:
@@ -294,6 +297,10 @@ private:
     arguments.clear();
     bool writesHost = program.changesOnlyCopy;
     for (const LaunchArgument &argument : launch.arguments) {
+      if (argument.isPointer && argument.value != abi::none) {
+        arguments.push_back({true, findRelayed(argument.bits, device)});
+        continue;
+      }
       const bool hasBuffer = argument.buffer != abi::none;
       const Slot *slot = hasBuffer ? slotOf(argument.buffer) : nullptr;
       writesHost |= slot && slot->writesHost;
@@ -335,6 +342,13 @@ private:
       queue.wait();
     queue.sendRepeats();
     interpreter.pool.release(std::move(buffer));
+  }
+
+  void relay(std::unique_ptr<Buffer> &partials) {
+    const abi::Loop &loop = *program.loop;
+    std::ranges::copy(loop.identity, program.results);
+    program.results[loop.resultSlots] =
+        keepRelayed(device, std::move(partials), loop.resultSlots);
   }
 
   void readResults(const Buffer &partials, std::uint64_t groups) {

@@ -155,6 +155,8 @@ bool tornado_launch(const abi::Loop *loop, const abi::U64 *values,
   }
   if (ran) {
     forThreads = nullptr;
+    if (loop->tokenValue != abi::none && values[loop->tokenValue])
+      tornado_drop_relayed(values[loop->tokenValue]);
     residency::noteDriverUse();
   } else if (!loop->isFused && !loop->isFollower && !isBareKernel &&
              !willRetry()) {

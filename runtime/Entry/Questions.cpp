@@ -1,5 +1,6 @@
 // What a stub asks before its launch, and after it.
 
+#include "Bytecode/RelayedResults.h"
 #include "Drivers/Host/Process.h"
 #include "Launch/Attempts.h"
 #include "Launch/DevicePointers.h"
@@ -54,4 +55,19 @@ abi::U64 tornado_device_load(const abi::Loop *loop, abi::U64 address,
 void tornado_device_store(const abi::Loop *loop, abi::U64 address,
                           abi::U32 width, abi::U64 bits) noexcept {
   exchange(*loop, {address, address + width}, bits, /*stores=*/true);
+}
+
+abi::U64 tornado_fetch_relayed(abi::U64 token, abi::U32 slot) noexcept try {
+  const RuntimeScope scope;
+  const HostStateGuard guard;
+  return fetchRelayed(token, slot);
+} catch (const std::exception &error) {
+  stopProgram(lostData(error).what());
+}
+
+void tornado_drop_relayed(abi::U64 token) noexcept try {
+  const RuntimeScope scope;
+  dropRelayed(token);
+} catch (const std::exception &error) {
+  stopProgram(lostData(error).what());
 }

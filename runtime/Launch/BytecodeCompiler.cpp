@@ -295,6 +295,8 @@ private:
       return {.bits = groups, .size = argument.size};
     case abi::Parameter::Partials:
       return {true, partials};
+    case abi::Parameter::Relayed:
+      return {.isPointer = true, .value = loop.tokenValue};
     case abi::Parameter::Log:
       return {true, log};
     case abi::Parameter::Rows:

@@ -4,6 +4,7 @@
 #include "Bytecode/Interpreter.h"
 #include "Residency/State.h"
 #include "Support/Nvtx.h"
+#include "Support/Options.h"
 
 namespace tornado {
 
@@ -82,6 +83,9 @@ void ThreadMemory::runWhole(PreparedLaunch &launch, const abi::U64 *values,
   auto run = [&] {
     Interpreter &interpreter = Interpreter::of(launch.device);
     bindCall(launch.program, values, results);
+    launch.program.mayRelay = launch.call.loop.mayRelay &&
+                              launch.record.placement == Placement::Resident &&
+                              launch.onDevice.empty() && !Options::get().verify;
     ProgramOrder order(*interpreter.queue, rules.pointers, /*mayBorrow=*/true);
     interpreter.run(launch.program);
     order.finish();
@@ -144,6 +148,9 @@ void ThreadMemory::runBatches(PreparedLaunch &launch, const abi::U64 *values,
   residency::flush();
   {
     const DeviceLock lock(device);
+    // Batches have queues of their own.
+    if (launch.call.loop.tokenValue != abi::none)
+      Interpreter::of(device).queue->wait();
     vacate(CopyTable::of(device), launch);
     BufferPool::of(device).trim();
   }

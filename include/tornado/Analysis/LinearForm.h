@@ -28,6 +28,10 @@ public:
   bool operator==(const Polynomial &) const = default;
 
   std::optional<std::int64_t> constant() const;
+  /// Whether its coefficients are far from overflowing.
+  bool isModest() const {
+    return llvm::all_of(llvm::make_second_range(terms), llvm::isInt<40>);
+  }
   std::int64_t constantTerm() const;
   /// Empty unless every coefficient is a multiple.
   std::optional<Polynomial> dividedBy(std::int64_t divisor) const;

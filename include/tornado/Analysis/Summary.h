@@ -29,6 +29,8 @@ struct Summary {
   bool checksRaces() const;
   /// See abi::Loop::mayAbandon.
   bool mayAbandon() const;
+  /// See abi::Loop::mayRelay.
+  bool mayRelay() const;
   /// Whether a device would end, and give the host's bits if no two iterations
   /// update one element; and whether the stub can name all of its arrays.
   bool suitsFollower() const;

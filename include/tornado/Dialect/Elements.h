@@ -15,6 +15,11 @@ inline mlir::Value offsetOf(mlir::Operation *access) {
   return access->getOperands().back();
 }
 
+inline void setPlace(mlir::Operation *access, mlir::Value buffer,
+                     mlir::Value offset) {
+  access->setOperands(access->getNumOperands() - 2, 2, {buffer, offset});
+}
+
 inline mlir::Type elementOf(mlir::Operation *access) {
   return (mlir::isa<LoadOp>(access) ? access->getResult(0)
                                     : access->getOperand(0))

@@ -117,7 +117,8 @@ def Tornado_Service : Tornado_Enum<"Service", "argument from the runtime", [
   I32EnumAttrCase<"Survey", 5, "survey">,
   I32EnumAttrCase<"Owners", 6, "owners">,
   I32EnumAttrCase<"KnownRows", 7, "known_rows">,
-  I32EnumAttrCase<"MissedRows", 8, "missed_rows">]>;
+  I32EnumAttrCase<"MissedRows", 8, "missed_rows">,
+  I32EnumAttrCase<"Relayed", 9, "relayed">]>;
 
 def Tornado_Owner : Tornado_Enum<"Owner", "who takes a tile", [
   I32EnumAttrCase<"Threads", 0, "threads">,
@@ -620,6 +621,37 @@ def Tornado_ResultOp : Tornado_Op<"result"> {
   let results = (outs Variadic<AnyType>:$values);
   let assemblyFormat = "$accumulator attr-dict `:` type($values)";
   let hasVerifier = 1;
+}
+
+def Tornado_RelayOp : Tornado_Op<"relay", [MemoryEffects<[MemWrite]>]> {
+  let summary = "after the nest, stores the token of results left on a device";
+  let description = [{
+    It stores 0 if the stub has got them. So it does if the function has more
+    than `slots` words of results, as a fused one may.
+
+    ```mlir
+    tornado.relay 1 to %address
+    ```
+  }];
+  let arguments = (ins I64:$address, I32Attr:$slots);
+  let assemblyFormat = "$slots `to` $address attr-dict";
+}
+
+def Tornado_RelayedOp : Tornado_Op<"relayed",
+    [Pure, AllTypesMatch<["identity", "value"]>]> {
+  let summary = "a word of an earlier loop's results, or `identity` for token 0";
+  let description = [{
+    It stands in the host code, but each kernel repeats it and all that depends
+    on it.
+
+    ```mlir
+    %sum = tornado.relayed %token[0] or %zero : f32
+    ```
+  }];
+  let arguments = (ins I64:$token, I32Attr:$slot, AnyType:$identity);
+  let results = (outs AnyType:$value);
+  let assemblyFormat =
+      "$token `[` $slot `]` `or` $identity attr-dict `:` type($value)";
 }
 
 //===----------------------------------------------------------------------===//

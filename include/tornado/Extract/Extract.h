@@ -35,6 +35,7 @@ struct LoopSite {
   /// If there is one, it is a thread-level task, which the site stands for.
   /// There are then no blocks.
   llvm::Function *task = nullptr;
+  /// The loop's header, or a block before it whose code the stub does too.
   llvm::BasicBlock *header = nullptr;
   /// The block that tests the condition, and where it goes when that fails.
   llvm::BasicBlock *test = nullptr;

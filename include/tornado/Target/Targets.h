@@ -52,6 +52,9 @@ std::string printStub(mlir::func::FuncOp function, const KernelTexts &kernels);
 /// integers widened to 64 bits, and returns whether the loop has been run.
 std::string stubSymbol(mlir::func::FuncOp function);
 
+/// Prints a function of `buildCompletion`, under the name of a stub.
+std::string printCompletion(mlir::func::FuncOp function);
+
 } // namespace tornado
 
 #endif // TORNADO_TARGET_TARGETS_H

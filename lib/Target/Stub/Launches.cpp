@@ -89,8 +89,8 @@ std::string Launches::describeArgument(Value value) {
   if (auto service = value.getDefiningOp<ServiceOp>())
     return argument(
         std::array{"Groups", "Partials", "Log", "Rows", "RowTable", "Survey",
-                   "Owners", "KnownRows",
-                   "MissedRows"}[static_cast<unsigned>(service.getService())]);
+                   "Owners", "KnownRows", "MissedRows",
+                   "Relayed"}[static_cast<unsigned>(service.getService())]);
   const unsigned size = byteWidth(parameterType(value.getType()));
   return isFormula(value) ? argument("Formula", size, formulaOf(value))
                           : argument("Scalar", size, values.indexOf(value));

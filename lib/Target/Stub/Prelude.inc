@@ -76,6 +76,13 @@ void write_device(const tornado::abi::Loop *loop, long address, T value) {
   tornado_device_store(loop, address, sizeof value, bits);
 }
 
+template <class T, unsigned slot> T read_relayed(long token, T identity) {
+  if (!token)
+    return identity;
+  const ulong bits = tornado_fetch_relayed(token, slot);
+  return read_at<T>((long)&bits);
+}
+
 // A variable that the loop did not change may lie in read-only memory.
 template <class T>
 void write_result(long address, T value, const char *name, bool isFloat) {

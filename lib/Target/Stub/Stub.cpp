@@ -2,6 +2,7 @@
 // and its calls of printf. A buffer is printed as its address.
 
 #include "../C/Printer.h"
+#include "Completion.h"
 #include "Tables.h"
 #include "Work.h"
 #include "tornado/AbiCalls.h"
@@ -60,7 +61,7 @@ class StubPrinter : c::Printer {
 public:
   StubPrinter(const Summary &summary, std::string tables)
       : summary(summary), tables(std::move(tables)),
-        mayAbandon(summary.mayAbandon()) {}
+        mayAbandon(summary.mayAbandon()), mayRelay(summary.mayRelay()) {}
   using Printer::takeText;
 
   void printInspector(NestOp inspector, Values &values, bool mayReadAstray) {
@@ -295,6 +296,9 @@ private:
               Precedence::Unary, true};
         })
         .Case([&](LibmOp libm) { return expressLibm(libm); })
+        .Case([&](RelayedOp relayed) {
+          return call(readerOf(relayed), relayed.getOperands());
+        })
         .Default(std::nullopt);
   }
 
@@ -385,7 +389,8 @@ private:
       printReasonsToStay(launch, work);
     statement("const long values[] = {" + llvm::join(words, ", ") + "};");
     if (summary.results.slots)
-      line("ulong results[" + Twine(summary.results.slots) + "];");
+      line("ulong results[" + Twine(summary.results.slots) +
+           (mayRelay ? " + 1] = {};" : "];"));
     line("if (!tornado_launch(&" + tables + "::loop, (const ulong *)values, " +
          (summary.results.slots ? "results" : "nullptr") + ")) return " +
          (mayAbandon ? "tornado_retries() && " + ownCall : "false") + ";");
@@ -465,6 +470,11 @@ private:
                    fromWord(value.getType(), "results[" + Twine(slot++) + "]"));
         })
         .Case([&](HostStoreOp store) { printHostStore(store); })
+        .Case([&](RelayOp relay) {
+          if (mayRelay)
+            statement(formatv("write_at({0}, results[{1}]);",
+                              use(relay.getAddress()), relay.getSlots()));
+        })
         .Case([](AccumulatorOp) {})
         .Default(
             [](Operation *other) { other->emitOpError("has no C++ form"); });
@@ -475,7 +485,7 @@ private:
   /// See findPointers.
   ValueSet pointers;
   DenseMap<Value, std::string> deviceFlags;
-  const bool mayAbandon;
+  const bool mayAbandon, mayRelay;
   bool isInspector = false, checksLoads = false, endsIterations = false;
   unsigned inexactCalls = 0, watched = 0;
 };

@@ -138,7 +138,9 @@ public:
         {"isThreadLevel", flag(threadLevelAttrName)},
         {"isCooperative", flag(cooperativeAttrName)},
         {"isFollower", flag(followerAttrName)},
-        {"isCoarse", flag(coarseAttrName)}};
+        {"isCoarse", flag(coarseAttrName)},
+        {"mayRelay", summary.mayRelay() ? "true" : "false"},
+        {"tokenValue", describeToken()}};
     text += "void *state;\nconst Loop loop = {\n";
     for (const auto &[field, value] : fields)
       text += formatv("    .{0} = {1},\n", field, value);
@@ -261,6 +263,13 @@ private:
       body = body ? body : inner[-1];
     }
     return body ? quote(describeLocation(*body)) : "nullptr";
+  }
+
+  std::string describeToken() {
+    auto takers = function.getOps<RelayedOp>();
+    return takers.empty()
+               ? "none"
+               : std::to_string(values.indexOf((*takers.begin()).getToken()));
   }
 
   Rows describeTraps() const {

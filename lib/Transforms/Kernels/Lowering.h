@@ -30,7 +30,8 @@ void lowerPublish(PublishOp publish);
 void lowerRows(KernelOp kernel);
 void lowerLogging(KernelOp kernel);
 void lowerWindows(KernelOp kernel);
-void lowerGrowingMemory(KernelOp kernel);
+void lowerArraysInTemporary(KernelOp kernel);
+void lowerRelayedResults(KernelOp kernel);
 
 /// Runs a group of scans for some adjacent points of each thread. It takes the
 /// shares by point and then by scan, and leaves there what comes before each.

@@ -224,7 +224,7 @@ struct MapToThreads : impl::MapToThreadsBase<MapToThreads> {
       kernel.walk(lowerTiles);
       lowerForalls(kernel);
       lowerWindows(kernel);
-      lowerGrowingMemory(kernel);
+      lowerArraysInTemporary(kernel);
       kernel.walk(lowerButterfly);
       lowerLogging(kernel);
       for (const PublishOp publish :

@@ -70,6 +70,7 @@ void makeFunction(KernelOp kernel, ArrayRef<Value> arguments, ModuleOp module) {
        llvm::zip(arguments, function.getArguments())) {
     builder.named(parameter, nameOf(value.getLoc()));
     if (isService(value, Service::Partials) ||
+        isService(value, Service::Relayed) ||
         isService(value, Service::Survey) ||
         isService(value, Service::Owners) ||
         isService(value, Service::MissedRows) ||
@@ -96,6 +97,7 @@ void makeFunction(KernelOp kernel, ArrayRef<Value> arguments, ModuleOp module) {
 
 void outline(KernelOp kernel, ModuleOp module) {
   simplify(kernel);
+  lowerRelayedResults(kernel);
   const SmallVector<Value> arguments = takeArguments(kernel);
   unsigned flags = (changesData(kernel) ? abi::Changes : 0) |
                    (kernel.getFixed() ? abi::FixedGroup : 0);

@@ -20,9 +20,7 @@ static void expand(const ScratchRow &row, RootOp root, VariantOp variant,
   for (Operation *access : row.accesses) {
     Builder builder(access);
     const Value inRow = builder.sub(offsetOf(access), start);
-    access->setOperands(
-        access->getNumOperands() - 2, 2,
-        {rows.buffer, builder.add(rows.offset(builder), inRow)});
+    setPlace(access, rows.buffer, builder.add(rows.offset(builder), inRow));
     access->removeAttr(privateAttrName);
   }
   if (root.getScratch())

@@ -207,9 +207,8 @@ bool privatizeWorkArray(RootOp root, NestOp nest) {
                              unit, host.add(host.udiv(bytes, unit), 1)),
       root.getName());
   for (Operation *access : found->accesses)
-    access->setOperands(
-        access->getNumOperands() - 2, 2,
-        {copy, Builder(access).sub(offsetOf(access), extent.getBegin())});
+    setPlace(access, copy,
+             Builder(access).sub(offsetOf(access), extent.getBegin()));
   if (root.getScratch())
     return true;
 

@@ -70,8 +70,7 @@ public:
   void redirect(const IRMapping &mapping, int point) {
     for (const Records::Field &field : records.fields) {
       Operation *access = mapping.lookup(field.access->op);
-      access->setOperands(access->getNumOperands() - 2, 2,
-                          {copy, Builder(access).i64(placeOf(field, point))});
+      setPlace(access, copy, Builder(access).i64(placeOf(field, point)));
     }
   }
 
@@ -141,10 +140,9 @@ public:
     for (const Records::Field &field : records.fields) {
       Operation *access = mapping.lookup(field.access->op);
       Builder at(access);
-      access->setOperands(
-          access->getNumOperands() - 2, 2,
-          {copy, at.add(at.mul(at.widen(position), records.stride),
-                        field.offset - records.begin())});
+      setPlace(access, copy,
+               at.add(at.mul(at.widen(position), records.stride),
+                      field.offset - records.begin()));
     }
   }
 

@@ -306,9 +306,8 @@ void expandArray(AllocaOp array, scf::ForOp loop, Domain &domain) {
       nameOf(array.getLoc()), domain);
   for (Operation *access : to_vector(array->getUsers())) {
     Builder builder(access);
-    access->setOperands(
-        access->getNumOperands() - 2, 2,
-        {rows.buffer, builder.add(rows.offset(builder), offsetOf(access))});
+    setPlace(access, rows.buffer,
+             builder.add(rows.offset(builder), offsetOf(access)));
   }
 }
 

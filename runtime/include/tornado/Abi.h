@@ -262,6 +262,7 @@ enum class Parameter : U8 {
   /// For each work-group, with as many bytes as formula `index` says. PTX has
   /// no parameter for it, and finds it as dynamic shared memory.
   LocalMemory,
+  Relayed, ///< the Partials of the loop that gave the token, if there is one
 };
 
 inline constexpr U32 nearRows = 4;
@@ -578,6 +579,11 @@ struct Loop {
   bool isFollower;
   /// Each iteration is long, and has one thread. Few of them suit cores better.
   bool isCoarse;
+  /// Only the next loop uses its results, so they may stay on the device. The
+  /// stub then gets `identity`, and in one more word a token that is not zero.
+  bool mayRelay;
+  /// Has the token from such a loop, or 0. A launch that succeeds ends it.
+  U32 tokenValue = none;
 };
 
 /// Each stub leaves one in an ELF note of this name and of type

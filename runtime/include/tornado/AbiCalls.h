@@ -185,6 +185,14 @@ bool tornado_readable(tornado::abi::U64 address,
 tornado::abi::U64 tornado_resident(tornado::abi::U64 address) noexcept
     __asm__(TORNADO_SYMBOL(tornado_resident));
 
+/// Waits for a word of the results that a token stands for. See Loop::mayRelay.
+tornado::abi::U64 tornado_fetch_relayed(tornado::abi::U64 token,
+                                        tornado::abi::U32 slot) noexcept
+    __asm__(TORNADO_SYMBOL(tornado_fetch_relayed));
+/// Ends a token that no launch has taken.
+void tornado_drop_relayed(tornado::abi::U64 token) noexcept
+    __asm__(TORNADO_SYMBOL(tornado_drop_relayed));
+
 /// Whether the program has no thread of its own but this one.
 bool tornado_is_alone() noexcept __asm__(TORNADO_SYMBOL(tornado_is_alone));
 

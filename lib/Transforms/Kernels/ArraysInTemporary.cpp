@@ -24,7 +24,7 @@ static std::optional<std::int64_t> commonWidth(AllocaOp memory) {
   return widths.front();
 }
 
-void lowerGrowingMemory(KernelOp kernel) {
+void lowerArraysInTemporary(KernelOp kernel) {
   SmallVector<AllocaOp> all;
   kernel.walk([&](AllocaOp memory) {
     if (memory.getCapacity())
@@ -84,7 +84,7 @@ void lowerGrowingMemory(KernelOp kernel) {
         const Value whole = at.bitAnd(offsetOf(access), at.i64(-word));
         offset = at.add(offset, at.mul(whole, lanes - 1));
       }
-      access->setOperands(access->getNumOperands() - 2, 2, {space, offset});
+      setPlace(access, space, offset);
     }
     memory.erase();
   }
