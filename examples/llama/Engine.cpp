@@ -10,7 +10,7 @@ namespace llama {
 namespace {
 
 using enum tornado::DataTransferMode;
-using Bytes = std::span<const std::byte>;
+using Memory = std::span<const std::byte>;
 
 /// A prompt goes through the model so many tokens at a time.
 constexpr std::size_t batchTokens = 512;
@@ -18,14 +18,14 @@ constexpr std::size_t batchTokens = 512;
 constexpr std::size_t attendingTokens = 128;
 
 /// Each part is uploaded by a graph of its own, so that progress can be shown.
-std::vector<std::vector<Bytes>> weightsOf(const Model &model) {
-  std::vector<std::vector<Bytes>> parts{
+std::vector<std::vector<Memory>> weightsOf(const Model &model) {
+  std::vector<std::vector<Memory>> parts{
       {model.embedding.bytes, std::as_bytes(model.finalNorm),
        std::as_bytes(std::span(model.frequencies))}};
   if (model.classifier.bytes.data() != model.embedding.bytes.data())
     parts.push_back({model.classifier.bytes});
   for (const Layer &layer : model.layers) {
-    std::vector<Bytes> &part = parts.emplace_back();
+    std::vector<Memory> &part = parts.emplace_back();
     for (const std::span<const float> vector :
          {layer.attentionNorm, layer.feedForwardNorm, std::span(layer.biases),
           std::span(layer.headGains)})
@@ -37,9 +37,9 @@ std::vector<std::vector<Bytes>> weightsOf(const Model &model) {
   return parts;
 }
 
-double sizeOf(const std::vector<Bytes> &part) {
+double sizeOf(const std::vector<Memory> &part) {
   double size = 0;
-  for (const Bytes bytes : part)
+  for (const Memory bytes : part)
     size += bytes.size();
   return size;
 }
@@ -84,6 +84,11 @@ void Engine::forEachArray(Action action) {
   action(batch.hidden, rows * model.hiddenWidth);
   action(batch.logits, (settings.measuresLosses ? rows : 1) * model.vocabulary);
   action(batch.losses, rows);
+  const std::size_t widest =
+      std::max({model.width, allHeads, model.hiddenWidth});
+  action(batch.bytes.quants, widest);
+  for (std::vector<float> *array : {&batch.bytes.scales, &batch.bytes.squares})
+    action(*array, (widest - 1) / Bytes::groupSize + 1);
   for (Cache &cache : caches)
     for (std::vector<Half> *array : {&cache.keys, &cache.values})
       action(*array, context * model.keyHeads * model.headWidth);
@@ -107,7 +112,7 @@ std::vector<tornado::ImmutableTaskGraph> Engine::allocateAndPlan() {
   std::vector<tornado::ImmutableTaskGraph> graphs;
   for (const auto &part : weightsOf(model)) {
     tornado::TaskGraph graph("weights" + std::to_string(graphs.size()));
-    for (const Bytes bytes : part)
+    for (const Memory bytes : part)
       graph.transferToDevice(FirstExecution, bytes);
     graphs.push_back(graph.snapshot());
   }

@@ -1,9 +1,9 @@
 #include "Forward.h"
 
 #include "Attention.h"
-#include "Products.h"
 
 #include <algorithm>
+#include <array>
 
 namespace llama {
 
@@ -24,13 +24,51 @@ static void normalize(float *out, const float *in, size_t count,
   }
 }
 
-/// With no pitch, the rows of the output adjoin.
-static void multiply(float *out, Then then, const Matrix &matrix,
-                     const float *in, size_t count, size_t pitch = 0) {
-  if (count == 1)
-    multiplyRow(out, then, matrix, in);
-  else
-    multiplyRows(out, pitch ? pitch : matrix.rows, then, matrix, in, count);
+namespace {
+
+/// The rows that some matrices are applied to.
+class Operand {
+public:
+  Operand(const Model &model, Batch &batch, size_t count, const float *in,
+          std::span<const Matrix> matrices, std::span<const float> gains = {})
+      : count(count), rows(in),
+        row{{in, matrices[0].columns}, gains, model.epsilon, batch.bytes} {
+    if (count == 1 && std::ranges::any_of(matrices, &Matrix::hasBlocks))
+      quantize(row);
+    if (count > 1 && !gains.empty()) {
+      normalize(batch.normed.data(), in, count, gains, model.epsilon);
+      rows = batch.normed.data();
+    }
+  }
+
+  /// With no pitch, the rows of the output adjoin.
+  void multiply(float *out, Then then, const Matrix &matrix,
+                size_t pitch = 0) const {
+    if (count == 1)
+      multiplyRow(out, then, matrix, row);
+    else
+      multiplyRows(out, pitch ? pitch : matrix.rows, then, matrix, rows, count);
+  }
+
+  void gate(float *out, const Matrix &gate, const Matrix &up) const {
+    if (count == 1 && gate.format == up.format)
+      return gateRow(out, gate, up, row);
+    multiply(out, Then::Replace, gate);
+    multiply(out, Then::Gate, up);
+  }
+
+private:
+  size_t count;
+  const float *rows;
+  Row row;
+};
+
+} // namespace
+
+static void addProduct(const Model &model, Batch &batch, const Matrix &matrix,
+                       const std::vector<float> &in) {
+  Operand(model, batch, batch.count, in.data(), {&matrix, 1})
+      .multiply(batch.stream.data(), Then::Add, matrix);
 }
 
 void embed(const Model &model, Batch &batch) {
@@ -49,36 +87,31 @@ void embed(const Model &model, Batch &batch) {
 
 void attend(const Model &model, const Layer &layer, Cache &cache,
             Batch &batch) {
-  const size_t count = batch.count;
-  float *stream = batch.stream.data(), *normed = batch.normed.data();
-  normalize(normed, stream, count, layer.attentionNorm, model.epsilon);
+  const Operand normed(model, batch, batch.count, batch.stream.data(),
+                       layer.projections, layer.attentionNorm);
   float *projected = batch.projected.data();
   for (const Matrix &matrix : layer.projections) {
-    multiply(projected, Then::Replace, matrix, normed, count,
-             model.projectedWidth());
+    normed.multiply(projected, Then::Replace, matrix, model.projectedWidth());
     projected += matrix.rows;
   }
   mixValues(model, layer, cache, batch);
-  multiply(stream, Then::Add, layer.output, batch.mixed.data(), count);
+  addProduct(model, batch, layer.output, batch.mixed);
 }
 
 void feedForward(const Model &model, const Layer &layer, Batch &batch) {
-  const size_t count = batch.count;
-  float *stream = batch.stream.data(), *normed = batch.normed.data();
-  normalize(normed, stream, count, layer.feedForwardNorm, model.epsilon);
-  multiply(batch.hidden.data(), Then::Replace, layer.gate, normed, count);
-  multiply(batch.hidden.data(), Then::Gate, layer.up, normed, count);
-  multiply(stream, Then::Add, layer.down, batch.hidden.data(), count);
+  Operand(model, batch, batch.count, batch.stream.data(),
+          std::array{layer.gate, layer.up}, layer.feedForwardNorm)
+      .gate(batch.hidden.data(), layer.gate, layer.up);
+  addProduct(model, batch, layer.down, batch.hidden);
 }
 
 void classify(const Model &model, Batch &batch) {
   if (batch.wanted == 0)
     return;
   const float *last = &batch.stream[(batch.count - batch.wanted) * model.width];
-  normalize(batch.normed.data(), last, batch.wanted, model.finalNorm,
-            model.epsilon);
-  multiply(batch.logits.data(), Then::Replace, model.classifier,
-           batch.normed.data(), batch.wanted);
+  Operand(model, batch, batch.wanted, last, {&model.classifier, 1},
+          model.finalNorm)
+      .multiply(batch.logits.data(), Then::Replace, model.classifier);
 }
 
 void measureLosses(const Model &model, Batch &batch) {

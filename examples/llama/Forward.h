@@ -4,6 +4,7 @@
 #define TORNADO_EXAMPLES_LLAMA_FORWARD_H
 
 #include "Model.h"
+#include "Products.h"
 
 namespace llama {
 
@@ -38,6 +39,7 @@ struct Batch {
   /// the heads of the queries, of the keys and of the values.
   std::vector<float> stream, normed, projected, mixed, hidden, logits, losses;
   std::vector<Half> queries;
+  Bytes bytes;
   /// These have room for at least one token's.
   std::vector<float> scores, totals;
   std::vector<Half> odds;

@@ -1,5 +1,8 @@
-// The formats of weights, as GGUF lays them out. Loops read every format
-// through `weightAt`, so a matrix is never unpacked.
+// The formats of weights, as GGUF lays them out. Loops read them in place, so
+// a matrix is never unpacked.
+//
+// A block has a small integer for each weight, and a Scale or a Line for each
+// group of them.
 
 #ifndef TORNADO_EXAMPLES_LLAMA_WEIGHTS_H
 #define TORNADO_EXAMPLES_LLAMA_WEIGHTS_H
@@ -23,6 +26,19 @@ inline float weightAt(const BFloat *row, std::size_t i) {
   return std::bit_cast<float>(std::uint32_t{row[i].bits} << 16);
 }
 
+/// These turn a group's integers into weights. Given the sum of some integers
+/// times factors, and that of the factors, they give that of the weights.
+struct Scale {
+  float scale;
+  float operator()(float quants, float) const { return scale * quants; }
+};
+struct Line {
+  float scale, offset;
+  float operator()(float quants, float factors) const {
+    return scale * quants + offset * factors;
+  }
+};
+
 /// Numbers of 4 bits come in stretches. The first half of a stretch lies in the
 /// low halves of its bytes, and the second in the high ones.
 template <std::size_t Stretch>
@@ -32,38 +48,37 @@ int nibbleAt(const std::uint8_t *bytes, std::size_t i) {
 }
 
 /// The levels of the IQ4 formats, which lie closer together near zero.
-inline float levelOf(int nibble) {
-  static constexpr float levels[16] = {
+inline int levelOf(int nibble) {
+  static constexpr std::int8_t levels[16] = {
       -127, -104, -83, -65, -49, -35, -22, -10, 1, 13, 25, 38, 53, 69, 89, 113};
   return levels[nibble];
 }
 
 struct BlockQ8 {
-  static constexpr std::size_t size = 32;
+  static constexpr std::size_t size = 32, groupSize = 32;
   Half scale;
   std::int8_t quants[32];
 
-  float operator[](std::size_t i) const { return float{scale} * quants[i]; }
+  int operator[](std::size_t i) const { return quants[i]; }
+  Scale lineOf(std::size_t) const { return {scale}; }
 };
 
 struct BlockQ4 {
-  static constexpr std::size_t size = 32;
+  static constexpr std::size_t size = 32, groupSize = 32;
   Half scale;
   std::uint8_t quants[16];
 
-  float operator[](std::size_t i) const {
-    return float{scale} * (nibbleAt<32>(quants, i) - 8);
-  }
+  int operator[](std::size_t i) const { return nibbleAt<32>(quants, i) - 8; }
+  Scale lineOf(std::size_t) const { return {scale}; }
 };
 
 struct BlockQ4Offset {
-  static constexpr std::size_t size = 32;
+  static constexpr std::size_t size = 32, groupSize = 32;
   Half scale, least;
   std::uint8_t quants[16];
 
-  float operator[](std::size_t i) const {
-    return float{scale} * nibbleAt<32>(quants, i) + float{least};
-  }
+  int operator[](std::size_t i) const { return nibbleAt<32>(quants, i); }
+  Line lineOf(std::size_t) const { return {scale, least}; }
 };
 
 /// 32 numbers of 5 bits.
@@ -77,23 +92,21 @@ struct FiveBits {
 };
 
 struct BlockQ5 {
-  static constexpr std::size_t size = 32;
+  static constexpr std::size_t size = 32, groupSize = 32;
   Half scale;
   FiveBits quants;
 
-  float operator[](std::size_t i) const {
-    return float{scale} * (quants[i] - 16);
-  }
+  int operator[](std::size_t i) const { return quants[i] - 16; }
+  Scale lineOf(std::size_t) const { return {scale}; }
 };
 
 struct BlockQ5Offset {
-  static constexpr std::size_t size = 32;
+  static constexpr std::size_t size = 32, groupSize = 32;
   Half scale, least;
   FiveBits quants;
 
-  float operator[](std::size_t i) const {
-    return float{scale} * quants[i] + float{least};
-  }
+  int operator[](std::size_t i) const { return quants[i]; }
+  Line lineOf(std::size_t) const { return {scale, least}; }
 };
 
 /// A scale and an offset for each of 8 groups, as multiples of 6 bits. The last
@@ -102,80 +115,85 @@ struct GroupScales {
   Half scaleUnit, offsetUnit;
   std::uint8_t scales[4], offsets[4], rest[4];
 
-  float apply(std::size_t group, int quant) const {
+  Line operator[](std::size_t group) const {
     const int scale = scales[group % 4], offset = offsets[group % 4],
               lows = rest[group % 4];
     const bool isEarly = group < 4;
-    return float{scaleUnit} *
-               (isEarly ? scale & 63 : (lows & 15) | scale >> 6 << 4) * quant -
-           float{offsetUnit} *
-               (isEarly ? offset & 63 : lows >> 4 | offset >> 6 << 4);
+    return {float{scaleUnit} *
+                (isEarly ? scale & 63 : (lows & 15) | scale >> 6 << 4),
+            -float{offsetUnit} *
+                (isEarly ? offset & 63 : lows >> 4 | offset >> 6 << 4)};
   }
 };
 
 struct BlockQ4K {
-  static constexpr std::size_t size = 256;
+  static constexpr std::size_t size = 256, groupSize = 32;
   GroupScales groups;
   std::uint8_t quants[128];
 
-  float operator[](std::size_t i) const {
-    return groups.apply(i / 32, nibbleAt<64>(quants, i));
-  }
+  int operator[](std::size_t i) const { return nibbleAt<64>(quants, i); }
+  Line lineOf(std::size_t group) const { return groups[group]; }
 };
 
 struct BlockQ5K {
-  static constexpr std::size_t size = 256;
+  static constexpr std::size_t size = 256, groupSize = 32;
   GroupScales groups;
   std::uint8_t highs[32], lows[128];
 
-  float operator[](std::size_t i) const {
-    const int high = highs[i % 32] >> i / 32 & 1;
-    return groups.apply(i / 32, nibbleAt<64>(lows, i) | high << 4);
+  int operator[](std::size_t i) const {
+    return nibbleAt<64>(lows, i) | (highs[i % 32] >> i / 32 & 1) << 4;
   }
+  Line lineOf(std::size_t group) const { return groups[group]; }
 };
 
 struct BlockQ6K {
-  static constexpr std::size_t size = 256;
+  static constexpr std::size_t size = 256, groupSize = 16;
   std::uint8_t lows[128], highs[64];
   std::int8_t scales[16];
   Half scale;
 
-  float operator[](std::size_t i) const {
+  int operator[](std::size_t i) const {
     const int high = highs[i / 128 * 32 + i % 32] >> (i / 32 % 4 * 2) & 3;
-    const int quant = (nibbleAt<128>(lows, i) | high << 4) - 32;
-    const std::size_t group = i / 16;
-    return float{scale} * scales[group] * quant;
+    return (nibbleAt<128>(lows, i) | high << 4) - 32;
+  }
+  Scale lineOf(std::size_t group) const {
+    return {float{scale} * scales[group]};
   }
 };
 
 struct BlockLevels {
-  static constexpr std::size_t size = 32;
+  static constexpr std::size_t size = 32, groupSize = 32;
   Half scale;
   std::uint8_t quants[16];
 
-  float operator[](std::size_t i) const {
-    return float{scale} * levelOf(nibbleAt<32>(quants, i));
+  int operator[](std::size_t i) const {
+    return levelOf(nibbleAt<32>(quants, i));
   }
+  Scale lineOf(std::size_t) const { return {scale}; }
 };
 
 /// Each group of 32 has a scale of 6 bits.
 struct BlockGroupedLevels {
-  static constexpr std::size_t size = 256;
+  static constexpr std::size_t size = 256, groupSize = 32;
   Half scaleUnit;
   std::uint16_t scaleHighs;
   std::uint8_t scaleLows[4], quants[128];
 
-  float operator[](std::size_t i) const {
-    const std::size_t group = i / 32;
+  int operator[](std::size_t i) const {
+    return levelOf(nibbleAt<32>(quants, i));
+  }
+  Scale lineOf(std::size_t group) const {
     const int scale =
         nibbleAt<2>(scaleLows, group) | (scaleHighs >> 2 * group & 3) << 4;
-    return float{scaleUnit} * (scale - 32) * levelOf(nibbleAt<32>(quants, i));
+    return {float{scaleUnit} * (scale - 32)};
   }
 };
 
 template <typename Block>
 float weightAt(const Block *row, std::size_t i) {
-  return row[i / Block::size][i % Block::size];
+  const Block &block = row[i / Block::size];
+  const std::size_t at = i % Block::size;
+  return block.lineOf(at / Block::groupSize)(block[at], 1);
 }
 
 template <typename Block>
@@ -208,6 +226,11 @@ struct Matrix {
   Format format = Format::F32;
   std::size_t rows = 0, columns = 0;
   std::span<const std::byte> bytes;
+
+  bool hasBlocks() const {
+    return format != Format::F32 && format != Format::F16 &&
+           format != Format::BF16;
+  }
 
   /// Calls `action` with a pointer that `weightAt` takes, unless the format is
   /// none of the above.

@@ -1,7 +1,7 @@
 #include "tornado/Analysis/Cooperation.h"
 
+#include "tornado/Analysis/ByteSums.h"
 #include "tornado/Analysis/Reuse.h"
-#include "tornado/Analysis/Runs.h"
 #include "tornado/Analysis/Scans.h"
 
 using namespace mlir;
@@ -175,6 +175,7 @@ std::optional<Cooperation> findCooperation(const AccessAnalysis &analysis,
   for (const SharedLoop &shared : found.loops) {
     scf::ForOp loop = shared.loop;
     const Run run = findRun(shared, 4);
+    const SmallVector<Operation *> bytes = findSummedBytes(loop);
     for (const Step &step : stepsOf(loop)) {
       const Access *access =
           llvm::find_if(analysis.accesses, [&](const Access &known) {
@@ -189,7 +190,8 @@ std::optional<Cooperation> findCooperation(const AccessAnalysis &analysis,
            apparentStride(analysis, access->offset, x) == step.width))
         across = across ? across : loop;
       else if (std::abs(step.stride().value_or(maxStride + 1)) <= maxStride ||
-               loop->hasAttr(parallelAttrName) || run.isContiguous(step.op))
+               loop->hasAttr(parallelAttrName) || run.isContiguous(step.op) ||
+               llvm::is_contained(bytes, step.op))
         along = along ? along : loop;
     }
   }

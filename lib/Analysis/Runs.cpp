@@ -26,8 +26,9 @@ bool isInSmallTable(LoadOp load) {
 
 class RunFinder {
 public:
-  RunFinder(const SharedLoop &spread, unsigned lanes)
-      : spread(spread), loop(spread.loop), linearizer(loop), run{lanes} {
+  RunFinder(const SharedLoop &spread, unsigned lanes, scf::ForOp outer)
+      : spread(spread), loop(spread.loop), outer(outer), linearizer(loop),
+        run{lanes} {
     loop.walk(
         [&](StoreOp store) { changed.insert(arrayOf(store.getBuffer())); });
   }
@@ -190,7 +191,9 @@ private:
   /// How many low bits of a value are the same at the start of every run.
   unsigned steadyBits(Value value, unsigned depth = 0) {
     constexpr unsigned all = 64, deepest = 16;
-    if (isInvariant(value, loop))
+    if (const auto constant = constantOf(value); constant && outer)
+      return llvm::countr_zero<std::uint64_t>(*constant);
+    if (isInvariant(value, outer ? outer : loop))
       return all;
     if (value == loop.getInductionVar())
       return llvm::Log2_32(run.lanes);
@@ -221,14 +224,14 @@ private:
   unsigned pieceOf(Operation *access) {
     const unsigned width = byteWidth(elementOf(access));
     const unsigned bytes =
-        llvm::is_contained(spread.contiguous, access)
+        !outer && llvm::is_contained(spread.contiguous, access)
             ? run.lanes * width
             : 1U << std::min(steadyBits(offsetOf(access)), 8U);
     return std::clamp(bytes / width, 1U, run.lanes);
   }
 
   const SharedLoop &spread;
-  scf::ForOp loop;
+  scf::ForOp loop, outer;
   Linearizer linearizer;
   Run run;
   bool addsDividends = false;
@@ -238,11 +241,11 @@ private:
 
 } // namespace
 
-Run findRun(const SharedLoop &spread, unsigned lanes) {
+Run findRun(const SharedLoop &spread, unsigned lanes, scf::ForOp outer) {
   for (unsigned length = lanes; length > 1; length /= 2)
-    if (auto run = RunFinder(spread, length).find(/*mayDivide=*/true))
+    if (auto run = RunFinder(spread, length, outer).find(/*mayDivide=*/true))
       return std::move(*run);
-  return *RunFinder(spread, lanes).find(/*mayDivide=*/false);
+  return *RunFinder(spread, lanes, outer).find(/*mayDivide=*/false);
 }
 
 } // namespace tornado

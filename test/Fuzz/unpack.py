@@ -42,6 +42,32 @@ template <typename Block>
   print("sum", y, rows);
 }
 
+/// Sums each group in integers. The other factor is a `Byte` less `Offset`.
+template <typename Block, typename Byte, int Offset>
+[[gnu::noinline]] void dot(size_t rows, size_t count, int skip, int shift) {
+  constexpr size_t size = Block::groupSize;
+  const size_t blocks = count / Block::size + 1;
+  const auto *w = reinterpret_cast<const Block *>(
+      numbers<unsigned char>(rows * blocks * sizeof(Block), 0, 255) + skip);
+  const Byte *x = numbers<Byte>(count, 0, 255) + shift;
+  long *y = numbers<long>(rows, 1, 9);
+  [[tornado::parallel]] for (size_t r = 0; r < rows; ++r) {
+    long total = 0;
+    for (size_t group = 0; group < count / size; ++group) {
+      const size_t first = group * size;
+      const Block &block = w[r * blocks + first / Block::size];
+      int products = 0, factors = 0;
+      for (size_t i = 0; i < size; ++i) {
+        products += block.whole(first % Block::size + i) * (x[first + i] - Offset);
+        factors += x[first + i];
+      }
+      total += long{block.head[0]} * products - block.head[1] * factors;
+    }
+    y[r] = total;
+  }
+  print("dot", y, rows);
+}
+
 template <typename Block>
 [[gnu::noinline]] void multiply(size_t n, size_t rows, size_t count, int skip) {
   const size_t blocks = count / Block::size + 1;
@@ -99,10 +125,11 @@ def block(dice: random.Random, name: str) -> str:
         ]
     )
     return f"""struct {name} {{
-  static constexpr size_t size = {size};
+  static constexpr size_t size = {size}, groupSize = {group};
   unsigned char head[{dice.choice([2, 2, 3, 4, 8, 16, 16])}], a[size], b[size];
+  int whole(size_t i) const {{ return {element(dice, size)}; }}
   float get(size_t i) const {{
-    return float({scale}) * {element(dice, size)} - float(head[1] & 7) * 2;
+    return float({scale}) * whole(i) - float(head[1] & 7) * 2;
   }}
 }};"""
 
@@ -111,18 +138,25 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("first", type=int, help="seed")
     parser.add_argument("count", type=int)
-    parser.add_argument("--products", action="store_true", help="of halves")
+    kinds = parser.add_mutually_exclusive_group()
+    kinds.add_argument("--products", action="store_true", help="of halves")
+    kinds.add_argument("--bytes", action="store_true", help="sums in integers")
     options = parser.parse_args()
     print(PROGRAM)
     calls = []
     for seed in range(options.first, options.first + options.count):
         dice, name = random.Random(seed), f"Block{seed}"
         print(block(dice, name))
+        byte = dice.choice(["signed char, 0", "unsigned char, 0", "unsigned char, 128"])
         for skip in (0, 2, 1):
             count = dice.choice([256, 263, 336])
             sizes = f"{dice.randrange(17, 24)}, {dice.choice([0, 0, 16, 5])}"
             if options.products:
                 calls.append(f"multiply<{name}>(17, 21, {count} + zero, {skip});")
+            elif options.bytes:
+                rows, shift = dice.randrange(17, 24), dice.choice([0, 0, 0, 4, 1])
+                sizes = f"{rows}, {count * 4} + zero, {skip}, {shift}"
+                calls.append(f"dot<{name}, {byte}>({sizes});")
             else:
                 calls.append(f"sum<{name}>({sizes} + zero, {count} + zero, {skip});")
     print("int main() {\n  volatile size_t zero = 0;", *calls, sep="\n  ", end="\n}\n")

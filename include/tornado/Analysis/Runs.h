@@ -39,8 +39,9 @@ struct Run {
 
 /// The longest run of at most `lanes` steps in which all divided indices give
 /// shared or contiguous loads. If there is none, one of `lanes` steps that has
-/// no dividends.
-Run findRun(const SharedLoop &spread, unsigned lanes);
+/// no dividends. With `outer`, pieces are those that suit all of its steps.
+Run findRun(const SharedLoop &spread, unsigned lanes,
+            mlir::scf::ForOp outer = {});
 
 } // namespace tornado
 

@@ -685,6 +685,21 @@ def Tornado_LibmOp : Tornado_Op<"libm", [Pure]> {
   let hasVerifier = 1;
 }
 
+def Tornado_DotOp : Tornado_Op<"dot", [Pure]> {
+  let summary = "adds to a sum the products of the four bytes of two words";
+  let description = [{
+    The sum wraps around. A word's bytes have a sign only if it says so.
+
+    ```mlir
+    %next = tornado.dot %sum, %nibbles, %levels {rightHasSign}
+    ```
+  }];
+  let arguments = (ins I32:$sum, I32:$left, I32:$right, UnitAttr:$leftHasSign,
+                       UnitAttr:$rightHasSign);
+  let results = (outs I32:$value);
+  let assemblyFormat = "$sum `,` $left `,` $right attr-dict";
+}
+
 def Tornado_TrapOp : Tornado_Op<"trap", [MemoryEffects<[MemWrite]>]> {
   let summary = "abandons the iteration, with the abi::Ending that follows";
   let description = [{

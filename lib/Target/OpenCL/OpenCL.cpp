@@ -80,6 +80,17 @@ constexpr const char *roundedProduct = R"({0} rounded_{0}({0} a, {0} b) {{
 #endif
 })";
 
+/// Its arguments are `s` or `u` for each word, and the types of their bytes.
+constexpr const char *byteDot = R"(int dot_{0}{1}(int sum, int a, int b) {{
+#if NV_GENERATION >= 61
+  asm("dp4a.{0}32.{1}32 %0, %1, %2, %0;" : "+r"(sum) : "r"(a), "r"(b));
+  return sum;
+#else
+  const int4 p = convert_int4(as_{2}4(a)) * convert_int4(as_{3}4(b));
+  return (int)((uint)sum + (uint)(p.x + p.y + p.z + p.w));
+#endif
+})";
+
 /// PoCL converts a vector of halves in hardware, but a single one in software.
 constexpr llvm::StringLiteral halfToFloat = R"(float half_to_float(short h) {
 #ifdef __x86_64__
@@ -400,6 +411,16 @@ private:
     return call("rounded_" + typeName(type), product->getOperands());
   }
 
+  Expression expressDot(DotOp dot) {
+    const bool left = dot.getLeftHasSign(), right = dot.getRightHasSign();
+    const char first = left ? 's' : 'u', second = right ? 's' : 'u';
+    declarations.insert(llvm::formatv(byteDot, first, second,
+                                      left ? "char" : "uchar",
+                                      right ? "char" : "uchar"));
+    return call(Twine("dot_") + Twine(first) + Twine(second),
+                dot->getOperands());
+  }
+
   std::optional<Expression> express(Operation *op) override {
     declareHalfHelper(op);
     if (op->hasAttr(roundedAttrName) && !kernels->hasAttr(unfusedAttrName))
@@ -422,6 +443,7 @@ private:
                          load.getType());
         })
         .Case([&](LibmOp libm) { return expressLibm(libm); })
+        .Case([&](DotOp dot) { return expressDot(dot); })
         .Case([&](AddressOp address) {
           return Expression{"(long)(size_t)" + use(address.getBuffer()),
                             Precedence::Unary};

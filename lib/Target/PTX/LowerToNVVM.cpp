@@ -12,6 +12,7 @@
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Dialect/LLVMIR/NVVMDialect.h"
 #include "mlir/Transforms/RegionUtils.h"
+#include "llvm/Support/FormatVariadic.h"
 
 using namespace mlir;
 
@@ -136,7 +137,7 @@ private:
     auto word = [&](int value) -> Value {
       return builder.make<LLVM::ConstantOp>(builder.getI32Type(), value);
     };
-    auto callOnWarp = [&](StringRef name, ValueRange arguments) {
+    auto callForWord = [&](StringRef name, ValueRange arguments) {
       return builder.make<LLVM::CallIntrinsicOp>(
           builder.getI32Type(), builder.getStringAttr("llvm.nvvm." + name),
           arguments);
@@ -167,12 +168,19 @@ private:
           return builder.make<LLVM::ConstantOp>(builder.getI64Type(), 5);
         })
         .Case<ShuffleOp, LaneOp>([&](Operation *) {
-          return callOnWarp(isa<LaneOp>(op) ? "shfl.sync.idx.i32"
-                                            : "shfl.sync.bfly.i32",
-                            {word(-1), operands[0], operands[1], word(31)});
+          return callForWord(isa<LaneOp>(op) ? "shfl.sync.idx.i32"
+                                             : "shfl.sync.bfly.i32",
+                             {word(-1), operands[0], operands[1], word(31)});
         })
         .Case([&](BallotOp) {
-          return callOnWarp("vote.ballot.sync", {word(-1), operands[0]});
+          return callForWord("vote.ballot.sync", {word(-1), operands[0]});
+        })
+        .Case([&](DotOp dot) {
+          return callForWord(llvm::formatv("idp4a.{0}.{1}",
+                                           dot.getLeftHasSign() ? 's' : 'u',
+                                           dot.getRightHasSign() ? 's' : 'u')
+                                 .str(),
+                             {operands[1], operands[2], operands[0]});
         })
         .Case([&](CompareExchangeOp exchange) {
           return builder.make<LLVM::ExtractValueOp>(
@@ -314,6 +322,25 @@ private:
   mutable unsigned sharedArrays = 0;
 };
 
+/// The first Pascal GPUs have no instruction for it.
+void expandDot(DotOp dot) {
+  Builder builder(dot);
+  Value sum = dot.getSum();
+  for (int shift = 0; shift < 32; shift += 8) {
+    auto byteOf = [&](Value word, bool hasSign) {
+      const Value low = builder.fold<arith::ShRUIOp>(word, builder.i32(shift));
+      return builder.resize(builder.resize(low, builder.getI8Type(), false),
+                            dot.getType(), hasSign);
+    };
+    const Value left = byteOf(dot.getLeft(), dot.getLeftHasSign());
+    sum = builder.apply(
+        Operator::Add, sum,
+        builder.mul(left, byteOf(dot.getRight(), dot.getRightHasSign())));
+  }
+  dot.replaceAllUsesWith(sum);
+  dot.erase();
+}
+
 /// Passes on to LLVM what the schedule knows.
 void annotate(func::FuncOp kernel) {
   MLIRContext *context = kernel.getContext();
@@ -441,6 +468,8 @@ LogicalResult lowerToNVVM(ModuleOp kernels, MathLibrary library,
   context->loadDialect<cf::ControlFlowDialect, LLVM::LLVMDialect,
                        NVVM::NVVMDialect>();
   kernels.walk([](MmaOp mma) { mma.getBody()->clear(); });
+  if (architecture.generation < 61)
+    kernels.walk(expandDot);
   allowFusing(kernels);
   for (auto kernel : kernels.getOps<func::FuncOp>()) {
     // Products by single warps are slower with bulk copies.

@@ -307,8 +307,13 @@ void awaitWarpGroup(Builder &builder, Value sums, Type type, unsigned count) {
 } // namespace ptx
 
 SmallVector<StringRef, 2> architecturesFor(ModuleOp kernels, StringRef chosen) {
-  bool copies = false;
-  kernels.walk([&](CopyOp) { copies = true; });
+  bool copies = false, dots = false;
+  kernels.walk([&](Operation *op) {
+    copies |= isa<CopyOp>(op);
+    dots |= isa<DotOp>(op);
+  });
+  if (!copies && dots && chosen.empty())
+    return {chosen, "sm_61"};
   if (!copies)
     return {chosen};
   const unsigned generation = ptx::Architecture(chosen).generation;

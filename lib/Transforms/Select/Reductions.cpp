@@ -3,7 +3,7 @@
 
 #include "Selector.h"
 
-#include "tornado/Analysis/Runs.h"
+#include "tornado/Analysis/ByteSums.h"
 #include "tornado/Dialect/Elements.h"
 #include "tornado/Transforms/Utils/Loops.h"
 
@@ -13,7 +13,6 @@ namespace tornado {
 
 /// About as many threads as a GPU's multiprocessor holds.
 static constexpr std::int64_t threadsPerUnit = 2048;
-static constexpr int jammedRows = 4;
 /// With more, adjacent iterations would no longer use a whole sector of memory.
 static constexpr std::int64_t mostInterleaved = gpuGroupSize / 8;
 
@@ -27,8 +26,11 @@ static Formula levelsOf(Formula size) {
 
 /// Rows of packed blocks need twice the registers of other rows.
 int Selector::groupsPerUnit(unsigned jam) const {
-  return jam > 1 && !findRun(cooperation->loops[0], 4).dividends.empty() ? 2
-                                                                         : 4;
+  const SharedLoop &first = cooperation->loops[0];
+  return jam > 1 && (!findRun(first, 4).dividends.empty() ||
+                     !findByteSums(first.loop).empty())
+             ? 2
+             : 4;
 }
 
 /// A thread gets a few steps, and enough for four vector loads once it shares
@@ -45,6 +47,9 @@ Formula Selector::membersFor(unsigned jam) {
   for (const Access &access : analysis.accesses)
     if (access.op->getParentOfType<scf::ForOp>())
       width = std::min(width, access.width());
+  // A step is then several vectors already.
+  if (!findByteSums(cooperation->main).empty())
+    return min(min(max(toFill / 4, 32), length), gpuGroupSize);
   // Sizes are rounded down to a power of two, and these should be to the
   // nearest.
   auto share = [&](Formula steps) { return length * 3 / 2 / steps; };
@@ -240,13 +245,17 @@ void Selector::offerCooperation() {
   offerBalanced();
   // As in the product of a matrix and a vector.
   const SharedLoop *sum = soleSum(*cooperation, analysis);
+  auto servesAllRows = [&](Operation *access) {
+    return !analysis.variesWith(offsetOf(access), order[0]) &&
+           !analysis.variesWith(bufferOf(access), order[0]);
+  };
   if (sum && effort != Effort::Lean && !cooperation->interleaves &&
       cooperation->loops.size() == 1 && countOperations(sum->loop) <= 128 &&
       !holds<TrapOp, AllocaOp>(nest) &&
-      llvm::any_of(sum->contiguous, [&](Operation *access) {
-        return !analysis.variesWith(offsetOf(access), order[0]) &&
-               !analysis.variesWith(bufferOf(access), order[0]);
-      })) {
+      (llvm::any_of(sum->contiguous, servesAllRows) ||
+       llvm::any_of(findSummedBytes(sum->loop), servesAllRows))) {
+    // Each row has its own copy of every sum.
+    const int jammedRows = sum->loop->getNumResults() > 2 ? 2 : 4;
     Offer &made = offerTeams("team_rows",
                              "several threads share the inner loops of " +
                                  Twine(jammedRows) +

@@ -127,8 +127,6 @@ void apply(ScheduleOp schedule, bool contributes) {
   Plan plan = fromAttribute<Plan>(schedule.getPlan());
   NestOp nest = *schedule.getOps<NestOp>().begin();
   const bool forCpu = schedule->getParentOfType<VariantOp>().getCpu();
-  const Value factor =
-      schedule.getFactors().empty() ? nullptr : schedule.getFactors()[0];
   if (plan.splitScans)
     splitRowScans(schedule, nest, findSharedLoops(nest).front(),
                   schedule.getFactors().back());
@@ -153,6 +151,9 @@ void apply(ScheduleOp schedule, bool contributes) {
     vectorizeSums(nest);
   else if (plan.vectorLoops && !plan.cooperation)
     vectorizeRecurrences(nest);
+  // The rewrites above may have merged it with an equal value.
+  const Value factor =
+      schedule.getFactors().empty() ? nullptr : schedule.getFactors()[0];
   Value sums;
   if (plan.lookBack) {
     sums = clearBoard(schedule, nest, factor);

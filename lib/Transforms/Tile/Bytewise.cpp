@@ -1,13 +1,12 @@
 #include "Bytewise.h"
 
 #include "tornado/Analysis/LinearForm.h"
+#include "tornado/Transforms/Utils/Evaluate.h"
 #include "tornado/Transforms/Utils/Vectors.h"
 
 using namespace mlir;
 
 namespace tornado {
-
-static constexpr std::int64_t eachByte = 0x01010101;
 
 /// For a place that may lie halfway through a word. The words within are loaded
 /// whole, and the two halves that are left make one more. If one of those comes
@@ -125,6 +124,27 @@ void Bytewise::follow(Operation &op, function_ref<bool(Value)> isShared) {
     result = withShared(op, left, op.getOperand(1));
   if (result)
     define(op.getResult(0), *result);
+}
+
+SmallVector<Value> Bytewise::wordsOf(Value value, scf::ForOp loop) {
+  while (auto wider = value.getDefiningOp<arith::ExtSIOp>()) {
+    if (wider.getIn().getType().getIntOrFloatBitWidth() < 8 ||
+        isInvariant(value, loop))
+      break;
+    value = wider.getIn();
+  }
+  if (const auto found = known.find(value); found != known.end())
+    return llvm::to_vector(found->second.words);
+  SmallVector<Value> words(lanes.size() / 4, builder.i32(0));
+  for (auto [index, lane] : llvm::enumerate(lanes)) {
+    const Value byte = builder.bitAnd(
+        builder.narrow(evaluate(builder, value, lane, loop)), builder.i32(255));
+    words[index / 4] =
+        builder.bitOr(builder.fold<arith::ShLIOp>(
+                          byte, builder.i32(8 * static_cast<int>(index % 4))),
+                      words[index / 4]);
+  }
+  return words;
 }
 
 } // namespace tornado

@@ -14,6 +14,8 @@ namespace tornado {
 
 class Bytewise {
 public:
+  static constexpr std::int64_t eachByte = 0x01010101;
+
   /// `lanes` has a mapping for each step, with the values that they share.
   Bytewise(Builder &builder, llvm::MutableArrayRef<mlir::IRMapping> lanes)
       : builder(builder), lanes(lanes) {}
@@ -25,6 +27,9 @@ public:
   /// `isShared` tells whether all steps have the same value.
   void follow(mlir::Operation &op,
               llvm::function_ref<bool(mlir::Value)> isShared);
+  /// The low bytes of a value of `loop`, for four steps to a word.
+  llvm::SmallVector<mlir::Value> wordsOf(mlir::Value value,
+                                         mlir::scf::ForOp loop);
 
 private:
   /// The low byte of a value, in each step.

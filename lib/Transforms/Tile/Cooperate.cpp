@@ -123,6 +123,8 @@ void cooperate(Kernel &kernel, NestOp nest, Value wideLevels, Value used) {
   if (findSharedLoops(nest).empty())
     return static_cast<void>(
         nest.emitOpError("has no loop that threads can share"));
+  if (kernel.plan.vectorLoops)
+    sumBytesByWords(nest);
   Builder &builder = kernel.builder, &host = kernel.host;
   const int group = kernel.plan.groupSize;
   const bool interleaves = kernel.plan.cooperation == 2;

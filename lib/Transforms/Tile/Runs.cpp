@@ -37,12 +37,30 @@ unsigned RunEmitter::pieceOf(const Run::Contiguous &contiguous) const {
                            vectorBytes / widthOf(contiguous.access));
 }
 
+Value RunEmitter::valueAt(const Run::Dividend &dividend, Value step) {
+  IRMapping mapping = mappingAt(step);
+  return builder.widen(evaluate(builder, dividend.value, mapping, loop));
+}
+
+Value RunEmitter::findMisfit(Value step) {
+  Value misfit = builder.i64(0);
+  for (const Run::Dividend &dividend : run.dividends)
+    misfit = builder.bitOr(
+        builder.bitAnd(valueAt(dividend, step),
+                       builder.i64((dividend.mustBeNatural ? INT64_MIN : 0) |
+                                   (run.lanes - 1))),
+        misfit);
+  for (const Run::Contiguous &contiguous : run.contiguous)
+    if (pieceOf(contiguous) > 1)
+      misfit = builder.bitOr(
+          builder.urem(addressAt(contiguous.access, step),
+                       pieceOf(contiguous) * widthOf(contiguous.access)),
+          misfit);
+  return misfit;
+}
+
 /// It is where the first dividend is aligned, or else the narrowest access.
 Value RunEmitter::findHead(Value count) {
-  auto valueAt = [&](const Run::Dividend &dividend, Value step) {
-    IRMapping mapping = mappingAt(step);
-    return builder.widen(evaluate(builder, dividend.value, mapping, loop));
-  };
   Value lead = builder.i64(0);
   if (!run.dividends.empty()) {
     lead = valueAt(run.dividends[0], builder.i32(0));
@@ -58,20 +76,7 @@ Value RunEmitter::findHead(Value count) {
   const Value head = builder.min(
       builder.urem(builder.sub(builder.i32(run.lanes), excess), run.lanes),
       builder.add(count, -1));
-
-  Value misfit = builder.i64(0);
-  for (const Run::Dividend &dividend : run.dividends)
-    misfit = builder.bitOr(
-        builder.bitAnd(valueAt(dividend, head),
-                       builder.i64((dividend.mustBeNatural ? INT64_MIN : 0) |
-                                   (run.lanes - 1))),
-        misfit);
-  for (const Run::Contiguous &contiguous : run.contiguous)
-    if (pieceOf(contiguous) > 1)
-      misfit = builder.bitOr(
-          builder.urem(addressAt(contiguous.access, head),
-                       pieceOf(contiguous) * widthOf(contiguous.access)),
-          misfit);
+  const Value misfit = findMisfit(head);
   return builder.named(
       builder.select(builder.equal(misfit, builder.i64(0)), head, count),
       "head");
@@ -92,7 +97,8 @@ void RunEmitter::load(const Run::Contiguous &contiguous, Lanes &lanes,
       lanes[first + index].map(load.getResult(), element);
 }
 
-RunEmitter::Lanes RunEmitter::start(Value first) {
+RunEmitter::Lanes RunEmitter::start(Value first,
+                                    function_ref<void(Bytewise &)> then) {
   Lanes lanes;
   first = builder.resize(first, builder.getI64Type(), /*isSigned=*/false);
   for (const unsigned index : llvm::seq(run.lanes))
@@ -120,6 +126,8 @@ RunEmitter::Lanes RunEmitter::start(Value first) {
               (isInvariant(value, loop) ||
                llvm::is_contained(run.shared, value.getDefiningOp())));
     });
+  if (then)
+    then(bytewise);
   return lanes;
 }
 

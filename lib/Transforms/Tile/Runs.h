@@ -22,8 +22,12 @@ public:
   /// The first step at which a run may start, or `count` if there is none. The
   /// count must be at least one.
   mlir::Value findHead(mlir::Value count);
-  /// Gives each step of a run its shared values and contiguous loads.
-  Lanes start(mlir::Value first);
+  /// An i64 that is zero if a run may start at a step.
+  mlir::Value findMisfit(mlir::Value step);
+  /// Gives each step of a run its shared values and contiguous loads. `then`
+  /// may use their bytes as words.
+  Lanes start(mlir::Value first,
+              llvm::function_ref<void(Bytewise &)> then = {});
   /// Runs the rest of a step, but for contiguous stores, from the running
   /// values in `state`. It leaves them as they are.
   void continueStep(mlir::IRMapping &lane, llvm::ArrayRef<Variable> state);
@@ -34,6 +38,7 @@ public:
 private:
   mlir::IRMapping mappingAt(mlir::Value step);
   mlir::Value addressAt(mlir::Operation *access, mlir::Value step);
+  mlir::Value valueAt(const Run::Dividend &dividend, mlir::Value step);
   unsigned pieceOf(const Run::Contiguous &contiguous) const;
   void load(const Run::Contiguous &contiguous, Lanes &lanes,
             Bytewise &bytewise);

@@ -50,6 +50,9 @@ void vectorizeSums(NestOp nest);
 /// Gives a GPU's thread vector accesses in the loops that it must run in order.
 void vectorizeRecurrences(NestOp nest);
 
+/// Does the short sums of bytes within a team's loops a word at a time.
+void sumBytesByWords(NestOp nest);
+
 /// Replaces each update that is marked as atomic by atomic operations.
 void makeUpdatesAtomic(NestOp nest, bool forCpu);
 void makeAtomic(const Update &update, bool forCpu);

@@ -285,7 +285,10 @@ private:
         CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT)
       flags += " -cl-fp32-correctly-rounded-divide-sqrt";
     if (info.platform == nvidia)
-      flags += " -cl-nv-maxrregcount=128";
+      flags +=
+          concat(" -cl-nv-maxrregcount=128 -DNV_GENERATION=",
+                 query<cl_uint>(device, CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV),
+                 query<cl_uint>(device, CL_DEVICE_COMPUTE_CAPABILITY_MINOR_NV));
     // This simulator cannot run all that its own optimiser makes.
     if (info.platform == "Oclgrind")
       flags += " -cl-opt-disable";

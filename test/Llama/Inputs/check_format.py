@@ -43,8 +43,9 @@ def main(family, formats, *options):
     expected = reference.logits(tensors, tokens, STEPS, family=family)
     error = reference.distance(logits, expected)
     print(family, formats, "relative error:", error)
-    # Halves have 11 significant bits, and BF16 has 8.
-    assert error < (2e-2 if "bf16" in kinds else 5e-3)
+    # Halves have 11 significant bits and BF16 has 8. Blocks are multiplied by bytes.
+    tolerances = {"f32": 5e-3, "f16": 5e-3, "bf16": 2e-2}
+    assert error < max(tolerances.get(kind, 5e-2) for kind in kinds)
 
 
 if __name__ == "__main__":
