@@ -142,6 +142,20 @@ void Tile::forEach(Kernel &kernel, NestOp nest, Value chunk,
   });
 }
 
+/// The tiles that run at one time then share their columns as well as their
+/// rows, so that fewer of a product's operands pass through the cache.
+static void orderInBands(Builder &builder, MutableArrayRef<Value> place,
+                         ArrayRef<Value> counts) {
+  constexpr std::int64_t bandRows = 16;
+  const Value row = builder.urem(place[1], bandRows),
+              top = builder.sub(place[1], row);
+  const auto [x, y] =
+      divide(builder, builder.add(builder.mul(row, counts[0]), place[0]),
+             builder.min(builder.sub(counts[1], top), builder.i64(bandRows)));
+  place[0] = x;
+  place[1] = builder.add(top, y);
+}
+
 void Tile::place(ValueRange numbers, ArrayRef<Value> counts) {
   const Plan &plan = kernel.plan;
   SmallVector<Value> own(numbers);
@@ -151,6 +165,8 @@ void Tile::place(ValueRange numbers, ArrayRef<Value> counts) {
     own.back() = rest;
     own.push_back(slower);
   }
+  if (plan.packs[0] >= 0 && !kernel.forCpu)
+    orderInBands(builder, own, counts);
   indices.resize(plan.axes.size());
   if (own.size() > 2)
     decode(builder, nest, own[2], ArrayRef(plan.axes).drop_front(2), indices);

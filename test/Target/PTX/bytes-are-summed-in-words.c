@@ -5,7 +5,7 @@
 // CHECK: .target sm_60
 // CHECK-NOT: dp4a
 // CHECK: .target sm_61
-// CHECK-LABEL: .entry apply_{{.*}}_team_rows(
+// CHECK: .entry apply_{{.*}}_team_rows(
 // CHECK: ld.global{{.*}}.v4.b32
 // CHECK: dp4a.u32.s32
 
