@@ -2,6 +2,7 @@
 
 #include "Drivers/Host/DriverCall.h"
 
+#include <atomic>
 #include <cstring>
 #include <thread>
 
@@ -79,6 +80,7 @@ public:
     enqueue("a copy to the device", false, api().clEnqueueWriteBuffer,
             handleOf(to), CL_TRUE, offset, from.size(),
             hostPointer(from.begin));
+    queued = 0;
   }
 
   /// Nothing reaches the host until the kernels before it are known to have
@@ -92,6 +94,7 @@ public:
     enqueue("a copy from the device", false, api().clEnqueueReadBuffer,
             handleOf(from), CL_TRUE, offset, to.size(),
             isSmall ? detour.data() : hostPointer(to.begin));
+    queued = 0;
     if (!isSmall)
       return;
     pending.review(CL_SUCCESS);
@@ -157,8 +160,10 @@ public:
         own.lastLaunch = retain(event.get());
       watch(std::move(event));
     }
-    // A failure here shows again at the next wait.
-    api().clFlush(queue.get());
+    // A flush can cost as much as a launch, so those that follow a backlog
+    // share one. A failure here shows again at the next wait.
+    if (queued <= launchesPerFlush || queued % launchesPerFlush == 0)
+      api().clFlush(queue.get());
   }
 
   void wait() override {
@@ -193,7 +198,7 @@ public:
   }
 
 private:
-  static constexpr unsigned maxQueued = 1024;
+  static constexpr unsigned maxQueued = 1024, launchesPerFlush = 8;
 
   /// A driver may take the buffer as rows of one stride each, and refuse a box
   /// that crosses their ends, or whose last row is short. Returns the last run.
@@ -303,7 +308,8 @@ private:
   Owned<cl_command_queue> queue;
   const Habits habits;
   PendingCommands &pending;
-  unsigned queued = 0;
+  /// Launches since the queue was last known to be empty.
+  std::atomic<unsigned> queued = 0;
   std::vector<OpenCLTiming *> timings;
   /// Staged copies add to the timings from several threads.
   std::mutex mutex;
