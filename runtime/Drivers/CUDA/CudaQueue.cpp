@@ -12,7 +12,7 @@ namespace {
 
 using std::chrono::nanoseconds;
 
-constexpr std::uint64_t smallCopy = 4096;
+constexpr std::uint64_t smallCopy = 16384;
 
 Address addressOf(const Buffer &buffer) {
   return static_cast<const CudaBuffer &>(buffer).address;

@@ -9,7 +9,7 @@ namespace {
 
 /// The device works on one graph while the host collects the next. It waits for
 /// the first, so runs start short, and grow slowly enough for it to stay busy.
-constexpr std::size_t firstRun = 8, maxRun = 64;
+constexpr std::size_t firstRun = 1, maxRun = 64;
 /// Most periods divide it, so that each run is like the last.
 constexpr std::size_t unaskedRun = 24;
 /// A shorter run is quicker launch by launch.
@@ -144,7 +144,7 @@ Command &Replay::hold() {
   if (length >= limit) {
     flush();
     if (mode == InRounds)
-      limit = std::min(limit + limit / 4, maxRun);
+      limit = std::min(limit + std::max<std::size_t>(limit / 3, 2), maxRun);
   }
   if (length == held.size())
     held.emplace_back();
