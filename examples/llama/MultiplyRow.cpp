@@ -1,6 +1,7 @@
 #include "Products.h"
 
 #include <limits>
+#include <utility>
 
 namespace llama {
 
@@ -41,18 +42,29 @@ void quantize(const Row &in) {
     quantize<true>(in.values.data(), in.gains.data(), groups, in.bytes);
 }
 
-/// The sum of one group's weights times their bytes.
+/// The sum of one group's weights times their bytes. The group starts at weight
+/// `first` of a sharer, in one of the row's stretches.
 template <typename Block>
-static float multiplyGroup(const Block *row, size_t group,
-                           const std::int8_t *quants) {
-  constexpr size_t size = Block::groupSize, groups = Block::size / size;
-  const Block &block = row[group / groups];
+static float multiplyGroup(const Block *row, size_t stretch, size_t sharer,
+                           size_t first, const std::int8_t *quants) {
+  constexpr size_t sharers = sharersIn<Block>(),
+                   stretches = Block::size / 32 / sharers;
+  const Block &block = row[stretch / stretches];
+  const size_t own = stretch % stretches;
   int products = 0, total = 0;
-  for (size_t i = 0; i < size; ++i) {
-    products += block[group % groups * size + i] * quants[group * size + i];
-    total += quants[group * size + i];
+  for (size_t i = 0; i < Block::groupSize; ++i) {
+    products += quantAt(block, own, sharer, first + i) * quants[first + i];
+    total += quants[first + i];
   }
-  return block.lineOf(group % groups)(products, total);
+  return block.lineOf(((own * sharers + sharer) * 32 + first) /
+                      Block::groupSize)(products, total);
+}
+
+template <size_t Count, typename Action>
+static void forEachBelow(Action action) {
+  [&]<size_t... Each>(std::index_sequence<Each...>) {
+    (action(Each), ...);
+  }(std::make_index_sequence<Count>());
 }
 
 /// With `IsGated`, `gates` is a second matrix that the result is gated by.
@@ -81,13 +93,21 @@ static void multiply(float *out, Then then, const Block *weights,
       }
     } else {
       constexpr size_t parts = Bytes::groupSize / Block::groupSize;
-      for (size_t group = 0; group < columns / Block::groupSize; ++group) {
-        const float scale = scales[group / parts];
-        sum += multiplyGroup(weights + row * blocks, group, quants) * scale;
-        if constexpr (IsGated)
-          gate += multiplyGroup(gates + row * blocks, group, quants) * scale;
-        squares += groupSquares[group / parts] / parts;
-      }
+      constexpr size_t sharers = sharersIn<Block>();
+      for (size_t step = 0; step < columns / Block::groupSize / sharers; ++step)
+        forEachBelow<sharers>([&](size_t sharer) {
+          const size_t stretch = step / parts, at = stretch * sharers + sharer;
+          auto product = [&](const Block *matrix) {
+            return multiplyGroup(matrix + row * blocks, stretch, sharer,
+                                 step % parts * Block::groupSize,
+                                 quants + at * Bytes::groupSize) *
+                   scales[at];
+          };
+          sum += product(weights);
+          if constexpr (IsGated)
+            gate += product(gates);
+          squares += groupSquares[at] / parts;
+        });
     }
     const float scale =
         HasGains && isNormed ? 1 / std::sqrt(squares / columns + epsilon) : 1;

@@ -127,34 +127,38 @@ struct GroupScales {
 };
 
 struct BlockQ4K {
-  static constexpr std::size_t size = 256, groupSize = 32;
+  static constexpr std::size_t size = 256, groupSize = 32, sharers = 2;
   GroupScales groups;
   std::uint8_t quants[128];
 
-  int operator[](std::size_t i) const { return nibbleAt<64>(quants, i); }
+  int at(std::size_t stretch, std::size_t sharer, std::size_t i) const {
+    return quants[stretch * 32 + i] >> sharer * 4 & 15;
+  }
   Line lineOf(std::size_t group) const { return groups[group]; }
 };
 
 struct BlockQ5K {
-  static constexpr std::size_t size = 256, groupSize = 32;
+  static constexpr std::size_t size = 256, groupSize = 32, sharers = 2;
   GroupScales groups;
   std::uint8_t highs[32], lows[128];
 
-  int operator[](std::size_t i) const {
-    return nibbleAt<64>(lows, i) | (highs[i % 32] >> i / 32 & 1) << 4;
+  int at(std::size_t stretch, std::size_t sharer, std::size_t i) const {
+    const int high = highs[i] >> (stretch * 2 + sharer) & 1;
+    return (lows[stretch * 32 + i] >> sharer * 4 & 15) | high << 4;
   }
   Line lineOf(std::size_t group) const { return groups[group]; }
 };
 
 struct BlockQ6K {
-  static constexpr std::size_t size = 256, groupSize = 16;
+  static constexpr std::size_t size = 256, groupSize = 16, sharers = 4;
   std::uint8_t lows[128], highs[64];
   std::int8_t scales[16];
   Half scale;
 
-  int operator[](std::size_t i) const {
-    const int high = highs[i / 128 * 32 + i % 32] >> (i / 32 % 4 * 2) & 3;
-    return (nibbleAt<128>(lows, i) | high << 4) - 32;
+  int at(std::size_t stretch, std::size_t sharer, std::size_t i) const {
+    const int low = lows[stretch * 64 + sharer % 2 * 32 + i] >> sharer / 2 * 4,
+              high = highs[stretch * 32 + i] >> sharer * 2;
+    return ((low & 15) | (high & 3) << 4) - 32;
   }
   Scale lineOf(std::size_t group) const {
     return {float{scale} * scales[group]};
@@ -189,11 +193,32 @@ struct BlockGroupedLevels {
   }
 };
 
+/// A block is cut into stretches of so many times 32 weights, which have their
+/// bits in the same bytes.
+template <typename Block>
+constexpr std::size_t sharersIn() {
+  if constexpr (requires { Block::sharers; })
+    return Block::sharers;
+  else
+    return 1;
+}
+
+template <typename Block>
+int quantAt(const Block &block, std::size_t stretch, std::size_t sharer,
+            std::size_t i) {
+  if constexpr (sharersIn<Block>() > 1)
+    return block.at(stretch, sharer, i);
+  else
+    return block[stretch * 32 + i];
+}
+
 template <typename Block>
 float weightAt(const Block *row, std::size_t i) {
+  constexpr std::size_t sharers = sharersIn<Block>();
   const Block &block = row[i / Block::size];
   const std::size_t at = i % Block::size;
-  return block.lineOf(at / Block::groupSize)(block[at], 1);
+  return block.lineOf(at / Block::groupSize)(
+      quantAt(block, at / (32 * sharers), at / 32 % sharers, at % 32), 1);
 }
 
 template <typename Block>

@@ -24,13 +24,8 @@ static Formula levelsOf(Formula size) {
   return levels;
 }
 
-/// Rows of packed blocks need twice the registers of other rows.
-int Selector::groupsPerUnit(unsigned jam) const {
-  const SharedLoop &first = cooperation->loops[0];
-  return jam > 1 && (!findRun(first, 4).dividends.empty() ||
-                     !findByteSums(first.loop).empty())
-             ? 2
-             : 4;
+static bool isShort(const SharedLoop &shared) {
+  return countOperations(shared.loop) <= 128;
 }
 
 /// A thread gets a few steps, and enough for four vector loads once it shares
@@ -57,8 +52,8 @@ Formula Selector::membersFor(unsigned jam) {
   if (llvm::any_of(cooperation->loops,
                    [](const SharedLoop &one) { return one.isScan; }))
     return min(min(max(toFill / 2, 32), share(8)), gpuGroupSize);
-  const Formula wanted = jam > 1 ? max(toFill / (8 / groupsPerUnit(jam)), 32)
-                                 : max(max(share(128) * width, 32), toFill);
+  const Formula wanted =
+      jam > 1 ? max(toFill / 4, 32) : max(max(share(128) * width, 32), toFill);
   // Every member of a team loads a row's bounds, where data sets those.
   const bool isRagged = !isInvariant(countOf(cooperation->main), nest);
   // Smaller teams have measured faster for that on PTX, and slower on OpenCL.
@@ -133,12 +128,18 @@ Offer &Selector::offerTeams(StringRef name, const Twine &description, int jam) {
   made.plan.jam = jam;
   made.plan.owner = static_cast<int>(Owner::Groups);
   made.plan.cooperation = cooperation->interleaves ? 2 : 1;
-  made.plan.unroll = jam > 1 ? 1 : 4;
+  made.plan.unroll = 4;
   made.plan.vectorLoops = !cooperation->interleaves;
   // Several rows need many registers for their loads, while too many groups
   // with several passes push their rows out of the cache.
-  if (jam > 1 || cooperation->loops.size() > 1)
-    made.plan.occupancy = groupsPerUnit(jam);
+  if (const SharedLoop &first = cooperation->loops[0]; jam > 1) {
+    const bool sumsBytes = !findByteSums(first.loop).empty();
+    made.plan.unroll =
+        sumsBytes || !findRun(first, 4).dividends.empty() ? 1 : 2;
+    made.plan.occupancy = sumsBytes && isShort(first) ? 3 : 2;
+  } else if (cooperation->loops.size() > 1) {
+    made.plan.occupancy = 4;
+  }
   made.factors = {levelsOf(members).get(host)};
   made.needsDisjoint = true;
   for (const SharedLoop &one : cooperation->loops) {
@@ -250,12 +251,14 @@ void Selector::offerCooperation() {
            !analysis.variesWith(bufferOf(access), order[0]);
   };
   if (sum && effort != Effort::Lean && !cooperation->interleaves &&
-      cooperation->loops.size() == 1 && countOperations(sum->loop) <= 128 &&
-      !holds<TrapOp, AllocaOp>(nest) &&
-      (llvm::any_of(sum->contiguous, servesAllRows) ||
-       llvm::any_of(findSummedBytes(sum->loop), servesAllRows))) {
-    // Each row has its own copy of every sum.
-    const int jammedRows = sum->loop->getNumResults() > 2 ? 2 : 4;
+      cooperation->loops.size() == 1 && !holds<TrapOp, AllocaOp>(nest) &&
+      ((isShort(*sum) && llvm::any_of(sum->contiguous, servesAllRows)) ||
+       (countOperations(sum->loop) <= 512 &&
+        llvm::any_of(findSummedBytes(sum->loop), servesAllRows)))) {
+    // Each row has its own copy of every sum, and of every word of bytes.
+    const int jammedRows =
+        sum->loop->getNumResults() > 2 || !findByteSums(sum->loop).empty() ? 2
+                                                                           : 4;
     Offer &made = offerTeams("team_rows",
                              "several threads share the inner loops of " +
                                  Twine(jammedRows) +

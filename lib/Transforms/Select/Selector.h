@@ -99,7 +99,6 @@ private:
   void offerBalanced();
   void offerRecurrences();
   void offerSplitScans();
-  int groupsPerUnit(unsigned jam) const;
   Formula membersFor(unsigned jam);
 
   // Threads.cpp

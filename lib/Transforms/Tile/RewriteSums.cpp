@@ -169,7 +169,9 @@ void unrollAndJam(NestOp nest, unsigned x, unsigned factor) {
         mapping.map(counter, builder.add(first, row));
         for (const OpResult result : loop.getResults()) {
           Value chosen = jammed.getResult(result.getResultNumber());
-          for (const unsigned other : llvm::seq(1U, factor))
+          const bool isOwn =
+              backwardSlice(Value(result), nest).contains(counter);
+          for (const unsigned other : llvm::seq(1U, isOwn ? factor : 1))
             chosen = builder.select(
                 builder.equal(row, builder.i64(other)),
                 jammed.getResult(other * width + result.getResultNumber()),
