@@ -32,7 +32,7 @@ Timing transpose(Trial &trial, Spelling spelling) {
 
 Timing jacobi(Trial &trial, Spelling spelling) {
   const int n = std::max(
-      3, trial.side(/*onGpu=*/16384, /*onCpu=*/8192, /*dimensions=*/2));
+      3, trial.side(/*onGpu=*/16384, /*onCpu=*/16384, /*dimensions=*/2));
   const Floats in = trial.randomFloats(n * n);
   Floats out = zeros<float>(n * n);
   const auto run = [&](Contender &on, int runs) {
@@ -65,8 +65,8 @@ Timing jacobi(Trial &trial, Spelling spelling) {
 }
 
 Timing blur(Trial &trial) {
-  const int rows = trial.side(/*onGpu=*/4000, /*onCpu=*/600, /*dimensions=*/2),
-            cols = trial.side(/*onGpu=*/6000, /*onCpu=*/900, /*dimensions=*/2);
+  const int rows = trial.side(/*onGpu=*/4000, /*onCpu=*/1400, /*dimensions=*/2),
+            cols = trial.side(/*onGpu=*/6000, /*onCpu=*/2100, /*dimensions=*/2);
   const int width = 31, taps = width * width;
   const Bytes in = trial.randomBytes(rows * cols);
   Floats filter = trial.randomFloats(taps, 0, 0.5f / taps);
@@ -98,7 +98,7 @@ Timing blur(Trial &trial) {
 
 Timing softmax(Trial &trial, Spelling spelling) {
   const int rows =
-                trial.side(/*onGpu=*/32768, /*onCpu=*/8192, /*dimensions=*/2),
+                trial.side(/*onGpu=*/32768, /*onCpu=*/32768, /*dimensions=*/2),
             cols = trial.side(/*onGpu=*/4096, /*onCpu=*/4096, /*dimensions=*/2);
   const Floats in = trial.randomFloats(rows * cols, -4, 4);
   Floats out = zeros<float>(rows * cols);

@@ -9,7 +9,7 @@
 namespace tornado::bench {
 
 Timing gemv(Trial &trial, Spelling spelling) {
-  const int n = trial.side(/*onGpu=*/16384, /*onCpu=*/8192, /*dimensions=*/2);
+  const int n = trial.side(/*onGpu=*/16384, /*onCpu=*/20000, /*dimensions=*/2);
   const Floats a = trial.randomFloats(n * n), x = trial.randomFloats(n);
   Floats y(n);
   const auto run = [&](Contender &on, int runs) {
@@ -78,7 +78,7 @@ static void forEachNeighbour(int cell, int side, const Visit &visit) {
 }
 
 Timing spmv(Trial &trial) {
-  const int side = trial.side(/*onGpu=*/192, /*onCpu=*/128, /*dimensions=*/3);
+  const int side = trial.side(/*onGpu=*/192, /*onCpu=*/192, /*dimensions=*/3);
   const int rows = side * side * side;
   std::vector<int> start(rows + 1);
   forEachIndex(rows, [&](int r) {

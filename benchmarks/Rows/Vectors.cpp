@@ -8,7 +8,7 @@
 namespace tornado::bench {
 
 Timing triad(Trial &trial) {
-  const int n = trial.size(/*onGpu=*/1 << 28, /*onCpu=*/1 << 26);
+  const int n = trial.size(/*onGpu=*/1 << 28, /*onCpu=*/1 << 28);
   const float s = 1.7f;
   const Floats b = trial.randomFloats(n), c = trial.randomFloats(n);
   Floats a = zeros<float>(n);
@@ -24,7 +24,7 @@ Timing triad(Trial &trial) {
 }
 
 Timing dot(Trial &trial) {
-  const int n = trial.size(/*onGpu=*/1 << 28, /*onCpu=*/1 << 26);
+  const int n = trial.size(/*onGpu=*/1 << 28, /*onCpu=*/1 << 28);
   const Floats a = trial.randomFloats(n), b = trial.randomFloats(n);
   Floats sum(1);
   const auto run = [&](Contender &on, int runs) {
@@ -57,7 +57,7 @@ static Words countPixels(const Bytes &pixels) {
 }
 
 Timing histogram(Trial &trial, Spelling spelling) {
-  const int n = trial.size(/*onGpu=*/1 << 30, /*onCpu=*/1 << 27);
+  const int n = trial.size(/*onGpu=*/1 << 30, /*onCpu=*/1 << 29);
   const Bytes pixels = trial.randomBytes(n);
   const Words expected = countPixels(pixels);
   Words bins(binCount);
@@ -77,7 +77,7 @@ Timing histogram(Trial &trial, Spelling spelling) {
 }
 
 Timing blackScholes(Trial &trial) {
-  const int n = trial.size(/*onGpu=*/1 << 27, /*onCpu=*/1 << 23);
+  const int n = trial.size(/*onGpu=*/1 << 27, /*onCpu=*/1 << 26);
   const float rate = 0.02f, sigma = 0.3f;
   const Floats spot = trial.randomFloats(n, 5, 30),
                strike = trial.randomFloats(n, 1, 100),
@@ -107,7 +107,7 @@ Timing blackScholes(Trial &trial) {
 }
 
 Timing cgUpdate(Trial &trial) {
-  const int n = trial.size(/*onGpu=*/1 << 27, /*onCpu=*/1 << 25);
+  const int n = trial.size(/*onGpu=*/1 << 27, /*onCpu=*/1 << 27);
   const float alpha = 0.37f;
   const Floats p = trial.randomFloats(n), q = trial.randomFloats(n);
   // Random enough, with no second copy of x and r to keep.
@@ -139,7 +139,7 @@ Timing cgUpdate(Trial &trial) {
 }
 
 Timing scan(Trial &trial) {
-  const int n = trial.size(/*onGpu=*/1 << 28, /*onCpu=*/1 << 26);
+  const int n = trial.size(/*onGpu=*/1 << 28, /*onCpu=*/1 << 28);
   const Words a = trial.randomWords(n);
   Words out = zeros<std::uint32_t>(n);
   const auto run = [&](Contender &on, int runs) {
