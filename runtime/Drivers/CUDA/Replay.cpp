@@ -3,6 +3,7 @@
 #include "Support/Failure.h"
 
 #include <optional>
+#include <utility>
 
 namespace tornado::cuda {
 namespace {
@@ -10,6 +11,8 @@ namespace {
 /// The device works on one graph while the host collects the next. It waits for
 /// the first, so runs start short, and grow slowly enough for it to stay busy.
 constexpr std::size_t firstRun = 1, maxRun = 64;
+/// A round that is no longer than this goes as one run.
+constexpr std::size_t shortRound = 8;
 /// Most periods divide it, so that each run is like the last.
 constexpr std::size_t unaskedRun = 24;
 /// A shorter run is quicker launch by launch.
@@ -129,7 +132,7 @@ private:
 
 Replay::Replay(Context &context, Stream stream, Mode mode)
     : context(context), stream(stream), mode(mode),
-      limit(mode == Unasked ? unaskedRun : firstRun) {}
+      limit(mode == Unasked ? unaskedRun : shortRound) {}
 Replay::~Replay() = default;
 
 void Replay::rewind() {
@@ -137,7 +140,7 @@ void Replay::rewind() {
     return graph->lastRound != round && graph->hasRetiredKernel();
   });
   ++round;
-  limit = firstRun;
+  limit = std::exchange(roundLength, 0) > shortRound ? firstRun : shortRound;
 }
 
 Command &Replay::hold() {
@@ -149,6 +152,7 @@ Command &Replay::hold() {
   if (length == held.size())
     held.emplace_back();
   held[length].event = nullptr;
+  ++roundLength;
   return held[length++];
 }
 

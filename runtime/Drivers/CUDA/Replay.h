@@ -64,6 +64,7 @@ private:
   /// The least recently used comes first.
   std::vector<std::unique_ptr<KeptGraph>> graphs;
   std::uint64_t round = 0;
+  std::size_t roundLength = 0;
 };
 
 } // namespace tornado::cuda
