@@ -20,16 +20,17 @@ static void quantize(const float *values, const float *gains, size_t groups,
       return HasGains ? values[first + i] * gains[first + i]
                       : values[first + i];
     };
-    float top = std::numeric_limits<float>::min() * 127, total = 0;
+    float top = std::numeric_limits<float>::min() * 127, sum = 0, total = 0;
     for (size_t i = 0; i < size; ++i) {
       top = std::fmax(top, std::fabs(at(i)));
+      sum += at(i);
       total += values[first + i] * values[first + i];
     }
     // A byte cannot hold a NaN, so the scale passes it on.
     for (size_t i = 0; i < size; ++i)
       quants[first + i] = static_cast<std::int8_t>(
           std::rint(std::fmax(at(i) * (127 / top), -127.0F)));
-    scales[group] = std::isnan(total) ? total : top / 127;
+    scales[group] = std::isnan(sum) ? sum : top / 127;
     squares[group] = total;
   }
 }

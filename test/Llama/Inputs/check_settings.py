@@ -11,7 +11,7 @@ import tiny
 path, logits = Path(sys.argv[1] + ".gguf"), Path(sys.argv[1] + ".logits")
 PROMPT = "ABCDEFG"
 SIZE = len(tiny.vocabulary("chatml")[0])
-TENSORS = tiny.make_tensors(["q8_0"], SIZE)
+TENSORS = tiny.make_tensors(["f16"], SIZE)
 ROPE, WORDS = "llama.rope.", "tokenizer.ggml."
 
 
