@@ -1,4 +1,4 @@
-// RUN: %simulate teams,team_rows,cpu_plain
+// RUN: %simulate teams,team_rows,team_tiles,cpu_plain
 
 #include "Inputs/Data.h"
 
@@ -12,6 +12,24 @@
     y[i] = sum;
   }
   print("times vector", y, n);
+}
+
+/// Each batch has a few rows, and neither side need fill its last tile.
+template <typename Element, typename Sum>
+[[gnu::noinline]] static void fewRows(int batches, int m, int n, int k) {
+  const Element *a = numbers<Element>(batches * m * k, -4, 4),
+                *b = numbers<Element>(batches * n * k, -4, 4);
+  Sum *c = numbers<Sum>(batches * m * n, 1, 9);
+  [[tornado::parallel]] for (int batch = 0; batch < batches; ++batch)
+    for (int i = 0; i < m; ++i)
+      for (int j = 0; j < n; ++j) {
+        Sum sum = c[(batch * m + i) * n + j];
+        for (int l = 0; l < k; ++l)
+          sum +=
+              Sum(a[(batch * m + i) * k + l]) * Sum(b[(batch * n + j) * k + l]);
+        c[(batch * m + i) * n + j] = j < i ? -sum : sum;
+      }
+  print("few rows", c, batches * m * n);
 }
 
 /// Each operator has another identity, and the maximum has ties.
@@ -71,6 +89,10 @@
 int main() {
   timesVector(19, 131);
   timesVector(3, 1031);
+  fewRows<float, float>(2, 3, 45, 131);
+  fewRows<float, float>(1, 18, 2, 1040);
+  fewRows<signed char, int>(1, 3, 118, 96);
+  fewRows<double, double>(1, 2, 237, 70);
   statistics(37, 43);
   statistics(3, 517);
   passes(11, 133);

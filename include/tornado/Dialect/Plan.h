@@ -122,8 +122,9 @@ struct Plan {
   /// Unless -1, kernels of their own pack the two operands of a sum of products
   /// in these formats, and tiles copy them.
   Pair packs{-1, -1};
-  /// So many adjacent iterations go through their reduction loop as one.
-  int jam = 1;
+  /// So many adjacent iterations, along the first two axes, go through their
+  /// reduction loop as one.
+  Pair jam{1, 1};
   /// The nest's dimensions become one, in the order of `axes`.
   int flat = 0;
   /// Adjacent threads take chunks that lie far apart.

@@ -52,8 +52,12 @@ Formula Selector::membersFor(unsigned jam) {
   if (llvm::any_of(cooperation->loops,
                    [](const SharedLoop &one) { return one.isScan; }))
     return min(min(max(toFill / 2, 32), share(8)), gpuGroupSize);
+  // Each member takes part in combining every row's sum, which a few steps
+  // would not repay. Smaller teams of a tile share more of their group's cache.
   const Formula wanted =
-      jam > 1 ? max(toFill / 4, 32) : max(max(share(128) * width, 32), toFill);
+      jam > 1
+          ? max(toFill / 4, min(max(share(64 / width), 4), jam > 4 ? 16 : 32))
+          : max(max(share(128) * width, 32), toFill);
   // Every member of a team loads a row's bounds, where data sets those.
   const bool isRagged = !isInvariant(countOf(cooperation->main), nest);
   // Smaller teams have measured faster for that on PTX, and slower on OpenCL.
@@ -122,10 +126,12 @@ void Selector::offerSplit() {
       model.inCooperation(*cooperation, order[0], threads) + CostModel::launch;
 }
 
-Offer &Selector::offerTeams(StringRef name, const Twine &description, int jam) {
+Offer &Selector::offerTeams(StringRef name, const Twine &description,
+                            Pair jams) {
   Offer &made = offer(name, description, nest);
+  const int jam = jams[0] * jams[1];
   const Formula members = membersFor(jam);
-  made.plan.jam = jam;
+  made.plan.jam = jams;
   made.plan.owner = static_cast<int>(Owner::Groups);
   made.plan.cooperation = cooperation->interleaves ? 2 : 1;
   made.plan.unroll = 4;
@@ -143,12 +149,45 @@ Offer &Selector::offerTeams(StringRef name, const Twine &description, int jam) {
   made.factors = {levelsOf(members).get(host)};
   made.needsDisjoint = true;
   for (const SharedLoop &one : cooperation->loops) {
-    made.localBytes += 16 * gpuGroupSize * jam * one.loop->getNumResults();
+    made.localBytes +=
+        16 * gpuGroupSize * std::min(jam, 8) * one.loop->getNumResults();
     requireShort(made, one.loop);
   }
-  made.isWorthwhile = members >= std::max(jam, 2);
+  made.isWorthwhile = members >= std::max(std::min(jam, 4), 2);
   made.cost = model.inCooperation(*cooperation, order[0], max(members, 1));
   return made;
+}
+
+/// In a product with a few rows, tiles in local memory would be mostly empty,
+/// and single rows would each read the other operand from memory.
+void Selector::offerTeamTiles() {
+  if (!shared || shared->axes.y == noAxis || nest != boxed || sliding ||
+      effort == Effort::Lean || !cooperation || cooperation->interleaves ||
+      cooperation->loops.size() > 1 || holds<TrapOp, AllocaOp>(nest))
+    return;
+  const SharedLoop *sum = soleSum(*cooperation, analysis);
+  if (!sum || sum->loop->getNumResults() > 1 || shared->work > 4 ||
+      shared->operands.size() > 2 || loops->loops.size() > 1 ||
+      countOperations(sum->loop) > 32 || !findRun(*sum, 4).dividends.empty())
+    return;
+  Offer &made = offerTeams("team_tiles",
+                           "several threads share the inner loops of 4 x 4 "
+                           "iterations, which share their loads",
+                           {4, 4});
+  for (const int axis : {shared->axes.x, shared->axes.y}) {
+    auto *found = llvm::find(made.plan.axes, axis);
+    std::rotate(made.plan.axes.begin(), found, found + 1);
+  }
+  made.plan.unroll = 1;
+  const Formula few = min(model.count(shared->axes.x),
+                          model.count(shared->axes.y)),
+                length = model.tripsOf(sum->loop);
+  // Tensor cores take over sooner for integers.
+  const int most = sum->loop->getResult(0).getType().isInteger() ? 8 : 16;
+  made.isWorthwhile = made.isWorthwhile & (few >= 2) &
+                      (few <= min(max(length / 32, 4), most)) &
+                      (model.iterations() >= model.units() * 12) &
+                      (model.iterations() * length >= model.units() * 32768);
 }
 
 /// Whether pieces of a nest's first loop may run before all the rest.
@@ -263,7 +302,7 @@ void Selector::offerCooperation() {
                              "several threads share the inner loops of " +
                                  Twine(jammedRows) +
                                  " iterations, which share their loads",
-                             jammedRows);
+                             {jammedRows, 1});
     made.isWorthwhile = made.isWorthwhile & (model.count(order[0]) >= 16) &
                         (model.iterations() * 2 >= model.units() * jammedRows);
   }

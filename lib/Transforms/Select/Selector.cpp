@@ -92,6 +92,8 @@ void Selector::requireShort(Offer &offer, scf::ForOp loop) {
 }
 
 bool Selector::emit(Builder &builder) {
+  if (!forCpu)
+    offerTeamTiles();
   offerPacked();
   offerHalo();
   if (forCpu) {

@@ -95,7 +95,8 @@ private:
   void offerSplit();
   void offerCooperation();
   Offer &offerTeams(llvm::StringRef name, const llvm::Twine &description,
-                    int jam = 1);
+                    Pair jam = {1, 1});
+  void offerTeamTiles();
   void offerBalanced();
   void offerRecurrences();
   void offerSplitScans();

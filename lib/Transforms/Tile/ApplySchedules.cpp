@@ -145,8 +145,9 @@ void apply(ScheduleOp schedule, bool contributes) {
   }
   if (plan.flat)
     collapse(nest, std::exchange(plan.axes, {0}));
-  if (plan.jam > 1)
-    unrollAndJam(nest, plan.axes[0], plan.jam);
+  for (const unsigned axis : {0, 1})
+    if (plan.jam[axis] > 1)
+      unrollAndJam(nest, plan.axes[axis], plan.jam[axis]);
   if (plan.vectorLoops && forCpu)
     vectorizeSums(nest);
   else if (plan.vectorLoops && !plan.cooperation)

@@ -153,7 +153,8 @@ private:
   /// Rows of varying length are mostly too short for vectors.
   Run chooseRun() const {
     if (!isUniform || !plan.vectorLoops ||
-        std::cmp_greater(countOperations(loop), 128 * plan.jam))
+        std::cmp_greater(countOperations(loop),
+                         128 * plan.jam[0] * plan.jam[1]))
       return {};
     // The steps of a packed block share more than their loads.
     Run longest = findRun(shared, 16);
