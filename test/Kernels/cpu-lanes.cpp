@@ -23,6 +23,28 @@
     printf("%g\n", most);
 }
 
+/// These two pass over a NaN wherever it stands.
+template <typename Real>
+[[gnu::noinline]] static void bounds(int n) {
+  constexpr int rows = 3;
+  Real *a = numbers<Real>(rows * n, -99, 99), spans[rows], clipped[rows];
+  a[0] = a[n + 20] = a[3 * n - 1] = NAN;
+  [[tornado::parallel]] for (int r = 0; r < rows; ++r) {
+    Real most = a[r * n], least = a[r * n], lowest = 5;
+    for (int c = 0; c < n; ++c) {
+      most = std::fmax(most, std::fabs(a[r * n + c]));
+      least = std::fmin(least, a[r * n + c]);
+    }
+    for (int c = 0; c < n; ++c) {
+      const Real value = a[r * n + c];
+      lowest = smaller(lowest, !(value >= -50) ? -value : value);
+    }
+    spans[r] = most - least, clipped[r] = lowest;
+  }
+  for (int r = 0; r < rows; ++r)
+    printf("%g %g\n", spans[r], clipped[r]);
+}
+
 [[gnu::noinline]] static void tails(int rows, int n) {
   float *x = numbers<float>(rows * n, 0, 0),
         *y = numbers<float>(rows * n, 1, 9);
@@ -54,6 +76,8 @@
 
 int main(int count, char **) {
   maxima(52 + count);
+  bounds<float>(52 + count);
+  bounds<double>(52 + count);
   tails(300, 330 + count);
   shares(3, 52 + count);
 }

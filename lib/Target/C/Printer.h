@@ -79,6 +79,7 @@ protected:
   void close(llvm::StringRef after = "");
   void line(const llvm::Twine &code);
   void startFunction();
+  Expression expressCompare(mlir::arith::CmpFOp compare);
 
 private:
   void printIf(mlir::scf::IfOp branch);
@@ -90,7 +91,6 @@ private:
   Expression expressInteger(mlir::Operation *op, llvm::StringRef symbol,
                             Precedence precedence);
   Expression expressCompare(mlir::arith::CmpIOp compare);
-  Expression expressCompare(mlir::arith::CmpFOp compare);
   Expression binary(mlir::Operation *op, llvm::StringRef symbol,
                     Precedence precedence);
   Expression unsignedBinary(mlir::Operation *op, llvm::StringRef symbol);

@@ -12,7 +12,9 @@ static constexpr std::size_t maxInlineLength = 60;
 
 std::string typeName(Type type) {
   if (auto vector = dyn_cast<VectorType>(type))
-    return typeName(vector.getElementType()) +
+    return (vector.getElementType().isInteger(1)
+                ? "int"
+                : typeName(vector.getElementType())) +
            std::to_string(vector.getNumElements());
   if (type.isF32())
     return "float";

@@ -354,10 +354,22 @@ private:
                         typeName(op->getOperand(0).getType())));
   }
 
-  /// Conversions, and integer arithmetic, which wraps around.
+  /// Conversions, choices, and integer arithmetic, which wraps around.
   Expression expressOnVectors(Operation *op) {
     const auto from = cast<VectorType>(op->getOperand(0).getType());
     const std::string type = typeName(op->getResult(0).getType());
+    // A lane of a condition must be as wide as those that it chooses between.
+    if (auto compare = dyn_cast<arith::CmpFOp>(op))
+      return {"convert_" + type + "(" + expressCompare(compare).text + ")"};
+    if (auto select = dyn_cast<arith::SelectOp>(op))
+      return {
+          llvm::formatv("convert_{0}{1}({2}) ? {3} : {4}",
+                        getElementTypeOrSelf(select).isF64() ? "long" : "int",
+                        from.getNumElements(),
+                        use(select.getCondition(), Precedence::Comparison),
+                        use(select.getTrueValue(), Precedence::Comparison),
+                        use(select.getFalseValue(), Precedence::Comparison)),
+          Precedence::Conditional};
     const bool isSigned =
         isa<arith::ExtFOp, arith::ExtSIOp, arith::SIToFPOp, arith::ShRSIOp>(op);
     auto operand = [&](unsigned index) {
@@ -433,7 +445,7 @@ private:
     if (isa<arith::ArithDialect>(op->getDialect()) && op->getNumOperands() &&
         isa<VectorType>(op->getOperand(0).getType()) &&
         !isa<arith::AddFOp, arith::SubFOp, arith::MulFOp, arith::DivFOp,
-             arith::NegFOp>(op))
+             arith::NegFOp, arith::MaxNumFOp, arith::MinNumFOp>(op))
       return expressOnVectors(op);
     if (opencl::isReassociable(op))
       return expressReassociable(op);

@@ -97,6 +97,20 @@ public:
         row.replaceAllUsesWith(known->second);
   }
 
+  /// A CPU's compiler joins accesses by itself, if it sees that they adjoin.
+  void shareBases(Block &block) {
+    SmallVector<Cluster, 0> clusters;
+    for (Operation &op : block)
+      if (isa<LoadOp, StoreOp>(op) && spaceOf(&op) != Space::Private)
+        add(clusters, &op);
+    for (const Cluster &cluster : clusters) {
+      const auto [first, firstPlace] = cluster.members[0];
+      for (const auto &[access, place] : llvm::drop_begin(cluster.members))
+        access->getOpOperands().back().set(
+            Builder(access).add(offsetOf(first), place - firstPlace));
+    }
+  }
+
 private:
   static bool mayWriteShared(Operation &op) {
     return op
@@ -324,6 +338,11 @@ struct Vectorize : impl::VectorizeBase<Vectorize> {
         simplify(kernel);
         kernel.walk(carryVectors);
       }
+      if (isForCpu(kernel))
+        kernel.walk([&](Block *block) {
+          if (!block->getOps<vector::FromElementsOp>().empty())
+            Vectorizer(kernel).shareBases(*block);
+        });
       if (isForCpu(kernel) && kernel->getParentOp()->hasAttr(disjointAttrName))
         kernel.walk([&](scf::ForOp loop) { hoistRows(loop, kernel); });
       lowerRows(kernel);

@@ -20,6 +20,10 @@ bool isBest(const Reduction &reduction) {
   return reduction.kind == Reduction::Kind::Best;
 }
 
+bool isWideFloat(Value value) {
+  return value.getType().isF32() || value.getType().isF64();
+}
+
 bool needsLanes(const SharedLoop &spread, const Run &run) {
   scf::ForOp loop = spread.loop;
   const bool hasBest = llvm::any_of(spread.reductions, isBest);
@@ -42,12 +46,23 @@ bool needsLanes(const SharedLoop &spread, const Run &run) {
                 loop.getResult(reduction.positions[0]).getType().isInteger());
       }))
     return false;
+  // OpenCL has no vectors of truth values.
+  if (llvm::any_of(loop.getResultTypes(),
+                   [](Type type) { return type.isInteger(1); }))
+    return false;
   const bool isPacked =
       !run.dividends.empty() ||
       llvm::any_of(run.contiguous, [](const Run::Contiguous &contiguous) {
         return elementOf(contiguous.access).isF16();
       });
-  return hasBest || llvm::any_of(loop.getOps<LibmOp>(), hasVectorForm) ||
+  return hasBest ||
+         llvm::any_of(
+             loop.getYieldedValues(),
+             [](Value next) {
+               return isa_and_nonnull<arith::MaxNumFOp, arith::MinNumFOp>(
+                   next.getDefiningOp());
+             }) ||
+         llvm::any_of(loop.getOps<LibmOp>(), hasVectorForm) ||
          (isPacked && !spread.reductions.empty() && !hasEffect(loop));
 }
 
@@ -57,6 +72,17 @@ public:
   LaneRunner(Builder &builder, scf::ForOp loop, const Run &run,
              RunEmitter::Lanes &lanes)
       : builder(builder), loop(loop), run(run), lanes(lanes) {}
+
+  void spread(Value value, Value vector) {
+    vectors.map(value, vector);
+    for (const std::int64_t index : llvm::seq(run.lanes))
+      lanes[index].map(
+          value, builder.make<vector::ExtractOp>(vector, index).getResult());
+  }
+
+  Value vectorOf(Value value) {
+    return vectors.contains(value) ? vectors.lookup(value) : gather(value);
+  }
 
   void runBody() {
     for (Operation &op : loop.getBody()->without_terminator()) {
@@ -83,15 +109,26 @@ private:
   bool gains(Operation &op) const {
     auto isVector = [&](Value value) { return vectors.contains(value); };
     if (op.getNumResults() != 1 || llvm::is_contained(run.shared, &op) ||
-        op.hasAttr(roundedAttrName) || op.getResult(0).getType().isInteger(1) ||
-        op.getResult(0).getType().isF16())
+        op.hasAttr(roundedAttrName) || op.getResult(0).getType().isF16())
       return false;
+    if (isa<arith::SelectOp>(op))
+      return isVector(op.getOperand(0)) &&
+             op.getOperand(0).getDefiningOp<arith::CmpFOp>();
     if (auto libm = dyn_cast<LibmOp>(op))
-      return hasVectorForm(libm);
+      return hasVectorForm(libm) ||
+             (libm.getFunction() == "fabs" && isVector(op.getOperand(0)));
     if (llvm::none_of(op.getOperands(), isVector))
       return false;
+    if (auto compare = dyn_cast<arith::CmpFOp>(op))
+      return isWideFloat(compare.getLhs()) &&
+             llvm::all_of(op.getUsers(), [](Operation *user) {
+               return isa<arith::SelectOp>(user) &&
+                      isWideFloat(user->getResult(0));
+             });
+    if (op.getResult(0).getType().isInteger(1))
+      return false;
     return isa<arith::AddFOp, arith::SubFOp, arith::MulFOp, arith::DivFOp,
-               arith::NegFOp>(op) ||
+               arith::NegFOp, arith::MaxNumFOp, arith::MinNumFOp>(op) ||
            (isa<arith::ExtFOp, arith::ExtSIOp, arith::ExtUIOp, arith::TruncIOp,
                 arith::SIToFPOp, arith::UIToFPOp, arith::AddIOp, arith::SubIOp,
                 arith::MulIOp, arith::AndIOp, arith::OrIOp, arith::XOrIOp,
@@ -103,18 +140,13 @@ private:
   }
 
   void runOnVectors(Operation &op) {
-    const auto operands = llvm::map_to_vector(op.getOperands(), [&](Value one) {
-      return vectors.contains(one) ? vectors.lookup(one) : gather(one);
-    });
+    const auto operands = llvm::map_to_vector(
+        op.getOperands(), [&](Value one) { return vectorOf(one); });
     const Value result = op.getResult(0);
     Operation *wide = builder.clone(op);
     wide->setOperands(operands);
     wide->getResult(0).setType(VectorType::get(run.lanes, result.getType()));
-    vectors.map(result, wide->getResult(0));
-    for (const std::int64_t index : llvm::seq(run.lanes))
-      lanes[index].map(
-          result, builder.make<vector::ExtractOp>(wide->getResult(0), index)
-                      .getResult());
+    spread(result, wide->getResult(0));
   }
 
   Builder &builder;
@@ -144,26 +176,25 @@ void splitIntoLanes(const SharedLoop &spread, const Run &run) {
   const unsigned lanes = run.lanes;
 
   SmallVector<Value> values(loop.getInitArgs());
-  auto declare = [&] {
-    return llvm::map_to_vector(
-        values, [&](Value value) { return Variable(builder, value, "lane"); });
-  };
-  const SmallVector<Variable> total = declare();
+  const SmallVector<Variable> total = llvm::map_to_vector(
+      values, [&](Value value) { return Variable(builder, value, "total"); });
   for (const Reduction &reduction : spread.reductions) {
     Value &value = values[reduction.positions[0]];
     if (!isBest(reduction))
       value = builder.constant(identityOf(reduction.op, value.getType()));
   }
-  SmallVector<SmallVector<Variable>> states;
-  while (states.size() < lanes)
-    states.push_back(declare());
-  auto keep = [&](const IRMapping &step, ArrayRef<Variable> state) {
-    for (auto [next, variable] : llvm::zip(loop.getYieldedValues(), state))
-      variable.set(builder, step.lookupOrDefault(next));
-  };
+  const auto states = llvm::map_to_vector(values, [&](Value value) {
+    return Variable(builder,
+                    builder.make<vector::FromElementsOp>(
+                        VectorType::get(lanes, value.getType()),
+                        SmallVector<Value>(lanes, value)),
+                    "lanes");
+  });
   auto runSingly = [&](Value begin, Value end) {
     builder.forRange(begin, end, builder.i32(1), [&](Value step) {
-      keep(emitter.runStep(step, total), total);
+      const IRMapping done = emitter.runStep(step, total);
+      for (auto [next, variable] : llvm::zip(loop.getYieldedValues(), total))
+        variable.set(builder, done.lookupOrDefault(next));
     });
   };
 
@@ -174,22 +205,22 @@ void splitIntoLanes(const SharedLoop &spread, const Run &run) {
   runSingly(builder.i32(0), head);
   builder.forRange(head, tail, builder.i32(lanes), [&](Value first) {
     RunEmitter::Lanes steps = emitter.start(first);
-    for (auto [lane, state] : llvm::zip(steps, states))
-      for (auto [carried, variable] :
-           llvm::zip(loop.getRegionIterArgs(), state))
-        lane.map(carried, variable.get(builder));
-    LaneRunner(builder, loop, run, steps).runBody();
-    for (auto [lane, state] : llvm::zip(steps, states))
-      keep(lane, state);
+    LaneRunner runner(builder, loop, run, steps);
+    for (auto [carried, state] : llvm::zip(loop.getRegionIterArgs(), states))
+      runner.spread(carried, state.get(builder));
+    runner.runBody();
+    for (auto [next, state] : llvm::zip(loop.getYieldedValues(), states))
+      state.set(builder, runner.vectorOf(next));
   });
   runSingly(tail, count);
   Value isTie = builder.boolean(false);
   for (const Reduction &reduction : spread.reductions) {
     const unsigned position = reduction.positions[0];
     Value result = total[position].get(builder);
-    for (const auto &state : states)
-      result =
-          combine(builder, reduction, result, state[position].get(builder));
+    const Value state = states[position].get(builder);
+    for (const std::int64_t lane : llvm::seq(lanes))
+      result = combine(builder, reduction, result,
+                       builder.make<vector::ExtractOp>(state, lane));
     total[position].set(builder, result);
     if (isBest(reduction))
       isTie = builder.bitOr(
