@@ -51,11 +51,11 @@ int main() try {
   // Kernels overlap in a graph only where no profiler's event parts them.
   plan.withCUDAGraph().execute();
   plan.withProfiler(ProfilerMode::Silent).withStagedTransfers();
-  for (term = 1; term < 3; ++term)
+  for (term = 1; term < 4; ++term)
     plan.execute();
   plan.withIntraPlanConcurrency().execute();
   for (int i = 0; i < std::ssize(numbers); ++i)
-    EXPECT(numbers[i] == 18 + (i < 1000) + (i < 4000));
+    EXPECT(numbers[i] == 30 + (i < 1000) + (i < 4000));
   std::puts("right");
 } catch (const Error &error) {
   std::fprintf(stderr, "tornado: error: %s\n", error.what());

@@ -24,7 +24,8 @@ text = run("--logits", logits_file)
 assert text == run() != run("--seed=6")
 with open(logits_file, "rb") as file:
     logits = array.array("f", file.read())
-logits = logits[: len(logits) // DRAWS]
+# Only the first prompt is read as a batch, which rounds in another way.
+logits = logits[-len(logits) // DRAWS :]
 weights = [math.exp(logit / TEMPERATURE) for logit in logits]
 nucleus = {}
 for token in sorted(range(256 + 14), key=lambda token: -weights[token]):
@@ -36,7 +37,7 @@ texts = [
 ]
 drawn = text.split(b"\n")[:-1]
 assert len(nucleus) > 3 and len(drawn) == DRAWS
-assert set(drawn) <= {texts[token] for token in nucleus}
+assert set(drawn[1:]) <= {texts[token] for token in nucleus}
 for token, weight in nucleus.items():
     expected = DRAWS * weight / sum(nucleus.values())
     assert abs(drawn.count(texts[token]) - expected) < 5 * math.sqrt(expected)

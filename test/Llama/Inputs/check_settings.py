@@ -12,14 +12,15 @@ path, logits = Path(sys.argv[1] + ".gguf"), Path(sys.argv[1] + ".logits")
 PROMPT = "ABCDEFG"
 SIZE = len(tiny.vocabulary("chatml")[0])
 TENSORS = tiny.make_tensors(["f16"], SIZE)
+BLOCKS = tiny.make_tensors(["q8_0"], SIZE)
 ROPE, WORDS = "llama.rope.", "tokenizer.ggml."
 
 
-def run(changes, *options, program="llama-sequential"):
+def run(changes, *options, program="llama-sequential", tensors=TENSORS):
     """A value of None removes its key."""
     header = tiny.make_header("chatml") | changes
     header = {key: value for key, value in header.items() if value is not None}
-    path.write_bytes(tiny.serialize(header, TENSORS))
+    path.write_bytes(tiny.serialize(header, tensors))
     return subprocess.run(
         [program, "--model", path, *options], capture_output=True, check=False
     )
@@ -76,7 +77,7 @@ for key, value in {
     WORDS + "add_space_prefix": 1,
     WORDS + "suppress_tokens": [1],
 }.items():
-    done = run({key: value}, "--prompt", "hi")
+    done = run({key: value}, "--prompt", "hi", tensors=BLOCKS)
     assert done.returncode == 1 and f"'{key}'" in done.stderr.decode(), key
 
 done = run({"llama.attention.sliding_window": 6}, "--raw", "--prompt", PROMPT)
