@@ -188,6 +188,10 @@ void Selector::offerTeamTiles() {
                       (few <= min(max(length / 32, 4), most)) &
                       (model.iterations() >= model.units() * 12) &
                       (model.iterations() * length >= model.units() * 32768);
+  for (Offer &earlier : llvm::drop_end(offers))
+    earlier.isWorthwhile =
+        (made.isLegal & made.isWorthwhile)
+            .choose({host, host.boolean(false)}, earlier.isWorthwhile);
 }
 
 /// Whether pieces of a nest's first loop may run before all the rest.

@@ -92,14 +92,13 @@ void Selector::requireShort(Offer &offer, scf::ForOp loop) {
 }
 
 bool Selector::emit(Builder &builder) {
-  if (!forCpu)
-    offerTeamTiles();
   offerPacked();
   offerHalo();
   if (forCpu) {
     offerCpuSplit();
     offerCpuTiles();
   } else {
+    offerTeamTiles();
     offerProductTiles();
     offerSplit();
     offerCooperation();
