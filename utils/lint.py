@@ -63,7 +63,7 @@ def built_units(build: Path) -> dict[Path, Unit]:
     return units
 
 
-def unit_for(source: Path, built: dict[Path, Unit]) -> Unit | None:
+def unit_for(source: Path, built: dict[Path, Unit], build: Path) -> Unit | None:
     """Files that tornado-cc builds are parsed as plain C or C++."""
     if source in built:
         return built[source]
@@ -81,8 +81,9 @@ def unit_for(source: Path, built: dict[Path, Unit]) -> Unit | None:
         packages = Path(sysconfig.get_path("purelib"))
         folders.append(f"-isystem{packages / 'nanobind' / 'include'}")
         folders.append(f"-isystem{sysconfig.get_path('include')}")
-    named = re.findall(rb"-isystem (/\S+)", source.read_bytes())
-    folders += [f"-isystem{os.fsdecode(folder)}" for folder in named]
+    for named in re.findall(rb"-isystem ([/%]\S+)", source.read_bytes()):
+        folder = os.fsdecode(named).replace("%buildtree", str(build))
+        folders.append(f"-isystem{folder}")
     return Unit(source, (standard, *folders))
 
 
@@ -168,7 +169,7 @@ def tidy(unit: Unit, build: Path) -> bool:
 
 def tidy_all(sources: list[Path], build: Path, jobs: int) -> bool:
     built = built_units(build)
-    units = [unit for source in sources if (unit := unit_for(source, built))]
+    units = [unit for source in sources if (unit := unit_for(source, built, build))]
     units = units_to_check(units, build)
     with ThreadPoolExecutor(jobs) as pool:
         results = list(pool.map(lambda unit: tidy(unit, build), units))

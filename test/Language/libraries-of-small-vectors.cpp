@@ -1,5 +1,5 @@
 // RUN: %check %s --modes discrete --launches 3 -- \
-// RUN:   -isystem /usr/include/eigen3 -isystem /usr/include/opencv4
+// RUN:   -isystem /usr/include/eigen3 -isystem %buildtree/opencv/usr/include/opencv4
 
 #include <Eigen/Core>
 #include <glm/glm.hpp>
