@@ -1,6 +1,6 @@
 // The second variant has a nest for each part of the sum.
 // RUN: env TORNADO_VARIANT=1 %check %s --modes discrete --launches 3
-// RUN: env TORNADO_VARIANT=2 %check %s --modes cpu --launches 3
+// RUN: env TORNADO_VARIANT=2 %check %s --modes cpu,oclgrind-cpu --kernels cpu_packed
 
 #include "Inputs/Data.h"
 

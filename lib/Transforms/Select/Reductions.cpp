@@ -179,15 +179,24 @@ void Selector::offerTeamTiles() {
     std::rotate(made.plan.axes.begin(), found, found + 1);
   }
   made.plan.unroll = 1;
-  const Formula few = min(model.count(shared->axes.x),
-                          model.count(shared->axes.y)),
-                length = model.tripsOf(sum->loop);
+  // Packing takes all the dimensions that share an operand as its rows.
+  Formula few = model.iterations();
+  for (const SharedOperands::Operand &operand : shared->operands) {
+    Formula rows(host, host.i64(1));
+    for (const int dimension : order)
+      if (!analysis.variesWith(operand.value, dimension))
+        rows = rows * model.count(dimension);
+    few = min(few, rows);
+  }
+  const Formula length = model.tripsOf(sum->loop);
   // Tensor cores take over sooner for integers.
   const int most = sum->loop->getResult(0).getType().isInteger() ? 8 : 16;
-  made.isWorthwhile = made.isWorthwhile & (few >= 2) &
-                      (few <= min(max(length / 32, 4), most)) &
-                      (model.iterations() >= model.units() * 12) &
-                      (model.iterations() * length >= model.units() * 32768);
+  made.isWorthwhile =
+      made.isWorthwhile &
+      (min(model.count(shared->axes.x), model.count(shared->axes.y)) >= 2) &
+      (few <= min(max(length / 32, 4), most)) &
+      (model.iterations() >= model.units() * 12) &
+      (model.iterations() * length >= model.units() * 32768);
   for (Offer &earlier : llvm::drop_end(offers))
     earlier.isWorthwhile =
         (made.isLegal & made.isWorthwhile)
