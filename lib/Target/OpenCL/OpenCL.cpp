@@ -496,11 +496,17 @@ private:
       scalars.insert(alloca);
       return statement(typeName(element) + " " + name + ";");
     }
+    unsigned alignment = 16;
+    for (Operation *user : alloca->getUsers())
+      if (isa<LoadOp, StoreOp>(user))
+        alignment = std::max(alignment, byteWidth(elementOf(user)));
     statement(llvm::formatv(
         "{0}{1} {2}[{3}]{4};", spaceOf(alloca),
         element ? typeName(element) : "char", name,
         llvm::divideCeil(alloca.getSize(), element ? byteWidth(element) : 1),
-        isTyped ? "" : " __attribute__((aligned(16)))"));
+        isTyped
+            ? ""
+            : " __attribute__((aligned(" + std::to_string(alignment) + ")))"));
   }
 
   std::string atomicPrefix(Type type) {

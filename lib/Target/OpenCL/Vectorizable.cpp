@@ -79,6 +79,16 @@ static int countLanes(scf::ForOp loop) {
   return static_cast<int>(registerBytes / widest);
 }
 
+/// The lanes and the vectors of a round. The steps beyond the last whole round
+/// run singly, so those must be few of a short loop's.
+static std::array<int, 2> chooseRound(scf::ForOp loop) {
+  int lanes = countLanes(loop), vectors = countVectors(loop);
+  if (const auto steps = constantOf(loop.getUpperBound()))
+    while (lanes > 4 && *steps % (std::int64_t{lanes} * vectors) > *steps / 8)
+      (vectors > 1 ? vectors : lanes) /= 2;
+  return {lanes, vectors};
+}
+
 static bool suitsVectors(Operation *op, scf::ForOp loop) {
   if (llvm::any_of(op->getResultTypes(), llvm::IsaPred<VectorType>))
     return false;
@@ -140,8 +150,7 @@ void markVectorizable(ModuleOp kernels) {
              })
              .wasInterrupted()) {
       loop->setAttr(c::vectorizeAttrName,
-                    Builder(loop).getDenseI32ArrayAttr(
-                        {countLanes(loop), countVectors(loop)}));
+                    Builder(loop).getDenseI32ArrayAttr(chooseRound(loop)));
       if (!fixed.empty())
         unswitch(fixed[0], loop);
     }
