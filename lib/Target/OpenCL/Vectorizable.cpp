@@ -130,6 +130,14 @@ static void unswitch(scf::IfOp branch, scf::ForOp loop) {
   loop.erase();
 }
 
+/// Where LLVM 15 chooses 16 lanes or more by itself, it runs the remainder on
+/// shorter vectors, in which a truncated counter starts again from zero.
+static bool mayGetManyLanes(scf::ForOp loop) {
+  return llvm::any_of(accessesIn(loop), [](Operation *access) {
+    return byteWidth(elementOf(access)) < 4;
+  });
+}
+
 void markVectorizable(ModuleOp kernels) {
   constexpr std::int64_t fewSteps = 16;
   constexpr std::size_t manyOperations = 256;
@@ -138,9 +146,10 @@ void markVectorizable(ModuleOp kernels) {
         llvm::filter_to_vector(loop.getOps<scf::IfOp>(), [&](scf::IfOp branch) {
           return loop.isDefinedOutsideOfLoop(branch.getCondition());
         });
+    const bool isLong =
+        constantOf(loop.getUpperBound()).value_or(fewSteps) >= fewSteps;
     if (fixed.size() <= 1 && constantOf(loop.getStep()) == 1 &&
-        !loop->hasAttr(unrollAttrName) &&
-        constantOf(loop.getUpperBound()).value_or(fewSteps) >= fewSteps &&
+        !loop->hasAttr(unrollAttrName) && isLong &&
         loop.getBody()->getOperations().size() <= manyOperations &&
         llvm::all_of(loop.getYieldedValues(), mayReorder) &&
         !loop.getBody()
@@ -153,6 +162,9 @@ void markVectorizable(ModuleOp kernels) {
                     Builder(loop).getDenseI32ArrayAttr(chooseRound(loop)));
       if (!fixed.empty())
         unswitch(fixed[0], loop);
+    } else if (isLong && mayGetManyLanes(loop)) {
+      loop->setAttr(c::vectorizeAttrName,
+                    Builder(loop).getDenseI32ArrayAttr({1, 1}));
     }
   });
 }
