@@ -29,8 +29,9 @@ void collapse(NestOp nest, ArrayRef<Pair> groups) {
     const Value flat = body.addArgument(top.getI64Type(), nest.getLoc());
     if (dimensions.empty())
       continue;
-    const auto counts = llvm::map_to_vector(
-        dimensions, [&](int dimension) { return nest.getCounts()[dimension]; });
+    const auto counts = llvm::map_to_vector(dimensions, [&](int dimension) {
+      return host.narrow(nest.getCounts()[dimension]);
+    });
     for (auto [dimension, counter] :
          llvm::zip(dimensions, splitIndex(top, flat, counts)))
       body.getArgument(dimension).replaceAllUsesWith(counter);
