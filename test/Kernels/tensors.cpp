@@ -79,7 +79,7 @@ int main() {
       19, 35, 21, -9, 9);
 #else
   byRows<_Float16, _Float16, float>(131, 259, 333, -9, 9);
-  byRows<_Float16, _Float16, float>(17, 16, 64, -9, 9);
+  byRows<_Float16, _Float16, float>(17, 32, 64, -9, 9);
   byRows<__bf16, __bf16, float>(33, 70, 72, -9, 9);
   byRows<signed char, signed char, int>(130, 40, 536, -128, 127);
   byRows<unsigned char, signed char, int>(40, 261, 131, -128, 127);

@@ -141,7 +141,7 @@ Offer &Selector::offerTeams(StringRef name, const Twine &description,
   if (const SharedLoop &first = cooperation->loops[0]; jam > 1) {
     const bool sumsBytes = !findByteSums(first.loop).empty();
     made.plan.unroll =
-        sumsBytes || !findRun(first, 4).dividends.empty() ? 1 : 2;
+        sumsBytes || jam > 4 || !findRun(first, 4).dividends.empty() ? 1 : 2;
     made.plan.occupancy = sumsBytes && isShort(first) ? 3 : 2;
   } else if (cooperation->loops.size() > 1) {
     made.plan.occupancy = 4;
@@ -161,9 +161,10 @@ Offer &Selector::offerTeams(StringRef name, const Twine &description,
 /// In a product with a few rows, tiles in local memory would be mostly empty,
 /// and single rows would each read the other operand from memory.
 void Selector::offerTeamTiles() {
-  if (!shared || shared->axes.y == noAxis || nest != boxed || sliding ||
-      effort == Effort::Lean || !cooperation || cooperation->interleaves ||
-      cooperation->loops.size() > 1 || holds<TrapOp, AllocaOp>(nest))
+  if (forCpu || !shared || shared->axes.y == noAxis || nest != boxed ||
+      sliding || effort == Effort::Lean || !cooperation ||
+      cooperation->interleaves || cooperation->loops.size() > 1 ||
+      holds<TrapOp, AllocaOp>(nest))
     return;
   const SharedLoop *sum = soleSum(*cooperation, analysis);
   if (!sum || sum->loop->getNumResults() > 1 || shared->work > 4 ||
@@ -174,11 +175,8 @@ void Selector::offerTeamTiles() {
                            "several threads share the inner loops of 4 x 4 "
                            "iterations, which share their loads",
                            {4, 4});
-  for (const int axis : {shared->axes.x, shared->axes.y}) {
-    auto *found = llvm::find(made.plan.axes, axis);
-    std::rotate(made.plan.axes.begin(), found, found + 1);
-  }
-  made.plan.unroll = 1;
+  made.placeAxis(shared->axes.y, 0);
+  made.placeAxis(shared->axes.x, 1);
   // Packing takes all the dimensions that share an operand as its rows.
   Formula few = model.iterations();
   for (const SharedOperands::Operand &operand : shared->operands) {
@@ -191,16 +189,14 @@ void Selector::offerTeamTiles() {
   const Formula length = model.tripsOf(sum->loop);
   // Tensor cores take over sooner for integers.
   const int most = sum->loop->getResult(0).getType().isInteger() ? 8 : 16;
+  // With more rows it is not even worth a trial when tuning.
+  made.isLegal = made.isLegal & (few <= most);
   made.isWorthwhile =
       made.isWorthwhile &
       (min(model.count(shared->axes.x), model.count(shared->axes.y)) >= 2) &
-      (few <= min(max(length / 32, 4), most)) &
+      (few <= max(length / 32, 4)) &
       (model.iterations() >= model.units() * 12) &
       (model.iterations() * length >= model.units() * 32768);
-  for (Offer &earlier : llvm::drop_end(offers))
-    earlier.isWorthwhile =
-        (made.isLegal & made.isWorthwhile)
-            .choose({host, host.boolean(false)}, earlier.isWorthwhile);
 }
 
 /// Whether pieces of a nest's first loop may run before all the rest.

@@ -92,13 +92,13 @@ void Selector::requireShort(Offer &offer, scf::ForOp loop) {
 }
 
 bool Selector::emit(Builder &builder) {
+  offerTeamTiles();
   offerPacked();
   offerHalo();
   if (forCpu) {
     offerCpuSplit();
     offerCpuTiles();
   } else {
-    offerTeamTiles();
     offerProductTiles();
     offerSplit();
     offerCooperation();

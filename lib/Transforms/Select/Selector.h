@@ -38,6 +38,12 @@ struct Offer {
   bool takesGrid = false;
   /// Among the schedules that have this, only the cheapest is worthwhile.
   bool competes = false;
+
+  /// Moves a dimension forward in the plan's order.
+  void placeAxis(int axis, int place) {
+    auto *found = llvm::find(plan.axes, axis);
+    std::rotate(plan.axes.begin() + place, found, found + 1);
+  }
 };
 
 /// Of a product from packed operands.

@@ -32,8 +32,7 @@ Offer &Selector::offerTile(StringRef name, const Twine &description,
   made.plan.layout = layout;
   made.isWorthwhile = model.count(axes.x) >= (forCpu ? 8 : layout.tile[0] / 4);
   if (axes.y != noAxis) {
-    auto *y = llvm::find(made.plan.axes, static_cast<int>(axes.y));
-    std::rotate(made.plan.axes.begin() + 1, y, y + 1);
+    made.placeAxis(axes.y, 1);
     made.isWorthwhile = made.isWorthwhile & (model.count(axes.y) >=
                                              (forCpu ? 4 : layout.tile[1] / 8));
   }
