@@ -277,6 +277,7 @@ private:
   void runInterleaved() {
     if (!isForCpu(forall) && !holds<TrapOp, NoteOp, LeaveOp>(forall))
       hoistLoads();
+    VectorLanes vectors(builder, points);
     for (auto op = body.begin(); op != body.end(); ++op) {
       if (isa<ScanOp>(*op))
         op = scanFrom(op);
@@ -285,7 +286,7 @@ private:
             areAllInside(), [&] { cloneForAll(*op); },
             [&] { cloneForInside(*op); });
       else if (isForCpu(forall) && layout.elements(0) > 1 && suitsVectors(*op))
-        runOnVectors(*op);
+        vectors.run(*op);
       else
         cloneForAll(*op);
     }
@@ -324,38 +325,14 @@ private:
     }
   }
 
+  /// A CPU's compiler finds neither such calls by itself, nor the arithmetic
+  /// between them.
   static bool suitsVectors(Operation &op) {
     if (auto libm = dyn_cast<LibmOp>(op))
       return hasVectorForm(libm) || libm.getFunction() == "sqrt";
     return isa<arith::AddFOp, arith::SubFOp, arith::MulFOp, arith::DivFOp,
                arith::NegFOp>(op) &&
            !op.getResult(0).getType().isF16();
-  }
-
-  /// A CPU's compiler finds neither such calls by itself, nor the arithmetic
-  /// between them.
-  void runOnVectors(Operation &op) {
-    const Value result = op.getResult(0);
-    const auto type = VectorType::get(static_cast<std::int64_t>(points.size()),
-                                      result.getType());
-    for (const Value operand : op.getOperands())
-      if (!vectors.contains(operand))
-        vectors.map(operand,
-                    builder
-                        .make<vector::FromElementsOp>(
-                            type, llvm::map_to_vector(
-                                      points,
-                                      [&](const IRMapping &point) {
-                                        return point.lookupOrDefault(operand);
-                                      }))
-                        .getResult());
-    Value wide = builder.clone(op, vectors)->getResult(0);
-    wide.setType(type);
-    for (auto [element, point] : llvm::enumerate(points))
-      point.map(result, builder
-                            .make<vector::ExtractOp>(
-                                wide, static_cast<std::int64_t>(element))
-                            .getResult());
   }
 
   /// Returns the last of the scans that stand together.
@@ -390,7 +367,7 @@ private:
   /// The thread's place among those of each axis.
   std::array<Value, 2> owner;
   SmallVector<IRMapping, 0> points;
-  IRMapping spilled, vectors;
+  IRMapping spilled;
 };
 
 } // namespace

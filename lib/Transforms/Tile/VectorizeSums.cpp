@@ -66,95 +66,54 @@ bool needsLanes(const SharedLoop &spread, const Run &run) {
          (isPacked && !spread.reductions.empty() && !hasEffect(loop));
 }
 
+bool gainsOnVectors(Operation &op, const Run &run, const VectorLanes &vectors) {
+  auto isVector = [&](Value value) { return vectors.isVector(value); };
+  if (op.getNumResults() != 1 || llvm::is_contained(run.shared, &op) ||
+      op.hasAttr(roundedAttrName) || op.getResult(0).getType().isF16())
+    return false;
+  if (isa<arith::SelectOp>(op))
+    return isVector(op.getOperand(0)) &&
+           op.getOperand(0).getDefiningOp<arith::CmpFOp>();
+  if (auto libm = dyn_cast<LibmOp>(op))
+    return hasVectorForm(libm) ||
+           (libm.getFunction() == "fabs" && isVector(op.getOperand(0)));
+  if (llvm::none_of(op.getOperands(), isVector))
+    return false;
+  if (auto compare = dyn_cast<arith::CmpFOp>(op))
+    return isWideFloat(compare.getLhs()) &&
+           llvm::all_of(op.getUsers(), [](Operation *user) {
+             return isa<arith::SelectOp>(user) &&
+                    isWideFloat(user->getResult(0));
+           });
+  if (op.getResult(0).getType().isInteger(1))
+    return false;
+  return isa<arith::AddFOp, arith::SubFOp, arith::MulFOp, arith::DivFOp,
+             arith::NegFOp, arith::MaxNumFOp, arith::MinNumFOp>(op) ||
+         (isa<arith::ExtFOp, arith::ExtSIOp, arith::ExtUIOp, arith::TruncIOp,
+              arith::SIToFPOp, arith::UIToFPOp, arith::AddIOp, arith::SubIOp,
+              arith::MulIOp, arith::AndIOp, arith::OrIOp, arith::XOrIOp,
+              arith::ShLIOp, arith::ShRSIOp, arith::ShRUIOp>(op) &&
+          llvm::all_of(op.getOperands(), [&](Value operand) {
+            return isVector(operand) ||
+                   isInvariant(operand, op.getParentOp()) ||
+                   llvm::is_contained(run.shared, operand.getDefiningOp());
+          }));
+}
+
 /// Does each operation of a loop for a whole run, on vectors where it can.
-class LaneRunner {
-public:
-  LaneRunner(Builder &builder, scf::ForOp loop, const Run &run,
-             RunEmitter::Lanes &lanes)
-      : builder(builder), loop(loop), run(run), lanes(lanes) {}
-
-  void spread(Value value, Value vector) {
-    vectors.map(value, vector);
-    for (const std::int64_t index : llvm::seq(run.lanes))
-      lanes[index].map(
-          value, builder.make<vector::ExtractOp>(vector, index).getResult());
+void runBody(Builder &builder, scf::ForOp loop, const Run &run,
+             RunEmitter::Lanes &lanes, VectorLanes &vectors) {
+  for (Operation &op : loop.getBody()->without_terminator()) {
+    if (isa<LoadOp>(op) && run.isContiguous(&op))
+      vectors.gather(op.getResult(0));
+    else if (gainsOnVectors(op, run, vectors))
+      vectors.run(op);
+    else
+      for (IRMapping &lane : lanes)
+        if (op.getNumResults() == 0 || !lane.contains(op.getResult(0)))
+          builder.clone(op, lane);
   }
-
-  Value vectorOf(Value value) {
-    return vectors.contains(value) ? vectors.lookup(value) : gather(value);
-  }
-
-  void runBody() {
-    for (Operation &op : loop.getBody()->without_terminator()) {
-      if (isa<LoadOp>(op) && run.isContiguous(&op))
-        vectors.map(op.getResult(0), gather(op.getResult(0)));
-      else if (gains(op))
-        runOnVectors(op);
-      else
-        for (IRMapping &lane : lanes)
-          if (op.getNumResults() == 0 || !lane.contains(op.getResult(0)))
-            builder.clone(op, lane);
-    }
-  }
-
-private:
-  Value gather(Value value) {
-    return builder.make<vector::FromElementsOp>(
-        VectorType::get(run.lanes, value.getType()),
-        llvm::map_to_vector(lanes, [&](const IRMapping &lane) {
-          return lane.lookupOrDefault(value);
-        }));
-  }
-
-  bool gains(Operation &op) const {
-    auto isVector = [&](Value value) { return vectors.contains(value); };
-    if (op.getNumResults() != 1 || llvm::is_contained(run.shared, &op) ||
-        op.hasAttr(roundedAttrName) || op.getResult(0).getType().isF16())
-      return false;
-    if (isa<arith::SelectOp>(op))
-      return isVector(op.getOperand(0)) &&
-             op.getOperand(0).getDefiningOp<arith::CmpFOp>();
-    if (auto libm = dyn_cast<LibmOp>(op))
-      return hasVectorForm(libm) ||
-             (libm.getFunction() == "fabs" && isVector(op.getOperand(0)));
-    if (llvm::none_of(op.getOperands(), isVector))
-      return false;
-    if (auto compare = dyn_cast<arith::CmpFOp>(op))
-      return isWideFloat(compare.getLhs()) &&
-             llvm::all_of(op.getUsers(), [](Operation *user) {
-               return isa<arith::SelectOp>(user) &&
-                      isWideFloat(user->getResult(0));
-             });
-    if (op.getResult(0).getType().isInteger(1))
-      return false;
-    return isa<arith::AddFOp, arith::SubFOp, arith::MulFOp, arith::DivFOp,
-               arith::NegFOp, arith::MaxNumFOp, arith::MinNumFOp>(op) ||
-           (isa<arith::ExtFOp, arith::ExtSIOp, arith::ExtUIOp, arith::TruncIOp,
-                arith::SIToFPOp, arith::UIToFPOp, arith::AddIOp, arith::SubIOp,
-                arith::MulIOp, arith::AndIOp, arith::OrIOp, arith::XOrIOp,
-                arith::ShLIOp, arith::ShRSIOp, arith::ShRUIOp>(op) &&
-            llvm::all_of(op.getOperands(), [&](Value operand) {
-              return isVector(operand) || isInvariant(operand, loop) ||
-                     llvm::is_contained(run.shared, operand.getDefiningOp());
-            }));
-  }
-
-  void runOnVectors(Operation &op) {
-    const auto operands = llvm::map_to_vector(
-        op.getOperands(), [&](Value one) { return vectorOf(one); });
-    const Value result = op.getResult(0);
-    Operation *wide = builder.clone(op);
-    wide->setOperands(operands);
-    wide->getResult(0).setType(VectorType::get(run.lanes, result.getType()));
-    spread(result, wide->getResult(0));
-  }
-
-  Builder &builder;
-  scf::ForOp loop;
-  const Run &run;
-  RunEmitter::Lanes &lanes;
-  IRMapping vectors;
-};
+}
 
 Value combine(Builder &builder, const Reduction &reduction, Value total,
               Value lane) {
@@ -205,12 +164,12 @@ void splitIntoLanes(const SharedLoop &spread, const Run &run) {
   runSingly(builder.i32(0), head);
   builder.forRange(head, tail, builder.i32(lanes), [&](Value first) {
     RunEmitter::Lanes steps = emitter.start(first);
-    LaneRunner runner(builder, loop, run, steps);
+    VectorLanes vectors(builder, steps);
     for (auto [carried, state] : llvm::zip(loop.getRegionIterArgs(), states))
-      runner.spread(carried, state.get(builder));
-    runner.runBody();
+      vectors.spread(carried, state.get(builder));
+    runBody(builder, loop, run, steps, vectors);
     for (auto [next, state] : llvm::zip(loop.getYieldedValues(), states))
-      state.set(builder, runner.vectorOf(next));
+      state.set(builder, vectors.vectorOf(next));
   });
   runSingly(tail, count);
   Value isTie = builder.boolean(false);

@@ -43,6 +43,35 @@ void storeVector(Builder &builder, ValueRange elements, Value buffer,
         buffer, builder.add(offset, first * byteWidth(type)));
 }
 
+VectorType VectorLanes::typeFor(Value value) const {
+  return VectorType::get(std::ssize(lanes), value.getType());
+}
+
+Value VectorLanes::vectorOf(Value value) {
+  if (isVector(value))
+    return vectors.lookup(value);
+  return builder.make<vector::FromElementsOp>(
+      typeFor(value), llvm::map_to_vector(lanes, [&](const IRMapping &lane) {
+        return lane.lookupOrDefault(value);
+      }));
+}
+
+void VectorLanes::spread(Value value, Value vector) {
+  vectors.map(value, vector);
+  for (const std::int64_t index : llvm::seq(std::ssize(lanes)))
+    lanes[index].map(
+        value, builder.make<vector::ExtractOp>(vector, index).getResult());
+}
+
+void VectorLanes::run(Operation &op) {
+  const auto operands = llvm::map_to_vector(
+      op.getOperands(), [&](Value one) { return vectorOf(one); });
+  Operation *wide = builder.clone(op);
+  wide->setOperands(operands);
+  wide->getResult(0).setType(typeFor(op.getResult(0)));
+  spread(op.getResult(0), wide->getResult(0));
+}
+
 bool hasVectorForm(LibmOp libm) {
   return llvm::is_contained({"cos", "erf", "erfc", "exp", "exp2", "log", "log2",
                              "pow", "sin", "tanh"},
