@@ -3,6 +3,8 @@
 #include "../C/Printer.h"
 #include "CpuMaths.h"
 #include "Hazards.h"
+#include "Indices.h"
+#include "Snippets.h"
 #include "Tensors.h"
 #include "Vectorizable.h"
 #include "tornado/Dialect/Builder.h"
@@ -10,9 +12,6 @@
 #include "tornado/Target/Targets.h"
 
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
-#include "mlir/IR/Dominance.h"
-#include "mlir/IR/Iterators.h"
-#include "mlir/Transforms/CSE.h"
 #include "llvm/ADT/TypeSwitch.h"
 #include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/SaveAndRestore.h"
@@ -28,145 +27,8 @@ using c::Expression;
 using c::Precedence;
 using c::typeName;
 
-/// On an access whose offset has become an index.
-constexpr llvm::StringLiteral indexedAttrName = "indexed";
-
-/// OpenCL 1.2 has no shuffles, but NVIDIA's compiler takes inline PTX.
-constexpr llvm::StringLiteral shuffles = R"(#ifdef __NV_CL_C_VERSION
-#define WARP_LEVELS 5L
-int shuffle_xor(int own, int distance) {
-  int other;
-  asm volatile("shfl.sync.bfly.b32 %0, %1, %2, 31, -1;"
-               : "=r"(other) : "r"(own), "r"(distance));
-  return other;
-}
-#else
-#define WARP_LEVELS 0L
-#define shuffle_xor(own, distance) (own)
-#endif)";
-
-/// A kernel uses these only where WARP_LEVELS is not zero.
-constexpr llvm::StringLiteral lanes = R"(int read_lane(int own, int lane) {
-#ifdef __NV_CL_C_VERSION
-  asm volatile("shfl.sync.idx.b32 %0, %0, %1, 31, -1;" : "+r"(own) : "r"(lane));
-#endif
-  return own;
-}
-int take_ballot(int vote) {
-#ifdef __NV_CL_C_VERSION
-  asm volatile("{ .reg .pred p; setp.ne.s32 p, %0, 0; vote.sync.ballot.b32 %0, p, -1; }"
-               : "+r"(vote));
-#endif
-  return vote;
-})";
-
-/// Only NVIDIA's optimiser needs to be kept in the dark, and the assembler
-/// removes the move.
-constexpr llvm::StringLiteral opaque = R"(int opaque(int x) {
-#ifdef __NV_CL_C_VERSION
-  asm("mov.b32 %0, %0;" : "+r"(x));
-#endif
-  return x;
-})";
-
-/// NVIDIA's compiler fuses across statements, and calls.
-constexpr const char *roundedProduct = R"({0} rounded_{0}({0} a, {0} b) {{
-#ifdef __NV_CL_C_VERSION
-  asm("mul.rn.{1} %0, %0, %1;" : "+{2}"(a) : "{2}"(b));
-  return a;
-#else
-#pragma OPENCL FP_CONTRACT OFF
-  return a * b;
-#endif
-})";
-
-/// Its arguments are `s` or `u` for each word, and the types of their bytes.
-constexpr const char *byteDot = R"(int dot_{0}{1}(int sum, int a, int b) {{
-#if NV_GENERATION >= 61
-  asm("dp4a.{0}32.{1}32 %0, %1, %2, %0;" : "+r"(sum) : "r"(a), "r"(b));
-  return sum;
-#else
-  const int4 p = convert_int4(as_{2}4(a)) * convert_int4(as_{3}4(b));
-  return (int)((uint)sum + (uint)(p.x + p.y + p.z + p.w));
-#endif
-})";
-
-/// PoCL converts a vector of halves in hardware, but a single one in software.
-constexpr llvm::StringLiteral halfToFloat = R"(float half_to_float(short h) {
-#ifdef __x86_64__
-  const short4 four = h;
-  return vload_half4(0, (const half *)&four).s0;
-#else
-  return vload_half(0, (const half *)&h);
-#endif
-})";
-
-/// If a branch comes straight after a barrier, PoCL may put its own barrier in
-/// an arm, and then all work-items go the way of one. This intrinsic stays
-/// between the two, becomes no code, and does not hinder vectorisation.
-constexpr llvm::StringLiteral paddedBarrier =
-    R"(#if defined(POCL_DEVICE_ADDRESS_BITS) && !defined(__SPIR__)
-void work_resumes(void) __asm__("llvm.sideeffect");
-#define barrier(fences) (barrier(fences), work_resumes())
-#endif)";
-
 bool isForCpu(ModuleOp kernels) {
   return kernels.getName().value_or("").ends_with(".cpu");
-}
-
-/// The scalar type of all that a buffer's users access, or null if they differ.
-Type elementTypeOf(Value buffer) {
-  Type common;
-  for (Operation *user : buffer.getUsers()) {
-    if (isa<AddressOp, DisplaceOp>(user))
-      continue;
-    const Type type = getElementTypeOrSelf(elementOf(user));
-    if (common && common != type)
-      return nullptr;
-    common = type;
-  }
-  return common;
-}
-
-/// `offset / width`, if the offset is visibly a multiple.
-Value toIndex(Builder &builder, Value offset, std::int64_t width) {
-  if (width == 1)
-    return offset;
-  if (const auto constant = constantOf(offset))
-    return *constant % width ? nullptr : builder.i64(*constant / width);
-  if (auto sum = offset.getDefiningOp<arith::AddIOp>()) {
-    const Value a = toIndex(builder, sum.getLhs(), width),
-                b = toIndex(builder, sum.getRhs(), width);
-    return a && b ? builder.add(a, b) : nullptr;
-  }
-  auto product = offset.getDefiningOp<arith::MulIOp>();
-  const Value factor =
-      product ? toIndex(builder, product.getRhs(), width) : nullptr;
-  return factor ? builder.mul(product.getLhs(), factor) : nullptr;
-}
-
-/// Lets accesses read as `a[i]`.
-void convertOffsetsToIndices(ModuleOp kernels) {
-  kernels.walk([](Operation *op) {
-    if (!isa<LoadOp, StoreOp>(op) || op->hasAttr(tolerantAttrName))
-      return;
-    OpOperand &offset = op->getOpOperands().back();
-    const Type type = elementOf(op);
-    if (elementTypeOf(bufferOf(op)) != type)
-      return;
-    Builder builder(op);
-    if (const Value index = toIndex(builder, offset.get(), byteWidth(type))) {
-      offset.set(index);
-      op->setAttr(indexedAttrName, builder.getUnitAttr());
-    }
-  });
-  IRRewriter rewriter(kernels.getContext());
-  DominanceInfo dominance;
-  eliminateCommonSubExpressions(rewriter, dominance, kernels);
-  kernels.walk<WalkOrder::PostOrder, ReverseIterator>([](Operation *op) {
-    if (op->getNumResults() && isOpTriviallyDead(op))
-      op->erase();
-  });
 }
 
 class OpenCLPrinter : c::Printer {
@@ -215,7 +77,7 @@ private:
   }
 
   std::string pointerType(Value buffer) {
-    const Type element = elementTypeOf(buffer);
+    const Type element = opencl::elementTypeOf(buffer);
     if (!element)
       return spaceOf(buffer).str() + "char *";
     return spaceOf(buffer).str() +
@@ -235,7 +97,7 @@ private:
       for (const Value operand : op->getOperands())
         if (isa<BufferType>(operand.getType()) &&
             spaceOf(operand) == "__global " && !isInternal(operand, kernel))
-          types.insert(elementTypeOf(operand));
+          types.insert(opencl::elementTypeOf(operand));
     });
     typesDiffer = types.size() > 1;
 
@@ -319,7 +181,7 @@ private:
   Expression element(Operation *access, Value buffer, Value offset, Type type) {
     if (scalars.contains(buffer))
       return {use(buffer), Precedence::Atom, true};
-    if (access->hasAttr(indexedAttrName))
+    if (access->hasAttr(opencl::indexedAttrName))
       return {use(buffer) + "[" + use(offset) + "]", Precedence::Atom, true};
     // OpenCL 1.2 has no atomic load. This at least reads just once.
     const char *qualifier =
@@ -346,7 +208,7 @@ private:
 
   void declareHalfHelper(Operation *op) {
     if (isa<arith::ExtFOp>(op) && op->getOperand(0).getType().isF16())
-      declarations.insert(halfToFloat.str());
+      declarations.insert(opencl::halfToFloat.str());
     if (isa<arith::TruncFOp>(op) && op->getResult(0).getType().isF16())
       declarations.insert(
           llvm::formatv("short half_from_{0}({0} x) {{ short h; "
@@ -417,7 +279,7 @@ private:
 
   Expression expressRounded(Operation *product) {
     const Type type = product->getResult(0).getType();
-    declarations.insert(llvm::formatv(roundedProduct, typeName(type),
+    declarations.insert(llvm::formatv(opencl::roundedProduct, typeName(type),
                                       type.isF32() ? "f32" : "f64",
                                       type.isF32() ? "f" : "d"));
     return call("rounded_" + typeName(type), product->getOperands());
@@ -426,7 +288,7 @@ private:
   Expression expressDot(DotOp dot) {
     const bool left = dot.getLeftHasSign(), right = dot.getRightHasSign();
     const char first = left ? 's' : 'u', second = right ? 's' : 'u';
-    declarations.insert(llvm::formatv(byteDot, first, second,
+    declarations.insert(llvm::formatv(opencl::byteDot, first, second,
                                       left ? "char" : "uchar",
                                       right ? "char" : "uchar"));
     return call(Twine("dot_") + Twine(first) + Twine(second),
@@ -438,7 +300,7 @@ private:
     if (op->hasAttr(roundedAttrName) && !kernels->hasAttr(unfusedAttrName))
       return expressRounded(op);
     if (op->hasAttr(opencl::opaqueAttrName)) {
-      declarations.insert(opaque.str());
+      declarations.insert(opencl::opaque.str());
       return Expression{
           "opaque(" + expressArithmetic(op).value_or(Expression()).text + ")"};
     }
@@ -467,7 +329,7 @@ private:
                             Precedence::Unary};
         })
         .Case([&](WarpLevelsOp) {
-          declarations.insert(shuffles.str());
+          declarations.insert(opencl::shuffles.str());
           return Expression{"WARP_LEVELS"};
         })
         .Case([&](vector::ExtractOp extract) {
@@ -485,11 +347,11 @@ private:
   }
 
   void printAlloca(AllocaOp alloca) {
-    const Type element = elementTypeOf(alloca);
+    const Type element = opencl::elementTypeOf(alloca);
     const std::string name = declare(alloca);
     const bool isTyped =
         element && llvm::all_of(alloca->getUsers(), [](Operation *user) {
-          return user->hasAttr(indexedAttrName);
+          return user->hasAttr(opencl::indexedAttrName);
         });
     if (isTyped && alloca.getSize() == byteWidth(element) &&
         spaceOf(alloca).empty()) {
@@ -588,7 +450,7 @@ private:
           printAtomicCall(atomic, atomicCall(atomic));
         })
         .Case<LaneOp, BallotOp>([&](auto exchange) {
-          declarations.insert(lanes.str());
+          declarations.insert(opencl::lanes.str());
           printAtomicCall(exchange,
                           call(isa<LaneOp>(op) ? "read_lane" : "take_ballot",
                                op->getOperands())
@@ -607,7 +469,7 @@ private:
                   use(exchange.getValue()) + ")");
         })
         .Case([&](BarrierOp barrier) {
-          declarations.insert(paddedBarrier.str());
+          declarations.insert(opencl::paddedBarrier.str());
           statement(barrier.getGlobal()
                         ? "barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);"
                         : "barrier(CLK_LOCAL_MEM_FENCE);");
@@ -642,7 +504,7 @@ std::string printOpenCL(ModuleOp kernels) {
   c::guardDivisions(*copy);
   if (isForCpu(kernels))
     opencl::markVectorizable(*copy);
-  convertOffsetsToIndices(*copy);
+  opencl::convertOffsetsToIndices(*copy);
   opencl::avoidHazards(*copy);
   return OpenCLPrinter(*copy).run();
 }
