@@ -125,6 +125,19 @@ void runBestMatch(Trial &trial) {
       score);
 }
 
+void runValuePortfolios(Trial &trial) {
+  const int portfolios = 4, scenarios = 2 * trial.side, assets = trial.side;
+  const auto holdings = noise<float>(portfolios * assets, 1),
+             prices = noise<float>(scenarios * assets, 2);
+  Floats value(portfolios * scenarios);
+  trial.run(
+      [&] {
+        valuePortfolios(value.data(), holdings.data(), prices.data(),
+                        portfolios, scenarios, assets);
+      },
+      value);
+}
+
 } // namespace
 
 std::span<const Case> fieldCases() {
@@ -139,7 +152,8 @@ std::span<const Case> fieldCases() {
                                    {"odometers", runOdometers},
                                    {"normalMatrix", runNormalMatrix},
                                    {"gatherNeighbours", runGatherNeighbours},
-                                   {"bestMatch", runBestMatch}};
+                                   {"bestMatch", runBestMatch},
+                                   {"valuePortfolios", runValuePortfolios}};
   return cases;
 }
 

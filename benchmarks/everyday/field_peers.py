@@ -105,6 +105,11 @@ def best_match(n: int) -> Peer:
     )
 
 
+def value_portfolios(n: int) -> Peer:
+    holdings, prices = noise(4 * n, 1).view(-1, n), noise(2 * n * n, 2).view(-1, n)
+    return library("cuBLAS", lambda: holdings @ prices.T)
+
+
 PEERS: dict[str, Callable[[int], Peer]] = {
     "formBeams": form_beams,
     "stepWave": step_wave,
@@ -118,4 +123,5 @@ PEERS: dict[str, Callable[[int], Peer]] = {
     "normalMatrix": normal_matrix,
     "gatherNeighbours": gather_neighbours,
     "bestMatch": best_match,
+    "valuePortfolios": value_portfolios,
 }

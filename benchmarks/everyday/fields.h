@@ -177,6 +177,19 @@ inline void bestMatch(float *score, const _Float16 *queries,
   }
 }
 
+/// Finance.
+inline void valuePortfolios(float *value, const float *holdings,
+                            const float *prices, int portfolios, int scenarios,
+                            int assets) {
+  [[tornado::parallel]] for (int p = 0; p < portfolios; ++p)
+    for (int s = 0; s < scenarios; ++s) {
+      float sum = 0;
+      for (int a = 0; a < assets; ++a)
+        sum += holdings[p * assets + a] * prices[s * assets + a];
+      value[p * scenarios + s] = sum;
+    }
+}
+
 } // namespace fields
 
 #endif // TORNADO_BENCHMARKS_EVERYDAY_FIELDS_H
