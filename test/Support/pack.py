@@ -28,8 +28,8 @@ NO_TESTS = {"Inputs", "Support", "Unit"}
 LIT_PARAMETERS = ["build", "llvm", "scratch"]
 ON_DISCRETE = re.compile(r"(not (?:--crash )?)?%discrete (.*%t\b.*)")
 ONLY_ON_POCL = re.compile(r"PROBE_|POCL_|OCL_|TORNADO_(BACKEND|DEVICE)|%(?![st]\b)")
-# Every Linux system has these.
-SYSTEM_LIBRARY = re.compile(r"lib(c|m|dl|rt|pthread|gcc_s|stdc\+\+|z|zstd)\.so")
+# Every Linux system has these, and only its own OpenCL loader is sure to find its GPU.
+SYSTEM_LIBRARY = re.compile(r"lib(c|m|dl|rt|pthread|gcc_s|stdc\+\+|z|zstd|OpenCL)\.so")
 
 
 @dataclass

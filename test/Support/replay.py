@@ -71,6 +71,14 @@ def verdict(backend: str, entry: Entry) -> str:
     return "passed"
 
 
+def require_gpu(backend: str) -> None:
+    """Most tests would pass on a CPU too, and so say nothing of the GPU."""
+    devices = run(["tornado", "--devices"], {"TORNADO_BACKEND": backend}).stdout
+    print(devices, flush=True)
+    if re.search(r"\(default\)\n +(?! |GPU)", devices):
+        sys.exit(f"the default device under {backend} is not a GPU")
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", help="parts of the tests' paths")
@@ -90,13 +98,15 @@ def main() -> int:
         os.environ[variable] = os.pathsep.join(filter(None, paths))
     os.environ |= {"TORNADO_FALLBACK": "error", "TORNADO_OFFLOAD": "always"}
     os.chdir(HERE / "tests")
-    print(run(["tornado", "--devices"]).stdout, flush=True)
+    backends = options.backend or list(CODE_FOR)
+    for backend in backends:
+        require_gpu(backend)
 
     # A command may measure the device's free memory, so it runs alone.
     alone = [entry for entry in entries if entry.commands]
     together = [entry for entry in entries if not entry.commands]
     counts: Counter[str] = Counter()
-    for backend in options.backend or CODE_FOR:
+    for backend in backends:
         with ThreadPoolExecutor(options.jobs) as pool:
             counts.update(pool.map(partial(verdict, backend), together))
         counts.update(verdict(backend, entry) for entry in alone)
