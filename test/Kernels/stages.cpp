@@ -1,4 +1,4 @@
-// RUN: tornado-cc -O2 -std=c++20 %s -o %t
+// RUN: tornado-cc -O2 -std=c++20 --opencl %s -o %t
 // RUN: %discrete TORNADO_THREAD_INFO=1 %t 2>&1 | FileCheck %s
 // RUN: %simulate plain --launches 4
 

@@ -34,11 +34,13 @@ class Entry:
     def stem(self) -> str:
         return f"{self.source}.tmp"
 
-    def has_code_for(self, backend: str) -> bool:
+    def files_with_code_for(self, backend: str) -> list[Path]:
         tops = self.source.parent.glob(f"{self.source.name}.tmp*")
         paths = (path for top in tops for path in [top, *top.rglob("*")])
         code = CODE_FOR[backend]
-        return any(path.is_file() and code.search(path.read_bytes()) for path in paths)
+        return [
+            path for path in paths if path.is_file() and code.search(path.read_bytes())
+        ]
 
     def replay(self, backend: str) -> None:
         settings = {"TORNADO_BACKEND": backend}
@@ -52,6 +54,10 @@ class Entry:
                     expected.check_launches(len(LAUNCH.findall(messages)))
                 except CheckError as error:
                     raise CheckError(f"[{program.name}] {error}") from error
+        # The commands have programs of their own, perhaps for the other back end.
+        files = self.files_with_code_for(backend)
+        if all(path.is_relative_to(f"{self.stem}.check") for path in files):
+            return
         for command in self.commands:
             line = command.replace("%s", shlex.quote(str(self.source)))
             line = line.replace("%t", shlex.quote(self.stem))
@@ -59,7 +65,7 @@ class Entry:
 
 
 def verdict(backend: str, entry: Entry) -> str:
-    if not entry.has_code_for(backend):
+    if not entry.files_with_code_for(backend):
         print(f"SKIP [{backend}] {entry.name}: it is built without", flush=True)
         return "skipped"
     try:
