@@ -114,8 +114,9 @@ static SmallVector<Operation *> findContiguous(scf::ForOp loop) {
   return contiguous;
 }
 
-std::optional<SharedLoop> findSharedLoop(scf::ForOp loop) {
-  if (!countOf(loop) || !loop->hasAttr(independentAttrName))
+std::optional<SharedLoop> findSharedLoop(scf::ForOp loop, bool mayTally) {
+  if (!countOf(loop) || !(loop->hasAttr(independentAttrName) ||
+                          (mayTally && loop->hasAttr(talliesAttrName))))
     return std::nullopt;
   SmallVector<unsigned> others;
   SharedLoop shared{loop, sortCarried(loop, others)};
@@ -167,10 +168,11 @@ SmallVector<SharedLoop, 2> findSharedLoops(NestOp nest) {
 }
 
 std::optional<Cooperation> findCooperation(const AccessAnalysis &analysis,
+                                           ArrayRef<SharedLoop> loops,
                                            unsigned x) {
   // A warp's accesses then still fall in a few cache lines.
   constexpr std::int64_t maxStride = 64;
-  Cooperation found{findSharedLoops(cast<NestOp>(analysis.scope))};
+  Cooperation found{llvm::to_vector<2>(loops)};
   scf::ForOp along, across;
   for (const SharedLoop &shared : found.loops) {
     scf::ForOp loop = shared.loop;

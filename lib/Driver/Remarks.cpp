@@ -99,9 +99,10 @@ static VariantOp widestOf(func::FuncOp function) {
 /// The inner loops of a stage that some schedule gives to several threads.
 static SmallVector<Location> sharedLoopsOf(StageOp stage) {
   for (ScheduleOp schedule : stage.getOps<ScheduleOp>())
-    if (fromAttribute<Plan>(schedule.getPlan()).cooperation)
+    if (const Plan plan = fromAttribute<Plan>(schedule.getPlan());
+        plan.cooperation)
       return llvm::map_to_vector(
-          findSharedLoops(nestOf(schedule)),
+          (plan.deep ? findDeepLoops : findSharedLoops)(nestOf(schedule)),
           [](const SharedLoop &one) { return one.loop->getLoc(); });
   return {};
 }

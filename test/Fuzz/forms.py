@@ -5,6 +5,7 @@ from __future__ import annotations
 from edge_forms import border, series
 from model import PARALLEL, Lines, braced
 from shape import EDGES, HUGE, LONG, Shape
+from step_forms import steps
 
 
 def _swept(
@@ -403,5 +404,5 @@ FORMS = [
     border,
     series,
     packed,
-    border,
+    steps,
 ]

@@ -18,6 +18,8 @@ struct SharedLoop {
   llvm::SmallVector<mlir::Operation *> contiguous;
   /// Its steps use the running values, which are all simple and in order here.
   bool isScan = false;
+  /// Unless null, a loop around it whose iterations go to parts of the team.
+  mlir::scf::ForOp rows = nullptr;
 
   /// Whether each of its reductions is one operator, such as a sum.
   bool isSimple() const {
@@ -31,27 +33,60 @@ struct SharedLoop {
 bool canReorder(const Reduction &reduction, mlir::scf::ForOp loop);
 
 /// Empty unless the loop's iterations are independent, apart from reductions
-/// and, if its count is fixed, running totals.
-std::optional<SharedLoop> findSharedLoop(mlir::scf::ForOp loop);
+/// and, if its count is fixed, running totals. For `mayTally`, see
+/// talliesAttrName.
+std::optional<SharedLoop> findSharedLoop(mlir::scf::ForOp loop,
+                                         bool mayTally = false);
 
 /// The small loops along a nest's rows whose steps must stay in order, only
 /// because of their running values. They have no `reductions`.
 llvm::SmallVector<SharedLoop, 1> findRecurrences(NestOp nest);
 
+/// The members that take one row, unless its length is known.
+inline constexpr int usualRowTeam = 16;
+
 struct Cooperation {
-  /// They lie in the nest's core.
   llvm::SmallVector<SharedLoop, 2> loops;
   /// The one that gains most.
   mlir::scf::ForOp main;
   /// Its data is contiguous along the nest, not along the loop.
   bool interleaves = false;
+
+  mlir::scf::ForOp rowsAround(mlir::scf::ForOp loop) const {
+    for (const SharedLoop &shared : loops)
+      if (shared.loop == loop)
+        return shared.rows;
+    return nullptr;
+  }
+  bool dividesTeams(mlir::scf::ForOp loop) const {
+    return llvm::any_of(
+        loops, [&](const SharedLoop &shared) { return shared.rows == loop; });
+  }
 };
 
-/// Empty if some code of the nest must not be run by several threads.
+/// Those in the nest's core, up to code that several threads must not run.
 llvm::SmallVector<SharedLoop, 2> findSharedLoops(NestOp nest);
+
+/// The same, with those that use local arrays, and those within branches and
+/// within loops that all iterations of the nest go through alike.
+llvm::SmallVector<SharedLoop, 2> findDeepLoops(NestOp nest);
+
+/// The local arrays that a team needs in its group's memory.
+struct TeamArrays {
+  TeamArrays(NestOp nest, llvm::ArrayRef<SharedLoop> loops);
+
+  /// Smaller teams would be too many for a group's memory.
+  int leastMembers() const;
+  unsigned groupBytes() const;
+
+  /// Each with its offset in a team's bytes.
+  llvm::SmallVector<std::pair<AllocaOp, unsigned>, 2> places;
+  unsigned bytes = 0;
+};
 
 /// `x` is the nest's fastest-varying dimension. Empty if nothing gains.
 std::optional<Cooperation> findCooperation(const AccessAnalysis &analysis,
+                                           llvm::ArrayRef<SharedLoop> loops,
                                            unsigned x);
 
 } // namespace tornado

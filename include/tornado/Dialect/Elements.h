@@ -67,6 +67,18 @@ inline llvm::SmallVector<mlir::Operation *> accessesIn(mlir::Operation *scope) {
   return accesses;
 }
 
+/// Whether a kernel's buffer may be declared `restrict`. LLVM takes that to
+/// mean that no other thread writes it either, and moves accesses past
+/// barriers.
+inline bool isRestricted(mlir::Value buffer) {
+  mlir::Operation *kernel = buffer.getParentRegion()->getParentOp();
+  bool exchanges = false;
+  kernel->walk([&](BarrierOp barrier) { exchanges |= barrier.getGlobal(); });
+  return kernel->hasAttr(disjointAttrName) &&
+         (!exchanges ||
+          llvm::all_of(buffer.getUsers(), llvm::IsaPred<LoadOp, AddressOp>));
+}
+
 } // namespace tornado
 
 #endif // TORNADO_DIALECT_ELEMENTS_H

@@ -151,6 +151,8 @@ struct Plan {
   /// 2^factor threads share the inner loops of each iteration: adjacent ones if
   /// this is 1, and ones as far apart as possible if it is 2.
   int cooperation = 0;
+  /// They also share the loops that lie within serial ones, and local arrays.
+  int deep = 0;
   /// The points of a tile go through the reduction loops together.
   int inStep = 0;
   /// Unless 0, the innermost of them is cut into rounds of so many steps.
@@ -185,6 +187,7 @@ struct Plan {
     visit("skew", skew);
     visit("overruns", overruns);
     visit("cooperation", cooperation);
+    visit("deep", deep);
     visit("inStep", inStep);
     visit("depth", depth);
     visit("unroll", unroll);

@@ -83,6 +83,9 @@ inline constexpr llvm::StringLiteral tolerantAttrName = "tornado.tolerant",
                                      speculativeAttrName =
                                          "tornado.speculative";
 
+/// On an access of a whole vector: the cache should drop its data first.
+inline constexpr llvm::StringLiteral lastUseAttrName = "tornado.last_use";
+
 /// On a product: it is rounded, and not fused with a sum.
 inline constexpr llvm::StringLiteral roundedAttrName = "tornado.rounded";
 
@@ -110,6 +113,10 @@ inline constexpr llvm::StringLiteral raggedAttrName = "tornado.ragged";
 inline constexpr llvm::StringLiteral independentAttrName =
                                          "tornado.independent",
                                      conflictAttrName = "tornado.conflict";
+
+/// On an `scf.for` in a variant: it would be independent if some updates of
+/// local arrays were atomic. On a load: it starts such an update.
+inline constexpr llvm::StringLiteral talliesAttrName = "tornado.tallies";
 
 /// On an `scf.for` in a variant: the counter of the source's nest that it runs
 /// over unchanged. On a nest: the same for each dimension, or -1.

@@ -117,10 +117,9 @@ private:
         continue;
       }
       const std::string offset = freshName(name + "_offset");
-      const bool isDisjoint = kernel->hasAttr(disjointAttrName);
-      parameters.push_back(llvm::formatv("__global char *{0}{1}, long {2}",
-                                         isDisjoint ? "restrict " : "", buffer,
-                                         offset));
+      parameters.push_back(llvm::formatv(
+          "__global char *{0}{1}, long {2}",
+          isRestricted(argument) ? "restrict " : "", buffer, offset));
       if (!argument.use_empty())
         views.push_back(llvm::formatv("{0}{1} = ({0})({2} + {3});",
                                       pointerType(argument), name, buffer,

@@ -1,5 +1,6 @@
 #include "Lowering.h"
 #include "tornado/Dialect/Builder.h"
+#include "tornado/Dialect/Elements.h"
 #include "tornado/Dialect/Libm.h"
 
 #include "mlir/Conversion/ArithToLLVM/ArithToLLVM.h"
@@ -145,11 +146,15 @@ private:
     constexpr auto relaxed = LLVM::AtomicOrdering::monotonic;
     return TypeSwitch<Operation *, Operation *>(op)
         .Case([&](AllocaOp alloca) { return allocate(alloca, builder); })
-        .Case([&](LoadOp load) {
+        .Case([&](LoadOp load) -> Operation * {
+          if (op->hasAttr(lastUseAttrName))
+            return loadStreaming(builder, load.getType(), address());
           return builder.make<LLVM::LoadOp>(load.getType(), address(),
                                             byteWidth(load.getType()));
         })
-        .Case([&](StoreOp) {
+        .Case([&](StoreOp) -> Operation * {
+          if (op->hasAttr(lastUseAttrName))
+            return storeStreaming(builder, operands[0], address());
           return builder.make<LLVM::StoreOp>(operands[0], address(),
                                              byteWidth(operands[0].getType()));
         })
@@ -359,12 +364,12 @@ void annotate(func::FuncOp kernel) {
   });
   // LLVM then finds the read-only buffers, and loads them through the texture
   // cache.
-  if (kernel->removeAttr(disjointAttrName))
-    for (const BlockArgument argument : kernel.getArguments())
-      if (isa<BufferType>(argument.getType()))
-        kernel.setArgAttr(argument.getArgNumber(),
-                          LLVM::LLVMDialect::getNoAliasAttrName(),
-                          builder.getUnitAttr());
+  for (const BlockArgument argument : kernel.getArguments())
+    if (isa<BufferType>(argument.getType()) && isRestricted(argument))
+      kernel.setArgAttr(argument.getArgNumber(),
+                        LLVM::LLVMDialect::getNoAliasAttrName(),
+                        builder.getUnitAttr());
+  kernel->removeAttr(disjointAttrName);
   if (const Attribute groups = kernel->removeAttr(occupancyAttrName))
     kernel->setAttr(NVVM::NVVMDialect::getMinctasmAttrName(), groups);
   if (auto size =

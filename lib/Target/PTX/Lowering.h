@@ -29,6 +29,12 @@ void copyInPieces(mlir::func::FuncOp kernel);
 /// Replaces the copies, and the waits for them, by Hopper's instructions.
 void copyInBulk(mlir::func::FuncOp kernel);
 
+/// These move 16 bytes of global memory, which the caches then drop first.
+mlir::Operation *loadStreaming(Builder &builder, mlir::Type type,
+                               mlir::Value address);
+mlir::Operation *storeStreaming(Builder &builder, mlir::Value value,
+                                mlir::Value address);
+
 /// Whether Hopper can do it with groups of four warps.
 bool suitsWarpGroups(MmaOp mma);
 

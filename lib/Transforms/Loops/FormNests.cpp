@@ -112,6 +112,7 @@ static void markInnerLoops(scf::ForOp innermost, VariantOp variant) {
       return independent.push_back(loop);
     }
     analysis.discard();
+    markTallies(loop, analysis);
     auto describe = [&](Operation *access) -> Attribute {
       Builder builder(access);
       return NameLoc::get(

@@ -61,6 +61,14 @@ bool splitAtElement(mlir::scf::ForOp loop, DependenceAnalysis &analysis);
 ///   f(j) }
 bool fuse(mlir::scf::ForOp second, DependenceAnalysis &analysis);
 
+/// Frees a loop from a value that only remembers the step before.
+///
+///   for k: { f(last); last = x[k] }   ==>   for k: f(k ? x[k - 1] : first)
+bool recomputeLast(mlir::scf::ForOp loop, DependenceAnalysis &analysis);
+
+/// Notes if a loop's steps share only local arrays that they count or sum into.
+void markTallies(mlir::scf::ForOp loop, DependenceAnalysis &analysis);
+
 /// Makes a nest of each outermost loop and of the parallel loops that are all
 /// of it. False, with the variant half done, if an outermost loop is not
 /// parallel.

@@ -160,8 +160,8 @@ void restructure(VariantOp normal) {
   VariantOp split;
   if (normal->hasAttr(disjointAttrName)) {
     applyAll(normal,
-             {tightenLoop, unswitching, promoting(false), interchanging(false),
-              fuse, splitAtElement, promoting(true)});
+             {tightenLoop, unswitching, recomputeLast, promoting(false),
+              interchanging(false), fuse, splitAtElement, promoting(true)});
     Builder builder(normal);
     builder.setInsertionPointAfter(normal);
     split = cast<VariantOp>(builder.clone(*normal));

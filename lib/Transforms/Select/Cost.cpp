@@ -64,14 +64,15 @@ static void forParts(Operation *op, function_ref<void(Operation *)> action) {
   });
 }
 
-Formula CostModel::workOf(Operation *op, Weigh weigh) const {
+Formula CostModel::workOf(Operation *op, Weigh weigh, Share share) const {
   std::int64_t own = 1;
   Formula inner(host, host.i64(0));
   forParts(op, [&](Operation *part) {
     if (auto loop = dyn_cast<scf::ForOp>(part))
-      inner = inner + tripsOf(loop) * workOf(loop, weigh);
+      inner = inner + (share ? share(loop) : tripsOf(loop)) *
+                          workOf(loop, weigh, share);
     else if (isa<scf::WhileOp>(part))
-      inner = inner + workOf(part, weigh) * guessedTrips;
+      inner = inner + workOf(part, weigh, share) * guessedTrips;
     else if (const Access *access = accessOf.lookup(part))
       own += weigh(*access);
     else if (isa<LibmOp, arith::DivFOp>(part))
@@ -87,6 +88,8 @@ Formula CostModel::stepsOf(Operation *op, Share share) const {
   forParts(op, [&](Operation *part) {
     if (auto loop = dyn_cast<scf::ForOp>(part))
       steps = steps + share(loop) * stepsOf(loop, share);
+    else if (isa<scf::WhileOp>(part) && holds<scf::ForOp>(part))
+      steps = steps + stepsOf(part, share) * guessedTrips;
   });
   return steps;
 }
@@ -138,10 +141,35 @@ Formula CostModel::inCooperation(const Cooperation &cooperation, unsigned x,
   return onGpu(iterations() * work,
                ceilDiv(iterations() * members, gpuGroupSize),
                stepsOf(analysis.scope, [&](scf::ForOp loop) {
-                 return sharedAround(loop) == loop
-                            ? ceilDiv(tripsOf(loop), members)
-                            : tripsOf(loop);
+                 if (sharedAround(loop) != loop)
+                   return stepsOfMember(cooperation, loop, members);
+                 return ceilDiv(tripsOf(loop), cooperation.rowsAround(loop)
+                                                   ? min(members, usualRowTeam)
+                                                   : members);
                }));
+}
+
+Formula CostModel::stepsOfMember(const Cooperation &cooperation,
+                                 scf::ForOp loop, Formula members) const {
+  return cooperation.dividesTeams(loop)
+             ? ceilDiv(tripsOf(loop), max(members / usualRowTeam, 1))
+             : tripsOf(loop);
+}
+
+/// Starting a shared loop costs about as much as one of its steps.
+Formula CostModel::toRepeat(const Cooperation &cooperation,
+                            Formula members) const {
+  const Formula work = workOf(
+      analysis.scope, [](const Access &) { return 2; },
+      [&](scf::ForOp loop) {
+        return llvm::is_contained(
+                   llvm::map_range(cooperation.loops,
+                                   std::mem_fn(&SharedLoop::loop)),
+                   loop)
+                   ? Formula(host, host.i64(1))
+                   : stepsOfMember(cooperation, loop, members);
+      });
+  return iterations() * members * work * 2 / units();
 }
 
 Formula CostModel::countTiles(TileAxes axes, const Layout &layout) const {

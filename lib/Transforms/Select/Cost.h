@@ -26,6 +26,8 @@ public:
   /// With each iteration's shared loops divided among so many threads.
   Formula inCooperation(const Cooperation &cooperation, unsigned x,
                         Formula members) const;
+  /// What all members add by running the code around the shared loops.
+  Formula toRepeat(const Cooperation &cooperation, Formula members) const;
   Formula countTiles(TileAxes axes, const Layout &layout) const;
   /// With so many hundredths of an operation for each point and step.
   Formula inTiles(Formula tiles, const Layout &layout, Formula steps,
@@ -43,8 +45,12 @@ private:
   using Weigh = llvm::function_ref<std::int64_t(const Access &)>;
   using Share = llvm::function_ref<Formula(mlir::scf::ForOp)>;
 
-  Formula workOf(mlir::Operation *op, Weigh weigh) const;
+  /// `share` gives the steps of each loop, if not all.
+  Formula workOf(mlir::Operation *op, Weigh weigh, Share share = {}) const;
   Formula stepsOf(mlir::Operation *op, Share share) const;
+  /// Of a loop that is not shared itself.
+  Formula stepsOfMember(const Cooperation &cooperation, mlir::scf::ForOp loop,
+                        Formula members) const;
   std::int64_t weighOnGpu(const Access &access, unsigned along) const;
   Formula onGpu(Formula work, Formula groups, Formula steps) const;
 

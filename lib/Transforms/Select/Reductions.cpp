@@ -31,11 +31,13 @@ static bool isShort(const SharedLoop &shared) {
 /// A thread gets a few steps, and enough for four vector loads once it shares
 /// with a whole warp, unless that would leave the device part idle. With
 /// several rows, one step gives as many loads and takes more registers.
-Formula Selector::membersFor(unsigned jam) {
-  const Formula length = model.tripsOf(cooperation->main);
+Formula Selector::membersFor(const Cooperation &team, unsigned jam) {
+  Formula length = model.tripsOf(team.main);
+  if (const scf::ForOp rows = team.rowsAround(team.main))
+    length = length * model.tripsOf(rows);
   const Formula toFill =
       ceilDiv(model.units() * threadsPerUnit, max(model.iterations() / jam, 1));
-  if (cooperation->interleaves)
+  if (team.interleaves)
     return min(min(toFill, length / (toFill >= 17).choose(4, 16)),
                mostInterleaved);
   unsigned width = 4;
@@ -43,13 +45,13 @@ Formula Selector::membersFor(unsigned jam) {
     if (access.op->getParentOfType<scf::ForOp>())
       width = std::min(width, access.width());
   // A step is then several vectors already.
-  if (!findByteSums(cooperation->main).empty())
+  if (!findByteSums(team.main).empty())
     return min(min(max(toFill / 4, 32), length), gpuGroupSize);
   // Sizes are rounded down to a power of two, and these should be to the
   // nearest.
   auto share = [&](Formula steps) { return length * 3 / 2 / steps; };
   // Beyond a warp, each round of a scan would wait at barriers.
-  if (llvm::any_of(cooperation->loops,
+  if (llvm::any_of(team.loops,
                    [](const SharedLoop &one) { return one.isScan; }))
     return min(min(max(toFill / 2, 32), share(8)), gpuGroupSize);
   // Each member takes part in combining every row's sum, which a few steps
@@ -59,7 +61,7 @@ Formula Selector::membersFor(unsigned jam) {
           ? max(toFill / 4, min(max(share(64 / width), 4), jam > 4 ? 16 : 32))
           : max(max(share(128) * width, 32), toFill);
   // Every member of a team loads a row's bounds, where data sets those.
-  const bool isRagged = !isInvariant(countOf(cooperation->main), nest);
+  const bool isRagged = !isInvariant(countOf(team.main), nest);
   // Smaller teams have measured faster for that on PTX, and slower on OpenCL.
   const Formula most =
       isRagged ? (query(Query::Generation) >= 1).choose(16, 8) : 8;
@@ -126,35 +128,35 @@ void Selector::offerSplit() {
       model.inCooperation(*cooperation, order[0], threads) + CostModel::launch;
 }
 
-Offer &Selector::offerTeams(StringRef name, const Twine &description,
-                            Pair jams) {
+Offer &Selector::offerTeams(const Cooperation &team, StringRef name,
+                            const Twine &description, Pair jams) {
   Offer &made = offer(name, description, nest);
   const int jam = jams[0] * jams[1];
-  const Formula members = membersFor(jam);
+  const Formula members = membersFor(team, jam);
   made.plan.jam = jams;
   made.plan.owner = static_cast<int>(Owner::Groups);
-  made.plan.cooperation = cooperation->interleaves ? 2 : 1;
+  made.plan.cooperation = team.interleaves ? 2 : 1;
   made.plan.unroll = 4;
-  made.plan.vectorLoops = !cooperation->interleaves;
+  made.plan.vectorLoops = !team.interleaves;
   // Several rows need many registers for their loads, while too many groups
   // with several passes push their rows out of the cache.
-  if (const SharedLoop &first = cooperation->loops[0]; jam > 1) {
+  if (const SharedLoop &first = team.loops[0]; jam > 1) {
     const bool sumsBytes = !findByteSums(first.loop).empty();
     made.plan.unroll =
         sumsBytes || jam > 4 || !findRun(first, 4).dividends.empty() ? 1 : 2;
     made.plan.occupancy = sumsBytes && isShort(first) ? 3 : 2;
-  } else if (cooperation->loops.size() > 1) {
+  } else if (team.loops.size() > 1) {
     made.plan.occupancy = 4;
   }
   made.factors = {levelsOf(members).get(host)};
   made.needsDisjoint = true;
-  for (const SharedLoop &one : cooperation->loops) {
+  for (const SharedLoop &one : team.loops) {
     made.localBytes +=
         16 * gpuGroupSize * std::min(jam, 8) * one.loop->getNumResults();
     requireShort(made, one.loop);
   }
   made.isWorthwhile = members >= std::max(std::min(jam, 4), 2);
-  made.cost = model.inCooperation(*cooperation, order[0], max(members, 1));
+  made.cost = model.inCooperation(team, order[0], max(members, 1));
   return made;
 }
 
@@ -171,7 +173,7 @@ void Selector::offerTeamTiles() {
       shared->operands.size() > 2 || loops->loops.size() > 1 ||
       countOperations(sum->loop) > 32 || !findRun(*sum, 4).dividends.empty())
     return;
-  Offer &made = offerTeams("team_tiles",
+  Offer &made = offerTeams(*cooperation, "team_tiles",
                            "several threads share the inner loops of 4 x 4 "
                            "iterations, which share their loads",
                            {4, 4});
@@ -197,6 +199,42 @@ void Selector::offerTeamTiles() {
       (few <= max(length / 32, 4)) &
       (model.iterations() >= model.units() * 12) &
       (model.iterations() * length >= model.units() * 32768);
+}
+
+/// Such an iteration is a small program, such as one system's solver. Each
+/// member repeats its serial code, which only enough shared work repays.
+void Selector::offerDeepTeams() {
+  if (!isFree || !holds<scf::ForOp>(nest))
+    return;
+  const SmallVector<SharedLoop, 2> all = findDeepLoops(nest);
+  const SmallVector<SharedLoop, 2> plain = findSharedLoops(nest);
+  if (llvm::all_of(all, [&](const SharedLoop &one) {
+        return llvm::count(
+            llvm::map_range(plain, std::mem_fn(&SharedLoop::loop)), one.loop);
+      }))
+    return;
+  const std::optional<Cooperation> team =
+      findCooperation(analysis, all, order[0]);
+  if (!team)
+    return;
+  Formula rival = model.onThreads(order[0]);
+  if (cooperation)
+    rival =
+        min(rival, model.inCooperation(*cooperation, order[0],
+                                       max(membersFor(*cooperation, 1), 1)));
+  Offer &made = offerTeams(
+      *team, "deep_teams",
+      "several threads share the loops within each iteration's serial ones");
+  made.isPartial = true;
+  made.plan.deep = 1;
+  made.plan.unroll = 2;
+  const TeamArrays arrays(nest, all);
+  const Formula members = max(membersFor(*team, 1), arrays.leastMembers());
+  made.factors = {levelsOf(members).get(host)};
+  made.localBytes += arrays.groupBytes();
+  made.cost = model.inCooperation(*team, order[0], members) +
+              model.toRepeat(*team, members);
+  made.isWorthwhile = (members >= 2) & (made.cost < rival);
 }
 
 /// Whether pieces of a nest's first loop may run before all the rest.
@@ -225,9 +263,9 @@ void Selector::offerBalanced() {
       hasBound(first.loop, domain) || isInvariant(countOf(first.loop), nest) ||
       !mayRunAhead(first, analysis))
     return;
-  Offer &made =
-      offerTeams("balanced", "several threads share each iteration's inner "
-                             "loops, and many groups share a long one");
+  Offer &made = offerTeams(*cooperation, "balanced",
+                           "several threads share each iteration's inner "
+                           "loops, and many groups share a long one");
   const Formula usual = model.tripsOf(first.loop),
                 total = (usual + 1) * model.iterations(),
                 longest = min(max(usual * 8, 256), 16 * splitLength);
@@ -244,8 +282,9 @@ void Selector::offerSplitScans() {
   if (!first.isScan || effort == Effort::Lean || groupSize != gpuGroupSize ||
       !mayRunAhead(first, analysis))
     return;
-  Offer &made = offerTeams(
-      "split_scans", "each row's running totals are split over many groups");
+  Offer &made =
+      offerTeams(*cooperation, "split_scans",
+                 "each row's running totals are split over many groups");
   // Down a column, a part is a thread's rather than a warp's.
   const int team = cooperation->interleaves ? 1 : 32;
   made.plan.splitScans = cooperation->interleaves ? 64 : splitLength;
@@ -307,7 +346,7 @@ void Selector::offerCooperation() {
     const int jammedRows =
         sum->loop->getNumResults() > 2 || !findByteSums(sum->loop).empty() ? 2
                                                                            : 4;
-    Offer &made = offerTeams("team_rows",
+    Offer &made = offerTeams(*cooperation, "team_rows",
                              "several threads share the inner loops of " +
                                  Twine(jammedRows) +
                                  " iterations, which share their loads",
@@ -315,7 +354,8 @@ void Selector::offerCooperation() {
     made.isWorthwhile = made.isWorthwhile & (model.count(order[0]) >= 16) &
                         (model.iterations() * 2 >= model.units() * jammedRows);
   }
-  offerTeams("teams", "several threads share each iteration's inner loops");
+  offerTeams(*cooperation, "teams",
+             "several threads share each iteration's inner loops");
 }
 
 } // namespace tornado

@@ -67,7 +67,8 @@ Selector::Selector(NestOp nest, NestOp boxed, Pair order, Effort effort,
     sliding = findSlidingLoads(boxedAnalysis, *loops, this->order);
     shared = findSharedOperands(boxedAnalysis, *loops, this->order);
   }
-  cooperation = findCooperation(analysis, this->order[0]);
+  cooperation =
+      findCooperation(analysis, findSharedLoops(nest), this->order[0]);
 }
 
 Offer &Selector::offer(StringRef name, const Twine &description,
@@ -101,6 +102,7 @@ bool Selector::emit(Builder &builder) {
   } else {
     offerProductTiles();
     offerSplit();
+    offerDeepTeams();
     offerCooperation();
     offerRecurrences();
     offerStaged();

@@ -38,6 +38,8 @@ struct Offer {
   bool takesGrid = false;
   /// Among the schedules that have this, only the cheapest is worthwhile.
   bool competes = false;
+  /// It suits only some of the large sizes, so even a lean stage needs another.
+  bool isPartial = false;
 
   /// Moves a dimension forward in the plan's order.
   void placeAxis(int axis, int place) {
@@ -100,13 +102,14 @@ private:
   // Reductions.cpp
   void offerSplit();
   void offerCooperation();
-  Offer &offerTeams(llvm::StringRef name, const llvm::Twine &description,
-                    Pair jam = {1, 1});
+  Offer &offerTeams(const Cooperation &team, llvm::StringRef name,
+                    const llvm::Twine &description, Pair jam = {1, 1});
   void offerTeamTiles();
+  void offerDeepTeams();
   void offerBalanced();
   void offerRecurrences();
   void offerSplitScans();
-  Formula membersFor(unsigned jam);
+  Formula membersFor(const Cooperation &team, unsigned jam);
 
   // Threads.cpp
   Offer &offerThreads(llvm::StringRef name, const llvm::Twine &description,

@@ -71,7 +71,9 @@ void Selector::offerPlain() {
   // A CPU would test for overlaps and wrapping at the start of each row.
   if (effort == Effort::Special && forCpu && order.size() > 1)
     offerThreads("plain", describeShare(forCpu)).needsDisjoint = true;
-  if (effort == Effort::Special || (effort == Effort::Lean && !offers.empty()))
+  if (effort == Effort::Special ||
+      (effort == Effort::Lean &&
+       !llvm::all_of(offers, std::mem_fn(&Offer::isPartial))))
     return;
   if (effort != Effort::General) {
     Offer &plain = offerThreads("plain", describeShare(forCpu));
@@ -279,7 +281,7 @@ void Selector::offerHistogram(ArrayRef<const Access *> streams, int width) {
       (width > 1 ? describeVectors(width) : describeShare(forCpu)) +
           ", and updates collected in local memory",
       width);
-  made.needsDisjoint = true;
+  made.needsDisjoint = made.isPartial = true;
   made.cost = made.cost / 4;
   if (width > 1)
     requireAligned(made, streams);

@@ -5,22 +5,29 @@
 //   s = 0; for k: s += f(k); y[i] = s
 //     ==>   for k = member by size: s += f(k); s = team sum; if (first) y[i] =
 //     s
+//
+// Where a shared loop lies in a serial one, all members go through that. Where
+// it lies in a parallel one, the team divides into smaller teams.
 
 #include "Transformations.h"
 
 #include "tornado/Analysis/Reuse.h"
 #include "tornado/Dialect/Elements.h"
 
+#include "llvm/Support/SaveAndRestore.h"
+
 using namespace mlir;
+using llvm::SaveAndRestore;
 
 namespace tornado {
 namespace {
 
 class Iteration {
 public:
-  Iteration(Kernel &kernel, NestOp nest, const Team &team, ValueRange indices)
+  Iteration(Kernel &kernel, NestOp nest, ArrayRef<SharedLoop> loops,
+            const Team &team, ValueRange indices)
       : kernel(kernel), builder(kernel.builder), team(team), core(coreOf(nest)),
-        loops(findSharedLoops(nest)) {
+        loops(loops) {
     mapping.map(nest.getBody()->getArguments(), indices);
   }
 
@@ -34,9 +41,35 @@ public:
         return run(*branch.thenBlock());
       }
       order(op.getIterator(), std::next(op.getIterator()));
+      Operation *before = &*std::prev(builder.getInsertionPoint());
       runShared(op);
       if (&op == loops.back().loop)
+        markLastPass(*before);
+      if (op.isAncestor(loops.back().loop))
         return runRest(std::next(op.getIterator()));
+    }
+  }
+
+  /// Call it after `run`. The team has that number in its group.
+  void moveToGroupMemory(const TeamArrays &arrays, Value number) {
+    if (arrays.places.empty())
+      return;
+    const Value memory = kernel.allocateShared(arrays.groupBytes(), "arrays");
+    for (auto [array, offset] : arrays.places) {
+      Operation *copy = mapping.lookup(array.getOperation());
+      for (Operation *access : llvm::to_vector(copy->getUsers())) {
+        Builder at(access);
+        // It tells only the alignment, which all places have.
+        if (isa<AddressOp>(access)) {
+          access->getResult(0).replaceAllUsesWith(at.i64(0));
+          access->erase();
+          continue;
+        }
+        const Value start =
+            at.add(at.mul(at.widen(number), arrays.bytes), offset);
+        setPlace(access, memory, at.add(start, offsetOf(access)));
+      }
+      copy->erase();
     }
   }
 
@@ -45,9 +78,11 @@ private:
   void order(Block::iterator begin, Block::iterator end) {
     DenseSet<Array> reads, writes;
     for (Operation &op : llvm::make_range(begin, end))
-      for (Operation *access : accessesIn(&op))
-        (isa<LoadOp>(access) ? reads : writes)
-            .insert(arrayOf(bufferOf(access)));
+      op.walk([&](Operation *access) {
+        if (isa<LoadOp, StoreOp, AtomicOp>(access))
+          (isa<LoadOp>(access) ? reads : writes)
+              .insert(arrayOf(bufferOf(access)));
+      });
     auto isWritten = [&](Array array) { return written.contains(array); };
     if (llvm::any_of(writes,
                      [&](Array array) {
@@ -60,6 +95,28 @@ private:
     }
     read.insert_range(reads);
     written.insert_range(writes);
+  }
+
+  /// Rows that are done with would push those of other teams out of the cache
+  /// between their passes. The last pass is all that follows `before`.
+  void markLastPass(Operation &before) {
+    DenseSet<Value> earlier, finished;
+    for (const SharedLoop &shared : loops.drop_back())
+      for (Operation *access : shared.contiguous)
+        earlier.insert(bufferOf(access));
+    bool rereads = false;
+    for (Operation *access : loops.back().contiguous) {
+      const bool isAgain = earlier.contains(bufferOf(access));
+      rereads |= isAgain;
+      if (isAgain || isa<StoreOp>(access))
+        finished.insert(mapping.lookupOrDefault(bufferOf(access)));
+    }
+    for (Operation *op = before.getNextNode(); op && rereads;
+         op = op->getNextNode())
+      for (Operation *access : accessesIn(op))
+        if (finished.contains(bufferOf(access)) &&
+            byteWidth(elementOf(access)) == vectorBytes)
+          mark(access, lastUseAttrName);
   }
 
   void inFirstMember(function_ref<void()> body) {
@@ -75,6 +132,13 @@ private:
             loops, [&](const SharedLoop &one) { return one.loop == &op; });
         shared != loops.end()) {
       (shared->isScan ? shareScans : shareLoop)(kernel, team, *shared, mapping);
+    } else if (const SharedLoop *inner =
+                   llvm::find_if(loops,
+                                 [&](const SharedLoop &one) {
+                                   return op.isAncestor(one.loop);
+                                 });
+               inner != loops.end()) {
+      runAround(op, *inner);
     } else if (isHarmless(&op) || isa<AllocaOp>(op)) {
       builder.clone(op, mapping);
     } else if (hasEffect(&op)) {
@@ -91,6 +155,93 @@ private:
                       },
                       zeros));
     }
+  }
+
+  void runBlock(Block &block) {
+    for (Operation &op : block.without_terminator()) {
+      order(op.getIterator(), std::next(op.getIterator()));
+      runShared(op);
+    }
+  }
+
+  /// All of its accesses count as pending already, as they are when a step
+  /// follows another, and so they do afterwards, since it may take no step.
+  void runAround(Operation &op, const SharedLoop &inner) {
+    const SaveAndRestore outerTeam(team);
+    const SaveAndRestore pendingReads(read), pendingWrites(written);
+    if (auto branch = dyn_cast<scf::IfOp>(op))
+      runMasked(branch);
+    else if (&op == inner.rows)
+      runRows(inner);
+    else
+      runSteps(op);
+  }
+
+  void runMasked(scf::IfOp branch) {
+    const Value isActive = team.isActive,
+                holds = mapping.lookupOrDefault(branch.getCondition());
+    for (Region &side : branch->getRegions()) {
+      team.isActive = builder.bitAnd(
+          side.getRegionNumber() ? builder.bitNot(holds) : holds, isActive);
+      if (!side.empty())
+        runBlock(side.front());
+    }
+  }
+
+  void runSteps(Operation &loop) {
+    Operation *copy = builder.insert(loop.cloneWithoutRegions(mapping));
+    copy->setDiscardableAttrs(ArrayRef<NamedAttribute>());
+    const OpBuilder::InsertionGuard guard(builder);
+    for (auto [region, own] :
+         llvm::zip(loop.getRegions(), copy->getRegions())) {
+      Block &block = region.front();
+      Block *made = builder.createBlock(&own);
+      for (const BlockArgument argument : block.getArguments())
+        mapping.map(argument,
+                    made->addArgument(argument.getType(), argument.getLoc()));
+      runBlock(block);
+      builder.clone(*block.getTerminator(), mapping);
+    }
+    if (isa<scf::ForOp>(copy))
+      copy->setAttr(unrollAttrName, builder.getI32IntegerAttr(1));
+  }
+
+  /// A row gets about a member for each four of its steps.
+  Value levelsFor(scf::ForOp loop) {
+    const Value count = countOf(loop);
+    if (!isInvariant(count, loop->getParentOfType<NestOp>()))
+      return builder.i32(llvm::Log2_32(usualRowTeam));
+    Value levels = builder.i32(2);
+    for (int level = 3; 1 << level <= kernel.plan.groupSize; ++level)
+      levels = builder.select(builder.less(builder.i64(2 << level), count),
+                              builder.i32(level), levels);
+    return levels;
+  }
+
+  void runRows(const SharedLoop &inner) {
+    scf::ForOp rows = inner.rows;
+    const Team whole = team;
+    const Value levels = builder.min(
+        levelsFor(inner.loop), builder.sub(whole.lastLevel, whole.firstLevel));
+    team.size = builder.fold<arith::ShLIOp>(builder.i32(1), levels);
+    team.member = builder.bitAnd(whole.member, builder.add(team.size, -1));
+    team.lastLevel = builder.add(whole.firstLevel, levels);
+    auto inRows = [&](Value members) {
+      return builder.widen(builder.fold<arith::ShRUIOp>(members, levels));
+    };
+    const Value count = mapping.lookupOrDefault(countOf(rows)),
+                own = inRows(whole.member);
+    read.clear();
+    written.clear();
+    builder.forUnrolled(
+        builder.i64(0), count, inRows(whole.size), 1, [&](Value first) {
+          const Value row = builder.add(first, own);
+          team.isActive =
+              builder.bitAnd(builder.less(row, count), whole.isActive);
+          mapping.map(rows.getInductionVar(),
+                      builder.min(row, builder.add(count, -1)));
+          runBlock(*rows.getBody());
+        });
   }
 
   void runRest(Block::iterator begin) {
@@ -112,19 +263,44 @@ private:
   Builder &builder;
   Team team;
   Block &core;
-  const SmallVector<SharedLoop, 2> loops;
+  const ArrayRef<SharedLoop> loops;
   IRMapping mapping;
   DenseSet<Array> read, written;
 };
 
+void makeTalliesAtomic(NestOp nest, AllocaOp array) {
+  for (Operation *load :
+       llvm::filter_to_vector(array->getUsers(), [](Operation *user) {
+         return user->hasAttr(talliesAttrName);
+       })) {
+    Linearizer linearizer(nest);
+    const std::optional<Update> update =
+        matchUpdate(cast<LoadOp>(load), linearizer, nest);
+    if (!update || !hasNativeAtomic(*update))
+      return static_cast<void>(load->emitOpError("starts no update"));
+    Builder builder(update->steps.back());
+    builder.make<AtomicOp>(update->kind.value_or(Operator::Add),
+                           operandOf(builder, *update), array, offsetOf(load));
+    for (Operation *step : llvm::reverse(update->steps))
+      step->erase();
+    load->erase();
+  }
+}
+
 } // namespace
 
 void cooperate(Kernel &kernel, NestOp nest, Value wideLevels, Value used) {
-  if (findSharedLoops(nest).empty())
+  if (kernel.plan.vectorLoops && !kernel.plan.deep)
+    sumBytesByWords(nest);
+  const SmallVector<SharedLoop, 2> loops =
+      kernel.plan.deep ? findDeepLoops(nest) : findSharedLoops(nest);
+  if (loops.empty())
     return static_cast<void>(
         nest.emitOpError("has no loop that threads can share"));
-  if (kernel.plan.vectorLoops)
-    sumBytesByWords(nest);
+  const TeamArrays arrays(nest, kernel.plan.deep ? ArrayRef(loops)
+                                                 : ArrayRef<SharedLoop>());
+  for (const AllocaOp array : llvm::make_first_range(arrays.places))
+    makeTalliesAtomic(nest, array);
   Builder &builder = kernel.builder, &host = kernel.host;
   const int group = kernel.plan.groupSize;
   const bool interleaves = kernel.plan.cooperation == 2;
@@ -156,7 +332,9 @@ void cooperate(Kernel &kernel, NestOp nest, Value wideLevels, Value used) {
           SmallVector<Value> indices(kernel.plan.axes.size());
           decode(builder, nest, builder.min(flat, builder.add(total, -1)),
                  kernel.plan.axes, indices);
-          Iteration(kernel, nest, team, indices).run(*nest.getBody());
+          Iteration iteration(kernel, nest, loops, team, indices);
+          iteration.run(*nest.getBody());
+          iteration.moveToGroupMemory(arrays, interleaves ? low : high);
         });
   });
   if (!used)
