@@ -1,6 +1,6 @@
 // Finds the loops that a team can share within an iteration's serial code. All
 // teams of a group wait at the same barriers, so they must take the same steps
-// of each loop around those.
+// of each loop around those, unless a group is one team.
 
 #include "tornado/Analysis/Cooperation.h"
 
@@ -60,7 +60,7 @@ bool keepsTallies(NestOp nest) {
 
 class Finder {
 public:
-  explicit Finder(NestOp nest) : nest(nest) {}
+  Finder(NestOp nest, bool isAlone) : nest(nest), isAlone(isAlone) {}
 
   Loops run() {
     Loops found;
@@ -91,6 +91,8 @@ private:
 
   bool isInStep(Operation &op, Place place) const {
     auto loop = dyn_cast<scf::ForOp>(op);
+    if (isAlone && !place.rows)
+      return !place.mayDiffer;
     return !place.mayDiffer &&
            isSameForAll(loop ? ValueRange(op.getOperands().take_front(3))
                              : ValueRange(controlOf(&op)),
@@ -128,7 +130,9 @@ private:
 
   Loops loopsOf(Operation &op, Place place) const {
     if (isa<scf::IfOp>(op))
-      return op.use_empty() ? within(op, {place.rows, true}) : Loops();
+      return llvm::none_of(op.getResultTypes(), llvm::IsaPred<BufferType>)
+                 ? within(op, {place.rows, true})
+                 : Loops();
     if (!isa<scf::ForOp, scf::WhileOp>(op))
       return {};
     auto loop = dyn_cast<scf::ForOp>(op);
@@ -148,12 +152,13 @@ private:
   }
 
   NestOp nest;
+  bool isAlone;
 };
 
 } // namespace
 
-SmallVector<SharedLoop, 2> findDeepLoops(NestOp nest) {
-  Loops found = Finder(nest).run();
+SmallVector<SharedLoop, 2> findDeepLoops(NestOp nest, bool isAlone) {
+  Loops found = Finder(nest, isAlone).run();
   if (found.size() > mostLoops || !keepsTallies(nest) ||
       TeamArrays(nest, found).bytes > mostGroupBytes)
     return {};
@@ -187,8 +192,8 @@ int TeamArrays::leastMembers() const {
                : 1;
 }
 
-unsigned TeamArrays::groupBytes() const {
-  return gpuGroupSize / leastMembers() * bytes;
+unsigned TeamArrays::groupBytes(bool isAlone) const {
+  return isAlone ? bytes : gpuGroupSize / leastMembers() * bytes;
 }
 
 } // namespace tornado

@@ -102,7 +102,8 @@ static SmallVector<Location> sharedLoopsOf(StageOp stage) {
     if (const Plan plan = fromAttribute<Plan>(schedule.getPlan());
         plan.cooperation)
       return llvm::map_to_vector(
-          (plan.deep ? findDeepLoops : findSharedLoops)(nestOf(schedule)),
+          plan.deep ? findDeepLoops(nestOf(schedule), plan.deep == 2)
+                    : findSharedLoops(nestOf(schedule)),
           [](const SharedLoop &one) { return one.loop->getLoc(); });
   return {};
 }

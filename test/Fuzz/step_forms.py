@@ -99,21 +99,45 @@ class _Program:
         body = self.block([*counters, t])
         if self.dice.chance(0.25):
             return braced(f"for (I {t} = 1; {t} < k; {t} *= 3)", body)
-        ends = ["m % 4", "m % 3 + 2", "m % 3 + 2", "I(i % 3)", *counters]
+        ends = ["m % 4", "m % 3 + 2", "m % 3 + 2", "I(i % 3)", "I(e[i] % 4)", *counters]
+        body += ["if (carry % 4 == 0) break;"] * self.dice.chance(0.1)
         return self.shape.loop(t, self.dice.choice(ends), body)
 
     def branch(self, counters: list[str]) -> Lines:
-        """It leaves `carry` alone, or no loop in it would be shared."""
         test = self.dice.choice(["carry & 4", "i % 3", "m & 1", *counters])
         sides = [
-            self.dice.choice([self.stencil, self.matrix])(counters) for _ in range(2)
+            self.dice.choice([self.stencil, self.matrix, self.total])(counters)
+            for _ in range(2)
         ]
         otherwise = braced("else", sides[1]) * self.dice.chance(0.5)
         return [*braced(f"if ({test})", sides[0]), *otherwise]
 
 
+def row_tables(s: Shape) -> Lines:
+    """Each row of k keys updates its own table of m elements."""
+    dice = s.dice
+    s.draw([1, 2, 3, 9, 40], [1, 7, 256, 3000], [1, 33, 257, 2049, 5000], 1 << 40)
+    s.sizes[0], s.sizes[-1] = (3, 7, 33), (2, 2100, 20_000)
+    s.array("key", "n * k", dice.choice(["u16", "i32", "u32"]), "keys", "m")
+    s.array("a", "n * k")
+    s.array("t", "n * m")
+    s.array("first", "n", "i32", "keys", "n")
+    operator = s.operator()
+    row = dice.choice(["i * m", "i * m", "first[i] * m"])
+    at = dice.choice(["key[i * k + j]", "key[j]", "m - 1 - key[j]"])
+    update = s.update(f"t[{row} + {at}]", operator, "a[i * k + j]")
+    guard = "if (a[i * k + j] > 1) " * dice.chance(0.25)
+    body = s.loop("j", "k", [f"{guard}{{ {update} }}"])
+    if row == "i * m" and dice.chance(0.5):
+        body = [*s.loop("j", "m", [f"t[i * m + j] = {s.initial(operator)};"]), *body]
+    return s.parallel("i", "n", body)
+
+
 def steps(s: Shape) -> Lines:
     dice = s.dice
+    if dice.chance(0.25):
+        s.type, s.wide = ("u32", "u32") if s.type in ("u8", "u16") else (s.type, s.wide)
+        return row_tables(s)
     # Repeated steps would soon take floats beyond what is exact.
     if s.is_float:
         s.type, s.wide, s.is_float = "u32", "u32", False

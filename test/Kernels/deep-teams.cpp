@@ -59,8 +59,10 @@
   print("count pairs", pairs, n);
 }
 
-/// Iterations that take different steps cannot wait at the same barriers.
-// CHECK-NOT: void settle_{{.*}}_deep_teams(
+/// Iterations that take different steps have a group each.
+// CHECK: reqd_work_group_size(128, 1, 1)
+// CHECK-NEXT: #endif
+// CHECK-NEXT: void settle_{{.*}}_deep_teams(
 [[gnu::noinline]] static void settle(int n, int k) {
   unsigned *rows = numbers<unsigned>(n * k, 1, 9);
   [[tornado::parallel]] for (int i = 0; i < n; ++i)
@@ -68,6 +70,8 @@
       unsigned sum = 0;
       for (int j = 0; j < k; ++j)
         sum += rows[i * k + j];
+      if (sum % 5 == 0)
+        break;
       for (int j = 0; j < k; ++j)
         rows[i * k + j] ^= sum;
     }
@@ -79,5 +83,5 @@ int main() {
   smooth(2, 9, 0);
   eliminate(3, 21);
   countPairs(3, 300);
-  settle(4, 40);
+  settle(7, 40);
 }

@@ -1,21 +1,24 @@
-// The table is too large for a group's memory, and each update still gets a thread.
-// RUN: %check %s --modes oclgrind
-// RUN: tornado-cc -O2 -std=c++20 --opencl %s -o %t
-// RUN: %discrete TORNADO_THREAD_INFO=1 %t 2>&1 | FileCheck %s
-
-// CHECK: Task info: main_{{.*}}_distributed2_plain
+// All the tables together are too large for a group's memory.
+//
+// RUN: %check %s --modes oclgrind --kernels row_tables
+// RUN: %check %s --modes oclgrind --kernels plain -- -DLENGTH=300
 
 #include "Inputs/Data.h"
 
+#ifndef LENGTH
+#define LENGTH 2100
+#endif
+
 int main(int argc, char **) {
-  const int n = 40 * argc, k = 2000 * argc;
-  const unsigned char *text = numbers<unsigned char>(n * k, 0, 255);
-  int *counts = numbers<int>(n * 256, 1, 9);
+  // The later words lie outside a row's window.
+  const int n = 4 * argc, k = LENGTH * argc, words = 2500 * argc;
+  const int *text = numbers<int>(n * k, 0, words - 1);
+  int *counts = numbers<int>(n * words, 1, 9);
   [[tornado::parallel]] for (int i = 0; i < n; ++i) {
-    for (int letter = 0; letter < 256; ++letter)
-      counts[i * 256 + letter] = 0;
+    for (int word = 0; word < words; ++word)
+      counts[i * words + word] = 0;
     for (int j = 0; j < k; ++j)
-      ++counts[i * 256 + text[i * k + j]];
+      ++counts[i * words + text[i * k + j]];
   }
-  print("counts", counts, n * 256);
+  print("counts", counts, n * words);
 }

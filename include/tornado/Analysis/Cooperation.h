@@ -68,8 +68,9 @@ struct Cooperation {
 llvm::SmallVector<SharedLoop, 2> findSharedLoops(NestOp nest);
 
 /// The same, with those that use local arrays, and those within branches and
-/// within loops that all iterations of the nest go through alike.
-llvm::SmallVector<SharedLoop, 2> findDeepLoops(NestOp nest);
+/// within loops that all iterations of the nest go through alike. A team that
+/// `isAlone` in its group may take its own way through those.
+llvm::SmallVector<SharedLoop, 2> findDeepLoops(NestOp nest, bool isAlone);
 
 /// The local arrays that a team needs in its group's memory.
 struct TeamArrays {
@@ -77,7 +78,7 @@ struct TeamArrays {
 
   /// Smaller teams would be too many for a group's memory.
   int leastMembers() const;
-  unsigned groupBytes() const;
+  unsigned groupBytes(bool isAlone) const;
 
   /// Each with its offset in a team's bytes.
   llvm::SmallVector<std::pair<AllocaOp, unsigned>, 2> places;

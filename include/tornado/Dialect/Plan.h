@@ -152,7 +152,11 @@ struct Plan {
   /// this is 1, and ones as far apart as possible if it is 2.
   int cooperation = 0;
   /// They also share the loops that lie within serial ones, and local arrays.
+  /// If this is 2, a team is a whole group, and data may decide its serial
+  /// steps.
   int deep = 0;
+  /// A group takes `factor` iterations of one row, and collects their updates.
+  int rowTables = 0;
   /// The points of a tile go through the reduction loops together.
   int inStep = 0;
   /// Unless 0, the innermost of them is cut into rounds of so many steps.
@@ -188,6 +192,7 @@ struct Plan {
     visit("overruns", overruns);
     visit("cooperation", cooperation);
     visit("deep", deep);
+    visit("rowTables", rowTables);
     visit("inStep", inStep);
     visit("depth", depth);
     visit("unroll", unroll);

@@ -28,15 +28,22 @@ static bool isShort(const SharedLoop &shared) {
   return countOperations(shared.loop) <= 128;
 }
 
+Formula Selector::lengthOf(const Cooperation &team) {
+  const scf::ForOp rows = team.rowsAround(team.main);
+  return rows ? model.tripsOf(team.main) * model.tripsOf(rows)
+              : model.tripsOf(team.main);
+}
+
+Formula Selector::threadsToFill(unsigned jam) {
+  return ceilDiv(model.units() * threadsPerUnit,
+                 max(model.iterations() / jam, 1));
+}
+
 /// A thread gets a few steps, and enough for four vector loads once it shares
 /// with a whole warp, unless that would leave the device part idle. With
 /// several rows, one step gives as many loads and takes more registers.
 Formula Selector::membersFor(const Cooperation &team, unsigned jam) {
-  Formula length = model.tripsOf(team.main);
-  if (const scf::ForOp rows = team.rowsAround(team.main))
-    length = length * model.tripsOf(rows);
-  const Formula toFill =
-      ceilDiv(model.units() * threadsPerUnit, max(model.iterations() / jam, 1));
+  const Formula length = lengthOf(team), toFill = threadsToFill(jam);
   if (team.interleaves)
     return min(min(toFill, length / (toFill >= 17).choose(4, 16)),
                mostInterleaved);
@@ -98,9 +105,7 @@ void Selector::offerSplit() {
                       "each sum is split over many groups, and a second kernel "
                       "combines its parts",
                       nest);
-  const Formula length = model.tripsOf(sum->loop),
-                toFill = ceilDiv(model.units() * threadsPerUnit,
-                                 max(model.iterations(), 1));
+  const Formula length = model.tripsOf(sum->loop), toFill = threadsToFill(1);
   const Formula threads = max(
       min(max(min(toFill, length / 16), min(toFill * 2, length / 64)), 1 << 16),
       1);
@@ -206,12 +211,17 @@ void Selector::offerTeamTiles() {
 void Selector::offerDeepTeams() {
   if (!isFree || !holds<scf::ForOp>(nest))
     return;
-  const SmallVector<SharedLoop, 2> all = findDeepLoops(nest);
-  const SmallVector<SharedLoop, 2> plain = findSharedLoops(nest);
-  if (llvm::all_of(all, [&](const SharedLoop &one) {
-        return llvm::count(
-            llvm::map_range(plain, std::mem_fn(&SharedLoop::loop)), one.loop);
-      }))
+  auto addsTo = [](ArrayRef<SharedLoop> more, ArrayRef<SharedLoop> fewer) {
+    return llvm::any_of(more, [&](const SharedLoop &one) {
+      return !llvm::count(
+          llvm::map_range(fewer, std::mem_fn(&SharedLoop::loop)), one.loop);
+    });
+  };
+  const auto inStep = findDeepLoops(nest, /*isAlone=*/false),
+             alone = findDeepLoops(nest, /*isAlone=*/true);
+  const bool isAlone = addsTo(alone, inStep);
+  const ArrayRef<SharedLoop> all = isAlone ? alone : inStep;
+  if (!addsTo(all, findSharedLoops(nest)))
     return;
   const std::optional<Cooperation> team =
       findCooperation(analysis, all, order[0]);
@@ -226,12 +236,19 @@ void Selector::offerDeepTeams() {
       *team, "deep_teams",
       "several threads share the loops within each iteration's serial ones");
   made.isPartial = true;
-  made.plan.deep = 1;
+  made.plan.deep = isAlone ? 2 : 1;
   made.plan.unroll = 2;
+  // One kernel finishes the results of all schedules, for groups of one size.
+  if (isAlone && !results.slots)
+    made.plan.groupSize /= 2;
   const TeamArrays arrays(nest, all);
-  const Formula members = max(membersFor(*team, 1), arrays.leastMembers());
+  // Every serial step waits for memory, so idle threads are better put to use.
+  const Formula members =
+      isAlone ? Formula(host, host.i64(made.plan.groupSize))
+              : max(max(membersFor(*team, 1), arrays.leastMembers()),
+                    min(min(threadsToFill(1), lengthOf(*team)), gpuGroupSize));
   made.factors = {levelsOf(members).get(host)};
-  made.localBytes += arrays.groupBytes();
+  made.localBytes += arrays.groupBytes(isAlone);
   made.cost = model.inCooperation(*team, order[0], members) +
               model.toRepeat(*team, members);
   made.isWorthwhile = (members >= 2) & (made.cost < rival);

@@ -109,6 +109,10 @@ private:
   void offerBalanced();
   void offerRecurrences();
   void offerSplitScans();
+  /// The steps that a team shares at once.
+  Formula lengthOf(const Cooperation &team);
+  /// For each `jam` iterations, if the device is to be full.
+  Formula threadsToFill(unsigned jam);
   Formula membersFor(const Cooperation &team, unsigned jam);
 
   // Threads.cpp
@@ -117,6 +121,7 @@ private:
   void offerPlain();
   void offerVectors();
   void offerHistogram(llvm::ArrayRef<const Access *> streams, int width);
+  void offerRowTables();
   void offerLookBack(llvm::ArrayRef<const Access *> streams, int width);
   void offerFlat();
   Formula fillsInTiles() const;

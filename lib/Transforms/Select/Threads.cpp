@@ -302,6 +302,35 @@ void Selector::offerHistogram(ArrayRef<const Access *> streams, int width) {
         made.isLegal & (query(Query::LocalMemory) >= made.localBytes);
 }
 
+/// The threads of a row would otherwise take turns at a few lines of the cache.
+void Selector::offerRowTables() {
+  constexpr std::int64_t room = 8 << 10, stretch = 16 << 10, leastCount = 2048;
+  auto hasRows = [&](const Access *access) {
+    return !access->linear && analysis.variesWith(access->offset, order[0]) &&
+           llvm::any_of(llvm::drop_begin(order), [&](int dimension) {
+             return analysis.variesWith(access->offset, dimension);
+           });
+  };
+  if (forCpu || results.slots || groupSize != gpuGroupSize ||
+      histograms.size() > 3 || hasOrderedEffects(nest) ||
+      holds<scf::ForOp, scf::WhileOp, TrapOp, AllocaOp>(nest) ||
+      !llvm::all_of(histograms, hasRows))
+    return;
+  Offer &made =
+      offerThreads("row_tables", "a stretch of a row to a group, which "
+                                 "collects its updates in local memory");
+  made.plan.rowTables = 1;
+  made.plan.owner = static_cast<int>(Owner::Groups);
+  made.factors = {host.i64(stretch)};
+  made.needsDisjoint = made.isPartial = true;
+  made.cost = made.cost / 2;
+  made.isWorthwhile = model.count(order[0]) >= leastCount;
+  for (const Access *access : histograms) {
+    made.localBytes += room;
+    mark(made, access->op, histogramAttrName, host.getI64IntegerAttr(room));
+  }
+}
+
 /// With one element in flight for each thread, memory would be half idle. And
 /// short rows would leave part of each warp so.
 void Selector::offerFlat() {
@@ -363,6 +392,7 @@ void Selector::offerVectors() {
     if (width > 1)
       offerHistogram(streams, width);
     offerHistogram({}, 1);
+    offerRowTables();
   } else if (isStencil()) {
     offerStencil();
   } else if (!forCpu) {

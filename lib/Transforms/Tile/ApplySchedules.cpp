@@ -165,6 +165,10 @@ void apply(ScheduleOp schedule, bool contributes) {
   }
 
   Kernel kernel(schedule, plan);
+  if (plan.rowTables) {
+    promoteRowUpdates(kernel, nest, factor);
+    return finish(kernel, nest);
+  }
   promoteUpdates(kernel, nest, [&] {
     makeUpdatesAtomic(nest, forCpu);
     if (sums)

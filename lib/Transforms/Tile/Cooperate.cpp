@@ -54,7 +54,8 @@ public:
   void moveToGroupMemory(const TeamArrays &arrays, Value number) {
     if (arrays.places.empty())
       return;
-    const Value memory = kernel.allocateShared(arrays.groupBytes(), "arrays");
+    const Value memory = kernel.allocateShared(
+        arrays.groupBytes(kernel.plan.deep == 2), "arrays");
     for (auto [array, offset] : arrays.places) {
       Operation *copy = mapping.lookup(array.getOperation());
       for (Operation *access : llvm::to_vector(copy->getUsers())) {
@@ -177,6 +178,7 @@ private:
       runSteps(op);
   }
 
+  /// PoCL miscompiles barriers under a branch in a loop, so both sides run.
   void runMasked(scf::IfOp branch) {
     const Value isActive = team.isActive,
                 holds = mapping.lookupOrDefault(branch.getCondition());
@@ -186,6 +188,14 @@ private:
       if (!side.empty())
         runBlock(side.front());
     }
+    for (const OpResult result : branch.getResults()) {
+      auto of = [&](scf::YieldOp side) {
+        return mapping.lookupOrDefault(
+            side.getOperand(result.getResultNumber()));
+      };
+      mapping.map(result, builder.select(holds, of(branch.thenYield()),
+                                         of(branch.elseYield())));
+    }
   }
 
   void runSteps(Operation &loop) {
@@ -194,6 +204,7 @@ private:
     const OpBuilder::InsertionGuard guard(builder);
     for (auto [region, own] :
          llvm::zip(loop.getRegions(), copy->getRegions())) {
+      const SaveAndRestore pendingReads(read), pendingWrites(written);
       Block &block = region.front();
       Block *made = builder.createBlock(&own);
       for (const BlockArgument argument : block.getArguments())
@@ -293,7 +304,8 @@ void cooperate(Kernel &kernel, NestOp nest, Value wideLevels, Value used) {
   if (kernel.plan.vectorLoops && !kernel.plan.deep)
     sumBytesByWords(nest);
   const SmallVector<SharedLoop, 2> loops =
-      kernel.plan.deep ? findDeepLoops(nest) : findSharedLoops(nest);
+      kernel.plan.deep ? findDeepLoops(nest, kernel.plan.deep == 2)
+                       : findSharedLoops(nest);
   if (loops.empty())
     return static_cast<void>(
         nest.emitOpError("has no loop that threads can share"));

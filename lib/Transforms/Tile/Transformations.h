@@ -53,6 +53,10 @@ void vectorizeRecurrences(NestOp nest);
 /// Does the short sums of bytes within a team's loops a word at a time.
 void sumBytesByWords(NestOp nest);
 
+/// Runs a nest with a group for each stretch of a row, whose updates near the
+/// start of that row's part of an array meet in the group's memory first.
+void promoteRowUpdates(Kernel &kernel, NestOp nest, mlir::Value stretch);
+
 /// Replaces each update that is marked as atomic by atomic operations.
 void makeUpdatesAtomic(NestOp nest, bool forCpu);
 void makeAtomic(const Update &update, bool forCpu);
