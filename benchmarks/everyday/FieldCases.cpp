@@ -138,6 +138,24 @@ void runValuePortfolios(Trial &trial) {
       value);
 }
 
+void runCountLetters(Trial &trial) {
+  const int documents = trial.side / 2, length = 16 * trial.side;
+  const auto texts = noise<std::uint8_t>(documents * length, 1, 256, 0);
+  std::vector<int> counts(documents * 256);
+  trial.run(
+      [&] { countLetters(counts.data(), texts.data(), documents, length); },
+      counts);
+}
+
+void runFactorBlocks(Trial &trial) {
+  const int cells = trial.side / 2, species = 53;
+  const auto blocks = noise<double>(cells * species * species, 1);
+  std::vector<double> factors(blocks.size());
+  trial.run(
+      [&] { factorBlocks(factors.data(), blocks.data(), cells, species); },
+      factors);
+}
+
 } // namespace
 
 std::span<const Case> fieldCases() {
@@ -153,7 +171,9 @@ std::span<const Case> fieldCases() {
                                    {"normalMatrix", runNormalMatrix},
                                    {"gatherNeighbours", runGatherNeighbours},
                                    {"bestMatch", runBestMatch},
-                                   {"valuePortfolios", runValuePortfolios}};
+                                   {"valuePortfolios", runValuePortfolios},
+                                   {"countLetters", runCountLetters},
+                                   {"factorBlocks", runFactorBlocks}};
   return cases;
 }
 

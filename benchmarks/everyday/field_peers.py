@@ -110,6 +110,17 @@ def value_portfolios(n: int) -> Peer:
     return library("cuBLAS", lambda: holdings @ prices.T)
 
 
+def count_letters(n: int) -> Peer:
+    texts = noise(8 * n * n, 1, 256, 0).long().view(n // 2, -1)
+    places = texts + 256 * torch.arange(n // 2).view(-1, 1)
+    return copying(n, texts.numel(), places.view(-1).bincount(minlength=128 * n).int())
+
+
+def factor_blocks(n: int) -> Peer:
+    blocks = noise(n // 2 * 53 * 53, 1).double().view(-1, 53, 53) + 53 * torch.eye(53)
+    return library("PyTorch", lambda: torch.linalg.lu_factor_ex(blocks, pivot=False).LU)
+
+
 PEERS: dict[str, Callable[[int], Peer]] = {
     "formBeams": form_beams,
     "stepWave": step_wave,
@@ -124,4 +135,6 @@ PEERS: dict[str, Callable[[int], Peer]] = {
     "gatherNeighbours": gather_neighbours,
     "bestMatch": best_match,
     "valuePortfolios": value_portfolios,
+    "countLetters": count_letters,
+    "factorBlocks": factor_blocks,
 }

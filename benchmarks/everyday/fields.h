@@ -190,6 +190,35 @@ inline void valuePortfolios(float *value, const float *holdings,
     }
 }
 
+/// Linguistics.
+inline void countLetters(int *counts, const std::uint8_t *texts, int documents,
+                         int length) {
+  [[tornado::parallel]] for (int d = 0; d < documents; ++d) {
+    int *own = counts + d * 256;
+    std::fill(own, own + 256, 0);
+    for (int at = 0; at < length; ++at)
+      ++own[texts[d * length + at]];
+  }
+}
+
+/// Chemical kinetics.
+inline void factorBlocks(double *factors, const double *blocks, int cells,
+                         int species) {
+  [[tornado::parallel]] for (int c = 0; c < cells; ++c) {
+    double *a = factors + c * species * species;
+    for (int i = 0; i < species; ++i)
+      for (int j = 0; j < species; ++j)
+        a[i * species + j] =
+            blocks[(c * species + i) * species + j] + (i == j ? species : 0);
+    for (int k = 0; k < species; ++k)
+      for (int i = k + 1; i < species; ++i) {
+        const double ratio = a[i * species + k] /= a[k * species + k];
+        for (int j = k + 1; j < species; ++j)
+          a[i * species + j] -= ratio * a[k * species + j];
+      }
+  }
+}
+
 } // namespace fields
 
 #endif // TORNADO_BENCHMARKS_EVERYDAY_FIELDS_H

@@ -243,10 +243,16 @@ void Selector::offerDeepTeams() {
     made.plan.groupSize /= 2;
   const TeamArrays arrays(nest, all);
   // Every serial step waits for memory, so idle threads are better put to use.
+  // Beyond a warp, though, each of its sums would wait at barriers.
+  const int most =
+      llvm::all_of(all,
+                   [](const SharedLoop &one) { return one.reductions.empty(); })
+          ? gpuGroupSize
+          : 32;
   const Formula members =
       isAlone ? Formula(host, host.i64(made.plan.groupSize))
               : max(max(membersFor(*team, 1), arrays.leastMembers()),
-                    min(min(threadsToFill(1), lengthOf(*team)), gpuGroupSize));
+                    min(min(threadsToFill(1), lengthOf(*team)), most));
   made.factors = {levelsOf(members).get(host)};
   made.localBytes += arrays.groupBytes(isAlone);
   made.cost = model.inCooperation(*team, order[0], members) +
