@@ -151,7 +151,8 @@ def steps(s: Shape) -> Lines:
     else:
         widths += [128, 257, 600]
     s.draw([1, 2, 3, 5, 9, 33, 70], [0, 1, 2, 3, 7, 10, 17, 35], widths, 100_000)
-    for name, count in zip("abcde", ["n * k", "n * k", "n * m * k", "n * m", "n"]):
+    counts = {"a": "n * k", "b": "n * k", "c": "n * m * k", "d": "n * m", "e": "n"}
+    for name, count in counts.items():
         s.array(name, count)
     s.array("fixed", "k")
     program = _Program(s, rows)
